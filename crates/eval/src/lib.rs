@@ -1,0 +1,1 @@
+//! What each op means. Internal to estrin, with no stable API.

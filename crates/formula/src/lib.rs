@@ -1,0 +1,1 @@
+//! Formulas and NumPy's promotion. Internal to estrin, with no stable API.

@@ -1,0 +1,49 @@
+//! What a target can do, as the target-independent passes need to know it.
+
+use crate::{Imm, Opcode, Type};
+
+/// The error bound of the math functions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Accuracy {
+    /// At most 1 ULP.
+    #[default]
+    Precise,
+    /// At most 3.5 ULP.
+    Fast,
+}
+
+/// All that a recipe's choice of algorithm, and so its bits, may depend on. It is the same for a
+/// target's scalar and SIMD code. The default gives the same bits everywhere.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct MathFeatures {
+    /// `Fma` is one instruction.
+    pub fma: bool,
+    /// The relative error of `RsqrtEstimate` on f32 is below 2^-this; 0 if there is no such op.
+    pub rsqrt_estimate_bits: u32,
+}
+
+/// What decides whether an op is one of a target's own. The types are those of a single lane.
+#[derive(Clone, Copy, Debug)]
+pub struct OpShape {
+    pub opcode: Opcode,
+    pub imm: Imm,
+    /// The type of the first operand.
+    pub operand: Type,
+    pub result: Type,
+    pub last_operand_is_constant: bool,
+}
+
+/// One way to run code on a target: as scalars, or in SIMD registers.
+#[derive(Clone, Copy, Debug)]
+pub struct Features {
+    pub math: MathFeatures,
+    /// The width of a SIMD register; 0 for scalar code.
+    pub vector_bits: u32,
+    /// How many registers can hold floats, which bounds the interleave.
+    pub float_registers: u32,
+    /// `i32` or `i64`.
+    pub pointer: Type,
+    /// Whether the target lowers this op itself. `legalize` asks about every op that it could
+    /// expand, and the target lowers all the others: docs/backends.md lists them.
+    pub is_native: fn(OpShape) -> bool,
+}

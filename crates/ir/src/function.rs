@@ -1,0 +1,79 @@
+//! The two units of work: a module as it was read, and one function on its way to a kernel.
+
+use crate::{AttrData, Block, Ir, Location, Op, Opcode, Region, Type, Value};
+
+/// A `builtin.module` op and all that it holds.
+#[derive(Clone, Debug)]
+pub struct Module {
+    pub ir: Ir,
+    pub top: Op,
+}
+
+impl Module {
+    pub fn region(&self) -> Region {
+        self.ir.regions(self.top)[0]
+    }
+
+    /// The `func.func` ops directly inside the module.
+    pub fn functions(&self) -> impl Iterator<Item = Op> {
+        let ops = self.ir.blocks(self.region()).iter().flat_map(|&block| self.ir.ops(block));
+        ops.copied().filter(|&op| self.ir[op].opcode == Opcode::Func)
+    }
+}
+
+impl Ir {
+    /// One of the attributes that define an op, such as a function's `function_type`.
+    pub fn property(&self, op: Op, name: &str) -> Option<&AttrData> {
+        self.attr_entry(self[op].details.as_ref()?.properties, name)
+    }
+
+    pub fn symbol_name(&self, op: Op) -> Option<&str> {
+        match self.property(op, "sym_name")? {
+            AttrData::String(bytes) => str::from_utf8(bytes).ok(),
+            _ => None,
+        }
+    }
+}
+
+/// The element types of a kernel's arrays.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Signature {
+    pub inputs: Vec<Type>,
+    pub outputs: Vec<Type>,
+}
+
+/// A self-contained function: no calls, no interned types, and one block in every region.
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub ir: Ir,
+    pub name: String,
+    /// As the caller sees it. Passes change the types of the body's arguments and results (a complex
+    /// number becomes two floats, a narrow type `i32`), but never this.
+    pub signature: Signature,
+    pub region: Region,
+}
+
+impl Function {
+    /// A function with an argument for each input and an empty body, to be ended with `Return`.
+    pub fn new(name: impl Into<String>, signature: Signature) -> Function {
+        let mut ir = Ir::default();
+        let region = ir.new_region();
+        let body = ir.new_block(region);
+        for &ty in &signature.inputs {
+            ir.add_argument(body, ty, Location::default());
+        }
+        Function { ir, name: name.into(), signature, region }
+    }
+
+    pub fn body(&self) -> Block {
+        self.ir.entry(self.region)
+    }
+
+    pub fn arguments(&self) -> &[Value] {
+        self.ir.arguments(self.body())
+    }
+
+    pub fn returned(&self) -> &[Value] {
+        self.ir.yielded(self.body())
+    }
+}

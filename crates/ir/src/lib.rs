@@ -1,0 +1,38 @@
+//! Types, ops and SSA with regions. Internal to estrin, with no stable API.
+//!
+//! One [`Ir`] holds everything from an MLIR module as it was read to a vectorized loop. It is
+//! built through a [`Builder`] (or as arithmetic on [`Expr`]) and changed through [`rewrite()`].
+
+mod attrs;
+mod builder;
+mod diagnostic;
+mod dump;
+mod expr;
+mod features;
+mod flags;
+mod function;
+mod graph;
+mod immediate;
+mod ops;
+mod rewrite;
+mod scalar;
+mod types;
+
+pub use attrs::{Attr, AttrData};
+pub use builder::{Builder, Cursor};
+pub use diagnostic::{Diagnostic, Location, Span};
+pub use expr::{Expr, Operand, Scope};
+pub use features::{Accuracy, Features, MathFeatures, OpShape};
+pub use flags::Flags;
+pub use function::{Function, Module, Signature};
+pub use graph::{Block, Def, Details, Ir, Op, OpData, Region, Results, Value, Values};
+pub use immediate::{Access, FloatPredicate, Imm, IntPredicate, Table};
+pub use ops::{Class, OpInfo, Opcode, Relation, Traits, Width};
+pub use rewrite::{Rewriter, remove_dead, rewrite};
+pub use scalar::Scalar;
+pub use types::{Dim, Float, Lane, Type, TypeData, TypeId};
+
+/// Runs one level of a recursion whose depth the input decides, growing the stack if it is low.
+pub fn deeper<R>(level: impl FnOnce() -> R) -> R {
+    stacker::maybe_grow(256 << 10, 4 << 20, level)
+}

@@ -1,0 +1,1 @@
+//! MLIR text in and out. Internal to estrin, with no stable API.

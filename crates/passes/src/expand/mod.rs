@@ -1,0 +1,18 @@
+//! Math functions and complex ops replaced by their recipes.
+
+use estrin_ir::{Accuracy, Builder, Ir, MathFeatures, Region, rewrite};
+use estrin_math::ComplexRange;
+
+/// Leaves no complex op but `create`, `re` and `im`.
+pub fn expand_complex(ir: &mut Ir, region: Region, range: ComplexRange) {
+    rewrite(ir, region, &mut |builder: &mut Builder, op| {
+        estrin_math::expand_complex(builder, op, range)
+    });
+}
+
+/// Leaves no op that is only approximate.
+pub fn expand_math(ir: &mut Ir, region: Region, accuracy: Accuracy, features: MathFeatures) {
+    rewrite(ir, region, &mut |builder: &mut Builder, op| {
+        estrin_math::expand_real(builder, op, accuracy, features)
+    });
+}

@@ -1,0 +1,1 @@
+//! Compiles rewrite rules to Rust. Internal to estrin, with no stable API.
