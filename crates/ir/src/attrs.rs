@@ -9,7 +9,8 @@ pub struct Attr(u32);
 pub enum AttrData {
     Unit,
     /// Two's complement, least significant word first. Words past the last repeat its top bit, and
-    /// as few are kept as that allows, so that a small value of a huge type is small.
+    /// as few are kept as that allows (one at least), so that a small value of a huge type is small.
+    /// The value is sign-extended from the type's width, unless the type is unsigned: `true` is -1.
     Int {
         ty: Type,
         words: Box<[u64]>,
@@ -31,8 +32,95 @@ pub enum AttrData {
         ty: Type,
         elements: Box<[Attr]>,
     },
+    /// A dense constant too large to fold, with its elements laid end to end, little-endian.
+    Packed {
+        ty: Type,
+        bytes: Box<[u8]>,
+    },
+    /// `array<i64: 1, 2>`
+    DenseArray {
+        element: Type,
+        elements: Box<[Attr]>,
+    },
+    /// `dense_resource<name>`, whose bytes are among the module's [`Resource`]s.
+    Resource {
+        ty: Type,
+        name: Box<str>,
+    },
+    /// Zeros, but for the `Dense` values at the `Dense` indices.
+    Sparse {
+        ty: Type,
+        indices: Attr,
+        values: Attr,
+    },
+    /// Its text is in canonical form, without the `affine_map<>` around it.
+    AffineMap {
+        dims: u32,
+        is_identity: bool,
+        text: Box<str>,
+    },
+    IntegerSet(Box<str>),
+    /// A memref's layout. `None` is `?`.
+    Strided {
+        strides: Box<[Option<i64>]>,
+        offset: Option<i64>,
+    },
+    Distinct {
+        id: u64,
+        attr: Attr,
+    },
+    Location(Loc),
+    /// A string or an opaque attribute that was followed by `: type`.
+    Typed {
+        attr: Attr,
+        ty: Type,
+    },
     /// Another dialect's attribute, as it was written.
     Opaque(Box<str>),
+}
+
+/// What `loc(...)` holds. Names are `String` attributes, and inner locations `Location`s.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Loc {
+    Unknown,
+    /// From one line and column to another.
+    File {
+        file: Attr,
+        start: (u32, u32),
+        end: (u32, u32),
+    },
+    Name {
+        name: Attr,
+        child: Attr,
+    },
+    CallSite {
+        callee: Attr,
+        caller: Attr,
+    },
+    Fused {
+        metadata: Option<Attr>,
+        locations: Box<[Attr]>,
+    },
+}
+
+/// What MLIR text holds outside its ops, and must be printed with them.
+#[derive(Clone, Debug, Default)]
+pub struct Metadata {
+    /// The aliases that opaque types and attributes mention, in order, with their `#` or `!`.
+    /// A type's alias stands for a `Type` attribute.
+    pub aliases: Vec<(Box<str>, Attr)>,
+    pub resources: Vec<Resource>,
+}
+
+/// One entry of the `{-# ... #-}` section.
+#[derive(Clone, Debug)]
+pub struct Resource {
+    /// Whether it is among the `external_resources`, rather than the `dialect_resources`.
+    pub external: bool,
+    pub owner: Box<str>,
+    pub key: Box<str>,
+    /// As it was written.
+    pub value: Box<str>,
 }
 
 impl Ir {
@@ -44,9 +132,62 @@ impl Ir {
         &self.attrs[attr.0 as usize]
     }
 
+    /// An integer attribute of a type that has room for `value`.
+    pub fn int_attr(&mut self, ty: Type, value: i64) -> Attr {
+        self.intern_attr(AttrData::Int { ty, words: Box::new([value as u64]) })
+    }
+
+    pub fn string_attr(&mut self, text: &str) -> Attr {
+        self.intern_attr(AttrData::String(text.as_bytes().into()))
+    }
+
+    /// `array<element: values...>`
+    pub fn int_array_attr(&mut self, element: Type, values: &[i64]) -> Attr {
+        let elements = values.iter().map(|&value| self.int_attr(element, value)).collect();
+        self.intern_attr(AttrData::DenseArray { element, elements })
+    }
+
+    /// A dictionary of entries with distinct names, in any order; `None` if there are none.
+    pub fn dictionary_attr<N: Into<Box<str>>>(
+        &mut self,
+        entries: impl IntoIterator<Item = (N, Attr)>,
+    ) -> Option<Attr> {
+        let mut entries: Vec<_> = entries.into_iter().map(|(n, attr)| (n.into(), attr)).collect();
+        entries.sort_by(|a, b| a.0.cmp(&b.0));
+        (!entries.is_empty()).then(|| self.intern_attr(AttrData::Dictionary(entries.into())))
+    }
+
+    /// The value of an integer attribute, if it fits.
+    pub fn int_value(&self, attr: Attr) -> Option<i64> {
+        match self.attr_data(attr) {
+            AttrData::Int { words, .. } if words.len() == 1 => Some(words[0] as i64),
+            _ => None,
+        }
+    }
+
+    /// The type of an attribute that has one.
+    pub fn attr_type(&self, attr: Attr) -> Option<Type> {
+        use AttrData::*;
+        match *self.attr_data(attr) {
+            Int { ty, .. } | Float { ty, .. } | Typed { ty, .. } => Some(ty),
+            Dense { ty, .. } | Packed { ty, .. } | Resource { ty, .. } | Sparse { ty, .. } => {
+                Some(ty)
+            }
+            _ => None,
+        }
+    }
+
+    /// The entries of `dictionary`, if it is one.
+    pub fn attr_entries(&self, dictionary: Option<Attr>) -> &[(Box<str>, Attr)] {
+        match dictionary.map(|attr| self.attr_data(attr)) {
+            Some(AttrData::Dictionary(entries)) => entries,
+            _ => &[],
+        }
+    }
+
     /// The entry called `name`, if `dictionary` is one and has it.
     pub fn attr_entry(&self, dictionary: Option<Attr>, name: &str) -> Option<&AttrData> {
-        let AttrData::Dictionary(entries) = self.attr_data(dictionary?) else { return None };
-        entries.iter().find(|entry| &*entry.0 == name).map(|entry| self.attr_data(entry.1))
+        let entry = self.attr_entries(dictionary).iter().find(|entry| &*entry.0 == name)?;
+        Some(self.attr_data(entry.1))
     }
 }

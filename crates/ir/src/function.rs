@@ -1,12 +1,13 @@
 //! The two units of work: a module as it was read, and one function on its way to a kernel.
 
-use crate::{AttrData, Block, Ir, Location, Op, Opcode, Region, Type, Value};
+use crate::{AttrData, Block, Ir, Location, Metadata, Op, Opcode, Region, Type, Value};
 
 /// A `builtin.module` op and all that it holds.
 #[derive(Clone, Debug)]
 pub struct Module {
     pub ir: Ir,
     pub top: Op,
+    pub metadata: Metadata,
 }
 
 impl Module {
@@ -25,6 +26,22 @@ impl Ir {
     /// One of the attributes that define an op, such as a function's `function_type`.
     pub fn property(&self, op: Op, name: &str) -> Option<&AttrData> {
         self.attr_entry(self[op].details.as_ref()?.properties, name)
+    }
+
+    /// The position of a `vector.extract` or `vector.insert`. Each `None` is given by one of the
+    /// op's last operands, and -1 is poison.
+    pub fn position(&self, op: Op) -> Vec<Option<i64>> {
+        let Some(AttrData::DenseArray { elements, .. }) = self.property(op, "static_position")
+        else {
+            return Vec::new();
+        };
+        elements.iter().map(|&index| self.int_value(index).filter(|&i| i != i64::MIN)).collect()
+    }
+
+    pub fn set_position(&mut self, op: Op, position: &[Option<i64>]) {
+        let indices: Vec<i64> = position.iter().map(|index| index.unwrap_or(i64::MIN)).collect();
+        let array = self.int_array_attr(Type::I64, &indices);
+        self.details_mut(op).properties = self.dictionary_attr([("static_position", array)]);
     }
 
     pub fn symbol_name(&self, op: Op) -> Option<&str> {

@@ -244,6 +244,16 @@ impl Ir {
         self[op].details.as_ref().map_or(&[], |details| &details.regions)
     }
 
+    pub fn successors(&self, op: Op) -> &[Block] {
+        self[op].details.as_ref().map_or(&[], |details| &details.successors)
+    }
+
+    /// The op's name in MLIR.
+    pub fn op_name(&self, op: Op) -> &str {
+        let unknown = self[op].details.as_ref().and_then(|details| details.name.as_deref());
+        unknown.unwrap_or(self[op].opcode.name())
+    }
+
     pub fn details_mut(&mut self, op: Op) -> &mut Details {
         self[op].details.get_or_insert_default()
     }
@@ -301,6 +311,10 @@ impl Ir {
 
     pub fn argument_locations(&self, block: Block) -> &[Location] {
         &self.blocks[block].argument_locations
+    }
+
+    pub fn argument_locations_mut(&mut self, block: Block) -> &mut [Location] {
+        &mut self.blocks[block].argument_locations
     }
 
     pub fn add_argument(&mut self, block: Block, ty: Type, location: Location) -> Value {

@@ -18,7 +18,7 @@ mod rewrite;
 mod scalar;
 mod types;
 
-pub use attrs::{Attr, AttrData};
+pub use attrs::{Attr, AttrData, Loc, Metadata, Resource};
 pub use builder::{Builder, Cursor};
 pub use diagnostic::{Diagnostic, Location, Span};
 pub use expr::{Expr, Operand, Scope};

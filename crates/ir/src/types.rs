@@ -190,10 +190,25 @@ pub enum TypeData {
         element: Type,
         encoding: Option<Attr>,
     },
+    /// An unranked memref has no shape. The identity layout and the default space are `None`.
+    MemRef {
+        shape: Option<Box<[Dim]>>,
+        element: Type,
+        layout: Option<Attr>,
+        space: Option<Attr>,
+    },
     Function {
         inputs: Box<[Type]>,
         results: Box<[Type]>,
     },
+    Tuple(Box<[Type]>),
+    /// `si32`
+    Signed(u32),
+    /// `ui32`
+    Unsigned(u32),
+    /// A complex number whose parts are integers of this type.
+    IntComplex(Type),
+    None,
     /// Another dialect's type, as it was written.
     Opaque(Box<str>),
 }
@@ -215,6 +230,44 @@ impl Ir {
         match self.type_data(ty) {
             Some(TypeData::Vector { element, .. } | TypeData::Tensor { element, .. }) => *element,
             _ => ty,
+        }
+    }
+
+    /// The dimensions of a vector or a ranked tensor.
+    pub fn shape(&self, ty: Type) -> Option<&[Dim]> {
+        match self.type_data(ty)? {
+            TypeData::Vector { shape, .. } => Some(shape),
+            TypeData::Tensor { shape, .. } => shape.as_deref(),
+            _ => None,
+        }
+    }
+
+    /// How many elements a vector or tensor has, if its shape is fixed and the number fits.
+    pub fn element_count(&self, ty: Type) -> Option<u64> {
+        self.shape(ty)?.iter().try_fold(1u64, |count, dim| match dim {
+            Dim::Fixed(size) => count.checked_mul(*size),
+            _ => None,
+        })
+    }
+
+    pub fn is_vector(&self, ty: Type) -> bool {
+        matches!(self.type_data(ty), Some(TypeData::Vector { .. }))
+    }
+
+    /// The width of an integer of any signedness, or of `index`.
+    pub fn int_width(&self, ty: Type) -> Option<u32> {
+        match self.type_data(ty) {
+            Some(TypeData::Signed(bits) | TypeData::Unsigned(bits)) => Some(*bits),
+            _ => ty.is_int().then(|| ty.bits()),
+        }
+    }
+
+    /// The type of both parts of a complex number.
+    pub fn part_type(&self, ty: Type) -> Option<Type> {
+        match (ty, self.type_data(ty)) {
+            (Type::Complex(float), _) => Some(Type::Float(float)),
+            (_, Some(TypeData::IntComplex(part))) => Some(*part),
+            _ => None,
         }
     }
 
