@@ -1,6 +1,19 @@
 //! Math functions as recipes. Internal to estrin, with no stable API.
+//!
+//! A recipe is a function from [`Expr`](estrin_ir::Expr)s to `Expr`s, written once for every
+//! target from exact ops and the shared `steps`. Its constants come from the Sollya script beside
+//! it, by way of `scripts/coefficients`.
 
-use estrin_ir::{Accuracy, Builder, MathFeatures, Op, Values};
+// Until every family has landed, some steps have no user.
+#![allow(dead_code, unused_imports)]
+
+mod literals;
+mod real;
+mod steps;
+
+use estrin_ir::{Builder, Op, Values};
+
+pub use real::expand_real;
 
 /// How much of the plane complex multiplication and division get right.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -9,11 +22,6 @@ pub enum ComplexRange {
     #[default]
     Improved,
     Full,
-}
-
-/// The results of `op` by its recipe, if it is a real math function.
-pub fn expand_real(_: &mut Builder, _: Op, _: Accuracy, _: MathFeatures) -> Option<Values> {
-    None
 }
 
 /// The results of `op` in real ops, if it is a complex op other than `create`, `re` and `im`.

@@ -1,0 +1,102 @@
+//! Which recipe computes each real function, in which type and under which flags.
+
+use estrin_ir::{
+    Accuracy, Builder, Expr, Flags, MathFeatures, Op, Opcode, Scope, Traits, Type, Value, Values,
+};
+
+/// What the op that a recipe replaces allows it.
+#[derive(Clone, Copy)]
+pub(crate) struct Mode {
+    /// The bound is 3.5 ULP rather than 1.
+    pub fast: bool,
+    /// No argument or result is a NaN.
+    pub no_nans: bool,
+    /// No argument or result is infinite.
+    pub no_infinities: bool,
+    /// The sign of a zero does not matter.
+    pub no_signed_zeros: bool,
+}
+
+impl Mode {
+    /// For a function that is a step of another, and so may meet any value.
+    pub const PRECISE: Mode =
+        Mode { fast: false, no_nans: false, no_infinities: false, no_signed_zeros: false };
+
+    fn new(accuracy: Accuracy, flags: Flags) -> Mode {
+        Mode {
+            fast: accuracy == Accuracy::Fast || flags.contains(Flags::AFN),
+            no_nans: flags.contains(Flags::NNAN),
+            no_infinities: flags.contains(Flags::NINF),
+            no_signed_zeros: flags.contains(Flags::NSZ),
+        }
+    }
+}
+
+/// A function of f32s or of f64s.
+#[derive(Clone, Copy)]
+enum Recipe {
+    Unary(for<'s> fn(Expr<'s>, Mode) -> Expr<'s>),
+    Binary(for<'s> fn(Expr<'s>, Expr<'s>, Mode) -> Expr<'s>),
+    Pair(for<'s> fn(Expr<'s>, Mode) -> [Expr<'s>; 2]),
+}
+
+fn recipe(opcode: Opcode) -> Option<Recipe> {
+    use Recipe::{Binary, Pair, Unary};
+    Some(match opcode {
+        // Exponentials
+
+        // Logarithms and powers
+
+        // Trigonometric functions
+
+        // Their inverses
+        Opcode::Sqrt => Unary(|x, _| x.sqrt()), // Goes with the first row.
+        _ => return None,
+    })
+}
+
+/// The results of `op` by its recipe, if it is a real math function of f16, bf16, f32 or f64.
+///
+/// The op's flags choose among recipes and leave steps out, but the steps do not inherit them.
+/// Each relies on being rounded as written, or the measured bound would not hold; and any may
+/// overflow or make a NaN in a lane that a rare case then replaces.
+pub fn expand_real(
+    builder: &mut Builder,
+    op: Op,
+    accuracy: Accuracy,
+    features: MathFeatures,
+) -> Option<Values> {
+    let opcode = builder.ir[op].opcode;
+    if !opcode.is(Traits::APPROXIMATE) {
+        return None;
+    }
+    let recipe = recipe(opcode)?;
+    let operands = Values::from_slice(builder.ir.operands(op));
+    let ty = builder.ir.element_type(builder.ir.ty(operands[0]));
+    let mut mode = Mode::new(accuracy, builder.ir[op].flags);
+    let working = match ty {
+        Type::F32 | Type::F64 => ty,
+        Type::F16 | Type::BF16 => Type::F32,
+        _ => return None,
+    };
+    // 3.5 ULP of f32 add under 0.001 ULP to the rounding of a narrower result.
+    mode.fast |= working != ty;
+    Some(builder.express(features, |scope| {
+        scope.with_flags(Flags::empty(), || apply(recipe, scope, &operands, working, mode))
+    }))
+}
+
+/// Runs `recipe` in the type `working`, which is at least as wide as the operands.
+fn apply(recipe: Recipe, scope: &Scope, operands: &[Value], working: Type, mode: Mode) -> Values {
+    let ty = scope.expr(operands[0]).ty();
+    let operand = |index: usize| {
+        let operand = scope.expr(operands[index]);
+        if ty == working { operand } else { operand.cast(Opcode::ExtF, working) }
+    };
+    let result = |y: Expr| if ty == working { y } else { y.cast(Opcode::TruncF, ty) }.value();
+    match recipe {
+        Recipe::Unary(f) => Values::from_slice(&[result(f(operand(0), mode))]),
+        Recipe::Binary(f) => Values::from_slice(&[result(f(operand(0), operand(1), mode))]),
+        Recipe::Pair(f) => Values::from_slice(&f(operand(0), mode).map(result)),
+    }
+}

@@ -1,0 +1,160 @@
+//! Clamping, rounding, signs and exponents, each in the form that takes the fewest instructions.
+
+use estrin_ir::{Expr, FloatPredicate, Opcode, Operand, Type};
+
+use crate::literals::two_to;
+
+/// A number rounded by adding a constant so large that the bits to be dropped fall off the end.
+#[derive(Clone, Copy)]
+pub(crate) struct Rounded<'s> {
+    /// The nearest multiple of the step.
+    pub value: Expr<'s>,
+    /// An integer whose low bits count the steps, in two's complement. The top 10 bits of an
+    /// i32, and the top 13 of an i64, are not part of the count.
+    pub bits: Expr<'s>,
+}
+
+/// Steps on an f32 or an f64.
+pub(crate) trait FloatSteps<'s>: Sized {
+    fn is_f32(self) -> bool;
+
+    /// Whether `mul_add` rounds once.
+    fn has_fma(self) -> bool;
+
+    /// The one of the two that goes with this type.
+    fn by_type<T>(self, for_f32: T, for_f64: T) -> T {
+        if self.is_f32() { for_f32 } else { for_f64 }
+    }
+
+    /// The width of the field below the exponent.
+    fn mantissa_bits(self) -> i32 {
+        self.by_type(23, 52)
+    }
+
+    fn exponent_bias(self) -> i32 {
+        self.by_type(127, 1023)
+    }
+
+    /// `self - a * b`, fused where that is one instruction.
+    fn sub_product(self, a: Self, b: impl Operand<'s>) -> Self;
+
+    /// The lesser of the two; `self` if either is a NaN.
+    fn at_most(self, limit: impl Operand<'s>) -> Self;
+
+    /// The greater of the two; `self` if either is a NaN.
+    fn at_least(self, limit: impl Operand<'s>) -> Self;
+
+    /// `self > limit`, or either is a NaN.
+    fn exceeds(self, limit: impl Operand<'s>) -> Self;
+
+    /// The sign bit alone, as an integer.
+    fn sign_bit(self) -> Self;
+
+    /// Whether the sign bit is set. A select on this needs no comparison.
+    fn is_sign_negative(self) -> Self;
+
+    /// `self`, negated where the integer `sign_bit` is not zero.
+    fn flip_sign(self, sign_bit: Self) -> Self;
+
+    /// `self` with all but the leading `count` bits of its significand cleared.
+    fn leading_bits(self, count: i32) -> Self;
+
+    /// The nearest multiple of `step`, a power of two, for `|self / step| < 2^(mantissa_bits - 1)`.
+    fn round_to(self, step: f64) -> Rounded<'s>;
+
+    /// As `round_to`, of `self * factor`.
+    fn round_product_to(self, factor: f64, step: f64) -> Rounded<'s>;
+
+    /// `self * 2^n`, where the integer `field` is `n << mantissa_bits` and the result is normal.
+    fn add_to_exponent(self, field: Self) -> Self;
+
+    /// `self * 2^n`, which may overflow or be subnormal; see [`Opcode::Scale`].
+    fn scale(self, n: Self) -> Self;
+
+    /// `self` as an f64.
+    fn widen(self) -> Self;
+
+    /// `self` rounded to f32.
+    fn narrow(self) -> Self;
+}
+
+impl<'s> FloatSteps<'s> for Expr<'s> {
+    fn is_f32(self) -> bool {
+        self.ty() == Type::F32
+    }
+
+    fn has_fma(self) -> bool {
+        self.scope().features.fma
+    }
+
+    fn sub_product(self, a: Self, b: impl Operand<'s>) -> Self {
+        if self.has_fma() { (-a).fma(b, self) } else { self - a * b }
+    }
+
+    fn at_most(self, limit: impl Operand<'s>) -> Self {
+        let limit = self.like(limit);
+        limit.lt(self).select(limit, self)
+    }
+
+    fn at_least(self, limit: impl Operand<'s>) -> Self {
+        let limit = self.like(limit);
+        limit.gt(self).select(limit, self)
+    }
+
+    fn exceeds(self, limit: impl Operand<'s>) -> Self {
+        self.cmpf(FloatPredicate::Ugt, limit)
+    }
+
+    fn sign_bit(self) -> Self {
+        self.to_bits() & 1u64 << (self.ty().bits() - 1)
+    }
+
+    fn is_sign_negative(self) -> Self {
+        self.to_bits().lt(0)
+    }
+
+    fn flip_sign(self, sign_bit: Self) -> Self {
+        (self.to_bits() ^ sign_bit).to_float_bits()
+    }
+
+    fn leading_bits(self, count: i32) -> Self {
+        (self.to_bits() & -1i64 << (self.mantissa_bits() + 1 - count)).to_float_bits()
+    }
+
+    fn round_to(self, step: f64) -> Rounded<'s> {
+        let shifter = shifter(self, step);
+        Rounded::from_sum(self + shifter, shifter)
+    }
+
+    fn round_product_to(self, factor: f64, step: f64) -> Rounded<'s> {
+        let shifter = shifter(self, step);
+        Rounded::from_sum(self.mul_add(factor, shifter), shifter)
+    }
+
+    fn add_to_exponent(self, field: Self) -> Self {
+        (self.to_bits() + field).to_float_bits()
+    }
+
+    fn scale(self, n: Self) -> Self {
+        self.binary(Opcode::Scale, n)
+    }
+
+    fn widen(self) -> Self {
+        self.cast(Opcode::ExtF, Type::F64)
+    }
+
+    fn narrow(self) -> Self {
+        self.cast(Opcode::TruncF, Type::F32)
+    }
+}
+
+/// The middle of the binade in which neighbouring floats are `step` apart.
+fn shifter(like: Expr, step: f64) -> f64 {
+    1.5 * two_to(like.mantissa_bits()) * step
+}
+
+impl<'s> Rounded<'s> {
+    fn from_sum(sum: Expr<'s>, shifter: f64) -> Self {
+        Rounded { value: sum - shifter, bits: sum.to_bits() }
+    }
+}

@@ -1,0 +1,55 @@
+//! Orders in which to evaluate a polynomial. The order moves the error, so a recipe names one.
+
+use estrin_ir::Expr;
+
+/// A polynomial in `self`, of degree 1 or more. Its coefficients start at the constant term.
+pub(crate) trait Polynomial: Sized {
+    /// Horner's rule: the fewest ops and the least error, in one chain.
+    fn horner(self, coefficients: &[f64]) -> Self;
+
+    /// Horner's rule, with `rest` as one more coefficient after the last.
+    fn horner_onto(self, coefficients: &[f64], rest: Self) -> Self;
+
+    /// The even and the odd terms as two chains in `square`, each half as long as Horner's.
+    fn even_odd(self, square: Self, coefficients: &[f64]) -> Self;
+
+    /// Estrin's scheme: a tree, whose depth is the logarithm of the degree.
+    fn estrin(self, coefficients: &[f64]) -> Self;
+}
+
+impl Polynomial for Expr<'_> {
+    fn horner(self, coefficients: &[f64]) -> Self {
+        chain(self, coefficients.iter())
+    }
+
+    fn horner_onto(self, coefficients: &[f64], rest: Self) -> Self {
+        coefficients.iter().rfold(rest, |sum, &coefficient| sum.mul_add(self, coefficient))
+    }
+
+    fn even_odd(self, square: Self, coefficients: &[f64]) -> Self {
+        let half = |first: usize| chain(square, coefficients[first..].iter().step_by(2));
+        half(1).mul_add(self, half(0))
+    }
+
+    fn estrin(self, coefficients: &[f64]) -> Self {
+        let mut terms: Vec<Self> = coefficients.chunks(2).map(|pair| self.horner(pair)).collect();
+        let mut power = self;
+        while terms.len() > 1 {
+            power = power * power;
+            let join = |pair: &[Self]| match *pair {
+                [low, high] => high.mul_add(power, low),
+                _ => pair[0],
+            };
+            terms = terms.chunks(2).map(join).collect();
+        }
+        terms[0]
+    }
+}
+
+fn chain<'s, 'c>(
+    x: Expr<'s>,
+    mut coefficients: impl DoubleEndedIterator<Item = &'c f64>,
+) -> Expr<'s> {
+    let leading = x.like(*coefficients.next_back().expect("a polynomial has a term"));
+    coefficients.rfold(leading, |sum, &coefficient| sum.mul_add(x, coefficient))
+}
