@@ -1,13 +1,88 @@
 //! The two entry points of a kernel, made from its legal scalar function.
+//!
+//! For SIMD code, `predicate` first makes all lanes take one path, `interleave` chooses how many
+//! go together, and `widen` then emits each op once for each register. Scalar code is the case in
+//! which no value varies. `sweep` builds the loop over the arrays. See docs/vectorizer.md.
 
-use estrin_ir::{Features, Function};
+mod arrays;
+mod captures;
+mod counted;
+mod demand;
+mod emit;
+mod interleave;
+mod predicate;
+mod sweep;
+mod varying;
+mod widen;
+
+use std::borrow::Cow;
+
+use estrin_ir::{Features, Function, Opcode, Signature, Type, Values};
+
+use arrays::Arrays;
+use emit::Emitter;
+use widen::{Kernel, Widener};
+
+pub use counted::rewrite_counted_loops;
 
 /// `NAME`, with at most one result: any others are stored through trailing pointers.
-pub fn scalar_entry(_legal: &Function, _features: &Features) -> Function {
-    todo!()
+pub fn scalar_entry(legal: &Function, features: &Features) -> Function {
+    let function = without_counted_loops(legal);
+    let kernel = Kernel::scalar(&function);
+    let returns = matches!(legal.signature.outputs[..], [only] if !only.is_complex());
+    let mut signature = legal.signature.clone();
+    let pointer_count = if returns { 0 } else { std::mem::take(&mut signature.outputs).len() };
+    signature.inputs.extend(vec![features.pointer; pointer_count]);
+
+    let mut types: Vec<Type> = legal.arguments().iter().map(|&value| legal.ir.ty(value)).collect();
+    types.extend(vec![features.pointer; pointer_count]);
+    let (mut out, arguments) = Emitter::new(legal.name.clone(), signature, &types, features);
+    let (scalars, pointers) = arguments.split_at(legal.arguments().len());
+
+    let results = Widener::apply_to_scalars(&kernel, &mut out, scalars);
+    if returns {
+        return out.finish(&results);
+    }
+    let mut results = results.into_iter();
+    for (array, &pointer) in Arrays::of(&function).outputs().iter().zip(pointers) {
+        let pieces: Values = results.by_ref().take(array.pieces.len()).collect();
+        array.store_element(&mut out, pointer, &pieces);
+    }
+    out.finish(&[])
 }
 
 /// `NAME_map(args, n)`.
-pub fn map_entry(_legal: &Function, _features: &Features) -> Function {
-    todo!()
+pub fn map_entry(legal: &Function, features: &Features) -> Function {
+    let mut function = without_counted_loops(legal);
+    let types = [features.pointer; 2];
+    let signature = Signature { inputs: types.into(), outputs: Vec::new() };
+    let name = format!("{}_map", legal.name);
+    let (mut out, arguments) = Emitter::new(name, signature, &types, features);
+    if legal.signature.outputs.is_empty() {
+        return out.finish(&[]);
+    }
+    if features.vector_bits == 0 {
+        sweep::by_elements(&Kernel::scalar(&function), &mut out, arguments[0], arguments[1]);
+    } else {
+        if holds(&function, |opcode| matches!(opcode, Opcode::If | Opcode::While | Opcode::Rare)) {
+            predicate::run(function.to_mut());
+        }
+        let kernel = Kernel::simd(&function, features);
+        sweep::by_batches(&kernel, &mut out, arguments[0], arguments[1]);
+    }
+    out.finish(&[])
+}
+
+fn without_counted_loops(legal: &Function) -> Cow<'_, Function> {
+    let mut function = Cow::Borrowed(legal);
+    if holds(legal, |opcode| opcode == Opcode::For) {
+        rewrite_counted_loops(&mut function.to_mut().ir, legal.region);
+    }
+    function
+}
+
+fn holds(function: &Function, wanted: impl Fn(Opcode) -> bool) -> bool {
+    let mut found = false;
+    function.ir.walk(function.region, &mut |op| found |= wanted(function.ir[op].opcode));
+    found
 }

@@ -1,0 +1,226 @@
+//! How many registers of elements are computed together, by a small model of cost.
+//!
+//! More of them hide the latency of long chains and share the loop's overhead, until their values
+//! no longer fit in the registers.
+
+use cranelift_entity::SecondaryMap;
+use estrin_ir::{Block, Features, Function, Ir, Op, Opcode, Type, Value, deeper};
+
+use super::captures::Captures;
+use super::varying::Varying;
+
+/// The elements that one trip of the loop computes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Batch {
+    /// A part is one register of the narrowest lanes that the hot code has.
+    pub parts: usize,
+    pub narrowest_bits: u32,
+}
+
+impl Default for Batch {
+    fn default() -> Self {
+        Batch { parts: 1, narrowest_bits: 64 }
+    }
+}
+
+impl Batch {
+    /// How many registers a value with lanes of this width takes. Lanes that are narrower than the
+    /// narrowest occur only in cold code, and may fill their last register twice over.
+    pub fn registers(self, bits: u32) -> usize {
+        (self.parts * bits as usize).div_ceil(self.narrowest_bits as usize)
+    }
+
+    pub fn part(self) -> Batch {
+        Batch { parts: 1, ..self }
+    }
+
+    pub fn choose(
+        function: &Function,
+        captures: &Captures,
+        varying: &Varying,
+        features: &Features,
+    ) -> Batch {
+        let part = Batch { parts: 1, narrowest_bits: narrowest_bits(function, varying) };
+        let ir = &function.ir;
+        let mut model = Model {
+            function,
+            captures,
+            varying,
+            part,
+            ready: SecondaryMap::with_capacity(ir.value_count()),
+            live: SecondaryMap::with_capacity(ir.value_count()),
+        };
+        let cost = model.block(function.body(), 0);
+        let candidates =
+            CANDIDATES.iter().copied().filter(|&parts| parts == 1 || parts * cost.ops <= MAX_OPS);
+        let cycles = |parts| cost.cycles_per_part(parts, features.float_registers);
+        let worthwhile =
+            |best, parts| if cycles(parts) < WORTHWHILE * cycles(best) { parts } else { best };
+        Batch { parts: candidates.fold(1, worthwhile) as usize, ..part }
+    }
+}
+
+const CANDIDATES: [u32; 6] = [1, 2, 3, 4, 6, 8];
+/// No loop is interleaved to more ops than this, for the sake of compile time and of the caches.
+const MAX_OPS: u32 = 1200;
+/// A larger batch lengthens the tail and the compilation, so it must take at most this share.
+const WORTHWHILE: f32 = 0.95;
+/// How many ops a core looks ahead for work that is ready.
+const WINDOW: f32 = 64.0;
+const OPS_PER_CYCLE: f32 = 3.0;
+const LOOP_OVERHEAD_CYCLES: f32 = 1.0;
+/// What a store and a reload cost.
+const SPILL_CYCLES: f32 = 1.0;
+/// Registers for temporaries, and for constants that cannot be memory operands.
+const RESERVED_REGISTERS: u32 = 1;
+/// How often an inner loop is taken to run.
+const TRIPS: f32 = 16.0;
+
+/// Whether `block` holds no loop, and fewer than `limit` ops.
+pub fn is_cheaper_than(ir: &Ir, block: Block, limit: u32) -> bool {
+    let (mut pending, mut count) = (vec![block], 0);
+    while let Some(block) = pending.pop() {
+        for &op in ir.ops(block) {
+            count += u32::from(!matches!(ir[op].opcode, Opcode::Const | Opcode::Yield));
+            if count >= limit || ir[op].opcode == Opcode::While {
+                return false;
+            }
+            pending.extend(ir.regions(op).iter().map(|&region| ir.entry(region)));
+        }
+    }
+    true
+}
+
+fn narrowest_bits(function: &Function, varying: &Varying) -> u32 {
+    let ir = &function.ir;
+    let is_narrow = |value| ir.ty(value).bits() == 32 && ir.use_count(value) > 0;
+    let mut found =
+        function.arguments().iter().chain(function.returned()).any(|&value| is_narrow(value));
+    let mut pending = vec![function.body()];
+    while let Some(block) = pending.pop().filter(|_| !found) {
+        let results = ir.ops(block).iter().flat_map(|&op| ir.results(op));
+        let mut values = results.chain(ir.arguments(block).iter().copied());
+        found = values.any(|value| varying.has(value) && is_narrow(value));
+        pending.extend(ir.ops(block).iter().flat_map(|&op| hot_blocks(ir, op)));
+    }
+    if found { 32 } else { 64 }
+}
+
+fn hot_blocks(ir: &Ir, op: Op) -> impl Iterator<Item = Block> {
+    let regions = if ir[op].opcode == Opcode::Rare { &[] } else { ir.regions(op) };
+    regions.iter().map(|&region| ir.entry(region))
+}
+
+/// Of one part.
+#[derive(Clone, Copy, Default)]
+struct Cost {
+    /// The size of the hot code.
+    ops: u32,
+    /// Ops that are run, with slow ones counted several times.
+    work: f32,
+    /// Cycles along the longest chain.
+    latency: f32,
+    /// Whether an inner loop keeps the core from starting on the next batch early.
+    has_loop: bool,
+    /// The most registers that are live at once.
+    pressure: u32,
+}
+
+impl Cost {
+    fn cycles_per_part(self, parts: u32, registers: u32) -> f32 {
+        let work = self.work * parts as f32;
+        let overlap = if self.has_loop { 1.0 } else { (WINDOW / work).max(1.0) };
+        let (busy, waiting) = (work / OPS_PER_CYCLE, self.latency / overlap);
+        let spilled = (self.pressure * parts + RESERVED_REGISTERS).saturating_sub(registers);
+        // A value that does not fit tends to be spilled again in each stretch of code.
+        let spills = spilled as f32 * (self.work / 16.0).max(1.0) * SPILL_CYCLES;
+        (busy.hypot(waiting) + spills + LOOP_OVERHEAD_CYCLES) / parts as f32
+    }
+}
+
+/// An op's share of the core's time, counted in simple ops, and its latency in cycles.
+fn timing(opcode: Opcode, ty: Type) -> (f32, f32) {
+    use Opcode::*;
+    match opcode {
+        Bitcast => (0.0, 0.0),
+        DivF if ty == Type::F32 => (4.0, 11.0),
+        DivF | Sqrt => (6.0, 15.0),
+        AddF | SubF | MulF | MulI | MulWide => (1.0, 3.0),
+        Fma | Lookup | Scale | ExtF | TruncF | SIToFP | FPToSI | RoundEven | Floor | Ceil
+        | Trunc => (1.0, 4.0),
+        _ => (1.0, 1.0),
+    }
+}
+
+struct Model<'a> {
+    function: &'a Function,
+    captures: &'a Captures,
+    varying: &'a Varying,
+    part: Batch,
+    /// The cycle, from the start of its block, in which each value is ready.
+    ready: SecondaryMap<Value, f32>,
+    live: SecondaryMap<Value, bool>,
+}
+
+impl Model<'_> {
+    /// How many registers `value` takes in one part.
+    fn size(&self, value: Value) -> u32 {
+        let bits = self.function.ir.ty(value).bits().max(self.part.narrowest_bits);
+        if self.varying.has(value) { self.part.registers(bits) as u32 } else { 0 }
+    }
+
+    /// Walks backwards, with `pressure` registers live across the block.
+    fn block(&mut self, block: Block, mut pressure: u32) -> Cost {
+        let ir = &self.function.ir;
+        let mut cost = Cost { pressure, ..Cost::default() };
+        let mut latencies = Vec::with_capacity(ir.ops(block).len());
+        for &op in ir.ops(block).iter().rev() {
+            let width = ir.results(op).map(|result| self.size(result)).max().unwrap_or(0);
+            for result in ir.results(op) {
+                pressure -=
+                    if std::mem::take(&mut self.live[result]) { self.size(result) } else { 0 };
+            }
+            let mut across = pressure;
+            for (index, input) in self.captures.inputs(ir, op).enumerate() {
+                // Arguments are loaded again when they are needed.
+                let is_argument = matches!(ir.def(input), estrin_ir::Def::Argument(block, _) if block == self.function.body());
+                if !is_argument && !std::mem::replace(&mut self.live[input], true) {
+                    pressure += self.size(input);
+                    across += if index >= ir.operands(op).len() { self.size(input) } else { 0 };
+                }
+            }
+            let ty = ir.results(op).next().map_or(Type::I1, |result| ir.ty(result));
+            let (work, mut latency) = timing(ir[op].opcode, ty);
+            cost.ops += width;
+            cost.work += work * width as f32;
+            cost.pressure = cost.pressure.max(pressure);
+            let is_loop = ir[op].opcode == Opcode::While;
+            for inner in hot_blocks(ir, op) {
+                let inner = deeper(|| self.block(inner, across));
+                let trips = if is_loop && !inner.has_loop { TRIPS } else { 1.0 };
+                cost.ops += inner.ops;
+                cost.work += trips * inner.work;
+                cost.has_loop |= is_loop || inner.has_loop;
+                cost.pressure = cost.pressure.max(inner.pressure);
+                latency += trips * inner.latency;
+            }
+            latencies.push(latency);
+        }
+        cost.latency = self.longest_chain(block, latencies.into_iter().rev());
+        cost
+    }
+
+    /// Outer values count as ready: an inner block is walked before the one that holds it.
+    fn longest_chain(&mut self, block: Block, latencies: impl Iterator<Item = f32>) -> f32 {
+        let ir = &self.function.ir;
+        let mut end = 0.0;
+        for (&op, latency) in ir.ops(block).iter().zip(latencies) {
+            // A predicted branch waits for nothing but its usual values.
+            let is_rare = ir[op].opcode == Opcode::Rare;
+            let inputs = self.captures.inputs(ir, op).skip(usize::from(is_rare));
+            end = inputs.map(|input| self.ready[input]).fold(0.0, f32::max) + latency;
+            ir.results(op).for_each(|result| self.ready[result] = end);
+        }
+        end
+    }
+}
