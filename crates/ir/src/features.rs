@@ -43,6 +43,8 @@ pub struct Features {
     pub float_registers: u32,
     /// `i32` or `i64`.
     pub pointer: Type,
+    /// The widest integer in a register. If that is `i32`, `legalize` splits each `i64` in two.
+    pub word: Type,
     /// Whether the target lowers this op itself. `legalize` asks about every op that it could
     /// expand, and the target lowers all the others: docs/backends.md lists them.
     pub is_native: fn(OpShape) -> bool,

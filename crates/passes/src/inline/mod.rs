@@ -1,8 +1,9 @@
 //! Calls replaced by their callees.
 
-use estrin_ir::{Diagnostic, Function, Module, Op};
+mod cloner;
+mod extract;
+mod limits;
 
-/// The scalar function that `func` computes, with its calls inlined and its shapes stripped.
-pub fn extract(_module: &Module, _func: Op) -> Result<Function, Diagnostic> {
-    todo!()
-}
+pub use cloner::Cloner;
+pub use extract::extract;
+pub use limits::{MAX_INLINED_OPS, MAX_NESTING};
