@@ -218,8 +218,9 @@ ops! {
     /// `(condition, usual...)`: the usual values, or what its region yields if the condition holds.
     /// The region is cold code, and is safe to run whatever the condition.
     Rare "estrin.rare": Own, is PURE;
-    /// The entry of the immediate table at the operand modulo the table's length.
-    Lookup "estrin.lookup": Cast(Int, IntOrFloat, Equal), is PURE;
+    /// The entry of the immediate table at the operand modulo the table's length. The operand is
+    /// as wide as the entry, except on a target that has no i64.
+    Lookup "estrin.lookup": Cast(Int, IntOrFloat, Width::Any), is PURE;
     /// `x * 2^n`, rounded once. `|x|` is in [1/4, 4], or NaN; `n` is a whole number of at most twice
     /// the exponent bias less 8 in magnitude, or NaN if `x` is. Otherwise the result is any value.
     Scale "estrin.scale": Same(2, Float), is PURE;
@@ -231,6 +232,10 @@ ops! {
     FromHalf "estrin.from_half": Cast(Int, Float, Equal), is PURE;
     /// The bits of an f32 rounded to f16, extended with zeros to an i32.
     ToHalf "estrin.to_half": Cast(Float, Int, Equal), is PURE;
+    /// `(low, high)`: the f64 whose bits are two i32s, on a target that has no i64.
+    JoinWords "estrin.join_words": Own, is PURE;
+    LowWord "estrin.low_word": Cast(Float, Int, Narrower), is PURE;
+    HighWord "estrin.high_word": Cast(Float, Int, Narrower), is PURE;
 
     // Memory and lanes, in the entry points that the vectorizer makes
     /// `(address)`, with an `Access`.

@@ -1,13 +1,70 @@
-//! What a target lacks, expanded into what it has.
+//! What a target lacks, expanded into what it has: docs/backends.md lists what is left.
 
-use estrin_ir::{Features, Function};
+mod guards;
+mod known;
+mod machine;
+mod ops;
+mod types;
 
-/// Makes every conversion of a float to an integer saturate, with 0 for a NaN.
-pub fn saturate_conversions(_function: &mut Function) {
-    todo!()
-}
+use estrin_ir::{Builder, Features, Function, Imm, Ir, Op, Opcode, Type, rewrite};
+
+pub use guards::saturate_conversions;
+pub use machine::is_core;
+use machine::{Machine, shape_of};
+pub use ops::expand_op;
+use types::{Narrow, Parts, Words, convert};
 
 /// Leaves only `i1`, `i32`, `i64`, `f32` and `f64`, and only ops that the target lowers.
-pub fn legalize(_function: &mut Function, _features: &Features) {
-    todo!()
+pub fn legalize(function: &mut Function, features: &Features) {
+    let splits_i64 = features.word == Type::I32;
+    let is_native = |shape| match shape {
+        _ if splits_i64 => Words::is_native(shape, features),
+        _ => (features.is_native)(shape),
+    };
+    let machine = Machine(&is_native);
+
+    if contains(function, |ir, op| ir[op].opcode == Opcode::For) {
+        crate::entry::rewrite_counted_loops(&mut function.ir, function.region);
+    }
+    if contains(function, depends_on_width) {
+        rewrite(&mut function.ir, function.region, &mut |builder: &mut Builder, op| {
+            depends_on_width(builder.ir, op).then(|| expand_op(builder, op, &is_native))?
+        });
+    }
+    convert(function, &Parts);
+    convert(function, &Narrow { machine });
+    expand_ops(function, machine);
+    if splits_i64 {
+        convert(function, &Words);
+        expand_ops(function, machine);
+    }
+}
+
+/// Whether `op` rounds at several steps, and so is expanded while its type is as written.
+fn depends_on_width(ir: &Ir, op: Op) -> bool {
+    match ir[op].opcode {
+        Opcode::FPowI => true,
+        Opcode::TruncF => ir[op].imm != Imm::None,
+        _ => false,
+    }
+}
+
+fn contains(function: &Function, wanted: impl Fn(&Ir, Op) -> bool) -> bool {
+    let mut found = false;
+    function.ir.walk(function.region, &mut |op| found = found || wanted(&function.ir, op));
+    found
+}
+
+fn expand_ops(function: &mut Function, machine: Machine) {
+    rewrite(&mut function.ir, function.region, &mut |builder: &mut Builder, op| {
+        let shape = shape_of(builder.ir, op)?;
+        if let Some(guarded) = guards::guard(builder, op) {
+            return Some(guarded);
+        }
+        if machine.lowers(shape) {
+            return None;
+        }
+        let expansion = expand_op(builder, op, machine.0);
+        Some(expansion.unwrap_or_else(|| panic!("{shape:?} must be expanded before `legalize`")))
+    });
 }

@@ -1,0 +1,63 @@
+//! The remainder of floats, which is always exact.
+
+use estrin_ir::{Expr, FloatPredicate, Opcode, Type};
+
+use super::fma::normalize;
+use super::loops::repeat;
+use super::{binade, format, larger, two_to};
+use crate::legalize::machine::Machine;
+
+/// One step of long division does it, unless the quotient is huge.
+pub(super) fn remainder<'s>(machine: Machine, x: Expr<'s>, y: Expr<'s>) -> Expr<'s> {
+    let has_fma = machine.has(Opcode::Fma, x.ty());
+    if x.ty() == Type::F32 && !has_fma {
+        return in_f64(x, y, |x, y| x.binary(Opcode::RemF, y));
+    }
+    let (n, d) = (x.abs(), y.abs());
+    let limit = two_to(digits_per_step(has_fma, x.ty()));
+    let is_hard = (n / d).cmpf(FloatPredicate::Uge, limit) | d.eq(f64::INFINITY);
+    let long = |n, d| long_division(machine.has(Opcode::Fma, Type::F64), n, d);
+    let careful = || if x.ty() == Type::F32 { in_f64(n, d, long) } else { long(n, d) };
+    step(has_fma, n, d).rarely(is_hard, careful).copysign(x)
+}
+
+fn in_f64<'s>(
+    x: Expr<'s>,
+    y: Expr<'s>,
+    exact: impl FnOnce(Expr<'s>, Expr<'s>) -> Expr<'s>,
+) -> Expr<'s> {
+    let [x, y] = [x, y].map(|operand| operand.cast(Opcode::ExtF, Type::F64));
+    exact(x, y).cast(Opcode::TruncF, Type::F32)
+}
+
+/// How many bits a quotient may have in [`step`].
+fn digits_per_step(has_fma: bool, ty: Type) -> i32 {
+    if has_fma { format(ty).mantissa_bits() as i32 } else { 26 }
+}
+
+/// `n` modulo `d`, both positive. The rounded quotient may be one too large, but never too small.
+fn step<'s>(has_fma: bool, n: Expr<'s>, d: Expr<'s>) -> Expr<'s> {
+    let quotient = (n / d).unary(Opcode::Floor);
+    let rest = if has_fma {
+        (-quotient).fma(d, n)
+    } else {
+        // Neither part of `d` has more than 27 digits, so both products are exact.
+        let high = (d.to_bits() & (u64::MAX << 27)).to_float_bits();
+        (n - quotient * high) - quotient * (d - high)
+    };
+    rest + rest.lt(0.0).select(d, 0.0)
+}
+
+/// Reduces by multiples of `d` that shrink with the remainder. It ends for any operands.
+fn long_division<'s>(has_fma: bool, n: Expr<'s>, d: Expr<'s>) -> Expr<'s> {
+    let is_defined = n.lt(f64::INFINITY) & d.gt(0.0);
+    let d = is_defined.select(d, 1.0);
+    let (significand, _) = normalize(d);
+    let below = two_to(1 - digits_per_step(has_fma, Type::F64));
+    let [rest] = repeat(
+        [is_defined.select(n, 0.0)],
+        |[rest]| rest.ge(d),
+        |[rest]| [step(has_fma, rest, larger(binade(rest) * below * significand, d))],
+    );
+    is_defined.select(rest, f64::NAN)
+}

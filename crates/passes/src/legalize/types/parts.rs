@@ -1,0 +1,50 @@
+//! A complex number as its real and imaginary parts.
+
+use estrin_ir::{Expr, Opcode, Type};
+use smallvec::smallvec;
+
+use super::{Exprs, Old, Representation, Types};
+
+pub struct Parts;
+
+impl Representation for Parts {
+    fn holders(&self, ty: Type) -> Types {
+        match ty {
+            Type::Complex(format) => smallvec![Type::Float(format); 2],
+            _ => smallvec![ty],
+        }
+    }
+
+    fn changes(&self, ty: Type) -> bool {
+        ty.is_complex()
+    }
+
+    fn convert<'s>(&self, old: &Old<'s>) -> Exprs<'s> {
+        match old.opcode {
+            Opcode::ComplexCreate => old.holders.clone(),
+            Opcode::ComplexRe => smallvec![old.holders[0]],
+            Opcode::ComplexIm => smallvec![old.holders[1]],
+            Opcode::ComplexBitcast => from_bits(to_bits(&old.holders), old.result),
+            other => panic!("{other:?} must be expanded before `legalize`"),
+        }
+    }
+}
+
+/// The real part is the low half, as in the memory of a little-endian machine.
+fn to_bits<'s>(holders: &[Expr<'s>]) -> Expr<'s> {
+    let &[re, im] = holders else { return bitcast(holders[0], Type::Int(holders[0].ty().bits())) };
+    let width = re.ty().bits();
+    let [re, im] = [re, im].map(|part| part.to_bits().cast(Opcode::ExtUI, Type::Int(2 * width)));
+    re | (im << width)
+}
+
+fn from_bits(bits: Expr<'_>, ty: Type) -> Exprs<'_> {
+    let Type::Complex(format) = ty else { return smallvec![bitcast(bits, ty)] };
+    let halves = [bits, bits >> format.bits()];
+    let halves = halves.map(|half| half.cast(Opcode::TruncI, Type::Int(format.bits())));
+    halves.into_iter().map(|half| bitcast(half, Type::Float(format))).collect()
+}
+
+fn bitcast(x: Expr<'_>, to: Type) -> Expr<'_> {
+    if x.ty() == to { x } else { x.cast(Opcode::Bitcast, to) }
+}
