@@ -7,6 +7,7 @@
 // Until every family has landed, some steps have no user.
 #![allow(dead_code, unused_imports)]
 
+mod exponential;
 mod literals;
 mod real;
 mod steps;

@@ -4,6 +4,8 @@ use estrin_ir::{
     Accuracy, Builder, Expr, Flags, MathFeatures, Op, Opcode, Scope, Traits, Type, Value, Values,
 };
 
+use crate::exponential;
+
 /// What the op that a recipe replaces allows it.
 #[derive(Clone, Copy)]
 pub(crate) struct Mode {
@@ -44,13 +46,15 @@ fn recipe(opcode: Opcode) -> Option<Recipe> {
     use Recipe::{Binary, Pair, Unary};
     Some(match opcode {
         // Exponentials
+        Opcode::Exp => Unary(exponential::exp),
+        Opcode::Exp2 => Unary(exponential::exp2),
+        Opcode::Exp10 => Unary(exponential::exp10),
 
         // Logarithms and powers
 
         // Trigonometric functions
 
         // Their inverses
-        Opcode::Sqrt => Unary(|x, _| x.sqrt()), // Goes with the first row.
         _ => return None,
     })
 }

@@ -65,6 +65,9 @@ pub(crate) trait FloatSteps<'s>: Sized {
     /// As `round_to`, of `self * factor`.
     fn round_product_to(self, factor: f64, step: f64) -> Rounded<'s>;
 
+    /// `self * factor` rounded to a whole number, with `bits` counting from `origin`.
+    fn round_product_from(self, factor: f64, origin: i32) -> Rounded<'s>;
+
     /// `self * 2^n`, where the integer `field` is `n << mantissa_bits` and the result is normal.
     fn add_to_exponent(self, field: Self) -> Self;
 
@@ -131,6 +134,11 @@ impl<'s> FloatSteps<'s> for Expr<'s> {
         Rounded::from_sum(self.mul_add(factor, shifter), shifter)
     }
 
+    fn round_product_from(self, factor: f64, origin: i32) -> Rounded<'s> {
+        let shifter = shifter(self, 1.0) + f64::from(origin);
+        Rounded::from_sum(self.mul_add(factor, shifter), shifter)
+    }
+
     fn add_to_exponent(self, field: Self) -> Self {
         (self.to_bits() + field).to_float_bits()
     }
@@ -156,5 +164,15 @@ fn shifter(like: Expr, step: f64) -> f64 {
 impl<'s> Rounded<'s> {
     fn from_sum(sum: Expr<'s>, shifter: f64) -> Self {
         Rounded { value: sum - shifter, bits: sum.to_bits() }
+    }
+
+    /// The count, moved to where a float keeps its exponent.
+    pub fn exponent_field(self) -> Expr<'s> {
+        self.bits << self.value.mantissa_bits()
+    }
+
+    /// Bit `index` of the count, moved to where a float keeps its sign, with the lower bits after it.
+    pub fn bit_as_sign(self, index: u32) -> Expr<'s> {
+        self.bits << (self.bits.ty().bits() - 1 - index)
     }
 }

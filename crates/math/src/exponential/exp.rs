@@ -1,0 +1,141 @@
+//! e^x, 2^x and 10^x, and the reduction that the whole family shares.
+
+use std::f64::consts::{LOG2_10, LOG2_E};
+
+use crate::steps::*;
+
+include!("generated/exp.rs");
+
+/// e^x = 2^n e^r, by a polynomial of degree 6 in f32 and 11 in f64, or one less when fast.
+pub(crate) fn exp(x: Expr, mode: Mode) -> Expr {
+    Reduced::new(x, Base::E, 0).finish(mode)
+}
+
+/// 2^x, as [`exp`].
+pub(crate) fn exp2(x: Expr, mode: Mode) -> Expr {
+    Reduced::new(x, Base::Two, 0).finish(mode)
+}
+
+/// 10^x, as [`exp`].
+pub(crate) fn exp10(x: Expr, mode: Mode) -> Expr {
+    Reduced::new(x, Base::Ten, 0).finish(mode)
+}
+
+/// 2^x for `|x.lo| < 2^-11`; `x.lo` is ignored where `x.hi` is far out of range. Within 0.75 ULP,
+/// or 1.25 when fast.
+pub(crate) fn exp2_wide(x: Wide, mode: Mode) -> Expr {
+    Reduced::new(x.hi, Base::Two, 0).finish_with(x.lo, mode)
+}
+
+/// e^x, on the terms of [`exp2_wide`].
+pub(crate) fn exp_wide(x: Wide, mode: Mode) -> Expr {
+    Reduced::new(x.hi, Base::E, 0).finish_with(x.lo, mode)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Base {
+    E,
+    Two,
+    Ten,
+}
+
+impl Base {
+    /// The coefficients of base^r.
+    fn polynomial(self, r: Expr, fast: bool) -> &'static [f64] {
+        match (self, fast) {
+            (Base::E, false) => r.by_type(EXP_PRECISE_F32, EXP_PRECISE_F64),
+            (Base::E, true) => r.by_type(EXP_FAST_F32, EXP_FAST_F64),
+            (Base::Two, false) => r.by_type(EXP2_PRECISE_F32, EXP2_PRECISE_F64),
+            (Base::Two, true) => r.by_type(EXP2_FAST_F32, EXP2_FAST_F64),
+            (Base::Ten, false) => r.by_type(EXP10_PRECISE_F32, EXP10_PRECISE_F64),
+            (Base::Ten, true) => r.by_type(EXP10_FAST_F32, EXP10_FAST_F64),
+        }
+    }
+}
+
+/// base^x as 2^n base^r, where base^r is within a factor of about √2 of 1.
+#[derive(Clone, Copy)]
+pub(crate) struct Reduced<'s> {
+    base: Base,
+    pub n: Rounded<'s>,
+    /// The remainder, rounded.
+    pub r: Expr<'s>,
+    /// The part of the remainder that is exact. It has no bits below those of x.
+    pub head: Expr<'s>,
+    /// The rest of the remainder; -0 where there is none.
+    pub rest: Expr<'s>,
+}
+
+impl<'s> Reduced<'s> {
+    /// Cody and Waite's reduction. The bits of `n` count from `origin`.
+    pub fn new(x: Expr<'s>, base: Base, origin: i32) -> Self {
+        let (log2_base, [hi, lo]) = match base {
+            Base::E => (LOG2_E, x.by_type(LN_2_F32, LN_2_F64)),
+            Base::Ten => (LOG2_10, x.by_type(LOG10_2_F32, LOG10_2_F64)),
+            Base::Two => {
+                debug_assert_eq!(origin, 0);
+                let n = x.round_to(1.0);
+                let r = x - n.value;
+                return Reduced { base, n, r, head: r, rest: x.like(-0.0) };
+            }
+        };
+        let n = x.round_product_from(log2_base, origin);
+        let head = x.sub_product(n.value, hi);
+        Reduced { base, n, r: n.value.mul_add(-lo, head), head, rest: n.value * -lo }
+    }
+
+    /// The reduction of an x that is greater by `term`.
+    pub fn plus_small(self, term: Expr<'s>) -> Self {
+        let rest = self.rest + term;
+        Reduced { r: self.head + rest, rest, ..self }
+    }
+
+    /// (base^r - 1) / r, to about 0.6 ULP.
+    pub fn slope(self) -> Expr<'s> {
+        self.r.horner(&self.base.polynomial(self.r, false)[1..])
+    }
+
+    /// base^r to about 0.2 ULP. The second part is up to a thirteenth of the first.
+    pub fn power(self) -> Wide<'s> {
+        let Reduced { r, head, rest, .. } = self;
+        let coefficients = self.base.polynomial(r, false);
+        let linear = if self.base == Base::E {
+            r.like(1.0).fast_two_sum(head).plus_small(rest)
+        } else {
+            let Wide { hi, lo } = r.like(1.0).add_product(head, coefficients[1]);
+            Wide { hi, lo: rest.mul_add(coefficients[1], lo) }
+        };
+        Wide { hi: linear.hi, lo: (r * r).mul_add(r.horner(&coefficients[2..]), linear.lo) }
+    }
+
+    fn finish(self, mode: Mode) -> Expr<'s> {
+        // Horner's rule alone stays below 1 ULP only if its last step is fused, and if the one
+        // before gives a number that is not just above 2, as ln 10 is.
+        let power = if mode.fast || self.r.has_fma() && self.base != Base::Ten {
+            self.r.horner(self.base.polynomial(self.r, mode.fast))
+        } else {
+            self.power().rounded()
+        };
+        times_power_of_two(power, self.n, mode)
+    }
+
+    fn finish_with(self, term: Expr<'s>, mode: Mode) -> Expr<'s> {
+        let whole = self.plus_small(term);
+        let power =
+            if mode.fast { whole.slope().mul_add(whole.r, 1.0) } else { whole.power().rounded() };
+        times_power_of_two(power, self.n, mode)
+    }
+}
+
+/// `y * 2^n` for a `y` between 1/2 and 2, on the terms of [`scale_or_saturate`].
+pub(crate) fn times_power_of_two<'s>(y: Expr<'s>, n: Rounded<'s>, mode: Mode) -> Expr<'s> {
+    let abnormal = n.value.abs().exceeds(f64::from(y.exponent_bias() - 2));
+    y.add_to_exponent(n.exponent_field()).rarely(abnormal, || scale_or_saturate(y, n.value, mode))
+}
+
+/// `y * 2^n` for any whole `n`. Where that is far out of range, `y` is ignored.
+pub(super) fn scale_or_saturate<'s>(y: Expr<'s>, n: Expr<'s>, mode: Mode) -> Expr<'s> {
+    let far = 1.5 * f64::from(y.exponent_bias());
+    let scaled = y.scale(n).unless(n.lt(-far), 0.0);
+    if mode.no_infinities { scaled } else { scaled.unless(n.gt(far), f64::INFINITY) }
+}
