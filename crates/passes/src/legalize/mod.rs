@@ -1,5 +1,6 @@
 //! What a target lacks, expanded into what it has: docs/backends.md lists what is left.
 
+mod counted;
 mod guards;
 mod known;
 mod machine;
@@ -23,13 +24,16 @@ pub fn legalize(function: &mut Function, features: &Features) {
     };
     let machine = Machine(&is_native);
 
-    if contains(function, |ir, op| ir[op].opcode == Opcode::For) {
-        crate::entry::rewrite_counted_loops(&mut function.ir, function.region);
-    }
     if contains(function, depends_on_width) {
-        rewrite(&mut function.ir, function.region, &mut |builder: &mut Builder, op| {
-            depends_on_width(builder.ir, op).then(|| expand_op(builder, op, &is_native))?
-        });
+        rewrite(
+            &mut function.ir,
+            function.region,
+            &mut |builder: &mut Builder, op| match builder.ir[op].opcode {
+                Opcode::For => Some(counted::for_as_while(builder, op)),
+                _ if depends_on_width(builder.ir, op) => expand_op(builder, op, &is_native),
+                _ => None,
+            },
+        );
     }
     convert(function, &Parts);
     convert(function, &Narrow { machine });
@@ -40,10 +44,10 @@ pub fn legalize(function: &mut Function, features: &Features) {
     }
 }
 
-/// Whether `op` rounds at several steps, and so is expanded while its type is as written.
+/// Whether `op` wraps or rounds at several steps, and so is expanded while its type is as written.
 fn depends_on_width(ir: &Ir, op: Op) -> bool {
     match ir[op].opcode {
-        Opcode::FPowI => true,
+        Opcode::For | Opcode::FPowI => true,
         Opcode::TruncF => ir[op].imm != Imm::None,
         _ => false,
     }

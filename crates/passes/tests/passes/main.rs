@@ -1,0 +1,3 @@
+//! Each pass against the interpreter.
+
+mod legalize;
