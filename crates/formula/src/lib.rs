@@ -1,1 +1,28 @@
 //! Formulas and NumPy's promotion. Internal to estrin, with no stable API.
+//!
+//! A formula is [parsed](parse()), and a Python function traced, into a [`Graph`], which has no
+//! types. For each set of argument types, [`lower()`] makes a function of the IR from it.
+
+mod builtins;
+mod dtype;
+mod graph;
+mod literal;
+mod lower;
+mod parse;
+mod serial;
+
+pub use builtins::Builtin;
+pub use dtype::{DType, Kind, Typing};
+pub use graph::{Graph, Id, Node, Parameter};
+pub use literal::{Literal, parse_float};
+pub use lower::{Binding, Lowered, lower};
+pub use parse::{Formula, parse};
+
+/// The candidate that `name` is most likely a slip for.
+pub fn nearest<'c>(name: &str, candidates: impl IntoIterator<Item = &'c str>) -> Option<&'c str> {
+    let name = name.get(..64).unwrap_or(name).to_lowercase();
+    let tolerance = name.chars().count().div_ceil(3);
+    let distance = |other: &str| strsim::damerau_levenshtein(&name, &other.to_lowercase());
+    let scored = candidates.into_iter().map(|other| (distance(other), other));
+    scored.filter(|&(slips, _)| slips <= tolerance).min_by_key(|pair| pair.0).map(|pair| pair.1)
+}

@@ -1,0 +1,90 @@
+//! Functions of complex numbers that are a few ops of the complex dialect.
+
+use std::f64::consts::{LOG2_E, LOG10_E};
+
+use estrin_ir::Opcode::{self, *};
+use estrin_ir::{Expr, Type};
+
+fn parts(z: Expr<'_>) -> [Expr<'_>; 2] {
+    [z.unary(ComplexRe), z.unary(ComplexIm)]
+}
+
+fn compose<'s>([real, imaginary]: [Expr<'s>; 2]) -> Expr<'s> {
+    real.binary(ComplexCreate, imaginary)
+}
+
+fn one(like: Expr<'_>) -> Expr<'_> {
+    let part = like.unary(ComplexRe);
+    compose([part.like(1.0), part.like(0.0)])
+}
+
+/// No array holds complex numbers that are narrower than two f32s.
+pub(super) fn from_parts<'s>(parts: &[Expr<'s>]) -> Expr<'s> {
+    let widen = |x: Expr<'s>| if x.ty().bits() < 32 { x.cast(ExtF, Type::F32) } else { x };
+    compose([widen(parts[0]), widen(parts[1])])
+}
+
+pub(super) fn test_parts(z: Expr<'_>, test: Opcode, combine: Opcode) -> Expr<'_> {
+    let [real, imaginary] = parts(z).map(|part| part.unary(test));
+    real.binary(combine, imaginary)
+}
+
+pub(super) fn round<'s>(z: &[Expr<'s>]) -> Expr<'s> {
+    compose(parts(z[0]).map(|part| part.unary(RoundEven)))
+}
+
+pub(super) fn reciprocal(z: Expr<'_>) -> Expr<'_> {
+    one(z).binary(ComplexDiv, z)
+}
+
+pub(super) fn log2<'s>(z: &[Expr<'s>]) -> Expr<'s> {
+    compose(parts(z[0].unary(ComplexLog)).map(|part| part * LOG2_E))
+}
+
+pub(super) fn log10<'s>(z: &[Expr<'s>]) -> Expr<'s> {
+    compose(parts(z[0].unary(ComplexLog)).map(|part| part * LOG10_E))
+}
+
+fn times_i(z: Expr<'_>) -> Expr<'_> {
+    let [real, imaginary] = parts(z);
+    compose([-imaginary, real])
+}
+
+/// `-i sin(iz)`
+pub(super) fn sinh<'s>(z: &[Expr<'s>]) -> Expr<'s> {
+    times_i(times_i(z[0]).unary(ComplexSin)).unary(ComplexNeg)
+}
+
+/// `cos(iz)`
+pub(super) fn cosh<'s>(z: &[Expr<'s>]) -> Expr<'s> {
+    times_i(z[0]).unary(ComplexCos)
+}
+
+/// As in NumPy, a small whole exponent multiplies, so that `1j**2` is exactly -1.
+pub(super) fn power<'s>(operands: &[Expr<'s>]) -> Expr<'s> {
+    let (base, exponent) = (operands[0], operands[1]);
+    match small_whole_constant(exponent) {
+        None => base.binary(ComplexPow, exponent),
+        Some(0) => one(base),
+        Some(count @ 1..) => multiply_out(base, count),
+        Some(count) => reciprocal(multiply_out(base, -count)),
+    }
+}
+
+fn small_whole_constant(z: Expr<'_>) -> Option<i32> {
+    let [real, imaginary] = z.scope().build(|b| {
+        let op = b.ir.defining_op(z.value()).filter(|&op| b.ir[op].opcode == ComplexCreate)?;
+        let part = |index: usize| b.ir.constant(b.ir.operands(op)[index])?.to_f64();
+        Some([part(0)?, part(1)?])
+    })?;
+    let count = real as i32;
+    (imaginary == 0.0 && f64::from(count) == real && real.abs() < 100.0).then_some(count)
+}
+
+fn multiply_out(base: Expr<'_>, count: i32) -> Expr<'_> {
+    if count == 1 {
+        return base;
+    }
+    let even = multiply_out(base.binary(ComplexMul, base), count / 2);
+    if count % 2 == 1 { even.binary(ComplexMul, base) } else { even }
+}

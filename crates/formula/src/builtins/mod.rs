@@ -1,0 +1,124 @@
+//! The functions and operators of formulas. What a row says is here; the rows are in `table.rs`.
+
+mod complex;
+mod float;
+mod integer;
+mod table;
+
+use std::fmt;
+
+use estrin_ir::{Expr, Opcode};
+
+use crate::Kind;
+use table::ROWS;
+
+/// A function that a formula can call.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Builtin(u8);
+
+impl Builtin {
+    pub fn from_name(name: &str) -> Option<Builtin> {
+        ROWS.iter().position(|row| row.names.contains(&name)).map(|index| Builtin(index as u8))
+    }
+
+    /// One that the table is known to have.
+    pub(crate) fn named(name: &str) -> Builtin {
+        Builtin::from_name(name).unwrap_or_else(|| panic!("the table has no `{name}`"))
+    }
+
+    /// Every name, aliases included.
+    pub fn names<'n>() -> impl Iterator<Item = &'n str> {
+        ROWS.iter().flat_map(|row| row.names).copied()
+    }
+
+    pub fn name(self) -> &'static str {
+        self.row().names[0]
+    }
+
+    pub fn arity(self) -> usize {
+        self.row().arity
+    }
+
+    pub(crate) fn row(self) -> &'static Row {
+        &ROWS[usize::from(self.0)]
+    }
+}
+
+impl fmt::Debug for Builtin {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// The type to which a function's operands are converted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Promotion {
+    /// The one in which they meet.
+    Common,
+    /// That, but i8 for booleans.
+    Numeric,
+    /// That, but the least float that holds them for booleans and integers.
+    Inexact,
+    /// That, but f64 for booleans and integers.
+    Quotient,
+    /// As `Common`, but integers compare by value whatever their types.
+    Comparison,
+    /// Booleans.
+    Truth,
+    /// A boolean, and then as `Common`.
+    Choice,
+}
+
+pub(crate) type Steps = for<'s> fn(&[Expr<'s>]) -> Expr<'s>;
+
+/// How a function is computed for one kind of operand.
+#[derive(Clone, Copy)]
+pub(crate) enum Method {
+    Op(Opcode),
+    By(Steps),
+    /// In f32 if the operands are narrower, so that they are rounded once.
+    Widened(Steps),
+}
+
+/// The exact result for integer literals, if it is an integer of 128 bits.
+pub(crate) type Fold = fn(&[i128]) -> Option<i128>;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Row {
+    /// NumPy's name, then any others.
+    names: &'static [&'static str],
+    arity: usize,
+    pub promotion: Promotion,
+    /// By `Kind`.
+    methods: [Option<Method>; 5],
+    pub fold: Option<Fold>,
+    /// What to tell somebody who applies it to a kind that has no method.
+    pub help: Option<&'static str>,
+}
+
+impl Row {
+    const fn new(names: &'static [&'static str], arity: usize, promotion: Promotion) -> Row {
+        Row { names, arity, promotion, methods: [None; 5], fold: None, help: None }
+    }
+
+    const fn on(mut self, kinds: &[Kind], method: Method) -> Row {
+        let mut index = 0;
+        while index < kinds.len() {
+            self.methods[kinds[index] as usize] = Some(method);
+            index += 1;
+        }
+        self
+    }
+
+    const fn folds(self, fold: Fold) -> Row {
+        Row { fold: Some(fold), ..self }
+    }
+
+    const fn otherwise(self, help: &'static str) -> Row {
+        Row { help: Some(help), ..self }
+    }
+
+    pub fn method(&self, kind: Kind) -> Option<Method> {
+        self.methods[kind as usize]
+    }
+}

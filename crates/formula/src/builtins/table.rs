@@ -1,0 +1,196 @@
+//! A row for each function: its names, how its operands are promoted, and its method by kind.
+
+use estrin_ir::IntPredicate::{Uge, Ugt, Ule, Ult};
+use estrin_ir::Opcode::{self, *};
+use estrin_ir::{Expr, Type};
+
+use super::Method::{By, Op, Widened};
+use super::Promotion::{Choice, Common, Comparison, Inexact, Numeric, Quotient, Truth};
+use super::{Method, Row, complex, float, integer};
+use crate::Kind::{self, Bool, Complex, Float, Signed, Unsigned};
+
+const BOOL: &[Kind] = &[Bool];
+const SIGNED: &[Kind] = &[Signed];
+const UNSIGNED: &[Kind] = &[Unsigned];
+const NATURAL: &[Kind] = &[Bool, Unsigned];
+const INTEGER: &[Kind] = &[Signed, Unsigned];
+const BITS: &[Kind] = &[Bool, Signed, Unsigned];
+const FLOAT: &[Kind] = &[Float];
+const COMPLEX: &[Kind] = &[Complex];
+const REAL: &[Kind] = &[Bool, Signed, Unsigned, Float];
+const ORDERED: &[Kind] = &[Signed, Float];
+const NUMBER: &[Kind] = &[Signed, Unsigned, Float, Complex];
+const ANY: &[Kind] = &[Bool, Signed, Unsigned, Float, Complex];
+
+const ITSELF: Method = By(|x| x[0]);
+
+const BRACKETS: &str = "put each comparison in brackets, as in `(x > 0) & (y < 1)`";
+
+fn truth<'s>(like: Expr<'s>, holds: bool) -> Expr<'s> {
+    like.scope().bits(Type::I1, holds.into())
+}
+
+/// A function that is one op on floats.
+const fn real(names: &'static [&'static str], opcode: Opcode) -> Row {
+    let arity = opcode.info().relation.arity().unwrap();
+    Row::new(names, arity, Inexact).on(FLOAT, Op(opcode))
+}
+
+const fn rounding(names: &'static [&'static str], opcode: Opcode) -> Row {
+    Row::new(names, 1, Common).on(BITS, ITSELF).on(FLOAT, Op(opcode))
+}
+
+const fn extreme(names: &'static [&'static str], [signed, unsigned, float]: [Opcode; 3]) -> Row {
+    Row::new(names, 2, Common).on(SIGNED, Op(signed)).on(NATURAL, Op(unsigned)).on(FLOAT, Op(float))
+}
+
+#[rustfmt::skip]
+pub(super) static ROWS: &[Row] = &[
+    // Arithmetic
+    Row::new(&["add"], 2, Common).folds(|x| x[0].checked_add(x[1]))
+        .on(BOOL, Op(OrI)).on(INTEGER, Op(AddI)).on(FLOAT, Op(AddF)).on(COMPLEX, Op(ComplexAdd)),
+    Row::new(&["subtract"], 2, Common).folds(|x| x[0].checked_sub(x[1]))
+        .on(INTEGER, Op(SubI)).on(FLOAT, Op(SubF)).on(COMPLEX, Op(ComplexSub))
+        .otherwise("use `^`, or cast first, as in `int8(a) - b`"),
+    Row::new(&["multiply"], 2, Common).folds(|x| x[0].checked_mul(x[1]))
+        .on(BOOL, Op(AndI)).on(INTEGER, Op(MulI)).on(FLOAT, Op(MulF)).on(COMPLEX, Op(ComplexMul)),
+    Row::new(&["divide", "true_divide"], 2, Quotient)
+        .on(FLOAT, Op(DivF)).on(COMPLEX, Op(ComplexDiv)),
+    Row::new(&["floor_divide"], 2, Numeric).folds(integer::fold_floor_divide)
+        .on(SIGNED, Op(FloorDivSI)).on(UNSIGNED, Op(DivUI)).on(FLOAT, Widened(float::floor_divide)),
+    Row::new(&["remainder", "mod"], 2, Numeric).folds(integer::fold_remainder)
+        .on(SIGNED, By(integer::remainder)).on(UNSIGNED, Op(RemUI))
+        .on(FLOAT, Widened(float::remainder)),
+    Row::new(&["fmod"], 2, Numeric)
+        .on(SIGNED, Op(RemSI)).on(UNSIGNED, Op(RemUI)).on(FLOAT, Op(RemF)),
+    Row::new(&["power", "pow"], 2, Numeric).folds(|x| x[0].checked_pow(x[1].try_into().ok()?))
+        .on(SIGNED, Op(IPowI)).on(UNSIGNED, By(integer::unsigned_power))
+        .on(FLOAT, Op(PowF)).on(COMPLEX, By(complex::power)),
+    Row::new(&["positive"], 1, Common).folds(|x| Some(x[0])).on(NUMBER, ITSELF),
+    Row::new(&["negative"], 1, Common).folds(|x| x[0].checked_neg())
+        .on(INTEGER, By(|x| -x[0])).on(FLOAT, Op(NegF)).on(COMPLEX, Op(ComplexNeg))
+        .otherwise("write `~` to negate a condition"),
+    Row::new(&["absolute", "abs"], 1, Common).folds(|x| x[0].checked_abs())
+        .on(NATURAL, ITSELF).on(SIGNED, Op(AbsI)).on(FLOAT, Op(AbsF)).on(COMPLEX, Op(ComplexAbs)),
+    Row::new(&["sign"], 1, Common)
+        .on(SIGNED, By(|x| x[0].binary(MinSI, 1).binary(MaxSI, -1)))
+        .on(UNSIGNED, By(|x| x[0].binary(MinUI, 1)))
+        .on(FLOAT, By(float::sign)).on(COMPLEX, Op(ComplexSign)),
+    Row::new(&["square"], 1, Numeric).folds(|x| x[0].checked_mul(x[0]))
+        .on(&[Signed, Unsigned, Float], By(|x| x[0] * x[0]))
+        .on(COMPLEX, By(|z| z[0].binary(ComplexMul, z[0]))),
+    Row::new(&["reciprocal"], 1, Numeric)
+        .on(SIGNED, By(|x| x[0].like(1) / x[0]))
+        .on(UNSIGNED, By(|x| x[0].like(1).binary(DivUI, x[0])))
+        .on(FLOAT, By(|x| 1.0 / x[0])).on(COMPLEX, By(|z| complex::reciprocal(z[0]))),
+    real(&["fabs"], AbsF),
+    real(&["copysign"], CopySign),
+    real(&["fma"], Fma),
+    real(&["sqrt"], Sqrt).on(COMPLEX, Op(ComplexSqrt)),
+
+    // Rounding and limits
+    rounding(&["floor"], Floor),
+    rounding(&["ceil"], Ceil),
+    rounding(&["trunc", "fix"], Trunc),
+    Row::new(&["round"], 1, Common)
+        .on(INTEGER, ITSELF).on(FLOAT, Op(RoundEven)).on(COMPLEX, By(complex::round)),
+    real(&["rint"], RoundEven).on(COMPLEX, By(complex::round)),
+    extreme(&["minimum", "min"], [MinSI, MinUI, MinimumF]).folds(|x| Some(x[0].min(x[1]))),
+    extreme(&["maximum", "max"], [MaxSI, MaxUI, MaximumF]).folds(|x| Some(x[0].max(x[1]))),
+    extreme(&["fmin"], [MinSI, MinUI, MinNumF]),
+    extreme(&["fmax"], [MaxSI, MaxUI, MaxNumF]),
+    Row::new(&["clip"], 3, Common)
+        .on(SIGNED, By(|x| x[0].binary(MaxSI, x[1]).binary(MinSI, x[2])))
+        .on(NATURAL, By(|x| x[0].binary(MaxUI, x[1]).binary(MinUI, x[2])))
+        .on(FLOAT, By(|x| x[0].binary(MaximumF, x[1]).binary(MinimumF, x[2]))),
+    Row::new(&["heaviside"], 2, Inexact).on(FLOAT, By(float::heaviside)),
+
+    // Conditions
+    Row::new(&["where"], 3, Choice).on(ANY, Op(Select)),
+    Row::new(&["equal"], 2, Comparison).on(REAL, By(|x| x[0].eq(x[1]))).on(COMPLEX, Op(ComplexEq)),
+    Row::new(&["not_equal"], 2, Comparison)
+        .on(REAL, By(|x| x[0].ne(x[1]))).on(COMPLEX, Op(ComplexNeq)),
+    Row::new(&["less"], 2, Comparison)
+        .on(ORDERED, By(|x| x[0].lt(x[1]))).on(NATURAL, By(|x| x[0].cmpi(Ult, x[1]))),
+    Row::new(&["less_equal"], 2, Comparison)
+        .on(ORDERED, By(|x| x[0].le(x[1]))).on(NATURAL, By(|x| x[0].cmpi(Ule, x[1]))),
+    Row::new(&["greater"], 2, Comparison)
+        .on(ORDERED, By(|x| x[0].gt(x[1]))).on(NATURAL, By(|x| x[0].cmpi(Ugt, x[1]))),
+    Row::new(&["greater_equal"], 2, Comparison)
+        .on(ORDERED, By(|x| x[0].ge(x[1]))).on(NATURAL, By(|x| x[0].cmpi(Uge, x[1]))),
+    Row::new(&["logical_and"], 2, Truth).on(BOOL, Op(AndI)),
+    Row::new(&["logical_or"], 2, Truth).on(BOOL, Op(OrI)),
+    Row::new(&["logical_xor"], 2, Truth).on(BOOL, Op(XorI)),
+    Row::new(&["logical_not"], 1, Truth).on(BOOL, By(|x| !x[0])),
+    Row::new(&["isnan"], 1, Common).on(BITS, By(|x| truth(x[0], false))).on(FLOAT, Op(IsNan))
+        .on(COMPLEX, By(|z| complex::test_parts(z[0], IsNan, OrI))),
+    Row::new(&["isinf"], 1, Common).on(BITS, By(|x| truth(x[0], false))).on(FLOAT, Op(IsInf))
+        .on(COMPLEX, By(|z| complex::test_parts(z[0], IsInf, OrI))),
+    Row::new(&["isfinite"], 1, Common).on(BITS, By(|x| truth(x[0], true))).on(FLOAT, Op(IsFinite))
+        .on(COMPLEX, By(|z| complex::test_parts(z[0], IsFinite, AndI))),
+    Row::new(&["signbit"], 1, Inexact).on(FLOAT, By(|x| x[0].to_bits().lt(0))),
+
+    // Bits
+    Row::new(&["bitwise_and"], 2, Common).folds(|x| Some(x[0] & x[1]))
+        .on(BITS, Op(AndI)).otherwise(BRACKETS),
+    Row::new(&["bitwise_or"], 2, Common).folds(|x| Some(x[0] | x[1]))
+        .on(BITS, Op(OrI)).otherwise(BRACKETS),
+    Row::new(&["bitwise_xor"], 2, Common).folds(|x| Some(x[0] ^ x[1]))
+        .on(BITS, Op(XorI)).otherwise("`^` is exclusive or; write `**` for a power"),
+    Row::new(&["invert", "bitwise_not"], 1, Common).folds(|x| Some(!x[0]))
+        .on(BITS, By(|x| !x[0])).otherwise("put the comparison in brackets, as in `~(x > 0)`"),
+    Row::new(&["left_shift"], 2, Numeric)
+        .folds(|x| x[0].checked_mul(2_i128.checked_pow(x[1].try_into().ok()?)?))
+        .on(INTEGER, By(|x| integer::shift_in_zeros(ShlI, x))),
+    Row::new(&["right_shift"], 2, Numeric).folds(|x| x[0].checked_shr(x[1].try_into().ok()?))
+        .on(SIGNED, By(integer::shift_in_sign))
+        .on(UNSIGNED, By(|x| integer::shift_in_zeros(ShrUI, x))),
+
+    // Complex numbers
+    Row::new(&["real"], 1, Common).on(REAL, ITSELF).on(COMPLEX, Op(ComplexRe)),
+    Row::new(&["imag"], 1, Common)
+        .on(REAL, By(|x| x[0].scope().bits(x[0].ty(), 0))).on(COMPLEX, Op(ComplexIm)),
+    Row::new(&["conjugate", "conj"], 1, Numeric).on(REAL, ITSELF).on(COMPLEX, Op(ComplexConj)),
+    Row::new(&["angle"], 1, Inexact)
+        .on(FLOAT, By(|x| x[0].like(0.0).binary(Atan2, x[0]))).on(COMPLEX, Op(ComplexAngle)),
+    Row::new(&["complex"], 2, Quotient).on(FLOAT, By(complex::from_parts)),
+
+    // Exponentials, logarithms and roots
+    real(&["exp"], Exp).on(COMPLEX, Op(ComplexExp)),
+    real(&["exp2"], Exp2),
+    real(&["exp10"], Exp10),
+    real(&["expm1"], Expm1).on(COMPLEX, Op(ComplexExpm1)),
+    real(&["log"], Log).on(COMPLEX, Op(ComplexLog)),
+    real(&["log2"], Log2).on(COMPLEX, By(complex::log2)),
+    real(&["log10"], Log10).on(COMPLEX, By(complex::log10)),
+    real(&["log1p"], Log1p).on(COMPLEX, Op(ComplexLog1p)),
+    real(&["logaddexp"], LogAddExp),
+    real(&["rsqrt"], Rsqrt).on(COMPLEX, Op(ComplexRsqrt)),
+    real(&["cbrt"], Cbrt),
+    real(&["hypot"], Hypot),
+
+    // Circular and hyperbolic functions
+    real(&["sin"], Sin).on(COMPLEX, Op(ComplexSin)),
+    real(&["cos"], Cos).on(COMPLEX, Op(ComplexCos)),
+    real(&["tan"], Tan).on(COMPLEX, Op(ComplexTan)),
+    real(&["arcsin", "asin"], Asin),
+    real(&["arccos", "acos"], Acos),
+    real(&["arctan", "atan"], Atan),
+    real(&["arctan2", "atan2"], Atan2),
+    real(&["sinh"], Sinh).on(COMPLEX, By(complex::sinh)),
+    real(&["cosh"], Cosh).on(COMPLEX, By(complex::cosh)),
+    real(&["tanh"], Tanh).on(COMPLEX, Op(ComplexTanh)),
+    real(&["arcsinh", "asinh"], Asinh),
+    real(&["arccosh", "acosh"], Acosh),
+    real(&["arctanh", "atanh"], Atanh),
+    Row::new(&["deg2rad", "radians"], 1, Inexact).on(FLOAT, Widened(float::deg2rad)),
+    Row::new(&["rad2deg", "degrees"], 1, Inexact).on(FLOAT, Widened(float::rad2deg)),
+
+    // Statistics and activations
+    real(&["erf"], Erf),
+    real(&["erfc"], Erfc),
+    real(&["ndtr"], Ndtr),
+    real(&["expit"], Expit),
+    real(&["softplus"], Softplus),
+    Row::new(&["softsign"], 1, Inexact).on(FLOAT, Widened(float::softsign)),
+];

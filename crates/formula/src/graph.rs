@@ -1,0 +1,218 @@
+//! The untyped expression graph: a tape on which each node uses only earlier ones.
+//!
+//! A loop is a stretch of the tape: `Loop`, the condition, `While`, the body, `Repeat`. A
+//! `Variable` that it lists stands for the current value inside it, and for the final one after it.
+
+use estrin_ir::{Diagnostic, Span};
+use smallvec::SmallVec;
+
+use crate::{Builtin, DType, Literal};
+
+const MAX_NODES: usize = 1_000_000;
+const MAX_LOOP_DEPTH: usize = 1_000;
+
+/// A position on the tape.
+pub type Id = usize;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Node {
+    /// The value of the parameter that names this node.
+    Argument,
+    Literal(Literal),
+    Apply(Builtin, SmallVec<[Id; 3]>),
+    Cast(DType, Id),
+    /// The same value, no longer weak: what any function of NumPy makes of Python's numbers.
+    Strong(Id),
+    /// A variable of the next loop, with its initial value.
+    Variable(Id),
+    /// Opens a loop over these variables.
+    Loop(Vec<Id>),
+    /// Ends the condition of the innermost loop.
+    While(Id),
+    /// Ends its body, with the next value of each variable.
+    Repeat(Vec<Id>),
+}
+
+impl Node {
+    pub(crate) fn operands(&self) -> &[Id] {
+        match self {
+            Node::Argument | Node::Literal(_) => &[],
+            Node::Apply(_, operands) => operands,
+            Node::Cast(_, id) | Node::Strong(id) | Node::Variable(id) | Node::While(id) => {
+                std::slice::from_ref(id)
+            }
+            Node::Loop(ids) | Node::Repeat(ids) => ids,
+        }
+    }
+
+    fn renumbered(&self, new: &[Id]) -> Node {
+        let all = |ids: &[Id]| ids.iter().map(|&id| new[id]).collect::<Vec<_>>();
+        match self {
+            Node::Argument | Node::Literal(_) => self.clone(),
+            Node::Apply(builtin, ids) => Node::Apply(*builtin, all(ids).into()),
+            Node::Cast(dtype, id) => Node::Cast(*dtype, new[*id]),
+            Node::Strong(id) => Node::Strong(new[*id]),
+            Node::Variable(id) => Node::Variable(new[*id]),
+            Node::Loop(ids) => Node::Loop(all(ids)),
+            Node::While(id) => Node::While(new[*id]),
+            Node::Repeat(ids) => Node::Repeat(all(ids)),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Parameter {
+    pub name: String,
+    /// The type that the head gives it.
+    pub declared: Option<DType>,
+    pub(crate) node: Id,
+}
+
+#[derive(Clone, Debug)]
+struct OpenLoop {
+    variables: usize,
+    in_body: bool,
+    /// The nodes of its condition, or of its body, so far.
+    inner: Vec<Id>,
+}
+
+/// Every node is checked as it is added, so that any finished graph can be lowered.
+#[derive(Clone, Debug, Default)]
+pub struct Graph {
+    pub name: String,
+    pub(crate) parameters: Vec<Parameter>,
+    pub(crate) nodes: Vec<(Node, Span)>,
+    pub(crate) results: Vec<Id>,
+    /// Whether each node is a value that the next node may use.
+    visible: Vec<bool>,
+    open: Vec<OpenLoop>,
+}
+
+impl Graph {
+    pub fn new(name: impl Into<String>) -> Graph {
+        Graph { name: name.into(), ..Graph::default() }
+    }
+
+    pub fn parameters(&self) -> &[Parameter] {
+        &self.parameters
+    }
+
+    pub fn result_count(&self) -> usize {
+        self.results.len()
+    }
+
+    pub fn parameter(&mut self, name: &str, declared: Option<DType>, span: Span) -> Id {
+        let node = self.nodes.len();
+        self.nodes.push((Node::Argument, span));
+        self.visible.push(true);
+        self.parameters.push(Parameter { name: name.into(), declared, node });
+        node
+    }
+
+    pub fn push(&mut self, node: Node, span: Span) -> Result<Id, Diagnostic> {
+        if self.nodes.len() >= MAX_NODES {
+            return Err(Diagnostic::new(format!("a formula may have {MAX_NODES} terms at most")));
+        }
+        self.check_visible(node.operands())?;
+        self.check_place(&node).map_err(|message| error_at(span, message))?;
+        let id = self.nodes.len();
+        self.visible.push(!matches!(node, Node::Loop(_) | Node::While(_) | Node::Repeat(_)));
+        match &node {
+            Node::Loop(variables) => {
+                let variables = variables.len();
+                self.open.push(OpenLoop { variables, in_body: false, inner: Vec::new() });
+            }
+            Node::While(_) => {
+                let condition = self.close_region();
+                self.open.extend(condition.map(|open| OpenLoop { in_body: true, ..open }));
+            }
+            Node::Repeat(_) => _ = self.close_region(),
+            _ => self.open.last_mut().into_iter().for_each(|open| open.inner.push(id)),
+        }
+        self.nodes.push((node, span));
+        Ok(id)
+    }
+
+    /// Appends a copy of `callee`, with `arguments` for its parameters. Gives its results.
+    pub fn include(&mut self, callee: &Graph, arguments: &[Id]) -> Result<Vec<Id>, Diagnostic> {
+        let (wanted, given) = (callee.parameters.len(), arguments.len());
+        if wanted != given {
+            return Err(Diagnostic::new(wrong_count(&callee.name, wanted, given)));
+        }
+        let mut new = vec![0; callee.nodes.len()];
+        for (parameter, &argument) in callee.parameters.iter().zip(arguments) {
+            new[parameter.node] = match parameter.declared {
+                Some(dtype) => self.push(Node::Cast(dtype, argument), Span::default())?,
+                None => argument,
+            };
+        }
+        for (id, (node, _)) in callee.nodes.iter().enumerate() {
+            if *node != Node::Argument {
+                new[id] = self.push(node.renumbered(&new), Span::default())?;
+            }
+        }
+        Ok(callee.results.iter().map(|&id| new[id]).collect())
+    }
+
+    pub fn finish(&mut self, results: Vec<Id>) -> Result<(), Diagnostic> {
+        self.check_visible(&results)?;
+        if results.is_empty() || !self.open.is_empty() {
+            return Err(Diagnostic::new("a function must end outside any loop, with a result"));
+        }
+        self.results = results;
+        Ok(())
+    }
+
+    fn check_visible(&self, ids: &[Id]) -> Result<(), Diagnostic> {
+        if ids.iter().all(|&id| self.visible.get(id) == Some(&true)) {
+            return Ok(());
+        }
+        Err(Diagnostic::new("a value is used outside the loop condition or body that made it")
+            .with_help("carry it in the loop's state"))
+    }
+
+    fn check_place(&self, node: &Node) -> Result<(), String> {
+        let is_variable = |&id: &Id| matches!(self.nodes[id].0, Node::Variable(_));
+        match (node, self.open.last()) {
+            (Node::Apply(builtin, operands), _) if operands.len() != builtin.arity() => {
+                Err(wrong_count(builtin.name(), builtin.arity(), operands.len()))
+            }
+            (Node::Loop(_), _) if self.open.len() >= MAX_LOOP_DEPTH => {
+                Err(format!("loops may be nested {MAX_LOOP_DEPTH} deep at most"))
+            }
+            (Node::Loop(ids), _)
+                if ids.iter().all(is_variable)
+                    && ids
+                        .iter()
+                        .rev()
+                        .copied()
+                        .eq((0..self.nodes.len()).rev().take(ids.len())) =>
+            {
+                Ok(())
+            }
+            (Node::While(_), Some(open)) if !open.in_body => Ok(()),
+            (Node::Repeat(next), Some(open)) if open.in_body && next.len() == open.variables => {
+                Ok(())
+            }
+            (Node::Argument | Node::Loop(_) | Node::While(_) | Node::Repeat(_), _) => {
+                Err("the parts of a loop do not match".into())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn close_region(&mut self) -> Option<OpenLoop> {
+        let mut open = self.open.pop()?;
+        open.inner.drain(..).for_each(|id| self.visible[id] = false);
+        Some(open)
+    }
+}
+
+fn wrong_count(name: &str, wanted: usize, given: usize) -> String {
+    format!("`{name}` takes {wanted} argument{}, not {given}", if wanted == 1 { "" } else { "s" })
+}
+
+/// A traced node has no place in any text.
+pub(crate) fn error_at(span: Span, message: impl Into<String>) -> Diagnostic {
+    Diagnostic { span: Some(span).filter(|span| span.end > 0), ..Diagnostic::new(message) }
+}

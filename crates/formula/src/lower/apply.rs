@@ -1,0 +1,156 @@
+//! A call of a builtin: its operands promoted, and its method for their kind.
+
+use estrin_ir::{Expr, Opcode, Type};
+use smallvec::SmallVec;
+
+use super::{Lowering, Lowers, Origin, Term};
+use crate::builtins::{Method, Promotion};
+use crate::{Builtin, DType, Kind, Literal, Typing};
+
+type Terms = SmallVec<[Term; 3]>;
+
+impl<'s> Lowering<'s> {
+    pub(super) fn apply(&mut self, builtin: Builtin, mut operands: Terms) -> Lowers<Term> {
+        if let Some(literal) = fold(builtin, &operands) {
+            return Ok(Term::Literal(literal));
+        }
+        let row = builtin.row();
+        if row.promotion == Promotion::Comparison {
+            self.make_comparable(&mut operands)?;
+        }
+        let conditions = usize::from(row.promotion == Promotion::Choice);
+        let typing = self.operand_type(builtin, &operands[conditions..])?;
+        let Some(method) = row.method(typing.dtype.kind()) else {
+            let message = format!("`{}` does not take {}", builtin.name(), typing.dtype);
+            let mut error = self.error(message);
+            error.help = row.help.map(String::from);
+            return Err(error);
+        };
+        let mut converted = SmallVec::<[Expr; 3]>::new();
+        for (index, &term) in operands.iter().enumerate() {
+            let to = if index < conditions { DType::Bool } else { typing.dtype };
+            converted.push(self.convert(term, to)?);
+        }
+        let result = self.compute(method, &converted);
+        let dtype = match DType::from_ir(result.ty()) {
+            Some(other) if result.ty() != typing.dtype.ir() => other,
+            _ => typing.dtype,
+        };
+        let origin = match operands[..] {
+            [_, chosen, other] if conditions == 1 => between(chosen, other),
+            _ => None,
+        };
+        Ok(Term::Value(
+            result.value(),
+            Typing { dtype, ..typing },
+            origin.unwrap_or(Origin::Computed),
+        ))
+    }
+
+    fn compute(&self, method: Method, operands: &[Expr<'s>]) -> Expr<'s> {
+        let ty = operands[0].ty();
+        match method {
+            Method::Op(opcode) => {
+                let values: SmallVec<[_; 3]> = operands.iter().map(|x| x.value()).collect();
+                self.scope.expr(self.scope.build(|b| b.op(opcode, &values)))
+            }
+            Method::Widened(steps) if ty.bits() < 32 => {
+                let wide: Vec<_> =
+                    operands.iter().map(|x| x.cast(Opcode::ExtF, Type::F32)).collect();
+                steps(&wide).cast(Opcode::TruncF, ty)
+            }
+            Method::By(steps) | Method::Widened(steps) => steps(operands),
+        }
+    }
+
+    fn operand_type(&self, builtin: Builtin, operands: &[Term]) -> Lowers<Typing> {
+        let typings = || operands.iter().map(|term| term.typing());
+        let strong = || typings().filter(|typing| !typing.weak);
+        // A weak operand meets the type of all the strong ones together.
+        let ordered = strong().chain(typings().filter(|typing| typing.weak));
+        let common = ordered.reduce(Typing::join).expect("every builtin has operands");
+        let is_exact = !common.dtype.kind().is_inexact();
+        let row = builtin.row();
+        let dtype = match row.promotion {
+            Promotion::Truth => DType::Bool,
+            Promotion::Numeric if common.dtype == DType::Bool => {
+                if common.weak {
+                    DType::I64
+                } else {
+                    DType::I8
+                }
+            }
+            Promotion::Quotient if is_exact => DType::F64,
+            Promotion::Inexact if is_exact => {
+                let widened = strong().map(|typing| typing.dtype.inexact()).reduce(DType::promote);
+                let has_weak_integer = common.dtype == DType::I64;
+                widened.filter(|_| !has_weak_integer).unwrap_or(DType::F64)
+            }
+            _ => common.dtype,
+        };
+        let inverts = builtin.name() == "power" && operands[1].integer().is_some_and(|n| n < 0);
+        // These literals have no exact result, or they would have been folded.
+        let outgrown = row.fold.is_some() && operands.iter().all(|term| term.integer().is_some());
+        match (dtype.kind().is_integer() && (inverts || outgrown), common.weak) {
+            (false, _) => Ok(Typing { dtype, ..common }),
+            (true, true) => Ok(Typing::weak(DType::F64)),
+            (true, false) => Err(self
+                .error("an integer cannot be raised to a negative integer power")
+                .with_help("make one of them a float, as in `x**-1.0`")),
+        }
+    }
+
+    /// Replaces two integers that no one type holds by two that are in the same order.
+    fn make_comparable(&mut self, operands: &mut [Term]) -> Lowers<()> {
+        if !operands.iter().all(|term| term.typing().dtype.kind().is_integer()) {
+            return Ok(());
+        }
+        let integer = |number| Term::Literal(Literal::Int(number));
+        for (this, other) in [(0, 1), (1, 0)] {
+            let other_type = operands[other].typing().dtype;
+            match (operands[this].integer(), operands[other].integer()) {
+                (Some(left), Some(right)) => {
+                    (operands[this], operands[other]) =
+                        (integer(left.cmp(&right) as _), integer(0));
+                }
+                (Some(number), None) if !other_type.holds(number) => {
+                    (operands[this], operands[other]) = (integer(number.signum()), integer(0));
+                }
+                _ => {}
+            }
+        }
+        let weak = operands.iter().all(|term| term.typing().weak);
+        for term in operands.iter_mut() {
+            if let Term::Value(value, typing, _) = *term {
+                *term = Term::computed(value, Typing { weak, ..typing });
+            }
+        }
+        for (this, other) in [(0, 1), (1, 0)] {
+            let is_signed = operands[this].typing().dtype.kind() == Kind::Signed;
+            let is_literal = operands[this].integer().is_some();
+            if is_signed && !is_literal && operands[other].typing().dtype == DType::U64 {
+                let signed = self.convert(operands[this], DType::I64)?;
+                let unsigned = self.convert(operands[other], DType::U64)?;
+                let is_negative = signed.lt(0);
+                let term = |x: Expr| Term::computed(x.value(), Typing::strong(DType::U64));
+                operands[this] = term(signed.unless(is_negative, 0));
+                operands[other] = term(unsigned.unless(is_negative, 1));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Integer literals are worked out exactly, as in Python. So is a sign, to keep `-0.5` a literal.
+fn fold(builtin: Builtin, operands: &[Term]) -> Option<Literal> {
+    if let ("negative", [Term::Literal(Literal::Float(real))]) = (builtin.name(), operands) {
+        return Some(Literal::Float(-real));
+    }
+    let integers: Option<SmallVec<[_; 3]>> = operands.iter().map(|term| term.integer()).collect();
+    builtin.row().fold?(&integers?).map(Literal::Int)
+}
+
+fn between(chosen: Term, other: Term) -> Option<Origin> {
+    let (chosen, other) = (chosen.bounds()?, other.bounds()?);
+    Some(Origin::Between(chosen.0.min(other.0), chosen.1.max(other.1)))
+}

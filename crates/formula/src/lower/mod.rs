@@ -1,0 +1,222 @@
+//! A graph and the types of its arguments to a function of the IR.
+
+mod apply;
+mod convert;
+mod loops;
+
+use estrin_ir::{
+    Builder, Diagnostic, Flags, Function, MathFeatures, Opcode, Scope, Signature, Span, Value,
+    remove_dead,
+};
+use rustc_hash::FxHashMap;
+
+use crate::graph::error_at;
+use crate::{DType, Graph, Id, Kind, Literal, Node, Parameter, Typing};
+
+/// What a parameter stands for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Binding {
+    /// An argument of the function.
+    Input(Typing),
+    /// A weak number, which is compiled in.
+    Constant(Literal),
+}
+
+impl From<DType> for Binding {
+    fn from(dtype: DType) -> Binding {
+        Binding::Input(Typing::strong(dtype))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Lowered {
+    pub function: Function,
+    pub outputs: Vec<DType>,
+    /// Each weak integer input that meets another integer type, which its value must fit.
+    pub narrowed: Vec<(usize, DType)>,
+}
+
+/// `bindings` has one entry for each parameter. Each op gets those of `flags` that are safe on it.
+pub fn lower(graph: &Graph, bindings: &[Binding], flags: Flags) -> Result<Lowered, Diagnostic> {
+    assert_eq!(bindings.len(), graph.parameters.len());
+    let inputs: Vec<Typing> = bindings.iter().filter_map(Binding::input).collect();
+    let types = inputs.iter().map(|typing| typing.dtype.ir()).collect();
+    let mut function = Function::new(&graph.name, Signature { inputs: types, outputs: vec![] });
+    let (body, arguments) = (function.body(), function.arguments().to_vec());
+    let mut builder = Builder::new(&mut function.ir, body);
+    builder.cursor.flags = flags;
+    let (outputs, narrowed) = builder.express(MathFeatures::default(), |scope| {
+        let mut lowering = Lowering {
+            scope,
+            terms: vec![Term::Literal(Literal::Bool(false)); graph.nodes.len()],
+            span: Span::default(),
+            open_loops: Vec::new(),
+            variable_types: FxHashMap::default(),
+            narrowed: Vec::new(),
+        };
+        lowering.bind(graph, bindings, &arguments)?;
+        lowering.walk(graph)?;
+        Ok((lowering.finish(graph)?, lowering.narrowed))
+    })?;
+    function.signature.outputs = outputs.iter().map(|dtype| dtype.ir()).collect();
+    remove_dead(&mut function.ir, function.region);
+    Ok(Lowered { function, outputs, narrowed })
+}
+
+impl Binding {
+    pub fn input(&self) -> Option<Typing> {
+        match *self {
+            Binding::Input(typing) => Some(typing),
+            Binding::Constant(_) => None,
+        }
+    }
+}
+
+/// What a node has become.
+#[derive(Clone, Copy)]
+enum Term {
+    /// It is given a type wherever it is used.
+    Literal(Literal),
+    Value(Value, Typing, Origin),
+}
+
+/// What is known of a weak integer, so that narrowing it never loses digits unnoticed.
+#[derive(Clone, Copy)]
+enum Origin {
+    Computed,
+    Input(usize),
+    /// One of several literals, of which these are the least and the greatest.
+    Between(i128, i128),
+}
+
+impl Term {
+    fn computed(value: Value, typing: Typing) -> Term {
+        Term::Value(value, typing, Origin::Computed)
+    }
+
+    fn typing(self) -> Typing {
+        match self {
+            Term::Literal(literal) => Typing::weak(literal.dtype()),
+            Term::Value(_, typing, _) => typing,
+        }
+    }
+
+    fn integer(self) -> Option<i128> {
+        match self {
+            Term::Literal(Literal::Int(integer)) => Some(integer),
+            _ => None,
+        }
+    }
+
+    fn bounds(self) -> Option<(i128, i128)> {
+        match self {
+            Term::Value(_, _, Origin::Between(least, greatest)) => Some((least, greatest)),
+            _ => self.integer().map(|integer| (integer, integer)),
+        }
+    }
+}
+
+type Lowers<T> = Result<T, Diagnostic>;
+
+struct Lowering<'s> {
+    scope: &'s Scope,
+    /// By node.
+    terms: Vec<Term>,
+    /// Of the node at hand.
+    span: Span,
+    open_loops: Vec<loops::OpenLoop>,
+    /// The type of each loop variable, as far as earlier attempts at its loop have widened it.
+    variable_types: FxHashMap<Id, Typing>,
+    narrowed: Vec<(usize, DType)>,
+}
+
+impl Lowering<'_> {
+    fn error(&self, message: impl Into<String>) -> Diagnostic {
+        error_at(self.span, message)
+    }
+
+    fn visit(&mut self, graph: &Graph, id: Id) {
+        let span = graph.nodes[id].1;
+        self.span = span;
+        self.scope.build(|b| b.cursor.location = span.into());
+    }
+
+    fn bind(&mut self, graph: &Graph, bindings: &[Binding], arguments: &[Value]) -> Lowers<()> {
+        let mut input = 0;
+        for (parameter, binding) in graph.parameters.iter().zip(bindings) {
+            let term = match *binding {
+                Binding::Constant(literal) => Term::Literal(literal),
+                Binding::Input(typing) => {
+                    input += 1;
+                    Term::Value(arguments[input - 1], typing, Origin::Input(input - 1))
+                }
+            };
+            self.visit(graph, parameter.node);
+            self.terms[parameter.node] = self.as_declared(parameter, term)?;
+        }
+        Ok(())
+    }
+
+    fn as_declared(&mut self, parameter: &Parameter, term: Term) -> Lowers<Term> {
+        let Some(declared) = parameter.declared else { return Ok(term) };
+        if term.typing().join(Typing::strong(declared)).dtype != declared {
+            let (name, given) = (&parameter.name, term.typing().dtype);
+            let message = format!("`{name}` is {declared}, which cannot hold a value of {given}");
+            let help = format!("drop the type, and write `{}({name})`", declared.numpy_name());
+            return Err(self.error(message).with_help(help));
+        }
+        self.cast(term, declared)
+    }
+
+    fn walk(&mut self, graph: &Graph) -> Lowers<()> {
+        let mut next = 0;
+        while let Some((node, _)) = graph.nodes.get(next) {
+            let id = next;
+            next += 1;
+            self.visit(graph, id);
+            match node {
+                Node::Argument => {}
+                Node::Literal(literal) => self.terms[id] = Term::Literal(*literal),
+                Node::Apply(builtin, operands) => {
+                    let operands = operands.iter().map(|&id| self.terms[id]).collect();
+                    self.terms[id] = self.apply(*builtin, operands)?;
+                }
+                Node::Cast(dtype, operand) => {
+                    self.terms[id] = self.cast(self.terms[*operand], *dtype)?;
+                }
+                Node::Strong(operand) => {
+                    let term = self.terms[*operand];
+                    self.terms[id] = self.cast(term, term.typing().dtype)?;
+                }
+                Node::Variable(initial) => self.terms[id] = self.terms[*initial],
+                Node::Loop(variables) => self.open_loop(id, variables)?,
+                Node::While(condition) => self.open_body(self.terms[*condition])?,
+                Node::Repeat(values) => next = self.close_loop(values)?.unwrap_or(next),
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns the results, and gives their types. A weak float or complex number has met no type,
+    /// and takes the precision of the arguments.
+    fn finish(&mut self, graph: &Graph) -> Lowers<Vec<DType>> {
+        let arguments =
+            graph.parameters.iter().map(|parameter| self.terms[parameter.node].typing());
+        let inexact = arguments.filter(|typing| !typing.weak && typing.dtype.kind().is_inexact());
+        let precision = inexact.map(|typing| typing.dtype.part()).reduce(DType::promote);
+        let (mut values, mut outputs) = (Vec::new(), Vec::new());
+        for &id in &graph.results {
+            self.visit(graph, id);
+            let Typing { dtype, weak } = self.terms[id].typing();
+            let dtype = match (dtype.kind(), precision) {
+                (Kind::Float, Some(part)) if weak => part,
+                (Kind::Complex, Some(part)) if weak => part.promote(DType::C64),
+                _ => dtype,
+            };
+            values.push(self.convert(self.terms[id], dtype)?.value());
+            outputs.push(dtype);
+        }
+        self.scope.build(|b| b.terminate(Opcode::Return, &values));
+        Ok(outputs)
+    }
+}

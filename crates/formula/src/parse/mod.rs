@@ -1,0 +1,237 @@
+//! A formula's text to its graph: the head and the statements.
+
+mod expression;
+mod primary;
+mod token;
+
+use estrin_ir::{Diagnostic, Span};
+use rustc_hash::FxHashMap;
+
+use crate::{DType, Graph, Id};
+use token::Token;
+
+const MAX_BYTES: usize = 16 << 20;
+
+type Parsed<T> = Result<T, Diagnostic>;
+
+#[derive(Clone, Debug)]
+pub struct Formula {
+    pub graph: Graph,
+    /// Without a head, the arguments are in the order of their names.
+    pub has_head: bool,
+}
+
+/// `is_bound` tells which names the caller has values for: these hide the constants.
+pub fn parse(text: &str, is_bound: &dyn Fn(&str) -> bool) -> Result<Formula, Diagnostic> {
+    if text.len() > MAX_BYTES {
+        return Err(Diagnostic::new(format!("a formula may have {} MiB at most", MAX_BYTES >> 20)));
+    }
+    let mut parser = Parser {
+        text,
+        tokens: token::tokenize(text)?,
+        next: 0,
+        graph: Graph::new("f"),
+        names: FxHashMap::default(),
+        is_bound,
+        has_head: false,
+        depth: 0,
+    };
+    let head = parser.head()?;
+    let results = parser.statements(head)?;
+    let Parser { mut graph, has_head, .. } = parser;
+    graph.finish(results)?;
+    if !has_head {
+        graph.parameters.sort_by(|left, right| left.name.cmp(&right.name));
+    }
+    Ok(Formula { graph, has_head })
+}
+
+struct Parser<'t> {
+    text: &'t str,
+    tokens: Vec<(Token, Span)>,
+    next: usize,
+    graph: Graph,
+    /// Arguments and temporaries.
+    names: FxHashMap<&'t str, Id>,
+    is_bound: &'t dyn Fn(&str) -> bool,
+    has_head: bool,
+    depth: usize,
+}
+
+/// Tokens.
+impl<'t> Parser<'t> {
+    fn token_at(&self, index: usize) -> Token {
+        self.tokens.get(index).map_or(Token::End, |token| token.0)
+    }
+
+    fn peek(&self) -> Token {
+        self.token_at(self.next)
+    }
+
+    fn span(&self) -> Span {
+        self.tokens[self.next].1
+    }
+
+    fn slice(&self, span: Span) -> &'t str {
+        &self.text[span.start as usize..span.end as usize]
+    }
+
+    /// Passes the next token, and gives its place.
+    fn advance(&mut self) -> Span {
+        let span = self.span();
+        self.next += usize::from(self.peek() != Token::End);
+        span
+    }
+
+    fn accept(&mut self, token: Token) -> Option<Span> {
+        (self.peek() == token).then(|| self.advance())
+    }
+
+    fn expect(&mut self, token: Token, what: &str) -> Parsed<Span> {
+        self.accept(token).ok_or_else(|| self.expected(what))
+    }
+
+    fn expected(&self, what: &str) -> Diagnostic {
+        let found = match self.peek() {
+            Token::End => "the end of the formula".into(),
+            Token::LineEnd => "the end of the line".into(),
+            _ => format!("`{}`", self.slice(self.span())),
+        };
+        let previous = self.next.checked_sub(1).map(|index| self.token_at(index));
+        let after_value = matches!(previous, Some(Token::Name | Token::Number | Token::Close));
+        let help = match self.peek() {
+            Token::Name | Token::Number | Token::Open if after_value => {
+                Some("a product needs a `*`")
+            }
+            Token::Assign => Some("compare with `==`; arguments are given by position"),
+            Token::Ampersand | Token::Bar if previous == Some(self.peek()) => {
+                Some("write one `&` or `|`, with each comparison in brackets")
+            }
+            Token::LineEnd => Some("put brackets around an expression of several lines"),
+            _ => None,
+        };
+        let error = Diagnostic::at(self.span(), format!("expected {what}, found {found}"));
+        Diagnostic { help: help.map(String::from), ..error }
+    }
+
+    /// The index after the bracket that closes the one at `open`.
+    fn past_brackets(&self, open: usize) -> usize {
+        let mut depth = 0;
+        let inside = self.tokens[open..].iter().take_while(|(token, _)| {
+            depth += i32::from(*token == Token::Open) - i32::from(*token == Token::Close);
+            depth > 0
+        });
+        open + inside.count() + 1
+    }
+
+    fn skip_separators(&mut self) {
+        while is_separator(self.peek()) {
+            self.advance();
+        }
+    }
+}
+
+fn is_separator(token: Token) -> bool {
+    matches!(token, Token::Semicolon | Token::LineEnd)
+}
+
+/// Statements.
+impl Parser<'_> {
+    /// Reads the head, which may follow temporaries. Gives the indices of its tokens.
+    fn head(&mut self) -> Parsed<Option<(usize, usize)>> {
+        let Some(start) = (0..self.tokens.len()).find(|&index| {
+            (index == 0 || is_separator(self.token_at(index - 1)))
+                && (self.token_at(index), self.token_at(index + 1)) == (Token::Name, Token::Open)
+                && self.token_at(self.past_brackets(index + 1)) == Token::Assign
+        }) else {
+            return Ok(None);
+        };
+        self.graph.name = self.slice(self.tokens[start].1).into();
+        self.has_head = true;
+        self.next = start + 2;
+        while self.peek() != Token::Close {
+            self.parameter()?;
+            if self.peek() != Token::Close {
+                self.expect(Token::Comma, "`,` or `)`").map_err(without_help)?;
+            }
+        }
+        Ok(Some((start, std::mem::take(&mut self.next) + 2)))
+    }
+
+    fn parameter(&mut self) -> Parsed<()> {
+        let span = self.expect(Token::Name, "the name of an argument")?;
+        let declared = self.accept(Token::Colon).map(|_| self.dtype()).transpose()?;
+        let name = self.slice(span);
+        let id = self.graph.parameter(name, declared, span);
+        match self.names.insert(name, id) {
+            Some(_) => Err(Diagnostic::at(span, format!("two arguments are named `{name}`"))),
+            None => Ok(()),
+        }
+    }
+
+    fn dtype(&mut self) -> Parsed<DType> {
+        let name = self.qualified_name("a type")?;
+        primary::dtype_named(name.last).ok_or_else(|| {
+            let all: Vec<_> = DType::all().map(DType::name).collect();
+            Diagnostic::at(name.span, format!("unknown type `{}`", name.last))
+                .with_help(format!("the types are {}", all.join(", ")))
+        })
+    }
+
+    fn statements(&mut self, head: Option<(usize, usize)>) -> Parsed<Vec<Id>> {
+        let mut last_name = None;
+        loop {
+            self.skip_separators();
+            match (self.peek(), self.token_at(self.next + 1), head) {
+                (_, _, Some((start, end))) if start == self.next => self.next = end,
+                (Token::Name, Token::Assign, _) => {
+                    let name = self.slice(self.span());
+                    self.next += 2;
+                    let value = self.expression()?;
+                    self.end_statement()?;
+                    self.names.insert(name, value);
+                    last_name = Some(name);
+                }
+                (Token::End, ..) => {
+                    let error = Diagnostic::at(self.span(), "this formula has no result");
+                    let help = last_name.map(|name| format!("end it with `; {name}`"));
+                    return Err(Diagnostic { help, ..error });
+                }
+                _ => return self.results(),
+            }
+        }
+    }
+
+    fn end_statement(&mut self) -> Parsed<()> {
+        if self.peek() != Token::End && !is_separator(self.peek()) {
+            return Err(self.expected("an operator"));
+        }
+        self.skip_separators();
+        Ok(())
+    }
+
+    /// The last statement: a value or a tuple, with or without brackets.
+    fn results(&mut self) -> Parsed<Vec<Id>> {
+        let ends = |token| is_separator(token) || matches!(token, Token::End | Token::Close);
+        let bracketed =
+            self.peek() == Token::Open && ends(self.token_at(self.past_brackets(self.next)));
+        self.next += usize::from(bracketed);
+        let mut results = vec![self.expression()?];
+        while self.accept(Token::Comma).is_some() && !ends(self.peek()) {
+            results.push(self.expression()?);
+        }
+        if bracketed {
+            self.expect(Token::Close, "an operator or `)`")?;
+        }
+        self.end_statement()?;
+        if self.peek() != Token::End {
+            return Err(Diagnostic::at(self.span(), "the formula goes on after its result")
+                .with_help("name each value before the last, or put one expression in brackets"));
+        }
+        Ok(results)
+    }
+}
+
+fn without_help(error: Diagnostic) -> Diagnostic {
+    Diagnostic { help: None, ..error }
+}

@@ -1,0 +1,124 @@
+//! A graph as text, for pickles: a version, the name, a line for each node, and the results.
+//!
+//! ```text
+//! estrin-graph 1
+//! name double
+//! argument 0 any x
+//! int 2
+//! apply multiply 0 1
+//! return 2
+//! ```
+
+use std::fmt::Write;
+
+use estrin_ir::{Diagnostic, Span};
+
+use crate::{Builtin, DType, Graph, Id, Literal, Node};
+
+/// Every later release reads what this version wrote.
+const VERSION: u32 = 1;
+
+impl Graph {
+    pub fn serialize(&self) -> String {
+        let mut text = format!("estrin-graph {VERSION}\nname {}\n", self.name.replace('\n', " "));
+        let mut line = |head: &str, ids: &[Id]| {
+            text += head;
+            ids.iter().for_each(|id| _ = write!(text, " {id}"));
+            text.push('\n');
+        };
+        for (id, (node, _)) in self.nodes.iter().enumerate() {
+            line(&self.head(id, node), node.operands());
+        }
+        line("return", &self.results);
+        text
+    }
+
+    fn head(&self, id: Id, node: &Node) -> String {
+        match node {
+            Node::Argument => {
+                let position = self.parameters.iter().take_while(|other| other.node != id).count();
+                let parameter = &self.parameters[position];
+                let declared = parameter.declared.map_or("any", DType::name);
+                format!("argument {position} {declared} {}", parameter.name)
+            }
+            Node::Literal(Literal::Bool(truth)) => format!("bool {truth}"),
+            Node::Literal(Literal::Int(integer)) => format!("int {integer}"),
+            Node::Literal(Literal::Float(real)) => format!("float {:x}", real.to_bits()),
+            Node::Literal(Literal::Complex(real, imaginary)) => {
+                format!("complex {:x} {:x}", real.to_bits(), imaginary.to_bits())
+            }
+            Node::Apply(builtin, _) => format!("apply {}", builtin.name()),
+            Node::Cast(dtype, _) => format!("cast {dtype}"),
+            Node::Strong(_) => "strong".into(),
+            Node::Variable(_) => "variable".into(),
+            Node::Loop(_) => "loop".into(),
+            Node::While(_) => "while".into(),
+            Node::Repeat(_) => "repeat".into(),
+        }
+    }
+
+    pub fn deserialize(text: &str) -> Result<Graph, Diagnostic> {
+        let damaged = || Diagnostic::new("this stored kernel is damaged");
+        let mut lines = text.lines();
+        let version = lines.next().and_then(|line| line.strip_prefix("estrin-graph "));
+        let version: u32 = version.and_then(|number| number.parse().ok()).ok_or_else(damaged)?;
+        if version > VERSION {
+            let message = format!("this kernel was stored in format {version}, by a later estrin");
+            return Err(Diagnostic::new(message).with_help("upgrade estrin"));
+        }
+        read_graph(lines).ok_or_else(damaged)
+    }
+}
+
+fn read_graph<'t>(mut lines: impl Iterator<Item = &'t str>) -> Option<Graph> {
+    let mut graph = Graph::new(lines.next()?.strip_prefix("name ")?);
+    let mut positions = Vec::new();
+    for line in lines {
+        match line.split(' ').collect::<Vec<_>>()[..] {
+            ["argument", position, declared, name] => {
+                positions.push(position.parse::<usize>().ok()?);
+                let declared = Some(declared).filter(|&name| name != "any").map(DType::from_name);
+                graph.parameter(
+                    name,
+                    declared.map_or(Some(None), |d| d.map(Some))?,
+                    Span::default(),
+                );
+            }
+            ["return", ref results @ ..] => {
+                graph.finish(ids(results)?).ok()?;
+                let mut placed: Vec<_> = positions.iter().zip(graph.parameters.drain(..)).collect();
+                placed.sort_by_key(|pair| pair.0);
+                graph.parameters.extend(placed.into_iter().map(|pair| pair.1));
+                return Some(graph);
+            }
+            ref words => _ = graph.push(read_node(words)?, Span::default()).ok()?,
+        }
+    }
+    None
+}
+
+fn read_node(words: &[&str]) -> Option<Node> {
+    let float = |bits| u64::from_str_radix(bits, 16).ok().map(f64::from_bits);
+    Some(match *words {
+        ["bool", truth] => Node::Literal(Literal::Bool(truth.parse().ok()?)),
+        ["int", integer] => Node::Literal(Literal::Int(integer.parse().ok()?)),
+        ["float", real] => Node::Literal(Literal::Float(float(real)?)),
+        ["complex", real, imaginary] => {
+            Node::Literal(Literal::Complex(float(real)?, float(imaginary)?))
+        }
+        ["apply", name, ref operands @ ..] => {
+            Node::Apply(Builtin::from_name(name)?, ids(operands)?.into())
+        }
+        ["cast", dtype, id] => Node::Cast(DType::from_name(dtype)?, id.parse().ok()?),
+        ["strong", id] => Node::Strong(id.parse().ok()?),
+        ["variable", id] => Node::Variable(id.parse().ok()?),
+        ["loop", ref variables @ ..] => Node::Loop(ids(variables)?),
+        ["while", id] => Node::While(id.parse().ok()?),
+        ["repeat", ref next @ ..] => Node::Repeat(ids(next)?),
+        _ => return None,
+    })
+}
+
+fn ids(words: &[&str]) -> Option<Vec<Id>> {
+    words.iter().map(|word| word.parse().ok()).collect()
+}
