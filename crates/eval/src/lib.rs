@@ -9,12 +9,15 @@ mod exact;
 mod fold;
 mod interpreter;
 mod operation;
+mod oracle;
+mod reference;
 mod runner;
 mod tape;
 
 pub use fold::fold;
 pub use interpreter::Interpreter;
 pub use operation::evaluate;
+pub use oracle::{Blame, Cause, Oracle, Verdict};
 pub use runner::run_main;
 
 /// The bits of an integer or a float. Those above its width are zero.

@@ -12,7 +12,7 @@ use crate::exact::convert::{from_integer, rounding_mode, sign_extend, to_integer
 use crate::exact::encoding::Encoding;
 use crate::exact::integer::Whole;
 use crate::exact::{float, integer};
-use crate::{Bits, mask};
+use crate::{Bits, mask, reference};
 
 /// Operands and results are flat: a complex number takes two places, and spare places hold anything.
 type Definition = fn(&Operation, [Bits; 4]) -> Option<[Bits; 2]>;
@@ -50,6 +50,7 @@ impl Operation {
             LowWord => |_, [bits, ..]| Some([bits & mask(32), 0]),
             HighWord => |_, [bits, ..]| Some([bits >> 32, 0]),
             ExtF | TruncF | SIToFP | UIToFP | FPToSI | FPToUI | FromHalf | ToHalf => convert,
+            _ if reference::is_approximate(opcode) => reference::correctly_rounded,
             _ if opcode.dialect() == "complex" => for_encoding!(encoding?, on_complex),
             FPowI => for_encoding!(encoding?, float_power),
             _ if operand.is_float() => for_encoding!(encoding?, on_floats),

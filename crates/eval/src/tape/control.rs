@@ -75,6 +75,7 @@ impl Compiler<'_> {
         Ok(())
     }
 
+    /// A step that is not positive makes no trips, and the loop ends if its counter overflows.
     pub(super) fn for_op(&mut self, op: Op) -> Outcome {
         let ir = self.ir;
         let body = ir.entry(ir.regions(op)[0]);
@@ -85,15 +86,23 @@ impl Compiler<'_> {
         self.assign(&[counter], &operands[..1])?;
         self.assign(carried, &operands[3..])?;
 
-        let top = self.here();
         let below = if ir[op].imm == Imm::None { IntPredicate::Slt.into() } else { ir[op].imm };
-        let goes_on = self.helper(op, Opcode::CmpI, below, ty, &[counter, upper])?;
-        let to_end = self.jump_unless(goes_on);
+        let exit_unless_below = |compiler: &mut Self, operands: [Slot; 2]| {
+            let is_below = compiler.helper(op, Opcode::CmpI, below, ty, &operands)?;
+            Ok::<_, Diagnostic>(compiler.jump_unless(is_below))
+        };
+        let zero = self.constant(ty, 0)?;
+        let stalled = exit_unless_below(self, [zero, step])?;
+        let top = self.here();
+        let finished = exit_unless_below(self, [counter, upper])?;
         self.arm(ir.regions(op)[0], carried)?;
         let next = self.helper(op, Opcode::AddI, Imm::None, ty, &[counter, step])?;
+        let overflowed = exit_unless_below(self, [counter, next])?;
         self.assign(&[counter], &[next])?;
         self.emit(Instruction::Jump { to: top });
-        self.land(to_end);
+        for exit in [stalled, finished, overflowed] {
+            self.land(exit);
+        }
 
         let results = self.define_all(ir.results(op))?;
         self.assign(&results, carried)

@@ -31,6 +31,14 @@ pub struct Step {
     pub source: Op,
 }
 
+impl Step {
+    #[inline]
+    pub fn store<V>(&self, [first, second]: [V; 2], slots: &mut [V]) {
+        slots[self.results[0] as usize] = first;
+        slots[self.results[1] as usize] = second;
+    }
+}
+
 #[derive(Clone, Debug)]
 enum Instruction {
     Apply(Step),
@@ -83,9 +91,7 @@ impl Domain for Machine {
 
     #[inline]
     fn apply(&mut self, step: &Step, slots: &mut [Bits]) -> Result<(), Infallible> {
-        let [first, second] = step.operation.apply(step.operands.map(|slot| slots[slot as usize]));
-        slots[step.results[0] as usize] = first;
-        slots[step.results[1] as usize] = second;
+        step.store(step.operation.apply(step.operands.map(|slot| slots[slot as usize])), slots);
         Ok(())
     }
 }

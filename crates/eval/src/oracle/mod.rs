@@ -1,0 +1,168 @@
+//! How far a function's computed results are from the true ones, and why.
+
+mod blame;
+
+use estrin_ir::{Diagnostic, Function, Location, Scalar, Type};
+
+pub use blame::{Blame, Cause};
+
+use crate::exact::convert::sign_extend;
+use crate::exact::encoding::Encoding;
+use crate::interpreter::tape_of;
+use crate::operation::parts;
+use crate::reference::number::{Attempt, Ladder, Magnitude, Mantissa, Precision, Real};
+use crate::reference::{Ideal, Value};
+use crate::tape::{Domain, Slot, Tape};
+
+/// An error is known to within 2^this ULP, or this share of itself if it is larger than 1.
+const TOLERANCE_EXPONENT: i64 = -12;
+
+/// Enough bits to cancel the largest f64 and still see the smallest.
+const HIGHEST_PRECISION: i64 = 2560;
+
+const MOST_STEPS: u64 = 1 << 20;
+
+/// The true results of a function that has not been expanded: those with nothing rounded.
+pub struct Oracle {
+    tape: Tape,
+    outputs: Vec<Type>,
+    locations: Vec<Location>,
+    ladder: Ladder,
+    effort: u64,
+}
+
+/// The worst of the results for one element.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Verdict {
+    /// In units of the spacing of floats at the true value, or at the larger part of a complex one.
+    /// Infinity counts as one step past the largest float, and the sign of a zero does not count.
+    /// A wrong NaN, or a finite result for an infinite one, is infinitely wrong.
+    pub ulps: f64,
+    /// Among the flat results, where a complex number takes two places.
+    pub place: usize,
+    /// The true value, as an f64.
+    pub truth: f64,
+}
+
+impl Oracle {
+    pub fn new(function: &Function) -> Result<Oracle, Diagnostic> {
+        let outputs = function.signature.outputs.clone();
+        let formats = outputs.iter().filter_map(|ty| Encoding::of(ty.format()?));
+        let precision = formats.map(Encoding::precision).max().unwrap_or(53);
+        let mut locations = vec![Location::default(); function.ir.op_count()];
+        function.ir.walk(function.region, &mut |op| {
+            locations[op.as_u32() as usize] = function.ir[op].location;
+        });
+        let ladder = Ladder::new(i64::from(precision) - TOLERANCE_EXPONENT + 4);
+        Ok(Oracle { tape: tape_of(function)?, outputs, locations, ladder, effort: 0 })
+    }
+
+    /// The error of `results` at `arguments`, both flat. `None` if no precision decides the true
+    /// values, as at the jump of `floor(log10(x))`, or if there are none.
+    pub fn judge(&mut self, arguments: &[Scalar], results: &[Scalar]) -> Option<Verdict> {
+        let Oracle { tape, outputs, ladder, effort, .. } = self;
+        ladder.climb(HIGHEST_PRECISION, &mut Judging { tape, outputs, arguments, results, effort })
+    }
+
+    /// The work done so far, in steps at the lowest precision. It does not depend on the host.
+    pub fn effort(&self) -> u64 {
+        self.effort
+    }
+}
+
+struct Judging<'a> {
+    tape: &'a Tape,
+    outputs: &'a [Type],
+    arguments: &'a [Scalar],
+    results: &'a [Scalar],
+    effort: &'a mut u64,
+}
+
+impl Attempt for Judging<'_> {
+    type Output = Verdict;
+
+    fn at<M: Mantissa>(&mut self, precision: &Precision<M>, _: bool) -> Option<Verdict> {
+        let mut ideal = Ideal { precision, steps_left: MOST_STEPS };
+        let run = run(self.tape, &mut ideal, self.arguments);
+        let limbs = precision.width as u64 / 64;
+        *self.effort += (MOST_STEPS - ideal.steps_left + 1) * limbs * limbs.isqrt();
+        let (slots, returned) = run?;
+
+        let mut worst: Option<Verdict> = None;
+        let mut places = 0..0;
+        for &ty in self.outputs {
+            places = places.end..places.end + parts(ty).len();
+            let truth = |place: usize| &slots[returned[place] as usize];
+            let sizes = places.clone().map(|place| match truth(place) {
+                Value::Real(part) => part.size(),
+                Value::Integer(_) => Magnitude::ZERO,
+            });
+            let scale = sizes.fold(Magnitude::ZERO, Magnitude::max);
+            for place in places.clone() {
+                let (ulps, truth) = error(self.results[place], truth(place), scale)?;
+                if worst.is_none_or(|worst| ulps > worst.ulps) {
+                    worst = Some(Verdict { ulps, place, truth });
+                }
+            }
+        }
+        worst
+    }
+}
+
+/// All the slots after a run, and those of the results.
+fn run<'t, D: Domain>(
+    tape: &'t Tape,
+    domain: &mut D,
+    arguments: &[Scalar],
+) -> Option<(Vec<D::Value>, &'t [Slot])> {
+    let mut slots = tape.new_slots(domain);
+    for (&slot, argument) in tape.arguments.iter().zip(arguments) {
+        slots[slot as usize] = domain.constant(argument.ty, argument.bits.into());
+    }
+    let returned = tape.run(domain, &mut slots).ok()?;
+    Some((slots, returned))
+}
+
+/// The error in ULPs at `scale`, and the true value.
+fn error<M: Mantissa>(got: Scalar, truth: &Value<M>, scale: Magnitude) -> Option<(f64, f64)> {
+    match truth {
+        Value::Integer(bits) => {
+            let truth =
+                if got.ty == Type::I1 { *bits as i128 } else { sign_extend(*bits, got.ty.bits()) };
+            let got = if got.ty == Type::I1 { got.bits as i64 } else { got.signed() };
+            Some((truth.abs_diff(got.into()) as f64, truth as f64))
+        }
+        Value::Real(truth) => {
+            let encoding = Encoding::of(got.ty.format()?)?;
+            let got = truth.precision.exactly(encoding.unpack(got.bits.into()));
+            let nearest = f64::from_bits(truth.round_midpoint(Encoding::F64) as u64);
+            Some((ulps(encoding, &got, truth, scale)?, nearest))
+        }
+    }
+}
+
+fn ulps<'p, M: Mantissa>(
+    encoding: Encoding,
+    got: &Real<'p, M>,
+    truth: &Real<'p, M>,
+    scale: Magnitude,
+) -> Option<f64> {
+    if truth.is_unknown() {
+        return None;
+    } else if !truth.is_finite() || got.is_nan() {
+        let is_same = truth.special() == got.special() || truth.is_nan() && got.is_nan();
+        return Some(if is_same { 0.0 } else { f64::INFINITY });
+    }
+    let top = i64::from(encoding.format().bias()) + 1;
+    let capped = |x: &Real<'p, M>| match x.is_infinite() || x.size().exponent() >= top {
+        true => x.precision.integer(1).scaled(top).copysign(x),
+        false => x.clone(),
+    };
+    let difference = capped(got) - capped(truth);
+    let ulp = scale.exponent().min(top - 1) + 1 - i64::from(encoding.precision());
+    let ulp = Magnitude::power_of_two(ulp.max(encoding.least_exponent()));
+    // The spacing must be known too, however large the error.
+    let is_known = !difference.is_unknown()
+        && difference.radius() <= ulp.max(difference.size().min(scale)).scaled(TOLERANCE_EXPONENT);
+    is_known.then(|| (difference.size() / ulp).to_f64().min(f64::MAX))
+}

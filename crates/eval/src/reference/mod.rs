@@ -1,0 +1,179 @@
+//! What the ops on floats would give with no rounding, to any precision and with no host library.
+
+mod complex;
+mod elementary;
+mod ideal;
+pub mod number;
+mod power;
+
+use estrin_ir::{Opcode, Traits};
+
+pub use ideal::{Ideal, Value};
+
+use self::complex::Complex;
+use self::number::{Attempt, Ladder, Mantissa, Precision, Real};
+use crate::Bits;
+use crate::exact::convert::sign_extend;
+use crate::exact::encoding::Encoding;
+use crate::operation::Operation;
+
+/// With this many bits to spare, about one result in 10,000 needs a second attempt.
+const GUARD_BITS: i64 = 18;
+
+/// Whether kernels compute an op within a bound, rather than to the bit.
+pub fn is_approximate(opcode: Opcode) -> bool {
+    use Opcode::*;
+    opcode.is(Traits::APPROXIMATE)
+        || matches!(
+            opcode,
+            ComplexAbs | ComplexAngle | ComplexSign | ComplexSqrt | ComplexRsqrt | ComplexDiv
+        )
+        || matches!(opcode, ComplexExp | ComplexExpm1 | ComplexLog | ComplexLog1p)
+        || matches!(opcode, ComplexSin | ComplexCos | ComplexTan | ComplexTanh | ComplexAtan2)
+        || matches!(opcode, ComplexPow | ComplexPowI)
+}
+
+/// The results of an approximate op, each rounded once.
+pub fn correctly_rounded(operation: &Operation, operands: [Bits; 4]) -> Option<[Bits; 2]> {
+    let encoding = Encoding::of(operation.operand.format()?)?;
+    let mut ladder = Ladder::new(i64::from(encoding.precision()) + GUARD_BITS);
+    ladder.climb(i64::MAX, &mut Rounding { operation, encoding, operands })
+}
+
+struct Rounding<'a> {
+    operation: &'a Operation,
+    encoding: Encoding,
+    operands: [Bits; 4],
+}
+
+impl Attempt for Rounding<'_> {
+    type Output = [Bits; 2];
+
+    fn at<M: Mantissa>(&mut self, precision: &Precision<M>, is_last: bool) -> Option<[Bits; 2]> {
+        let operands = self.operands.map(|bits| precision.exactly(self.encoding.unpack(bits)));
+        let count = sign_extend(self.operands[2], self.operation.last_width);
+        let [first, second] = unrounded(self.operation.opcode, operands, count)?.map(|result| {
+            // Only a complex power or arctangent can be a tie or a zero without showing it.
+            let undecided = || is_last.then(|| result.round_midpoint(self.encoding));
+            result.round(self.encoding).or_else(undecided)
+        });
+        Some([first?, second?])
+    }
+}
+
+/// The flat results of an op that takes and gives floats. `count` is the exponent of an integer
+/// power.
+fn unrounded<M: Mantissa>(
+    opcode: Opcode,
+    [x, y, u, v]: [Real<'_, M>; 4],
+    count: i128,
+) -> Option<[Real<'_, M>; 2]> {
+    let zero = x.precision.special(0.0);
+    match opcode {
+        Opcode::SinCos => Some([x.sin(), x.cos()]),
+        _ if opcode.dialect() == "complex" => {
+            on_complex(opcode, Complex { re: x, im: y }, &Complex { re: u, im: v }, count)
+        }
+        _ => Some([on_reals(opcode, x, &y, &u, count)?, zero]),
+    }
+}
+
+fn on_reals<'p, M: Mantissa>(
+    opcode: Opcode,
+    x: Real<'p, M>,
+    y: &Real<'p, M>,
+    z: &Real<'p, M>,
+    count: i128,
+) -> Option<Real<'p, M>> {
+    use Opcode::*;
+    Some(match opcode {
+        Exp => x.exp(),
+        Exp2 => x.exp2(),
+        Exp10 => x.precision.integer(10).pow(&x),
+        Expm1 => x.expm1(),
+        Log => x.log(),
+        Log2 => x.log2(),
+        Log10 => x.log10(),
+        Log1p => x.log1p(),
+        Sin => x.sin(),
+        Cos => x.cos(),
+        Tan => x.tan(),
+        Asin => x.asin(),
+        Acos => x.acos(),
+        Atan => x.atan(),
+        Atan2 => x.atan2(y),
+        Sinh => x.sinh(),
+        Cosh => x.cosh(),
+        Tanh => x.tanh(),
+        Asinh => x.asinh(),
+        Acosh => x.acosh(),
+        Atanh => x.atanh(),
+        Erf => x.erf(),
+        Erfc => x.erfc(),
+        Ndtr => x.ndtr(),
+        Cbrt => x.cbrt(),
+        Rsqrt => x.sqrt().recip(),
+        Hypot => x.hypot(y),
+        PowF => x.pow(y),
+        Expit => x.expit(),
+        Softplus => x.log_add_exp(&x.precision.special(0.0)),
+        LogAddExp => x.log_add_exp(y),
+
+        AddF => x + y,
+        SubF => x - y,
+        MulF => x * y,
+        DivF => x / y,
+        Fma | VectorFma => x * y + z,
+        NegF => -x,
+        AbsF => x.abs(),
+        CopySign => x.copysign(y),
+        Sqrt => x.sqrt(),
+        FPowI => x.powi(count),
+        ExtF | TruncF => x,
+        Floor => x.floor(),
+        Ceil => -(-x).floor(),
+        Trunc => x.trunc(),
+        Round => x.round_half_away(),
+        RoundEven => x.round_half_even(),
+        RemF => x.remainder(y),
+        _ => return None,
+    })
+}
+
+fn on_complex<'p, M: Mantissa>(
+    opcode: Opcode,
+    z: Complex<'p, M>,
+    w: &Complex<'p, M>,
+    count: i128,
+) -> Option<[Real<'p, M>; 2]> {
+    use Opcode::*;
+    let zero = z.re.precision.special(0.0);
+    let result = match opcode {
+        ComplexRe => return Some([z.re, zero]),
+        ComplexIm => return Some([z.im, zero]),
+        ComplexAbs => return Some([z.abs(), zero]),
+        ComplexAngle => return Some([z.angle(), zero]),
+        ComplexNeg => z.neg(),
+        ComplexConj => z.conj(),
+        ComplexSign => z.sign(),
+        ComplexAdd => z.add(w),
+        ComplexSub => z.add(&w.neg()),
+        ComplexMul => z.mul(w),
+        ComplexDiv => z.div(w),
+        ComplexSqrt => z.sqrt(),
+        ComplexRsqrt => z.rsqrt(),
+        ComplexExp => z.exp(),
+        ComplexExpm1 => z.expm1(),
+        ComplexLog => z.log(),
+        ComplexLog1p => z.log1p(),
+        ComplexSin => z.sin(),
+        ComplexCos => z.cos(),
+        ComplexTan => z.tan(),
+        ComplexTanh => z.tanh(),
+        ComplexPow => z.pow(w),
+        ComplexPowI => z.powi(count),
+        ComplexAtan2 => z.atan2(w),
+        _ => return None,
+    };
+    Some(result.parts())
+}
