@@ -1,1 +1,53 @@
-//! A compiler for floating-point math: formulas and MLIR to fused SIMD kernels.
+//! A compiler for floating-point math. A formula or an MLIR function becomes one fused SIMD loop,
+//! with no LLVM and no libm, and with a stated error bound on every function.
+//!
+//! A [`Program`] is read from text. For given argument types it compiles to a [`Kernel`], which
+//! runs over arrays, or it [emits](Program::emit) an object file for any [`Target`].
+//!
+//! ```
+//! use estrin::{DType, Input, Options, Output, Program};
+//!
+//! let program = Program::from_formula("scaled(x, a) = a * sqrt(x)")?;
+//! let kernel = program.compile(&[DType::F32, DType::F32], &Options::default())?;
+//!
+//! let x = [0.25_f32, 4.0, 9.0];
+//! let mut y = [0.0_f32; 3];
+//! kernel.run(&[Input::new(&x), Input::scalar(&10.0_f32)], &mut [Output::new(&mut y)])?;
+//! assert_eq!(y, [5.0, 20.0, 30.0]);
+//! # Ok::<(), estrin::Error>(())
+//! ```
+//!
+//! Two features are on by default: `threads` splits large arrays among cores, and `cli` builds the
+//! `estrin` command.
+
+#![warn(missing_docs)]
+
+/// Internal to estrin, with no stable API: the command, which the Python package ships too.
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
+mod emit;
+mod error;
+mod kernel;
+mod options;
+mod pipeline;
+mod program;
+mod target;
+
+pub use emit::Format;
+pub use error::Error;
+pub use estrin_formula::DType;
+pub use kernel::{Element, Input, Kernel, Output, broadcast_shape};
+pub use options::{Accuracy, FastMath, Options};
+pub use program::Program;
+pub use target::Target;
+
+/// `1 argument` or `2 arguments`.
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// `a, b, c`
+fn listed<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}

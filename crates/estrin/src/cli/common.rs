@@ -1,0 +1,89 @@
+//! The options that several commands share.
+
+use std::path::Path;
+
+use super::{Failure, files};
+use crate::error::Source;
+use crate::options::unknown;
+use crate::{Accuracy, DType, Error, FastMath, Options, Program, Target};
+
+/// Which function, of which types.
+#[derive(clap::Args)]
+pub(super) struct Subject {
+    /// The formula, in place of a file
+    #[arg(short = 'e', value_name = "FORMULA", allow_hyphen_values = true)]
+    pub formula: Option<String>,
+    /// The function to take from an MLIR file
+    #[arg(long, value_name = "NAME")]
+    pub entry: Option<String>,
+    /// The type of a formula's arguments, where neither an array nor the head gives one
+    #[arg(long = "type", value_name = "TYPE", default_value = "f64", value_parser = dtype)]
+    pub dtype: DType,
+}
+
+impl Subject {
+    /// `is_bound` tells which names the command line gives values to.
+    pub fn read(
+        &self,
+        file: Option<&Path>,
+        is_bound: &dyn Fn(&str) -> bool,
+    ) -> Result<Program, Failure> {
+        let program = match (file, &self.formula) {
+            (None, Some(formula)) => Program::read_formula(Source::new(formula, None), is_bound)?,
+            (Some(path), None) => {
+                let source = files::read_source(path)?;
+                let is_mlir = path.extension().is_some_and(|extension| extension == "mlir");
+                if is_mlir || source.text.contains("func.func") {
+                    Program::read_mlir(source)?
+                } else {
+                    Program::read_formula(source, is_bound)?
+                }
+            }
+            _ => return Err(Failure::Usage(Error::new("give either a file or `-e FORMULA`"))),
+        };
+        Ok(match &self.entry {
+            Some(name) => program.with_entry(name)?,
+            None => program,
+        })
+    }
+}
+
+fn dtype(name: &str) -> Result<DType, Error> {
+    DType::from_name(name).ok_or_else(|| unknown("type", name, DType::all().map(DType::name)))
+}
+
+/// How to compile it.
+#[derive(clap::Args)]
+pub(super) struct Tuning {
+    /// Where the code is to run: native, interp, amd64, arm64, wasm, ...
+    #[arg(long, default_value = "native")]
+    target: Target,
+    /// The amd64 level: x86-64-v2, x86-64-v3 or x86-64-v4
+    #[arg(long)]
+    cpu: Option<String>,
+    /// precise (1 ULP) or fast (3.5 ULP)
+    #[arg(long, value_name = "TIER", default_value = "precise")]
+    accuracy: Accuracy,
+    /// MLIR's flags, to add to every op: contract,nnan or fast
+    #[arg(long, value_name = "FLAGS", default_value = "none")]
+    fastmath: FastMath,
+    /// Give the same bits on every CPU target
+    #[arg(long)]
+    reproducible: bool,
+}
+
+impl Tuning {
+    pub fn options(&self) -> Result<Options, Failure> {
+        let Tuning { mut target, ref cpu, accuracy, fastmath, reproducible } = *self;
+        if let Some(cpu) = cpu {
+            target = target.with_cpu(cpu).map_err(Failure::Usage)?;
+        }
+        Ok(Options { target, accuracy, fastmath, reproducible, threads: None })
+    }
+
+    /// For a command that runs what it compiles.
+    pub fn runnable_options(&self) -> Result<Options, Failure> {
+        self.target.check_runs_here().map_err(Failure::Usage)?;
+        self.options()
+    }
+}

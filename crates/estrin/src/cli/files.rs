@@ -1,0 +1,92 @@
+//! Reading text, and writing files whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use tempfile::NamedTempFile;
+
+use crate::Error;
+use crate::error::Source;
+
+const MAX_TEXT_BYTES: u64 = 1 << 30;
+
+/// The text of a file, or of standard input for `-`, without its byte order mark.
+pub(super) fn read_source(path: &Path) -> Result<Arc<Source>, Error> {
+    let read = || {
+        let input: Box<dyn Read> =
+            if is_standard(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+        let mut text = String::new();
+        if input.take(MAX_TEXT_BYTES).read_to_string(&mut text)? as u64 == MAX_TEXT_BYTES {
+            return Err(io::Error::other("it has 1 GiB or more"));
+        }
+        Ok(text)
+    };
+    let text = read().map_err(|cause| match cause.kind() {
+        io::ErrorKind::InvalidData => {
+            cannot("read", path, &cause).with_help("save it as UTF-8 text")
+        }
+        _ => cannot("read", path, &cause),
+    })?;
+    let name = if is_standard(path) { "<stdin>".into() } else { path.display().to_string() };
+    Ok(Source::new(text.strip_prefix('\u{FEFF}').unwrap_or(&text), Some(name)))
+}
+
+pub(super) fn is_standard(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+pub(super) fn cannot(verb: &str, path: &Path, cause: &dyn std::fmt::Display) -> Error {
+    Error::new(format!("cannot {verb} {}: {cause}", path.display()))
+}
+
+/// Writes to standard output. A reader that stops early, as `head` does, is no error.
+pub(super) fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::new(format!("cannot write the output: {cause}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Writes one file, or standard output for `-`.
+pub(super) fn write_whole(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    Staged::write(path, &[bytes])?.commit()
+}
+
+/// A finished file that does not have its name yet. It vanishes unless it is committed.
+pub(super) struct Staged(Option<(NamedTempFile, PathBuf)>);
+
+impl Staged {
+    pub fn write(path: &Path, parts: &[&[u8]]) -> Result<Staged, Error> {
+        let fill = |out: &mut dyn Write| parts.iter().try_for_each(|part| out.write_all(part));
+        if is_standard(path) {
+            return print(fill).map(|()| Staged(None));
+        }
+        let stage = || {
+            let existing = fs::metadata(path).ok();
+            if existing.as_ref().is_some_and(|it| !it.is_file()) {
+                // A device or a pipe cannot be replaced.
+                return fill(&mut File::create(path)?).map(|()| Staged(None));
+            }
+            let destination = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+            let folder = destination.parent().unwrap_or(&destination);
+            let create = |path: &Path| File::create_new(path);
+            let mut file = tempfile::Builder::new().prefix(".estrin").make_in(folder, create)?;
+            if let Some(existing) = existing {
+                file.as_file().set_permissions(existing.permissions())?;
+            }
+            fill(file.as_file_mut())?;
+            Ok(Staged(Some((file, destination))))
+        };
+        stage().map_err(|cause: io::Error| cannot("write", path, &cause))
+    }
+
+    pub fn commit(self) -> Result<(), Error> {
+        let Some((file, path)) = self.0 else { return Ok(()) };
+        file.persist(&path).map(drop).map_err(|failed| cannot("write", &path, &failed.error))
+    }
+}

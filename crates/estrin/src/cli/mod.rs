@@ -1,0 +1,80 @@
+//! The `estrin` command: a module for each subcommand.
+
+mod array;
+mod common;
+mod compile;
+mod files;
+mod run;
+
+use std::ffi::OsString;
+use std::io::{IsTerminal, Write};
+
+use clap::{Parser, Subcommand};
+
+use crate::Error;
+
+/// Compiles formulas and MLIR functions to fused SIMD kernels.
+#[derive(Parser)]
+#[command(name = "estrin", bin_name = "estrin", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Compute a function of numbers, ranges and .npy files
+    Run(run::Args),
+    /// Write an object file, its assembly, its C header or its MLIR
+    Compile(compile::Args),
+}
+
+enum Failure {
+    /// Exit status 1.
+    Input(Error),
+    /// Exit status 2.
+    Usage(Error),
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Failure {
+        Failure::Input(error)
+    }
+}
+
+/// Runs the command line `words`, which begin with the program's name. Gives the exit status.
+pub fn main(words: impl IntoIterator<Item = OsString>) -> u8 {
+    let mut words: Vec<OsString> = words.into_iter().collect();
+    if words.get(1).is_some_and(|command| command == "run") {
+        run::protect_minus_signs(&mut words);
+    }
+    let outcome = match Cli::try_parse_from(words).map(|cli| cli.command) {
+        Ok(Command::Run(args)) => args.run(),
+        Ok(Command::Compile(args)) => args.run(),
+        Err(error) => {
+            _ = error.print();
+            return if error.use_stderr() { 2 } else { 0 };
+        }
+    };
+    let (status, error) = match outcome {
+        Ok(()) => return 0,
+        Err(Failure::Input(error)) => (1, error),
+        Err(Failure::Usage(error)) => (2, error),
+    };
+    report(&error);
+    status
+}
+
+/// Prints an error with its line and a caret.
+fn report(error: &Error) {
+    let mut stderr = std::io::stderr();
+    let colored =
+        stderr.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty());
+    _ = writeln!(stderr, "{}", error.render(colored));
+}
+
+fn warn(message: Option<&str>) {
+    if let Some(message) = message {
+        _ = writeln!(std::io::stderr(), "warning: {message}");
+    }
+}

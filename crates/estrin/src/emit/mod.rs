@@ -1,0 +1,89 @@
+//! Compiling ahead of time: objects, and the text that goes with them.
+
+mod header;
+mod names;
+
+use estrin_ir::Function;
+
+use crate::pipeline::{self, timed};
+use crate::program::Typed;
+use crate::target::Place;
+use crate::{DType, Error, Options, Program};
+
+/// What [`Program::emit`] makes. All but `Object` are UTF-8 text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Format {
+    /// An ELF object or a wasm module, which exports `NAME` and `NAME_map` for each function and
+    /// needs no other symbol.
+    Object,
+    /// The same code as a listing.
+    Assembly,
+    /// The C declarations of what the object exports.
+    Header,
+    /// The functions in MLIR.
+    Mlir,
+}
+
+impl Program {
+    /// Compiles for `options.target` the chosen function, or else every public one, with `prefix`
+    /// before its name. `types` are as for [`Program::compile`].
+    pub fn emit(
+        &self,
+        format: Format,
+        types: &[DType],
+        prefix: &str,
+        options: &Options,
+    ) -> Result<Vec<u8>, Error> {
+        self.emit_typed(format, self.exported(types, DType::F64, prefix, options)?, options)
+    }
+
+    pub(crate) fn emit_typed(
+        &self,
+        format: Format,
+        functions: Vec<Typed>,
+        options: &Options,
+    ) -> Result<Vec<u8>, Error> {
+        if format != Format::Mlir {
+            names::check(functions.iter().map(|typed| typed.function.name.as_str()))?;
+        }
+        match format {
+            Format::Header => Ok(header::write(&functions).into_bytes()),
+            _ => self.emit_code(
+                format,
+                functions.into_iter().map(|it| it.function).collect(),
+                options,
+            ),
+        }
+    }
+
+    fn emit_code(
+        &self,
+        format: Format,
+        functions: Vec<Function>,
+        options: &Options,
+    ) -> Result<Vec<u8>, Error> {
+        if format == Format::Mlir {
+            return Ok(estrin_mlir::print_functions(&functions).into_bytes());
+        }
+        let machine =
+            options.target.machine().filter(|_| options.target.place() != Place::Interpreter);
+        let machine = machine.ok_or_else(|| {
+            Error::new("this target has no machine code")
+                .with_help("name a CPU target, such as amd64")
+        })?;
+        let mut entries = Vec::new();
+        for mut function in functions {
+            pipeline::expand(&mut function, options).map_err(|error| self.error(error))?;
+            entries.push(pipeline::scalar_entry(function.clone(), machine));
+            entries.push(pipeline::map_entry(function, machine));
+        }
+        Ok(timed("back end", || match format {
+            Format::Assembly => machine.assembly(&entries).into_bytes(),
+            _ => machine.object(&entries),
+        }))
+    }
+}
+
+#[cfg(feature = "cli")]
+pub(crate) use header::scalar_declaration;

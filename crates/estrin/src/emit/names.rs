@@ -1,0 +1,63 @@
+//! The names that an object must not export.
+
+use std::collections::HashSet;
+
+use crate::Error;
+
+/// C's and C++'s, since a header serves both.
+const KEYWORDS: &str = "\
+    _Alignas _Alignof _Atomic _BitInt _Bool _Complex _Decimal128 _Decimal32 _Decimal64 _Generic \
+    _Imaginary _Noreturn _Static_assert _Thread_local alignas alignof and and_eq asm auto bitand \
+    bitor bool break case catch char char16_t char32_t char8_t class co_await co_return co_yield \
+    compl concept const const_cast consteval constexpr constinit continue decltype default delete \
+    do double dynamic_cast else enum explicit export extern false float for friend goto if inline \
+    int long mutable namespace new noexcept not not_eq nullptr operator or or_eq private protected \
+    public register reinterpret_cast requires restrict return short signed sizeof static \
+    static_assert static_cast struct switch template this thread_local throw true try typedef \
+    typeid typename typeof typeof_unqual union unsigned using virtual void volatile wchar_t while \
+    xor xor_eq";
+
+/// Each also with the suffixes `f` and `l`.
+const MATH_FUNCTIONS: &str = "\
+    acos acosh acospi asin asinh asinpi atan atan2 atan2pi atanh atanpi canonicalize cbrt ceil \
+    compoundn copysign cos cosh cospi drem erf erfc exp exp10 exp10m1 exp2 exp2m1 expm1 fabs fdim \
+    finite floor fma fmax fmaximum fmaximum_mag fmaximum_mag_num fmaximum_num fmin fminimum \
+    fminimum_mag fminimum_mag_num fminimum_num fmod fpclassify frexp fromfp fromfpx gamma hypot \
+    ilogb isfinite isgreater isgreaterequal isinf isless islessequal islessgreater isnan isnormal \
+    isunordered j0 j1 jn ldexp lgamma llogb llrint llround log log10 log10p1 log1p log2 log2p1 logb \
+    logp1 lrint lround modf nan nearbyint nextafter nextdown nexttoward nextup pow pown powr \
+    remainder remquo rint rootn round roundeven rsqrt scalb scalbln scalbn signbit significand sin \
+    sincos sinh sinpi sqrt tan tanh tanpi tgamma trunc ufromfp ufromfpx y0 y1 yn";
+
+/// What our header's own includes define, as far as a function might be called so.
+const INCLUDED: &str = "\
+    NULL offsetof size_t ptrdiff_t int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t";
+
+pub(super) fn check<'n>(names: impl Iterator<Item = &'n str> + Clone) -> Result<(), Error> {
+    let all: HashSet<&str> = names.clone().collect();
+    for name in names {
+        if let Some(fault) = fault(name, &all) {
+            return Err(Error::new(format!("cannot export `{}`: it {fault}", name.escape_debug()))
+                .with_help("rename the function, or give a prefix such as `--prefix my_`"));
+        }
+    }
+    Ok(())
+}
+
+fn fault(name: &str, all: &HashSet<&str>) -> Option<String> {
+    let is_in = |list: &str, name: &str| list.split(' ').any(|listed| listed == name);
+    let is_identifier = name.starts_with(|c: char| !c.is_ascii_digit())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    let stems = [Some(name), name.strip_suffix(['f', 'l'])];
+    Some(match name.strip_suffix("_map") {
+        Some(other) if all.contains(other) => format!("is the name of the array form of `{other}`"),
+        _ if !is_identifier => "is not a C identifier".into(),
+        _ if name == "main" => "is where a C program starts".into(),
+        _ if is_in(KEYWORDS, name) => "is a keyword of C or C++".into(),
+        _ if is_in(INCLUDED, name) => "is defined by C's standard headers".into(),
+        _ if stems.into_iter().flatten().any(|stem| is_in(MATH_FUNCTIONS, stem)) => {
+            "is a function of <math.h>".into()
+        }
+        _ => return None,
+    })
+}

@@ -1,0 +1,94 @@
+//! Errors, with the text that they point into.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use estrin_ir::Diagnostic;
+
+/// The text of a program, and the file that it came from.
+#[derive(Debug, Default)]
+pub(crate) struct Source {
+    pub text: String,
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
+    pub path: Option<String>,
+}
+
+impl Source {
+    pub fn new(text: impl Into<String>, path: Option<String>) -> Arc<Source> {
+        Arc::new(Source { text: text.into(), path })
+    }
+
+    pub fn error(self: &Arc<Self>, diagnostic: Diagnostic) -> Error {
+        Error { diagnostic, source: Some(self.clone()) }
+    }
+}
+
+/// What is wrong with a program, an option or an array.
+#[derive(Clone)]
+pub struct Error {
+    diagnostic: Diagnostic,
+    source: Option<Arc<Source>>,
+}
+
+impl Error {
+    pub(crate) fn new(message: impl Into<String>) -> Error {
+        Error { diagnostic: Diagnostic::new(message), source: None }
+    }
+
+    pub(crate) fn with_help(self, help: impl Into<String>) -> Error {
+        Error { diagnostic: self.diagnostic.with_help(help), ..self }
+    }
+
+    /// The cause, in one line.
+    pub fn message(&self) -> &str {
+        &self.diagnostic.message
+    }
+
+    /// The likely fix.
+    pub fn help(&self) -> Option<&str> {
+        self.diagnostic.help.as_deref()
+    }
+
+    /// The bytes of the program's text that are at fault.
+    pub fn span(&self) -> Option<Range<usize>> {
+        let (span, text) = (self.diagnostic.span?, &self.source.as_ref()?.text);
+        let end = text.ceil_char_boundary(span.end as usize);
+        Some(text.floor_char_boundary(end.min(span.start as usize))..end)
+    }
+
+    /// Internal to estrin: the message, the line with a caret under the fault, and the fix.
+    #[cfg(feature = "cli")]
+    #[doc(hidden)]
+    pub fn render(&self, colored: bool) -> String {
+        use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+        let mut group = Group::with_title(Level::ERROR.primary_title(self.message()));
+        if let (Some(span), Some(source)) = (self.span(), &self.source) {
+            let snippet = Snippet::source(&source.text).path(source.path.as_deref());
+            group = group.element(snippet.annotation(AnnotationKind::Primary.span(span)));
+        }
+        let group = group.elements(self.help().map(|help| Level::HELP.message(help)));
+        if colored { Renderer::styled() } else { Renderer::plain() }.render(&[group])
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if let (Some(span), Some(source)) = (self.span(), &self.source) {
+            let before = &source.text[..span.start];
+            let column = before.chars().rev().take_while(|&c| c != '\n').count();
+            write!(f, "{}:{}: ", before.matches('\n').count() + 1, column + 1)?;
+        }
+        f.write_str(self.message())?;
+        self.help().map_or(Ok(()), |help| write!(f, " ({help})"))
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_tuple("Error").field(&self.to_string()).finish()
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,167 @@
+//! A compiled function, and the call that runs it over arrays.
+
+mod array;
+mod broadcast;
+mod memory;
+mod threads;
+
+use std::fmt;
+use std::num::NonZeroUsize;
+
+use estrin_eval::Interpreter;
+use estrin_ir::{Function, Opcode};
+use smallvec::SmallVec;
+
+pub(crate) use array::element_count;
+pub use array::{Element, Input, Output};
+pub use broadcast::broadcast_shape;
+pub(crate) use broadcast::shape_text;
+
+use crate::pipeline::{self, timed};
+use crate::program::{Typed, no_array_holds};
+use crate::target::Place;
+use crate::{DType, Error, Options, Program};
+use memory::Executable;
+
+/// A function compiled for one set of argument types. Any number of threads may run it at once.
+pub struct Kernel {
+    engine: Engine,
+    names: Vec<String>,
+    inputs: Vec<DType>,
+    outputs: Vec<DType>,
+    narrowed: Vec<(usize, DType)>,
+    /// Roughly the ops for one element, to judge when threads pay.
+    cost: usize,
+    threads: Option<NonZeroUsize>,
+    warning: Option<String>,
+}
+
+enum Engine {
+    Compiled(Executable),
+    Interpreted(Box<Interpreter>),
+}
+
+impl Kernel {
+    pub(crate) fn new(program: &Program, typed: Typed, options: &Options) -> Result<Kernel, Error> {
+        let Typed { mut function, names, dtypes, narrowed } = typed;
+        let Some((inputs, outputs)) = dtypes else {
+            let mut types = function.signature.inputs.iter().chain(&function.signature.outputs);
+            let odd = types.find(|&&ty| DType::from_ir(ty).is_none());
+            return Err(no_array_holds(*odd.expect("some type has no dtype")));
+        };
+        options.target.check_runs_here()?;
+        pipeline::expand(&mut function, options).map_err(|error| program.error(error))?;
+        let mut cost = cost(&function);
+        let compiled = match options.target.place() {
+            Place::Interpreter => Err(None),
+            _ => compile(&function, options).map_err(Some),
+        };
+        let (engine, warning) = match compiled {
+            Ok(executable) => (Engine::Compiled(executable), None),
+            Err(cause) => {
+                cost *= 100;
+                let interpreter =
+                    Interpreter::new(&function).map_err(|error| program.error(error))?;
+                let warning =
+                    cause.map(|cause| format!("{cause}, so the much slower interpreter runs"));
+                (Engine::Interpreted(Box::new(interpreter)), warning)
+            }
+        };
+        let threads = options.threads;
+        Ok(Kernel { engine, names, inputs, outputs, narrowed, cost, threads, warning })
+    }
+
+    /// The type of each argument.
+    pub fn inputs(&self) -> &[DType] {
+        &self.inputs
+    }
+
+    /// The type of each result.
+    pub fn outputs(&self) -> &[DType] {
+        &self.outputs
+    }
+
+    /// Why this kernel is interpreted although native code was asked for: estrin has no back end
+    /// for this machine, or the system refused executable memory. Show it to your user.
+    pub fn warning(&self) -> Option<&str> {
+        self.warning.as_deref()
+    }
+
+    /// Internal to estrin: each weak integer input with a type that its value must fit.
+    #[doc(hidden)]
+    pub fn narrowed(&self) -> &[(usize, DType)] {
+        &self.narrowed
+    }
+
+    /// Internal to estrin: `NAME_map(arrays, count)`.
+    ///
+    /// # Safety
+    ///
+    /// `arrays` are the inputs and then the outputs, each with `count` aligned elements of its type.
+    /// Nothing else writes to any, or reads an output. An output is the very array of an input of
+    /// the same width, or else overlaps no other array.
+    #[doc(hidden)]
+    #[allow(unsafe_code)]
+    pub unsafe fn map_raw(&self, arrays: &[*mut u8], count: usize) {
+        match &self.engine {
+            // SAFETY: the caller promises all that `NAME_map` asks.
+            Engine::Compiled(executable) => unsafe { executable.call(arrays, count) },
+            Engine::Interpreted(interpreter) => {
+                // Copies stand for the inputs, since an output may be one of them.
+                let copy = |(&array, dtype): (&*mut u8, &DType)| {
+                    // SAFETY: the array has so many bytes, and nothing writes to them yet.
+                    unsafe { std::slice::from_raw_parts(array, count * dtype.size()) }.to_vec()
+                };
+                let borrow = |(&array, dtype): (&*mut u8, &DType)| {
+                    // SAFETY: the array has so many bytes, which no other output overlaps.
+                    unsafe { std::slice::from_raw_parts_mut(array, count * dtype.size()) }
+                };
+                let copies: Vec<_> = arrays.iter().zip(&self.inputs).map(copy).collect();
+                let inputs: Vec<_> = copies.iter().map(Vec::as_slice).collect();
+                let outputs = arrays[inputs.len()..].iter().zip(&self.outputs).map(borrow);
+                interpreter.map(&inputs, &mut outputs.collect::<Vec<_>>(), count);
+            }
+        }
+    }
+
+    /// Runs `count` elements on this thread.
+    #[allow(unsafe_code)]
+    pub(crate) fn map(&self, inputs: &[&[u8]], outputs: &mut [&mut [u8]], count: usize) {
+        assert_eq!((inputs.len(), outputs.len()), (self.inputs.len(), self.outputs.len()));
+        let read = inputs.iter().map(|bytes| (bytes.as_ptr().cast_mut(), bytes.len()));
+        let written = outputs.iter_mut().map(|bytes| (bytes.as_mut_ptr(), bytes.len()));
+        let check = |((start, length), dtype): ((*mut u8, usize), &DType)| {
+            assert!(length / dtype.size() >= count && start.addr() % dtype.part().size() == 0);
+            start
+        };
+        let dtypes = self.inputs.iter().chain(&self.outputs);
+        let arrays: SmallVec<[_; 8]> = read.chain(written).zip(dtypes).map(check).collect();
+        // SAFETY: lengths and alignments were checked, and the borrows rule out any overlap.
+        unsafe { self.map_raw(&arrays, count) }
+    }
+}
+
+impl fmt::Debug for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let mut kernel = f.debug_struct("Kernel");
+        kernel.field("inputs", &self.inputs).field("outputs", &self.outputs).finish_non_exhaustive()
+    }
+}
+
+fn compile(function: &Function, options: &Options) -> Result<Executable, String> {
+    let machine = options.target.machine().ok_or("estrin has no back end for this CPU")?;
+    let entry = pipeline::map_entry(function.clone(), machine);
+    let code = timed("back end", || machine.compile(&[entry]));
+    timed("load", || Executable::new(&code))
+        .map_err(|error| format!("the system refused executable memory ({error})"))
+}
+
+fn cost(function: &Function) -> usize {
+    const MEMORY: usize = 16;
+    const TRIPS: usize = 16;
+    let (ir, mut loops) = (&function.ir, false);
+    ir.walk(function.region, &mut |op| {
+        loops |= matches!(ir[op].opcode, Opcode::While | Opcode::For)
+    });
+    (MEMORY + ir.ops(function.body()).len()) * if loops { TRIPS } else { 1 }
+}

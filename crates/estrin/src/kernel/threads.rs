@@ -1,0 +1,93 @@
+//! Large arrays split among threads.
+
+use std::num::NonZeroUsize;
+use std::ops::Range;
+
+use super::Kernel;
+
+/// The ops in one task: some tens of microseconds, which is what waking a thread costs.
+const TASK_OPS: usize = 1 << 21;
+
+impl Kernel {
+    /// How many of `count` elements make one task. Tasks start on cache lines if the arrays do.
+    pub(super) fn task_length(&self, count: usize) -> usize {
+        let length = (TASK_OPS / self.cost).max(1).next_multiple_of(256);
+        if count < 2 * length { count.max(1) } else { length }
+    }
+
+    /// Internal to estrin: calls `work` on ranges that cover `0..count`, on several threads if the
+    /// kernel has enough to do for that to pay.
+    #[doc(hidden)]
+    pub fn split(
+        &self,
+        threads: Option<NonZeroUsize>,
+        count: usize,
+        work: impl Fn(Range<usize>) + Sync,
+    ) {
+        let length = self.task_length(count);
+        let ranges = (0..count).step_by(length).map(|start| start..count.min(start + length));
+        share(threads, ranges, work);
+    }
+}
+
+#[cfg(not(feature = "threads"))]
+pub(super) fn share<T>(_: Option<NonZeroUsize>, tasks: impl Iterator<Item = T>, work: impl Fn(T)) {
+    tasks.for_each(work);
+}
+
+#[cfg(feature = "threads")]
+pub(super) use pool::share;
+
+#[cfg(feature = "threads")]
+mod pool {
+    use std::num::NonZeroUsize;
+    use std::sync::{Arc, Mutex};
+
+    use rayon::{ThreadPool, ThreadPoolBuilder};
+
+    const MAX_THREADS: usize = 1024;
+    const STACK_BYTES: usize = 8 << 20;
+
+    /// Does every task, on the caller's thread and on up to `threads - 1` others.
+    pub fn share<T>(
+        threads: Option<NonZeroUsize>,
+        tasks: impl ExactSizeIterator<Item = T> + Send,
+        work: impl Fn(T) + Sync,
+    ) {
+        let team = if tasks.len() > 1 { team(threads) } else { None };
+        let Some((pool, helpers)) = team else { return tasks.for_each(work) };
+        let helpers = helpers.min(tasks.len() - 1);
+        let tasks = Mutex::new(tasks);
+        let drain = || std::iter::from_fn(|| tasks.lock().ok()?.next()).for_each(&work);
+        pool.in_place_scope(|scope| {
+            (0..helpers).for_each(|_| scope.spawn(|_| drain()));
+            drain();
+        });
+    }
+
+    struct Shared {
+        process: u32,
+        cores: usize,
+        pool: Option<Arc<ThreadPool>>,
+    }
+
+    /// A pool, and how many of its threads to use. It is not rayon's global one, whose threads a
+    /// forked child would wait for in vain.
+    fn team(threads: Option<NonZeroUsize>) -> Option<(Arc<ThreadPool>, usize)> {
+        static SHARED: Mutex<Shared> = Mutex::new(Shared { process: 0, cores: 1, pool: None });
+        // Never waits: in a child, the lock may be held by a thread that no longer exists.
+        let mut shared = SHARED.try_lock().ok()?;
+        if shared.process != std::process::id() {
+            std::mem::forget(shared.pool.take());
+            shared.process = std::process::id();
+            shared.cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        }
+        let helpers = threads.map_or(shared.cores, NonZeroUsize::get).min(MAX_THREADS) - 1;
+        if shared.pool.as_ref().map_or(0, |pool| pool.current_num_threads()) < helpers {
+            let builder = ThreadPoolBuilder::new().num_threads(helpers).stack_size(STACK_BYTES);
+            let builder = builder.thread_name(|index| format!("estrin-{index}"));
+            shared.pool = Some(Arc::new(builder.build().ok()?));
+        }
+        Some((shared.pool.clone().filter(|_| helpers > 0)?, helpers))
+    }
+}

@@ -1,0 +1,89 @@
+//! The choices that shape compiled code.
+
+use std::num::NonZeroUsize;
+use std::str::FromStr;
+
+use estrin_ir::Flags;
+
+use crate::{Error, Target, listed};
+
+/// How to compile. Start from the default, and set what should differ.
+///
+/// ```
+/// let mut options = estrin::Options::default();
+/// options.accuracy = estrin::Accuracy::Fast;
+/// options.fastmath = "contract,nnan".parse()?;
+/// # Ok::<(), estrin::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// By default, this machine at its best.
+    pub target: Target,
+    /// The error bound of the math functions.
+    pub accuracy: Accuracy,
+    /// Permissions that are added to every op.
+    pub fastmath: FastMath,
+    /// The same bits on every CPU target: no hardware estimates, and `contract` is ignored.
+    pub reproducible: bool,
+    /// The most threads that one run of a kernel may use. By default, one for each core.
+    pub threads: Option<NonZeroUsize>,
+}
+
+/// The error bound of the math functions, over every input.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Accuracy {
+    /// At most 1 ULP.
+    #[default]
+    Precise,
+    /// At most 3.5 ULP.
+    Fast,
+}
+
+impl Accuracy {
+    pub(crate) fn tier(self) -> estrin_ir::Accuracy {
+        match self {
+            Accuracy::Precise => estrin_ir::Accuracy::Precise,
+            Accuracy::Fast => estrin_ir::Accuracy::Fast,
+        }
+    }
+}
+
+impl FromStr for Accuracy {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Accuracy, Error> {
+        match name {
+            "precise" => Ok(Accuracy::Precise),
+            "fast" => Ok(Accuracy::Fast),
+            _ => Err(unknown("accuracy", name, ["precise", "fast"])),
+        }
+    }
+}
+
+/// A set of MLIR's fastmath flags, parsed from text such as `contract,nnan` or `fast`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct FastMath(pub(crate) Flags);
+
+impl FromStr for FastMath {
+    type Err = Error;
+
+    fn from_str(names: &str) -> Result<FastMath, Error> {
+        let known = Flags::FASTMATH_NAMES.map(|row| row.0).into_iter().chain(["fast", "none"]);
+        let flag = |name| {
+            Flags::from_fastmath_name(name).ok_or_else(|| unknown("flag", name, known.clone()))
+        };
+        let names = names.split(',').map(str::trim).filter(|name| !name.is_empty());
+        names.map(flag).collect::<Result<_, _>>().map(FastMath)
+    }
+}
+
+pub(crate) fn unknown<'k>(
+    what: &str,
+    name: &str,
+    known: impl IntoIterator<Item = &'k str>,
+) -> Error {
+    Error::new(format!("unknown {what} `{name}`"))
+        .with_help(format!("choose from {}", listed(known)))
+}

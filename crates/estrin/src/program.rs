@@ -1,0 +1,282 @@
+//! A formula or an MLIR module as it was read, and the typed functions that it gives.
+
+use std::fmt;
+use std::sync::Arc;
+
+use estrin_formula::{Binding, Formula, Graph};
+use estrin_ir::{AttrData, Diagnostic, Function, Module, Op, Type};
+use estrin_passes::inline;
+
+use crate::error::Source;
+use crate::pipeline::{change_flags, timed};
+use crate::{DType, Error, Kernel, Options, counted, listed};
+
+/// A formula, or the functions of an MLIR module.
+#[derive(Clone)]
+pub struct Program {
+    pub(crate) source: Arc<Source>,
+    pub(crate) body: Body,
+}
+
+#[derive(Clone)]
+pub(crate) enum Body {
+    Formula(Arc<Formula>),
+    Mlir { module: Arc<Module>, entry: Option<Op> },
+}
+
+/// Internal to estrin: an argument of a program's function.
+#[derive(Clone, Debug)]
+pub struct Argument {
+    pub name: String,
+    pub declared: Option<DType>,
+}
+
+/// One function of a program, for one set of argument types.
+pub(crate) struct Typed {
+    pub function: Function,
+    pub names: Vec<String>,
+    /// `None` if one of an MLIR function's types is no array's.
+    pub dtypes: Option<(Vec<DType>, Vec<DType>)>,
+    pub narrowed: Vec<(usize, DType)>,
+}
+
+impl Program {
+    /// Reads a formula, such as `gelu(x) = 0.5*x*(1+erf(x/sqrt(2)))`. Without a head, its function
+    /// is `f` and its arguments are in the order of their names.
+    pub fn from_formula(text: &str) -> Result<Program, Error> {
+        Program::read_formula(Source::new(text, None), &|_| false)
+    }
+
+    /// Reads a module of `func.func` ops in the arith, math, complex and scf dialects.
+    pub fn from_mlir(text: &str) -> Result<Program, Error> {
+        Program::read_mlir(Source::new(text, None))
+    }
+
+    /// Picks one function. A module with several public ones needs this before it can `compile`.
+    pub fn with_entry(self, name: &str) -> Result<Program, Error> {
+        let unknown = |known: Vec<&str>| {
+            Error::new(format!("there is no function `{name}`"))
+                .with_help(format!("the functions are: {}", listed(known)))
+        };
+        let body = match &self.body {
+            Body::Formula(formula) if formula.graph.name == name => return Ok(self),
+            Body::Formula(formula) => return Err(unknown(vec![&formula.graph.name])),
+            Body::Mlir { module, .. } => {
+                let wanted = name.strip_prefix('@').unwrap_or(name);
+                let found = module.functions().find(|&op| name_of(module, op) == wanted);
+                let known = || module.functions().map(|op| name_of(module, op)).collect();
+                let entry = Some(found.ok_or_else(|| unknown(known()))?);
+                Body::Mlir { module: module.clone(), entry }
+            }
+        };
+        Ok(Program { body, ..self })
+    }
+
+    /// The names of the function's arguments, in order.
+    pub fn argument_names(&self) -> Result<Vec<String>, Error> {
+        Ok(self.arguments()?.into_iter().map(|argument| argument.name).collect())
+    }
+
+    /// Compiles the function for this machine, with arguments of these `types`. Any that are left
+    /// out have the type that the text gives them, or else f64.
+    pub fn compile(&self, types: &[DType], options: &Options) -> Result<Kernel, Error> {
+        self.compile_bound(&self.bindings(types, DType::F64)?, options)
+    }
+}
+
+/// Internal to estrin, with no stable API.
+#[doc(hidden)]
+impl Program {
+    /// `is_bound` tells which names the caller has values for.
+    pub fn from_formula_in(text: &str, is_bound: &dyn Fn(&str) -> bool) -> Result<Program, Error> {
+        Program::read_formula(Source::new(text, None), is_bound)
+    }
+
+    pub fn from_graph(graph: Graph) -> Program {
+        let body = Body::Formula(Arc::new(Formula { graph, has_head: true }));
+        Program { source: Arc::default(), body }
+    }
+
+    pub fn formula(&self) -> Option<&Formula> {
+        match &self.body {
+            Body::Formula(formula) => Some(formula),
+            Body::Mlir { .. } => None,
+        }
+    }
+
+    pub fn name(&self) -> Result<&str, Error> {
+        Ok(match &self.body {
+            Body::Formula(formula) => &formula.graph.name,
+            Body::Mlir { module, entry } => name_of(module, entry_of(module, *entry)?),
+        })
+    }
+
+    pub fn arguments(&self) -> Result<Vec<Argument>, Error> {
+        match &self.body {
+            Body::Formula(formula) => {
+                let parameters = formula.graph.parameters().iter();
+                Ok(parameters
+                    .map(|p| Argument { name: p.name.clone(), declared: p.declared })
+                    .collect())
+            }
+            Body::Mlir { module, entry } => {
+                let func = entry_of(module, *entry)?;
+                let argument = |(name, ty)| match DType::from_ir(ty) {
+                    Some(dtype) => Ok(Argument { name, declared: Some(dtype) }),
+                    None => Err(no_array_holds(ty)),
+                };
+                self.mlir_arguments(module, func).into_iter().map(argument).collect()
+            }
+        }
+    }
+
+    pub fn compile_bound(&self, bindings: &[Binding], options: &Options) -> Result<Kernel, Error> {
+        Kernel::new(self, self.typed(bindings, options)?, options)
+    }
+}
+
+impl Program {
+    pub(crate) fn read_formula(
+        source: Arc<Source>,
+        is_bound: &dyn Fn(&str) -> bool,
+    ) -> Result<Program, Error> {
+        let formula = timed("parse", || estrin_formula::parse(&source.text, is_bound));
+        let body = Body::Formula(Arc::new(formula.map_err(|error| source.error(error))?));
+        Ok(Program { source, body })
+    }
+
+    pub(crate) fn read_mlir(source: Arc<Source>) -> Result<Program, Error> {
+        let module = timed("parse", || estrin_mlir::parse(&source.text));
+        let module = Arc::new(module.map_err(|error| source.error(error))?);
+        Ok(Program { source, body: Body::Mlir { module, entry: None } })
+    }
+
+    pub(crate) fn error(&self, diagnostic: Diagnostic) -> Error {
+        self.source.error(diagnostic)
+    }
+
+    /// `types`, and then each argument's declared type or else `default`.
+    pub(crate) fn bindings(&self, types: &[DType], default: DType) -> Result<Vec<Binding>, Error> {
+        let arguments = self.arguments()?;
+        let Some(rest) = arguments.get(types.len()..) else {
+            let (name, count) = (self.name()?, counted(arguments.len(), "argument"));
+            return Err(Error::new(format!("`{name}` takes {count}, not {}", types.len())));
+        };
+        let rest = rest.iter().map(|argument| argument.declared.unwrap_or(default));
+        Ok(types.iter().copied().chain(rest).map(Binding::from).collect())
+    }
+
+    /// The function as it was written, with its calls inlined and the options' flags added.
+    pub(crate) fn typed(&self, bindings: &[Binding], options: &Options) -> Result<Typed, Error> {
+        match &self.body {
+            Body::Formula(formula) => {
+                let lower = || estrin_formula::lower(&formula.graph, bindings, options.fastmath.0);
+                let lowered = timed("type", lower).map_err(|error| self.error(error))?;
+                let (names, inputs) = (formula.graph.parameters().iter().zip(bindings))
+                    .filter_map(|(it, binding)| Some((it.name.clone(), binding.input()?.dtype)))
+                    .unzip();
+                let dtypes = Some((inputs, lowered.outputs));
+                Ok(Typed { function: lowered.function, names, dtypes, narrowed: lowered.narrowed })
+            }
+            Body::Mlir { module, entry } => {
+                let mut typed = self.extract(module, entry_of(module, *entry)?, options)?;
+                let inputs = typed.dtypes.iter_mut().flat_map(|dtypes| &mut dtypes.0);
+                for ((input, binding), name) in inputs.zip(bindings).zip(&typed.names) {
+                    // Integers are signless, so an unsigned array fits too.
+                    let given = binding.input().map(|typing| typing.dtype);
+                    let mismatch = || Error::new(format!("`{name}` must be {input}"));
+                    *input = given.filter(|it| it.ir() == input.ir()).ok_or_else(mismatch)?;
+                }
+                Ok(typed)
+            }
+        }
+    }
+
+    /// What an object exports: the chosen function, or else every public one.
+    pub(crate) fn exported(
+        &self,
+        types: &[DType],
+        default: DType,
+        prefix: &str,
+        options: &Options,
+    ) -> Result<Vec<Typed>, Error> {
+        let mut functions = match &self.body {
+            Body::Mlir { module, entry } if types.is_empty() => {
+                let funcs =
+                    entry.map_or_else(|| public_functions(module), |func| Ok(vec![func]))?;
+                funcs
+                    .into_iter()
+                    .map(|func| self.extract(module, func, options))
+                    .collect::<Result<_, _>>()?
+            }
+            _ => vec![self.typed(&self.bindings(types, default)?, options)?],
+        };
+        functions.iter_mut().for_each(|typed| typed.function.name.insert_str(0, prefix));
+        Ok(functions)
+    }
+
+    fn extract(&self, module: &Module, func: Op, options: &Options) -> Result<Typed, Error> {
+        let extracted = timed("inline", || inline::extract(module, func));
+        let mut function = extracted.map_err(|error| self.error(error))?;
+        change_flags(&mut function, |flags| flags | options.fastmath.0);
+        let dtypes = |types: &[Type]| types.iter().map(|&ty| DType::from_ir(ty)).collect();
+        let signature = &function.signature;
+        let dtypes = Option::zip(dtypes(&signature.inputs), dtypes(&signature.outputs));
+        let names = self.mlir_arguments(module, func).into_iter().map(|pair| pair.0).collect();
+        Ok(Typed { function, names, dtypes, narrowed: Vec::new() })
+    }
+
+    /// The name, without its `%`, and the element type of each argument.
+    fn mlir_arguments(&self, module: &Module, func: Op) -> Vec<(String, Type)> {
+        let ir = &module.ir;
+        let Some(&block) = ir.blocks(ir.regions(func)[0]).first() else { return Vec::new() };
+        let is_name = |c: &char| c.is_ascii_alphanumeric() || "_$.-".contains(*c);
+        let arguments = ir.arguments(block).iter().zip(ir.argument_locations(block)).enumerate();
+        let describe = |(index, (&value, location)): (usize, (_, &estrin_ir::Location))| {
+            let written = self.source.text.get(location.span.start as usize..);
+            let name = match written.and_then(|text| text.strip_prefix('%')) {
+                Some(text) => text.chars().take_while(is_name).collect(),
+                None => format!("arg{index}"),
+            };
+            (name, ir.element_type(ir.ty(value)))
+        };
+        arguments.map(describe).collect()
+    }
+}
+
+impl fmt::Debug for Program {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Program").field("text", &self.source.text).finish_non_exhaustive()
+    }
+}
+
+pub(crate) fn no_array_holds(ty: Type) -> Error {
+    Error::new(format!("no array has elements of type {ty}"))
+        .with_help(format!("the types are {}", listed(DType::all())))
+}
+
+fn name_of(module: &Module, func: Op) -> &str {
+    module.ir.symbol_name(func).unwrap_or_default()
+}
+
+fn public_functions(module: &Module) -> Result<Vec<Op>, Error> {
+    let is_public = |&func: &Op| match module.ir.property(func, "sym_visibility") {
+        Some(AttrData::String(visibility)) => **visibility == *b"public",
+        _ => true,
+    };
+    let public: Vec<Op> = module.functions().filter(is_public).collect();
+    if public.is_empty() {
+        return Err(Error::new("the module has no public function"));
+    }
+    Ok(public)
+}
+
+fn entry_of(module: &Module, chosen: Option<Op>) -> Result<Op, Error> {
+    let candidates = chosen.map_or_else(|| public_functions(module), |func| Ok(vec![func]))?;
+    let [only] = candidates[..] else {
+        let names = listed(candidates.iter().map(|&func| name_of(module, func)));
+        return Err(Error::new("the module has several public functions")
+            .with_help(format!("choose an entry from {names}")));
+    };
+    Ok(only)
+}

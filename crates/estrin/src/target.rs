@@ -1,0 +1,100 @@
+//! Where code is to run: by name, or on this machine.
+
+use std::str::FromStr;
+
+use estrin_codegen::{Level, Target as Machine};
+
+use crate::Error;
+use crate::options::unknown;
+
+/// A machine to compile for, parsed from its name: `native`, `interp`, `amd64`, `arm64`, ...
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Target {
+    place: Place,
+    cpu: Option<Level>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) enum Place {
+    #[default]
+    Native,
+    Interpreter,
+    Machine(Machine),
+}
+
+/// Each target's name, and then its aliases.
+const NAMES: &[(&[&str], Place)] = &[
+    (&["native"], Place::Native),
+    (&["interp"], Place::Interpreter),
+    (&["amd64", "x86_64", "x86-64", "x64"], Place::Machine(Machine::Amd64(Level::V3))),
+];
+
+const CPUS: [(&str, Level); 3] =
+    [("x86-64-v2", Level::V2), ("x86-64-v3", Level::V3), ("x86-64-v4", Level::V4)];
+
+impl FromStr for Target {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Target, Error> {
+        match NAMES.iter().find(|row| row.0.contains(&name)) {
+            Some(&(_, place)) => Ok(Target { place, cpu: None }),
+            None => Err(unknown("target", name, NAMES.iter().map(|row| row.0[0]))),
+        }
+    }
+}
+
+impl Target {
+    /// Picks an amd64 level: `x86-64-v2`, `x86-64-v3` (the default) or `x86-64-v4`. For `native` it
+    /// is a ceiling on this machine's own.
+    pub fn with_cpu(self, name: &str) -> Result<Target, Error> {
+        let Some(&(_, level)) = CPUS.iter().find(|row| row.0 == name) else {
+            return Err(unknown("CPU", name, CPUS.map(|row| row.0)));
+        };
+        if self.machine().is_some_and(|machine| !matches!(machine, Machine::Amd64(_))) {
+            return Err(Error::new(format!("`{name}` is a CPU of amd64 only")));
+        }
+        Ok(Target { cpu: Some(level), ..self })
+    }
+
+    pub(crate) fn place(self) -> Place {
+        self.place
+    }
+
+    pub(crate) fn check_runs_here(self) -> Result<(), Error> {
+        match self.place {
+            Place::Machine(_) => Err(Error::new("code for a named machine is compiled, not run")
+                .with_help("run with the target `native` or `interp`")),
+            _ => Ok(()),
+        }
+    }
+
+    /// The back end, if there is one. The interpreter takes this machine's, to give the same bits.
+    pub(crate) fn machine(self) -> Option<Machine> {
+        Some(match (self.place, self.cpu) {
+            (Place::Machine(Machine::Amd64(_)), Some(level)) => Machine::Amd64(level),
+            (Place::Machine(machine), _) => machine,
+            (_, ceiling) => match (host()?, ceiling) {
+                (Machine::Amd64(best), Some(level)) => Machine::Amd64(best.min(level)),
+                (machine, _) => machine,
+            },
+        })
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+fn host() -> Option<Machine> {
+    macro_rules! has {
+        ($($feature:tt)*) => { $(is_x86_feature_detected!($feature))&&* };
+    }
+    let levels = [
+        (Level::V2, has!("sse3" "ssse3" "sse4.1" "sse4.2" "popcnt")),
+        (Level::V3, has!("avx" "avx2" "bmi1" "bmi2" "f16c" "fma" "lzcnt" "movbe")),
+        (Level::V4, has!("avx512f" "avx512bw" "avx512cd" "avx512dq" "avx512vl")),
+    ];
+    levels.into_iter().take_while(|row| row.1).last().map(|row| Machine::Amd64(row.0))
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn host() -> Option<Machine> {
+    None
+}
