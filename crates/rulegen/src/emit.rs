@@ -152,7 +152,13 @@ impl Body {
 
     fn match_constant(&mut self, pattern: &OpPattern, value: &str) {
         let constant = self.temporary();
-        self.open(format!("if let Some({constant}) = cx.ir().constant({value})"));
+        self.open(match pattern.attribute {
+            Some(_) => format!("if let Some({constant}) = cx.ir().constant({value})"),
+            None => format!(
+                "if let Some({constant}) = cx.ir().defining_op({value}) \
+                 && let ir::Opcode::Const = cx.ir()[{constant}].opcode"
+            ),
+        });
         self.test(pattern.ty.as_ref(), &format!("cx.ir().ty({value})"));
         self.test(pattern.attribute.as_ref(), &constant);
     }

@@ -1,9 +1,44 @@
-//! Rewrites by `generic.rules`, and the clean-ups that go with them.
+//! Rewrites by rules, and the clean-ups that go with them, all in one forward walk.
+
+mod constants;
+pub(crate) mod context;
+pub(crate) mod control;
+pub(crate) mod dominators;
+pub(crate) mod fold;
+mod guards;
+mod ranges;
+pub(crate) mod share;
+#[cfg(test)]
+mod tests;
+mod walk;
 
 use estrin_ir::{Function, MathFeatures};
 
-/// Applies the rules, merges equal ops, hoists invariants and removes dead code.
-pub fn simplify(_function: &mut Function, _features: MathFeatures) {}
+use context::{RuleSet, rule_sets};
+pub(crate) use walk::{Plan, is_constant, resolve_all_operands};
 
-/// Like [`simplify`], but makes no op other than constants, so that legal code stays legal.
-pub fn clean_up(_function: &mut Function) {}
+rule_sets!(identities, generic, powers, kernel, fusion);
+
+/// Applies the rules, merges equal ops, hoists invariants and removes dead code.
+pub fn simplify(function: &mut Function, features: MathFeatures) {
+    const RULES: &[RuleSet] = &[
+        fold::constants,
+        control::simplify,
+        control::to_selects,
+        identities,
+        fold::constant_last,
+        generic,
+        powers,
+        kernel,
+    ];
+    let fused: &[RuleSet] = if features.fma { &[fusion] } else { &[] };
+    Plan::for_kernel(&[RULES, fused].concat()).run(&mut function.ir, function.region);
+    share::sines_and_cosines(&mut function.ir, function.region);
+    share::reciprocals(&mut function.ir, function.region);
+}
+
+/// Like [`simplify`], but makes no new kind of op other than constants, so that legal code stays legal.
+pub fn clean_up(function: &mut Function) {
+    let rules = [fold::constants, control::simplify, identities];
+    Plan::for_kernel(&rules).run(&mut function.ir, function.region);
+}
