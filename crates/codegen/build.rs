@@ -1,0 +1,3 @@
+fn main() {
+    estrin_rulegen::build("amd64", &["src/amd64/lower.rules"]);
+}

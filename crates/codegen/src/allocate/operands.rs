@@ -1,0 +1,118 @@
+//! Places the operands and results of one instruction.
+
+use smallvec::SmallVec;
+
+use super::{Allocator, Placed};
+use crate::machine::{Constraints, Inst, Operation, Place, Reg, RegSet, VReg};
+
+impl Allocator<'_> {
+    /// Leaves the release of dead operands' slots to the caller.
+    pub(super) fn place(
+        &mut self,
+        inst: &Inst,
+        operation: Operation,
+        rules: Constraints,
+    ) -> Placed {
+        let mut locked = RegSet::default();
+        inst.operands.iter().filter_map(|&at| self.state[at].reg).for_each(|at| locked.insert(at));
+        let tied = self.choose_tied(inst, rules.tied);
+
+        let mut operands = SmallVec::<[Place; 4]>::new();
+        let mut memory = rules.memory;
+        for (index, &value) in inst.operands.iter().enumerate() {
+            if self.state.class(value).is_none() {
+                debug_assert_eq!(index + 1, inst.operands.len(), "flags are the last operand");
+                continue;
+            }
+            let mut place = self.state.place(value);
+            if Some(index) == tied || (place.is_address() && rules.address >> index & 1 != 0) {
+            } else if place.is_memory() && memory >> index & 1 != 0 {
+                memory = 0;
+            } else {
+                let reg = self.state.load(value, locked);
+                locked.insert(reg);
+                place = Place::Reg(reg);
+            }
+            operands.push(place);
+        }
+
+        let mut results = inst.results.iter().copied();
+        let result = rules.result.and_then(|_| results.next());
+        let scratch = results.next().map(|scratch| {
+            let reg = self.state.make_room(scratch, locked);
+            self.state.assign(reg, scratch);
+            locked.insert(reg);
+            reg
+        });
+        let result = result.filter(|&result| self.state.class(result).is_some()).map(|result| {
+            let reg = match tied {
+                Some(index) => {
+                    let reg = self.overwritable(inst.operands[index], result, locked);
+                    operands[index] = Place::Reg(reg);
+                    reg
+                }
+                None if rules.early_result || scratch.is_some() => {
+                    self.state.make_room(result, locked)
+                }
+                None => {
+                    self.vacate_spent(&inst.operands);
+                    self.state.make_room(result, RegSet::default())
+                }
+            };
+            self.state.assign(reg, result);
+            reg
+        });
+        Placed { operation, result, scratch, operands }
+    }
+
+    /// The cheapest operand to overwrite: one that is spent, or else one that needs a load anyway.
+    fn choose_tied(&self, inst: &Inst, candidates: u8) -> Option<usize> {
+        if candidates == 0 {
+            return None;
+        }
+        let hint = self.state.hint(inst.results[0]);
+        let candidates = (0..inst.operands.len()).filter(|index| candidates >> index & 1 != 0);
+        candidates.min_by_key(|&index| {
+            let value = inst.operands[index];
+            match self.state[value].reg {
+                reg @ Some(_) if self.is_spent(value) => u8::from(reg != hint),
+                None => 2,
+                Some(_) => 3,
+            }
+        })
+    }
+
+    /// A register that has the contents of `value` and is free for `result`.
+    fn overwritable(&mut self, value: VReg, result: VReg, locked: RegSet) -> Reg {
+        if let Some(reg) = self.state[value].reg
+            && self.is_spent(value)
+        {
+            self.state.vacate(value);
+            return reg;
+        }
+        let reg = self.state.make_room(result, locked);
+        self.state.copy(Place::Reg(reg), self.state.place(value), value);
+        reg
+    }
+
+    /// Whether `value` has no more use for its register: it is dead, or it is only passing through
+    /// one and this round of the loop is done with it.
+    fn is_spent(&self, value: VReg) -> bool {
+        let state = &self.state;
+        let passing = |(end, residents): &(u32, super::Holders)| {
+            state[value].reg.is_none_or(|reg| residents.get(reg) != Some(value))
+                && !state.in_cold_code
+                && state.live.next_hot_use(value, state.position) >= *end
+        };
+        !state.is_live(value)
+            || state[value].home.is_some() && self.loops.last().is_some_and(passing)
+    }
+
+    pub(super) fn vacate_spent(&mut self, values: &[VReg]) {
+        for &value in values {
+            if self.state[value].reg.is_some() && self.is_spent(value) {
+                self.state.vacate(value);
+            }
+        }
+    }
+}

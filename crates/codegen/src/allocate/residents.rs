@@ -1,0 +1,114 @@
+//! Decides which values from outside a loop, constants above all, stay in registers through it.
+
+use rustc_hash::FxHashMap;
+
+use super::liveness::Construct;
+use super::state::State;
+use crate::machine::{Class, Kind, RegSet, VReg};
+
+/// A loop is surveyed only if those inside it nest no deeper, which keeps the time linear.
+const MAX_HEIGHT: u32 = 3;
+
+#[derive(Default)]
+struct Survey {
+    /// By class, the most values of the loop's own that are live at once on its hot path.
+    pressure: [usize; Class::ALL.len()],
+    /// What a register would save each value from outside.
+    savings: FxHashMap<VReg, u32>,
+}
+
+impl State<'_> {
+    /// Loads the values that the loop uses most, and evicts the others, as its own values allow.
+    pub fn settle_residents(&mut self, the_loop: &Construct) {
+        if the_loop.height > MAX_HEIGHT {
+            return;
+        }
+        let Survey { pressure, mut savings } = self.survey(the_loop);
+        let mut locked = RegSet::default();
+        for (reg, value) in self.holders.iter() {
+            if self.live.defined_at(value) == the_loop.start {
+                locked.insert(reg);
+            } else {
+                savings.entry(value).or_insert(0);
+            }
+        }
+        let mut ranked: Vec<_> = savings.into_iter().collect();
+        ranked.sort_unstable_by_key(|&(value, saving)| {
+            (std::cmp::Reverse(saving), self[value].home.is_some(), value)
+        });
+        for class in Class::ALL {
+            let mut rivals = ranked.clone();
+            rivals.retain(|&(value, _)| self.class(value) == Some(class));
+            let count = self.registers.allocatable.in_class(class).len();
+            let mut room = count.saturating_sub(pressure[class as usize]);
+            // Whatever is used but not resident passes through one more register.
+            if rivals.get(room).is_some_and(|&(_, saving)| saving > 0) {
+                room = room.saturating_sub(1);
+            }
+            let (residents, others) = rivals.split_at(room.min(rivals.len()));
+            for &(value, _) in others {
+                if self[value].reg.is_some() {
+                    self.evict(value);
+                }
+            }
+            for &(value, _) in residents {
+                locked.insert(self.load(value, locked));
+            }
+        }
+    }
+
+    fn survey(&self, the_loop: &Construct) -> Survey {
+        let mut survey = Survey::default();
+        let mut live = [0usize; Class::ALL.len()];
+        let (mut weight, mut cold_depth, mut arms) = (1, 0, Vec::new());
+        for position in the_loop.start..the_loop.end {
+            let inst = &self.body.insts[position as usize];
+            let operands = if position == the_loop.start { &[][..] } else { &inst.operands };
+            for (index, &operand) in operands.iter().enumerate() {
+                let Some(class) = self.class(operand) else { continue };
+                if self.live.defined_at(operand) >= the_loop.start {
+                    let first = !operands[..index].contains(&operand);
+                    if first && !self.live.is_live_after(operand, position) {
+                        live[class as usize] = live[class as usize].saturating_sub(1);
+                    }
+                } else if cold_depth == 0 {
+                    let saving = weight * self.cost_from_home(inst.kind, index, operand);
+                    *survey.savings.entry(operand).or_insert(0) += saving;
+                }
+            }
+            match inst.kind {
+                Kind::If { second_is_cold, .. } => arms.push(u32::from(second_is_cold)),
+                Kind::Else => cold_depth += arms.last().expect("markers nest"),
+                Kind::EndIf => cold_depth -= arms.pop().expect("markers nest"),
+                Kind::Loop => weight *= 4,
+                Kind::EndLoop => weight /= 4,
+                _ => {}
+            }
+            let classes = || inst.results.iter().filter_map(|&at| Some((at, self.class(at)?)));
+            classes().for_each(|(_, class)| live[class as usize] += 1);
+            if cold_depth == 0 {
+                survey.pressure = std::array::from_fn(|at| survey.pressure[at].max(live[at]));
+            }
+            for (result, class) in classes() {
+                live[class as usize] -= usize::from(!self.live.is_live_after(result, position));
+            }
+        }
+        survey.savings.retain(|_, saving| *saving > 0);
+        survey
+    }
+
+    /// What one use costs if the value has no register: a load, a memory operand, or nothing.
+    fn cost_from_home(&self, user: Kind, index: usize, value: VReg) -> u32 {
+        let (Kind::Op(_, allows)
+        | Kind::If { test: (_, allows), .. }
+        | Kind::While { test: (_, allows) }) = user
+        else {
+            return 1;
+        };
+        match self[value].home {
+            Some(home) if home.is_address() && allows.address >> index & 1 != 0 => 0,
+            home if home.is_none_or(|at| at.is_memory()) && allows.memory >> index & 1 != 0 => 1,
+            _ => 4,
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! Assembly in the GNU assembler's syntax, made by disassembling what was encoded.
+
+use std::collections::BTreeSet;
+
+use iced_x86::{
+    Decoder, DecoderOptions, Formatter, GasFormatter, Instruction, SymbolResolver, SymbolResult,
+};
+
+use crate::pool::ALIGNMENT;
+
+/// Names the targets of branches, and places in the pool.
+struct Labels {
+    prefix: String,
+    pool_start: u64,
+}
+
+impl SymbolResolver for Labels {
+    fn symbol(
+        &mut self,
+        instruction: &Instruction,
+        _operand: u32,
+        operand: Option<u32>,
+        address: u64,
+        _size: u32,
+    ) -> Option<SymbolResult<'_>> {
+        let prefix = &self.prefix;
+        match instruction.op_kind(operand?) {
+            iced_x86::OpKind::NearBranch64 => {
+                Some(SymbolResult::with_string(address, format!("{prefix}{address:x}")))
+            }
+            iced_x86::OpKind::Memory if instruction.is_ip_rel_memory_operand() => {
+                Some(SymbolResult::with_string(self.pool_start, format!("{prefix}pool")))
+            }
+            _ => None,
+        }
+    }
+}
+
+pub fn list(code: &[u8], prefix: &str, out: &mut String) {
+    let instructions: Vec<_> = Decoder::new(64, code, DecoderOptions::NONE).into_iter().collect();
+    let is_branch = |each: &&Instruction| each.op0_kind() == iced_x86::OpKind::NearBranch64;
+    let targets: BTreeSet<_> =
+        instructions.iter().filter(is_branch).map(Instruction::near_branch_target).collect();
+    let pool_start = code.len().next_multiple_of(ALIGNMENT) as u64;
+    let labels = Labels { prefix: prefix.to_owned(), pool_start };
+    let mut formatter = GasFormatter::with_options(Some(Box::new(labels)), None);
+    let options = formatter.options_mut();
+    options.set_rip_relative_addresses(true);
+    options.set_space_after_operand_separator(true);
+    options.set_uppercase_hex(false);
+    options.set_signed_immediate_operands(true);
+    for instruction in &instructions {
+        if targets.contains(&instruction.ip()) {
+            *out += &format!("{prefix}{:x}:\n", instruction.ip());
+        }
+        out.push('\t');
+        formatter.format(instruction, out);
+        out.push('\n');
+    }
+}

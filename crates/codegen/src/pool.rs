@@ -1,0 +1,54 @@
+//! A function's constants. They follow its code, so that an object needs no relocation.
+
+use rustc_hash::FxHashMap;
+
+/// The alignment of a pool, and of a function.
+pub const ALIGNMENT: usize = 64;
+
+#[derive(Debug, Default)]
+pub struct Pool {
+    bytes: Vec<u8>,
+    offsets: FxHashMap<Box<[u8]>, u32>,
+    big_endian: bool,
+}
+
+impl Pool {
+    pub fn new(big_endian: bool) -> Pool {
+        Pool { big_endian, ..Pool::default() }
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// Appends the contents as assembler directives.
+    pub fn list(&self, out: &mut String) {
+        let read = if self.big_endian { u32::from_be_bytes } else { u32::from_le_bytes };
+        for line in self.bytes.as_chunks().0.chunks(8) {
+            let words: Vec<_> = line.iter().map(|&word| format!("{:#010x}", read(word))).collect();
+            *out += &format!("\t.4byte {}\n", words.join(", "));
+        }
+    }
+
+    /// The offset of these `bits`-wide elements, aligned to their total size as far as the pool is.
+    pub fn intern(&mut self, bits: u32, elements: impl IntoIterator<Item = u64>) -> u32 {
+        let width = bits as usize / 8;
+        let mut entry = smallvec::SmallVec::<[u8; 64]>::new();
+        for element in elements {
+            if self.big_endian {
+                entry.extend_from_slice(&element.to_be_bytes()[8 - width..]);
+            } else {
+                entry.extend_from_slice(&element.to_le_bytes()[..width]);
+            }
+        }
+        if let Some(&offset) = self.offsets.get(&*entry) {
+            return offset;
+        }
+        let alignment = entry.len().next_power_of_two().min(ALIGNMENT);
+        let offset = self.bytes.len().next_multiple_of(alignment);
+        self.bytes.resize(offset, 0);
+        self.bytes.extend_from_slice(&entry);
+        self.offsets.insert(entry[..].into(), offset as u32);
+        offset as u32
+    }
+}
