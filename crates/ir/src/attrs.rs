@@ -1,6 +1,6 @@
 //! Attributes: the constant data of MLIR text, interned in the [`Ir`].
 
-use crate::{Ir, Type};
+use crate::{Ir, Loc, Scalar, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Attr(u32);
@@ -79,28 +79,13 @@ pub enum AttrData {
     Opaque(Box<str>),
 }
 
-/// What `loc(...)` holds. Names are `String` attributes, and inner locations `Location`s.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Loc {
-    Unknown,
-    /// From one line and column to another.
-    File {
-        file: Attr,
-        start: (u32, u32),
-        end: (u32, u32),
-    },
-    Name {
-        name: Attr,
-        child: Attr,
-    },
-    CallSite {
-        callee: Attr,
-        caller: Attr,
-    },
-    Fused {
-        metadata: Option<Attr>,
-        locations: Box<[Attr]>,
-    },
+impl From<Scalar> for AttrData {
+    fn from(constant: Scalar) -> AttrData {
+        match constant.ty {
+            ty @ Type::Float(_) => AttrData::Float { ty, bits: constant.bits.into() },
+            ty => AttrData::Int { ty, words: Box::new([constant.signed() as u64]) },
+        }
+    }
 }
 
 /// What MLIR text holds outside its ops, and must be printed with them.
@@ -110,6 +95,8 @@ pub struct Metadata {
     /// A type's alias stands for a `Type` attribute.
     pub aliases: Vec<(Box<str>, Attr)>,
     pub resources: Vec<Resource>,
+    /// Opaque text mentions distinct attributes or resources, so none may be renumbered or dropped.
+    pub is_pinned: bool,
 }
 
 /// One entry of the `{-# ... #-}` section.

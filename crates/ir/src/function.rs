@@ -1,6 +1,8 @@
 //! The two units of work: a module as it was read, and one function on its way to a kernel.
 
-use crate::{AttrData, Block, Ir, Location, Metadata, Op, Opcode, Region, Type, Value};
+use crate::{
+    Attr, AttrData, Block, Ir, Location, Metadata, Op, Opcode, Region, Type, TypeData, Value,
+};
 
 /// A `builtin.module` op and all that it holds.
 #[derive(Clone, Debug)]
@@ -25,7 +27,19 @@ impl Module {
 impl Ir {
     /// One of the attributes that define an op, such as a function's `function_type`.
     pub fn property(&self, op: Op, name: &str) -> Option<&AttrData> {
-        self.attr_entry(self[op].details.as_ref()?.properties, name)
+        self.property_attr(op, name).map(|attr| self.attr_data(attr))
+    }
+
+    pub fn property_attr(&self, op: Op, name: &str) -> Option<Attr> {
+        let entries = self.attr_entries(self[op].details.as_ref()?.properties);
+        entries.iter().find(|entry| &*entry.0 == name).map(|entry| entry.1)
+    }
+
+    /// The inputs and results of a `func.func`.
+    pub fn function_signature(&self, op: Op) -> Option<(&[Type], &[Type])> {
+        let AttrData::Type(ty) = self.property(op, "function_type")? else { return None };
+        let TypeData::Function { inputs, results } = self.type_data(*ty)? else { return None };
+        Some((inputs, results))
     }
 
     /// The position of a `vector.extract` or `vector.insert`. Each `None` is given by one of the

@@ -5,6 +5,7 @@
 
 mod attrs;
 mod builder;
+mod cfg;
 mod diagnostic;
 mod dump;
 mod expr;
@@ -13,12 +14,14 @@ mod flags;
 mod function;
 mod graph;
 mod immediate;
+mod locations;
 mod ops;
 mod rewrite;
 mod scalar;
 mod types;
+mod verify;
 
-pub use attrs::{Attr, AttrData, Loc, Metadata, Resource};
+pub use attrs::{Attr, AttrData, Metadata, Resource};
 pub use builder::{Builder, Cursor};
 pub use diagnostic::{Diagnostic, Location, Span};
 pub use expr::{Expr, Operand, Scope};
@@ -27,6 +30,7 @@ pub use flags::Flags;
 pub use function::{Function, Module, Signature};
 pub use graph::{Block, Def, Details, Ir, Op, OpData, Region, Results, Value, Values};
 pub use immediate::{Access, FloatPredicate, Imm, IntPredicate, Table};
+pub use locations::Loc;
 pub use ops::{Class, OpInfo, Opcode, Relation, Traits, Width};
 pub use rewrite::{Rewriter, remove_dead, rewrite};
 pub use scalar::Scalar;

@@ -218,6 +218,10 @@ impl Ir {
         Type::Interned(TypeId(self.types.insert_full(data).0 as u32))
     }
 
+    pub fn function_type(&mut self, inputs: &[Type], results: &[Type]) -> Type {
+        self.intern_type(TypeData::Function { inputs: inputs.into(), results: results.into() })
+    }
+
     pub fn type_data(&self, ty: Type) -> Option<&TypeData> {
         match ty {
             Type::Interned(id) => Some(&self.types[id.0 as usize]),

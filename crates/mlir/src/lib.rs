@@ -1,24 +1,32 @@
 //! MLIR text in and out. Internal to estrin, with no stable API.
+//!
+//! [`parse()`] reads all of MLIR 22's builtin syntax, and [`print()`] writes what `mlir-opt` would.
+//! The custom syntax of ops is in `syntax`, where each op's reader stands beside its writer.
 
-use estrin_ir::{Diagnostic, Function, Module};
+mod affine;
+mod floats;
+mod integers;
+mod lexer;
+mod locate;
+mod packing;
+mod parse;
+mod print;
+mod properties;
+mod syntax;
 
-/// How to print. The default is what `mlir-opt` prints without flags.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct PrintOptions {
-    /// Every op in generic form.
-    pub generic: bool,
+use estrin_ir::{Diagnostic, Module};
+
+pub use locate::locate;
+pub use print::{PrintOptions, print, print_functions, type_text};
+
+/// Reads and verifies a module. Ops outside of any `module` are put in one.
+pub fn parse(text: &str) -> Result<Module, Diagnostic> {
+    let module = parse::module(text)?;
+    verify(&module)?;
+    Ok(module)
 }
 
-/// Reads and verifies a module.
-pub fn parse(_text: &str) -> Result<Module, Diagnostic> {
-    todo!()
-}
-
-pub fn print(_module: &Module, _options: PrintOptions) -> String {
-    todo!()
-}
-
-/// A module that holds these functions.
-pub fn print_functions(_functions: &[Function]) -> String {
-    todo!()
+/// Checks a module, naming types as MLIR does.
+pub fn verify(module: &Module) -> Result<(), Diagnostic> {
+    module.verify(&|ty| type_text(&module.ir, ty))
 }
