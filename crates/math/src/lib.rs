@@ -8,7 +8,10 @@
 #![allow(dead_code, unused_imports)]
 
 mod exponential;
+mod inverse_trigonometric;
 mod literals;
+mod logarithmic;
+mod power;
 mod real;
 mod steps;
 

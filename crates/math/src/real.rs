@@ -4,7 +4,7 @@ use estrin_ir::{
     Accuracy, Builder, Expr, Flags, MathFeatures, Op, Opcode, Scope, Traits, Type, Value, Values,
 };
 
-use crate::exponential;
+use crate::{exponential, inverse_trigonometric, logarithmic, power};
 
 /// What the op that a recipe replaces allows it.
 #[derive(Clone, Copy)]
@@ -51,10 +51,27 @@ fn recipe(opcode: Opcode) -> Option<Recipe> {
         Opcode::Exp10 => Unary(exponential::exp10),
 
         // Logarithms and powers
+        Opcode::Log => Unary(logarithmic::log),
+        Opcode::Log2 => Unary(logarithmic::log2),
+        Opcode::Log10 => Unary(logarithmic::log10),
+        Opcode::Log1p => Unary(logarithmic::log1p),
+        Opcode::Asinh => Unary(logarithmic::asinh),
+        Opcode::Acosh => Unary(logarithmic::acosh),
+        Opcode::Atanh => Unary(logarithmic::atanh),
+        Opcode::Softplus => Unary(logarithmic::softplus),
+        Opcode::LogAddExp => Binary(logarithmic::logaddexp),
+        Opcode::Rsqrt => Unary(power::rsqrt),
+        Opcode::Cbrt => Unary(power::cbrt),
+        Opcode::Hypot => Binary(power::hypot),
+        Opcode::PowF => Binary(power::powf),
 
         // Trigonometric functions
 
         // Their inverses
+        Opcode::Asin => Unary(inverse_trigonometric::asin),
+        Opcode::Acos => Unary(inverse_trigonometric::acos),
+        Opcode::Atan => Unary(inverse_trigonometric::atan),
+        Opcode::Atan2 => Binary(inverse_trigonometric::atan2),
         _ => return None,
     })
 }

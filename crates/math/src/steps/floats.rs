@@ -1,6 +1,6 @@
 //! Clamping, rounding, signs and exponents, each in the form that takes the fewest instructions.
 
-use estrin_ir::{Expr, FloatPredicate, Opcode, Operand, Type};
+use estrin_ir::{Expr, FloatPredicate, Opcode, Operand, Scalar, Type};
 
 use crate::literals::two_to;
 
@@ -35,6 +35,14 @@ pub(crate) trait FloatSteps<'s>: Sized {
         self.by_type(127, 1023)
     }
 
+    /// The greatest finite number of this type.
+    fn largest(self) -> f64 {
+        self.by_type(f32::MAX.into(), f64::MAX)
+    }
+
+    /// The bits of `number`, rounded to this type.
+    fn bits_of(self, number: f64) -> u64;
+
     /// `self - a * b`, fused where that is one instruction.
     fn sub_product(self, a: Self, b: impl Operand<'s>) -> Self;
 
@@ -46,6 +54,13 @@ pub(crate) trait FloatSteps<'s>: Sized {
 
     /// `self > limit`, or either is a NaN.
     fn exceeds(self, limit: impl Operand<'s>) -> Self;
+
+    /// Whether `self` is a NaN or not in `[low, high]`, where `+0 <= low`. Two integer ops.
+    fn is_outside(self, low: f64, high: f64) -> Self;
+
+    /// `1 / (2 * self)`, or up to an eighth more, in one integer op. It is exact at powers of two,
+    /// and finite at zero.
+    fn rough_half_reciprocal(self) -> Self;
 
     /// The sign bit alone, as an integer.
     fn sign_bit(self) -> Self;
@@ -90,6 +105,10 @@ impl<'s> FloatSteps<'s> for Expr<'s> {
         self.scope().features.fma
     }
 
+    fn bits_of(self, number: f64) -> u64 {
+        Scalar::from_f64(self.ty(), number).expect("steps are on f32 and f64").bits
+    }
+
     fn sub_product(self, a: Self, b: impl Operand<'s>) -> Self {
         if self.has_fma() { (-a).fma(b, self) } else { self - a * b }
     }
@@ -106,6 +125,17 @@ impl<'s> FloatSteps<'s> for Expr<'s> {
 
     fn exceeds(self, limit: impl Operand<'s>) -> Self {
         self.cmpf(FloatPredicate::Ugt, limit)
+    }
+
+    fn is_outside(self, low: f64, high: f64) -> Self {
+        // With `low` moved to the least integer, a signed comparison serves for an unsigned one.
+        let offset = self.bits_of(-0.0) - self.bits_of(low);
+        (self.to_bits() + offset).gt(self.bits_of(high) + offset)
+    }
+
+    fn rough_half_reciprocal(self) -> Self {
+        let bits = self.to_bits();
+        (bits.like(self.bits_of(1.0) + self.bits_of(0.5)) - bits).to_float_bits()
     }
 
     fn sign_bit(self) -> Self {

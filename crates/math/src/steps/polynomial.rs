@@ -13,6 +13,9 @@ pub(crate) trait Polynomial: Sized {
     /// The even and the odd terms as two chains in `square`, each half as long as Horner's.
     fn even_odd(self, square: Self, coefficients: &[f64]) -> Self;
 
+    /// `horner` up to degree 4, and then `even_odd`, once its shorter chains repay the square.
+    fn horner_or_even_odd(self, coefficients: &[f64]) -> Self;
+
     /// Estrin's scheme: a tree, whose depth is the logarithm of the degree.
     fn estrin(self, coefficients: &[f64]) -> Self;
 }
@@ -29,6 +32,13 @@ impl Polynomial for Expr<'_> {
     fn even_odd(self, square: Self, coefficients: &[f64]) -> Self {
         let half = |first: usize| chain(square, coefficients[first..].iter().step_by(2));
         half(1).mul_add(self, half(0))
+    }
+
+    fn horner_or_even_odd(self, coefficients: &[f64]) -> Self {
+        match coefficients.len() {
+            ..=5 => self.horner(coefficients),
+            _ => self.even_odd(self * self, coefficients),
+        }
     }
 
     fn estrin(self, coefficients: &[f64]) -> Self {

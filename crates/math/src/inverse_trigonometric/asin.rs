@@ -1,0 +1,64 @@
+//! The inverse sine and cosine.
+//!
+//! Up to `|x| = 1/2` a series gives `asin(x)`. Beyond, `acos(|x|) = 2 asin(c / 2)` for the chord
+//! `c = sqrt(2 - 2 |x|)`, and the same series gives that. No lane is rare: outside the domain the
+//! chord is a NaN.
+
+use std::f64::consts::FRAC_PI_2;
+
+use crate::steps::*;
+
+include!("generated/asin.rs");
+
+/// The inverse sine.
+///
+/// Worst measured: 0.67 ULP in f32 and 0.74 in f64; 2.70 and 2.42 when fast.
+pub(crate) fn asin<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
+    let arc = Arc::new(x);
+    let base = arc.is_near_one.select(x.like(FRAC_PI_2), 0.0);
+    arc.added_to(base, arc.is_near_one.select(-arc.chord, x.abs()), mode).flip_sign(x.sign_bit())
+}
+
+/// The inverse cosine.
+///
+/// Worst measured: 0.67 ULP in f32 and 0.75 in f64; 1.52 and 1.44 when fast.
+pub(crate) fn acos<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
+    let (arc, sign) = (Arc::new(x), x.sign_bit());
+    let base = FRAC_PI_2 - arc.is_near_one.select(x.like(FRAC_PI_2).flip_sign(sign), 0.0);
+    arc.added_to(base, arc.is_near_one.select(arc.chord.flip_sign(sign), -x), mode)
+}
+
+/// The arc over the chord if `x` is near ±1, and otherwise the arc whose sine is `x`.
+#[derive(Clone, Copy)]
+struct Arc<'s> {
+    is_near_one: Expr<'s>,
+    chord_squared: Expr<'s>,
+    chord: Expr<'s>,
+    /// The argument of the series: `chord^2 / 4` or `x^2`.
+    square: Expr<'s>,
+}
+
+impl<'s> Arc<'s> {
+    fn new(x: Expr<'s>) -> Self {
+        let a = x.abs();
+        let gap = 1.0 - a;
+        let (chord_squared, square) = (gap + gap, (x * x).at_most(gap * 0.5));
+        Arc { is_near_one: a.gt(0.5), chord_squared, chord: chord_squared.sqrt(), square }
+    }
+
+    /// `base`, a multiple of pi / 2, plus the arc. `leading` is the arc's first term, with the
+    /// sign that the arc is to have.
+    fn added_to(self, base: Expr<'s>, leading: Expr<'s>, mode: Mode) -> Expr<'s> {
+        let series = self.square.horner_or_even_odd(base.by_type(SERIES_F32, SERIES_F64));
+        let cubic = leading * self.square;
+        if mode.fast {
+            return cubic.mul_add(series, base + leading);
+        }
+        let sum = base.fast_two_sum(leading);
+        let lo = base.mul_add(base.by_type(SHORTFALL_F32, SHORTFALL_F64), sum.lo);
+        let remainder = self.chord_squared.residual(self.chord, self.chord);
+        let lo =
+            self.is_near_one.select(remainder, 0.0).mul_add(leading.rough_half_reciprocal(), lo);
+        sum.hi + cubic.mul_add(series, lo)
+    }
+}

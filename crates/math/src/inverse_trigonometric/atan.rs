@@ -1,0 +1,115 @@
+//! The inverse tangent, of a number and of a point.
+//!
+//! The point is turned back by 0, 1 or 2 eighths of a turn, which takes only a sum and a difference.
+//! One division then gives a tangent `t` of at most 1/2, and a series gives `atan(t)`.
+
+use std::f64::consts::{FRAC_PI_4, SQRT_2};
+
+use crate::steps::*;
+
+include!("generated/atan.rs");
+
+/// The inverse tangent: the angle of the point `(1, x)`. No lane is rare.
+///
+/// Worst measured: 0.78 ULP in f32 and 0.77 in f64; 2.80 and 2.56 when fast.
+pub(crate) fn atan<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
+    let (a, one) = (x.abs(), x.like(1.0));
+    let angle = if mode.fast {
+        // These bounds give the least `t`, but cost the difference its exactness.
+        let turned = Turned::new(a, one, [a.lt(SQRT_2 - 1.0), a.gt(SQRT_2 + 1.0)], mode);
+        turned.fast_angle(x.by_type(SHORT_SERIES_F32, SHORT_SERIES_F64))
+    } else {
+        let turned = Turned::new(a.at_most(two_to(60)), one, [a.lt(0.5), a.gt(2.0)], mode);
+        turned.precise_angle(turned.run[0].fast_two_sum(turned.run[1]))
+    };
+    angle.flip_sign(x.sign_bit())
+}
+
+/// The angle of the point `(x, y)`.
+///
+/// Worst measured: 0.78 ULP in f32 and 0.83 in f64; 2.15 and 1.95 when fast.
+pub(crate) fn atan2<'s>(y: Expr<'s>, x: Expr<'s>, mode: Mode) -> Expr<'s> {
+    let [up, across] = at_a_safe_distance(y.abs(), x.abs(), mode);
+    let slope = [(up + up).lt(across), up.gt(across + across)];
+    let turned = Turned::new(up, across, slope, mode).mirrored(x.sign_bit(), mode);
+    let angle = if mode.fast {
+        turned.fast_angle(x.by_type(SERIES_F32, SERIES_F64))
+    } else {
+        turned.precise_angle(turned.run[0].two_sum(turned.run[1]))
+    };
+    angle.flip_sign(y.sign_bit())
+}
+
+/// A point of the first quadrant, moved along its ray to where its steps neither overflow nor
+/// underflow. Infinities become ones, and the origin a point on the x axis.
+fn at_a_safe_distance<'s>(y: Expr<'s>, x: Expr<'s>, mode: Mode) -> [Expr<'s>; 2] {
+    let least = two_to(x.mantissa_bits() + 4 - x.exponent_bias());
+    let (sum, most) = (x + y, two_to(x.exponent_bias() - 2));
+    let is_rare = match mode.fast {
+        true => sum.is_outside(least, most),
+        false => sum.exceeds(most) | x.at_most(y).lt(least),
+    };
+    x.scope().rare(is_rare, [y, x], || {
+        let far = two_to(x.exponent_bias() / 2);
+        let scale = x.like(1.0 / 16.0).unless(sum.lt(far), far);
+        let [y, x] = if mode.no_infinities {
+            [y * scale, x * scale]
+        } else {
+            let [y_is_infinite, x_is_infinite] = [y, x].map(|part| part.eq(f64::INFINITY));
+            let scale = scale.unless(y_is_infinite | x_is_infinite, 0.0);
+            [(y * scale).unless(y_is_infinite, 1.0), (x * scale).unless(x_is_infinite, 1.0)]
+        };
+        [y, x.unless(sum.eq(0.0), 1.0)]
+    })
+}
+
+/// The angle `base + atan(rise / (run[0] + run[1]))`.
+#[derive(Clone, Copy)]
+struct Turned<'s> {
+    /// A multiple of [`eighth_turn`].
+    base: Expr<'s>,
+    rise: Expr<'s>,
+    run: [Expr<'s>; 2],
+}
+
+impl<'s> Turned<'s> {
+    /// A point of the first quadrant. It stays if it is flat, and turns twice if it is steep.
+    fn new(y: Expr<'s>, x: Expr<'s>, [is_flat, is_steep]: [Expr<'s>; 2], mode: Mode) -> Self {
+        let eighth = eighth_turn(x, mode);
+        Turned {
+            base: x.like(eighth).unless(is_steep, 2.0 * eighth).unless(is_flat, 0.0),
+            rise: y.unless(is_steep, 0.0) - x.unless(is_flat, 0.0),
+            run: [x.unless(is_steep, 0.0), y.unless(is_flat, 0.0)],
+        }
+    }
+
+    /// The mirror image in the y axis, where `sign_bit` is set.
+    fn mirrored(self, sign_bit: Expr<'s>, mode: Mode) -> Self {
+        let quarter = 2.0 * eighth_turn(self.base, mode);
+        let base = (self.base - quarter).flip_sign(sign_bit) + quarter;
+        Turned { base, rise: self.rise.flip_sign(sign_bit), run: self.run }
+    }
+
+    fn fast_angle(self, series: &[f64]) -> Expr<'s> {
+        let t = self.rise / (self.run[0] + self.run[1]);
+        let square = t * t;
+        self.base + (t * square).mul_add(square.horner_or_even_odd(series), t)
+    }
+
+    /// Carries the error of `t`, whose weight is `1 / (1 + t^2)`. `run` is the exact sum.
+    fn precise_angle(self, run: Wide<'s>) -> Expr<'s> {
+        let reciprocal = 1.0 / run.hi;
+        let t = self.rise * reciprocal;
+        let t_lo = self.rise.residual(t, run.hi).sub_product(t, run.lo) * reciprocal;
+        let square = t * t;
+        let series = square.horner_or_even_odd(t.by_type(SERIES_F32, SERIES_F64));
+        let [_, shortfall] = t.by_type(EIGHTH_TURN_F32, EIGHTH_TURN_F64);
+        let lo = square.mul_add(t.mul_add(series, -t_lo), self.base.mul_add(shortfall, t_lo));
+        self.base + (t + lo)
+    }
+}
+
+/// About pi / 4: the nearest float in `fast`, and in `precise` one whose multiples are exact.
+fn eighth_turn(like: Expr, mode: Mode) -> f64 {
+    if mode.fast { FRAC_PI_4 } else { like.by_type(EIGHTH_TURN_F32, EIGHTH_TURN_F64)[0] }
+}

@@ -1,0 +1,25 @@
+//! The inverse hyperbolic cosine.
+
+use super::reduced::{HUGE, Reduced, or_special_log, twice};
+use crate::steps::*;
+
+/// `acosh(x)`, as `log1p(t + sqrt(t^2 + 2 t))` for `t = x - 1`.
+///
+/// `precise` carries the errors of the root and of the sum into the logarithm.
+/// Worst measured: 0.89 ULP in f32 and 0.87 in f64; 2.01 and 2.21 when fast.
+pub(crate) fn acosh<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
+    let t = x - 1.0;
+    let root = t.mul_add(t, t + t).sqrt();
+    let reduced = if mode.fast {
+        Reduced::of_one_plus(root + t, None)
+    } else {
+        let remainder = t.mul_add(t, (t + t).residual(root, root));
+        let sum = root.fast_two_sum(t);
+        Reduced::of_one_plus(sum.hi, Some(remainder.mul_add(root.rough_half_reciprocal(), sum.lo)))
+    };
+    let careful = || {
+        let [exponent, mantissa] = twice(x);
+        [or_special_log(exponent, t, mode), mantissa]
+    };
+    reduced.rarely(x.is_outside(1.0, HUGE), careful).log(mode)
+}

@@ -1,0 +1,32 @@
+//! The inverse hyperbolic sine.
+
+use super::reduced::{HUGE, Reduced, twice};
+use crate::steps::*;
+
+/// `asinh(x)`, as `log1p(a + q)` for `a = |x|` and `q = sqrt(1 + a^2) - 1`.
+///
+/// One Newton step on `q (q + 2) = a^2` restores what the root and its cancellation lose. The step
+/// needs a good reciprocal only where `a` is small, and there the rough one is good.
+/// Worst measured: 0.90 ULP in f32 and 0.89 in f64; 1.59 and 2.03 when fast.
+pub(crate) fn asinh<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
+    let a = x.abs();
+    let root = a.mul_add(a, 1.0).sqrt();
+    let q = root - 1.0;
+    let remainder = a.mul_add(a, -(q + q)).sub_product(q, q);
+    let reduced = if mode.fast {
+        Reduced::of_one_plus(a + remainder.mul_add(root.rough_half_reciprocal(), q), None)
+    } else {
+        let step = if x.has_fma() {
+            remainder * root.rough_half_reciprocal()
+        } else {
+            remainder / (root + root) // The rounding of `a^2` has used up the slack.
+        };
+        let sum = a + (q + step);
+        Reduced::of_one_plus(sum, Some(a - sum + q + step))
+    };
+    let careful = || {
+        let [exponent, mantissa] = twice(a);
+        [exponent.unless(a.exceeds(a.largest()), a), mantissa]
+    };
+    reduced.rarely(a.exceeds(HUGE), careful).log(mode).flip_sign(x.sign_bit())
+}

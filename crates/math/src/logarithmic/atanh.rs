@@ -1,0 +1,56 @@
+//! The inverse hyperbolic tangent.
+
+use std::f64::consts::LN_2;
+
+use super::Parts;
+use super::constants::*;
+use super::reduced::{Range, Reduced};
+use crate::steps::*;
+
+/// `atanh(x)`, which is half of `log((1 + a) / (1 - a))` for `a = |x|`.
+///
+/// Worst measured: 0.78 ULP in f32 and 0.77 in f64; 2.56 and 3.00 when fast.
+pub(crate) fn atanh<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
+    let a = x.abs();
+    if mode.fast { in_one_division(a) } else { by_log1p(a) }.flip_sign(x.sign_bit())
+}
+
+/// Half of `log1p(2 a / (1 - a))`, with the quotient's error as a tail.
+fn by_log1p(a: Expr) -> Expr {
+    let (dividend, divisor) = (a + a, a.like(1.0).fast_two_difference(a));
+    let v = dividend / divisor.hi;
+    let remainder = dividend.residual(v, divisor.hi).sub_product(v, divisor.lo);
+    let tail = remainder * v.mul_add(0.5, 1.0); // 1 + v / 2 = 1 / (1 - a)
+    let careful = || [pole_or_nan(a), a.like(1.0)];
+    let reduced = Reduced::of_one_plus(v, Some(tail)).rarely(a.exceeds(below_one(a, 1)), careful);
+    reduced.log(Mode::PRECISE) * 0.5
+}
+
+/// Takes a power of two `p` out of the ratio, and goes straight to the `s` of what is left:
+/// `s = (1 + a - p (1 - a)) / (1 + a + p (1 - a))`.
+fn in_one_division(a: Expr) -> Expr {
+    // The difference of the bits is the ratio to within 6%, which keeps |s| below 0.2006.
+    let ratio = (1.0 + a).to_bits() - (1.0 - a).to_bits() + a.bits_of(1.0);
+    let parts = Parts::new(ratio.to_float_bits(), Range::Broad.least());
+    let (exponent, p) = (parts.exponent(), parts.power());
+    let shared = p.mul_add(a, 1.0 - p);
+    let s = (shared + a) / (2.0 - (shared - a));
+    // At the last float below 1, `1 - p` is inexact; but there the ratio is `p` within rounding.
+    let [whole, s] =
+        a.scope().rare(a.exceeds(below_one(a, 2)), [exponent * (LN_2 / 2.0), s], || {
+            [a.lt(1.0).select(exponent * (LN_2 / 2.0), pole_or_nan(a)), a.like(0.0)]
+        });
+    let series = a.by_type(ATANH_FAST_F32, ATANH_FAST_F64);
+    let square = s * s;
+    whole + (s * square).mul_add(square.horner_or_even_odd(series), s)
+}
+
+/// The result for an `a` that is not below 1.
+fn pole_or_nan(a: Expr) -> Expr {
+    a.like(f64::NAN).unless(a.eq(1.0), f64::INFINITY)
+}
+
+/// The float that lies `steps` below 1.
+fn below_one(like: Expr, steps: i32) -> f64 {
+    1.0 - f64::from(steps) * two_to(-like.mantissa_bits() - 1)
+}

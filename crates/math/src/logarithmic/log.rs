@@ -1,0 +1,68 @@
+//! Logarithms to the bases e, 2 and 10.
+
+use std::f64::consts::LOG10_2;
+
+use super::constants::*;
+use super::reduced::Reduced;
+use crate::steps::*;
+
+/// The natural logarithm.
+///
+/// In f32 with FMA, ln 2 is near enough to a float that the short sum is precise too.
+/// Worst measured: 0.90 ULP in f32 and 0.77 in f64; 2.79 and 2.23 when fast.
+pub(crate) fn log<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
+    let reduced = Reduced::of(x, mode);
+    if x.is_f32() && x.has_fma() { reduced.short_log(mode) } else { reduced.log(mode) }
+}
+
+/// The binary logarithm, exact at powers of two.
+///
+/// `precise` scales the wide natural logarithm of the mantissa; `fast` has the scale in its series.
+/// Worst measured: 0.77 ULP in f32 and 0.77 in f64; 2.86 and 2.67 when fast.
+pub(crate) fn log2<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
+    let reduced = Reduced::of(x, mode);
+    if mode.fast {
+        return series_plus(reduced, x.by_type(LOG2_FAST_F32, LOG2_FAST_F64), reduced.exponent);
+    }
+    reduced.exponent + scaled(reduced.fraction_log(), x.by_type(LOG2_E_F32, LOG2_E_F64), None)
+}
+
+/// The decimal logarithm, by the method of [`log2`]. In `precise` it is exact at powers of ten.
+///
+/// Worst measured: 0.77 ULP in f32 and 0.77 in f64; 2.90 and 2.81 when fast.
+pub(crate) fn log10<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
+    let reduced = Reduced::of(x, mode);
+    let exponent = reduced.exponent;
+    if mode.fast {
+        return series_plus(reduced, x.by_type(LOG10_FAST_F32, LOG10_FAST_F64), exponent * LOG10_2);
+    }
+    let [log_2, log_2_lo] = x.by_type(LOG10_2_F32, LOG10_2_F64);
+    let log_e = x.by_type(LOG10_E_F32, LOG10_E_F64);
+    exponent.mul_add(log_2, scaled(reduced.fraction_log(), log_e, Some(exponent * log_2_lo)))
+}
+
+/// `log2(mantissa * 2^exponent)` for a mantissa in `[sqrt(1/2), sqrt(2))`, to about a twentieth of
+/// an ULP of 1/2. `lo` is under 2% of `hi`.
+pub(crate) fn wide_log2<'s>(exponent: Expr<'s>, mantissa: Expr<'s>) -> Wide<'s> {
+    let log_e = Wide::constant(mantissa, mantissa.by_type(LOG2_E_F32, LOG2_E_F64));
+    let fraction = Reduced::from_mantissa(exponent, mantissa).fraction_log().times(log_e);
+    exponent.fast_two_sum(fraction.hi).plus_small(fraction.lo)
+}
+
+/// `s * series(s^2) + addend`.
+fn series_plus<'s>(reduced: Reduced<'s>, series: &[f64], addend: Expr<'s>) -> Expr<'s> {
+    let s = reduced.quotient();
+    let square = s * s;
+    s.mul_add(square.horner_or_even_odd(&series[1..]).mul_add(square, series[0]), addend)
+}
+
+/// `log * factor + small`, with one rounding that matters.
+fn scaled<'s>(log: Wide<'s>, [factor, factor_lo]: [f64; 2], small: Option<Expr<'s>>) -> Expr<'s> {
+    let cross = small.map_or_else(|| log.hi * factor_lo, |small| log.hi.mul_add(factor_lo, small));
+    let rest = log.lo.mul_add(factor, cross);
+    if rest.has_fma() {
+        log.hi.fma(factor, rest)
+    } else {
+        log.hi.two_product(factor).plus_small(rest).rounded()
+    }
+}

@@ -1,0 +1,22 @@
+//! The logarithm of `1 + x`.
+
+use super::Parts;
+use super::reduced::{Range, Reduced, or_special_log};
+use crate::steps::*;
+
+/// `log(1 + x)`.
+///
+/// The rounded sum only picks the exponent; the fraction comes exactly from `x` itself.
+/// Worst measured: 0.78 ULP in f32 and 0.76 in f64; 1.06 and 1.50 when fast.
+pub(crate) fn log1p<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
+    let sum = x + 1.0;
+    let parts = Parts::new(sum, Range::Broad.least());
+    let is_rare = parts.is_irregular_or_above(two_to(x.exponent_bias() - 2));
+    let careful = || [or_special_log(parts.exponent(), sum, mode), parts.mantissa()];
+    let result = Reduced::of_one_plus(x, None).rarely(is_rare, careful).log(mode);
+    // The short sum keeps -0 by itself.
+    if mode.fast || mode.no_signed_zeros {
+        return result;
+    }
+    (result.to_bits() | x.sign_bit()).to_float_bits()
+}

@@ -1,0 +1,86 @@
+//! A float taken apart into a power of two and a mantissa near 1.
+
+use crate::steps::*;
+
+/// A number as `mantissa * 2^exponent`, with the mantissa in `[least, 2 * least)`.
+///
+/// For an irregular number the parts are wrong, but finite.
+#[derive(Clone, Copy)]
+pub(crate) struct Parts<'s> {
+    number: Expr<'s>,
+    least: f64,
+    /// The number's bits, moved so that the exponent field steps at `least`, and so that the lowest
+    /// regular number is the lowest integer. One addition thus serves the split and the test.
+    moved: Expr<'s>,
+    offset: u64,
+}
+
+impl<'s> Parts<'s> {
+    /// `least` is between 1/2 and 1.
+    pub fn new(number: Expr<'s>, least: f64) -> Self {
+        let lowest = least * two_to(lowest_exponent(number));
+        let offset = number.bits_of(-0.0) - number.bits_of(lowest);
+        Parts { number, least, moved: number.to_bits() + offset, offset }
+    }
+
+    /// The exponent and the mantissa of a number that may be subnormal. For zero they make a tiny
+    /// number, and for infinity a huge one.
+    pub fn of_any_magnitude(number: Expr<'s>, least: f64) -> [Expr<'s>; 2] {
+        let (is_small, lift) = (number.lt(least), number.mantissa_bits() + 1);
+        let lifted = Parts::new(number.unless(is_small, number * two_to(lift)), least);
+        let lift = is_small.select(number.like(f64::from(lift)), 0.0);
+        [lifted.exponent() - lift, lifted.mantissa()]
+    }
+
+    /// Whether the number is negative, zero, subnormal or nearly so, infinite or a NaN.
+    pub fn is_irregular(self) -> Expr<'s> {
+        self.is_irregular_or_above(self.number.largest())
+    }
+
+    pub fn is_irregular_or_above(self, limit: f64) -> Expr<'s> {
+        self.moved.gt(self.number.bits_of(limit) + self.offset)
+    }
+
+    /// As a float. Zero comes out as -0, so that adding a multiple of it keeps any zero's sign.
+    pub fn exponent(self) -> Expr<'s> {
+        let width = self.number.mantissa_bits();
+        let field = (self.moved >> width | self.number.bits_of(two_to(width))).to_float_bits();
+        -((two_to(width) + f64::from(self.field_at_one())) - field)
+    }
+
+    pub fn mantissa(self) -> Expr<'s> {
+        ((self.moved & self.mantissa_mask()) + self.number.bits_of(self.least)).to_float_bits()
+    }
+
+    /// `2^exponent`.
+    pub fn power(self) -> Expr<'s> {
+        let bias = self.number.exponent_bias() - self.field_at_one();
+        (self.field() + (i64::from(bias) << self.number.mantissa_bits())).to_float_bits()
+    }
+
+    /// `2^-exponent`, if that is normal.
+    pub fn inverse_power(self) -> Expr<'s> {
+        let bias = self.number.exponent_bias() + self.field_at_one();
+        let bias = self.moved.like(i64::from(bias) << self.number.mantissa_bits());
+        (bias - self.field()).to_float_bits()
+    }
+
+    /// The bits of `moved` above its mantissa, in place.
+    fn field(self) -> Expr<'s> {
+        self.moved & !self.mantissa_mask()
+    }
+
+    /// Their value when the exponent is zero.
+    fn field_at_one(self) -> i32 {
+        2 * (self.number.exponent_bias() + 1) - lowest_exponent(self.number)
+    }
+
+    fn mantissa_mask(self) -> u64 {
+        (1 << self.number.mantissa_bits()) - 1
+    }
+}
+
+/// The lowest exponent with which every mantissa makes a normal number.
+fn lowest_exponent(like: Expr) -> i32 {
+    2 - like.exponent_bias()
+}

@@ -1,0 +1,170 @@
+//! The argument of a logarithm as `2^e (1 + f)`, and the sums that finish the job.
+
+use std::f64::consts::{FRAC_1_SQRT_2, LN_2};
+
+use super::Parts;
+use super::constants::*;
+use crate::steps::*;
+
+/// The lower end of `1 + f`; the upper end is twice that.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Range {
+    /// From sqrt(1/2), for the shortest series.
+    Narrow,
+    /// From 3/4, so that `f` follows exactly from `v` for an argument `1 + v`.
+    Broad,
+}
+
+impl Range {
+    pub fn least(self) -> f64 {
+        if self == Range::Narrow { FRAC_1_SQRT_2 } else { 0.75 }
+    }
+}
+
+/// The number `2^exponent (1 + fraction + tail)`.
+///
+/// Where the logarithm is infinite or a NaN, `exponent` is that value and the rest is finite, so
+/// the cold code that finds such lanes need not repeat the sums.
+#[derive(Clone, Copy)]
+pub(super) struct Reduced<'s> {
+    pub exponent: Expr<'s>,
+    fraction: Expr<'s>,
+    /// `2 + fraction`.
+    divisor: Expr<'s>,
+    /// At most a few ULP of the whole; `None` for zero.
+    tail: Option<Expr<'s>>,
+    range: Range,
+}
+
+impl<'s> Reduced<'s> {
+    /// Any `x`.
+    pub fn of(x: Expr<'s>, mode: Mode) -> Self {
+        let least = Range::Narrow.least();
+        let parts = Parts::new(x, least);
+        // Negated, the exponent keeps its sign for the multiply-add that absorbs it.
+        let usual = [-parts.exponent(), parts.mantissa()];
+        let [minus_exponent, mantissa] = x.scope().rare(parts.is_irregular(), usual, || {
+            let [exponent, mantissa] = Parts::of_any_magnitude(x, least);
+            [-or_special_log(exponent, x, mode), mantissa]
+        });
+        Reduced::from_mantissa(-minus_exponent, mantissa)
+    }
+
+    /// `mantissa * 2^exponent`, with the mantissa in the narrow range.
+    pub fn from_mantissa(exponent: Expr<'s>, mantissa: Expr<'s>) -> Self {
+        let (fraction, divisor) = (mantissa - 1.0, mantissa + 1.0);
+        Reduced { exponent, fraction, divisor, tail: None, range: Range::Narrow }
+    }
+
+    /// `1 + v + tail`, where that is positive and at most `2^(bias - 2)`.
+    pub fn of_one_plus(v: Expr<'s>, tail: Option<Expr<'s>>) -> Self {
+        let parts = Parts::new(v + 1.0, Range::Broad.least());
+        let scale = parts.inverse_power();
+        // This is exact until the 1 is too small to matter, and it keeps the sign of a zero.
+        let fraction = v.mul_add(scale, -(1.0 - scale));
+        Reduced::broad(parts.exponent(), fraction, tail.map(|tail| tail * scale))
+    }
+
+    fn broad(exponent: Expr<'s>, fraction: Expr<'s>, tail: Option<Expr<'s>>) -> Self {
+        Reduced { exponent, fraction, divisor: fraction + 2.0, tail, range: Range::Broad }
+    }
+
+    /// `self`, made by `of_one_plus`, except for the rare case of `condition`. There `careful` gives
+    /// the exponent and a mantissa in the broad range.
+    pub fn rarely(self, condition: Expr<'s>, careful: impl FnOnce() -> [Expr<'s>; 2]) -> Self {
+        let careful = || {
+            let [exponent, mantissa] = careful();
+            [-exponent, mantissa - 1.0]
+        };
+        let scope = condition.scope();
+        let Some(tail) = self.tail else {
+            let [minus_exponent, f] =
+                scope.rare(condition, [-self.exponent, self.fraction], careful);
+            return Reduced::broad(-minus_exponent, f, None);
+        };
+        let usual = [-self.exponent, self.fraction, tail];
+        let [minus_exponent, f, tail] = scope.rare(condition, usual, || {
+            let [minus_exponent, f] = careful();
+            [minus_exponent, f, f.like(0.0)]
+        });
+        Reduced::broad(-minus_exponent, f, Some(tail))
+    }
+
+    /// The `s` for which `1 + fraction = (1 + s) / (1 - s)`.
+    pub fn quotient(self) -> Expr<'s> {
+        self.fraction / self.divisor
+    }
+
+    /// The natural logarithm.
+    pub fn log(self, mode: Mode) -> Expr<'s> {
+        if mode.fast { self.short_log(mode) } else { self.precise_log() }
+    }
+
+    /// The natural logarithm without the tail, as `f + s (s^2 P(s^2) - f)`. In this form the
+    /// rounding errors of `s` reach only a fifth of the sum.
+    pub fn short_log(self, mode: Mode) -> Expr<'s> {
+        let (f, s) = (self.fraction, self.quotient());
+        let square = s * s;
+        let rest = square.mul_add(square.horner_or_even_odd(self.series(mode)), -f);
+        self.exponent.mul_add(LN_2, s.mul_add(rest, f))
+    }
+
+    /// The exponent's leading term comes last: where it cancels the rest, the sum is exact.
+    fn precise_log(self) -> Expr<'s> {
+        let [ln_2, ln_2_lo] = self.fraction.by_type(LN_2_F32, LN_2_F64);
+        let rest = self.fraction_log_plus(|lo| self.exponent.mul_add(ln_2_lo, lo));
+        self.exponent.mul_add(ln_2, rest.rounded())
+    }
+
+    /// `log(1 + fraction + tail)`, to about a tenth of an ULP. `lo` is under 2% of `hi`.
+    pub fn fraction_log(self) -> Wide<'s> {
+        self.fraction_log_plus(|lo| lo)
+    }
+
+    /// As `fraction_log`; `add` may add a small term while the series is still under way.
+    fn fraction_log_plus(self, add: impl FnOnce(Expr<'s>) -> Expr<'s>) -> Wide<'s> {
+        let (f, s) = (self.fraction, self.quotient());
+        let (hi, square) = (s + s, s * s);
+        // Whatever `s` was rounded to, 2 atanh(s) lacks `remainder / (1 + s)`.
+        let mut remainder = (f - hi).residual(s, f);
+        if let Some(tail) = self.tail {
+            remainder = remainder + tail.sub_product(tail, s);
+        }
+        let series = square.horner_or_even_odd(self.series(Mode::PRECISE));
+        Wide { hi, lo: s.mul_add(square.mul_add(series, -remainder), add(remainder)) }
+    }
+
+    fn series(self, mode: Mode) -> &'static [f64] {
+        let (for_f32, for_f64) = match (self.range, mode.fast) {
+            (Range::Narrow, false) => (NARROW_F32, NARROW_F64),
+            (Range::Narrow, true) => (NARROW_FAST_F32, NARROW_FAST_F64),
+            (Range::Broad, false) => (BROAD_F32, BROAD_F64),
+            (Range::Broad, true) => (BROAD_F32, BROAD_FAST_F64),
+        };
+        self.fraction.by_type(for_f32, for_f64)
+    }
+}
+
+/// The logarithm of `x` where that is infinite or a NaN, and elsewhere `usual`.
+pub(super) fn or_special_log<'s>(usual: Expr<'s>, x: Expr<'s>, mode: Mode) -> Expr<'s> {
+    let mut result = usual;
+    if !(mode.no_nans && mode.no_infinities) {
+        result = result.unless(x.exceeds(x.largest()), x);
+    }
+    if !mode.no_nans {
+        result = result.unless(x.lt(0.0), f64::NAN);
+    }
+    if !mode.no_infinities {
+        result = result.unless(x.eq(0.0), f64::NEG_INFINITY);
+    }
+    result
+}
+
+/// The exponent and the broad mantissa of `2 x`, which stands for `x + sqrt(x^2 ± 1)` when `x` is huge.
+pub(super) fn twice<'s>(x: Expr<'s>) -> [Expr<'s>; 2] {
+    let parts = Parts::new(x, Range::Broad.least());
+    [parts.exponent() + 1.0, parts.mantissa()]
+}
+
+/// The greatest argument whose square the inverse hyperbolic functions take.
+pub(super) const HUGE: f64 = two_to(60);

@@ -1,0 +1,46 @@
+//! Logarithms of sums of exponentials.
+
+use super::reduced::Reduced;
+use crate::exponential::{self, Base, times_power_of_two};
+use crate::steps::*;
+
+/// Beyond this, the lesser of 1 and e^x is lost in their sum.
+const LOPSIDED: f64 = 40.0;
+
+/// `log(1 + e^x)`, as written, with the error of e^x as a tail in `precise`.
+///
+/// Worst measured: 0.80 ULP in f32 and 0.82 in f64; 1.52 and 1.92 when fast.
+pub(crate) fn softplus<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
+    let bounded = x.at_most(LOPSIDED);
+    let result = if mode.fast {
+        let power = exponential::exp(bounded, Mode { fast: false, no_infinities: true, ..mode });
+        Reduced::of_one_plus(power, None).log(mode)
+    } else {
+        log_one_plus(exponential::Reduced::new(bounded, Base::E, 0), mode)
+    };
+    result.unless(x.gt(LOPSIDED), x)
+}
+
+/// `log(e^a + e^b)`, as the greater plus the softplus of the lesser less the greater.
+///
+/// Where the greater is negative the sum may cancel, so the error is in ULP of the result or of the
+/// greater argument, whichever is the larger in magnitude. The bound is 2.5 in both tiers.
+/// Worst measured: 1.81 ULP in f32 and 1.93 in f64.
+pub(crate) fn logaddexp<'s>(a: Expr<'s>, b: Expr<'s>, mode: Mode) -> Expr<'s> {
+    let (greater, lesser) = (a.at_least(b), b.at_most(a));
+    let mut gap = lesser.two_sum(-greater);
+    if !mode.no_infinities {
+        // Equal infinities have no difference.
+        gap = gap.map(|part| part.unless(a.eq(b), 0.0));
+    }
+    greater + log_one_plus(exponential::Reduced::new(gap.hi, Base::E, 0).plus_small(gap.lo), mode)
+}
+
+/// `log(1 + power)`, for a power of at most e^`LOPSIDED`.
+fn log_one_plus<'s>(power: exponential::Reduced<'s>, mode: Mode) -> Expr<'s> {
+    let (n, wide) = (power.n, power.power().normalized());
+    let v = times_power_of_two(wide.hi, n, Mode { no_infinities: true, ..mode });
+    let scale = v.like(1.0).add_to_exponent(n.exponent_field());
+    let tail = (wide.lo * scale).unless(n.value.lt(-1.5 * LOPSIDED), 0.0);
+    Reduced::of_one_plus(v, Some(tail)).log(Mode::PRECISE)
+}

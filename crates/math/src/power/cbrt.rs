@@ -1,0 +1,46 @@
+//! The cube root.
+
+use crate::steps::*;
+
+include!("generated/cbrt.rs");
+
+/// The cube root, the same in both tiers.
+///
+/// A third of the bits of `x` gives a guess `y` within 4%, so short that its cube is exact. The root
+/// is `y ((1 + s) / (1 - s))^(1/3)` for `s = (x - y^3) / (x + y^3)`, and a series gives that factor.
+/// Worst measured: 0.64 ULP in f32 and 0.65 in f64.
+pub(crate) fn cbrt<'s>(x: Expr<'s>, _: Mode) -> Expr<'s> {
+    let a = x.abs();
+    // Between these, `a - y^3` is zero or normal and `a + y^3` is finite.
+    let least = two_to(x.mantissa_bits() + 2 - x.exponent_bias());
+    let is_rare = a.is_outside(least, two_to(x.exponent_bias() - 1));
+    let [y, s] = x.scope().rare(is_rare, guess_and_misfit(a), || {
+        let scale = a.like(two_to(-40)).unless(a.lt(1.0), two_to(40));
+        let [y, s] = guess_and_misfit(a * (scale * scale * scale));
+        // Zero, infinity and NaN are their own roots, and stay so under any positive factor.
+        let is_own_root = a.eq(0.0) | a.exceeds(a.largest());
+        [(y / scale).unless(is_own_root, a), s.unless(is_own_root, two_to(-5))]
+    });
+    let series = s.horner_or_even_odd(x.by_type(SERIES_F32, SERIES_F64));
+    (y * s).mul_add(series, y).flip_sign(x.sign_bit())
+}
+
+fn guess_and_misfit(a: Expr) -> [Expr; 2] {
+    let y = guess(a);
+    let cube = y * y * y;
+    [y, (a - cube) / (a + cube)]
+}
+
+/// Divides the bits of `a` by three, in floats: SIMD units lack the integer multiplication.
+fn guess(a: Expr) -> Expr {
+    let (width, kept) = (a.mantissa_bits(), a.by_type(7, 16));
+    let dropped = a.ty().bits() as i32 - width;
+    // Floats from here up are whole numbers, and their low bits count on from it.
+    let origin = two_to(width);
+    let bits = (a.to_bits() >> dropped | a.bits_of(origin)).to_float_bits();
+    let third = two_to(dropped + kept - width) / 3.0;
+    // Two thirds of the bias restore it, and a little less centres the error.
+    let bias = f64::from(a.exponent_bias()) * 2.0 / 3.0 - 0.033;
+    let offset = origin + (bias * two_to(kept) - origin * third).round();
+    (bits.mul_add(third, offset).to_bits() << (width - kept)).to_float_bits()
+}

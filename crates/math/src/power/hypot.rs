@@ -1,0 +1,37 @@
+//! The length of a vector.
+
+use crate::steps::*;
+
+/// `sqrt(x^2 + y^2)`, without overflow or underflow on the way.
+///
+/// `precise` adds one Newton step on the exact squares. Extreme arguments are scaled in cold code.
+/// Worst measured: 0.74 ULP in f32 and 0.73 in f64; 1.16 and 1.17 when fast.
+pub(crate) fn hypot<'s>(x: Expr<'s>, y: Expr<'s>, mode: Mode) -> Expr<'s> {
+    let [length, square] = length_and_square(x, y, mode);
+    // From here up, the rounding errors of the squares are normal or too small to matter.
+    let least = two_to(2 * x.mantissa_bits() - x.exponent_bias());
+    length.rarely(square.is_outside(least, 0.5 * x.largest()), || {
+        let far = two_to(x.exponent_bias() * 3 / 4);
+        let is_small = square.lt(1.0);
+        let scale = x.like(1.0 / far).unless(is_small, far);
+        let [length, _] = length_and_square(x * scale, y * scale, mode);
+        let length = length * x.like(far).unless(is_small, 1.0 / far);
+        if mode.no_infinities {
+            return length;
+        }
+        // An infinity wins even over a NaN.
+        length.unless(x.abs().eq(f64::INFINITY) | y.abs().eq(f64::INFINITY), f64::INFINITY)
+    })
+}
+
+fn length_and_square<'s>(x: Expr<'s>, y: Expr<'s>, mode: Mode) -> [Expr<'s>; 2] {
+    if mode.fast {
+        let square = x.mul_add(x, y * y);
+        return [square.sqrt(), square];
+    }
+    let (xx, yy) = (x.two_product(x), y.two_product(y));
+    let square = xx.hi.at_least(yy.hi).fast_two_sum(yy.hi.at_most(xx.hi));
+    let root = square.hi.sqrt();
+    let remainder = square.hi.residual(root, root) + (square.lo + (xx.lo + yy.lo));
+    [remainder.mul_add(root.rough_half_reciprocal(), root), square.hi]
+}
