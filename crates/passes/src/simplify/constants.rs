@@ -52,7 +52,12 @@ pub trait ScalarFacts: Copy {
 
     /// The comparison of an integer of `width` bits that answers as `predicate` does for the
     /// integer's exact value and this float.
-    fn as_integer_bound(self, predicate: FloatPredicate, width: u32, signed: bool) -> Option<(IntPredicate, i64)>;
+    fn as_integer_bound(
+        self,
+        predicate: FloatPredicate,
+        width: u32,
+        signed: bool,
+    ) -> Option<(IntPredicate, i64)>;
 }
 
 impl ScalarFacts for Scalar {
@@ -99,7 +104,12 @@ impl ScalarFacts for Scalar {
         self.recip().filter(|_| is_power_of_two)
     }
 
-    fn as_integer_bound(self, predicate: FloatPredicate, width: u32, signed: bool) -> Option<(IntPredicate, i64)> {
+    fn as_integer_bound(
+        self,
+        predicate: FloatPredicate,
+        width: u32,
+        signed: bool,
+    ) -> Option<(IntPredicate, i64)> {
         use FloatPredicate::{Oge, Ogt, Ole, Olt, Uge, Ugt, Ule, Ult};
         let value = self.to_f64().filter(|value| !value.is_nan() && (1..64).contains(&width))?;
         // `bound` is the greatest integer on the lower side.

@@ -50,21 +50,22 @@ pub struct Context<'a> {
     pub(super) rule: usize,
     /// The rule wanted a constant of a type that has none, such as a tensor of unknown size.
     refused: bool,
+    /// How many ops the builder's block had before any was built.
+    done: usize,
 }
 
 impl<'a> Context<'a> {
     pub(super) fn new(builder: Builder<'a>, ranges: &'a Ranges, root: Op) -> Self {
-        Context { builder, ranges, root, rule: 0, refused: false }
+        let done = builder.ir.ops(builder.cursor.block).len();
+        Context { builder, ranges, root, rule: 0, refused: false, done }
     }
 
     /// The results of the first set that rewrites the root.
     pub(super) fn apply(&mut self, sets: &[RuleSet]) -> Option<Values> {
-        let block = self.builder.cursor.block;
-        let done = self.ir().ops(block).len();
         let Replacement(values) = sets.iter().find_map(|set| set(self, self.root))?;
         if self.refused {
-            let ir = &mut self.builder.ir;
-            ir.ops_mut(block).split_off(done).into_iter().for_each(|op| ir.erase(op));
+            let (block, ir) = (self.builder.cursor.block, &mut self.builder.ir);
+            ir.ops_mut(block).split_off(self.done).into_iter().for_each(|op| ir.erase(op));
             return None;
         }
         Some(values)
@@ -95,7 +96,13 @@ impl<'a> Context<'a> {
     }
 
     /// Without a type, an op whose operands do not decide it takes the root's.
-    pub fn build(&mut self, opcode: Opcode, ty: Option<Type>, imm: Imm, operands: &[Value]) -> Value {
+    pub fn build(
+        &mut self,
+        opcode: Opcode,
+        ty: Option<Type>,
+        imm: Imm,
+        operands: &[Value],
+    ) -> Value {
         let ty = match (ty, self.builder.ir.infer(opcode, operands)) {
             (None, Some(inferred)) => inferred[0],
             _ => self.in_root_shape(ty),
@@ -116,10 +123,22 @@ impl<'a> Context<'a> {
         Replacement(Values::from_slice(&[first, second]))
     }
 
+    /// Takes `nnan` and `ninf` off the new ops, which may meet values that a select then discards.
+    pub fn speculated(&mut self, value: Value) -> Value {
+        let (block, ir) = (self.builder.cursor.block, &mut self.builder.ir);
+        for index in self.done..ir.ops(block).len() {
+            let op = ir.ops(block)[index];
+            ir[op].flags -= Flags::NNAN | Flags::NINF;
+        }
+        value
+    }
+
     fn in_root_shape(&mut self, ty: Option<Type>) -> Type {
         let (shape, ir) = (self.builder.cursor.shape, &mut self.builder.ir);
         match ty.map(|ty| ir.element_type(ty)) {
-            Some(element) if element != ir.element_type(shape).lane() => ir.with_element(shape, element),
+            Some(element) if element != ir.element_type(shape).lane() => {
+                ir.with_element(shape, element)
+            }
             _ => shape,
         }
     }
@@ -135,7 +154,9 @@ fn immediate(ir: &mut Ir, ty: Type, number: Number) -> Option<Imm> {
     let wide = match number {
         Number::Exact(scalar) => return Some(scalar.into()),
         Number::Int(int) if element.is_int() && element.bits() > 64 => ir.int_attr(element, int),
-        Number::Int(int) => return element.is_int().then(|| Scalar::new(element, int as u64).into()),
+        Number::Int(int) => {
+            return element.is_int().then(|| Scalar::new(element, int as u64).into());
+        }
         Number::Float(float) => {
             let scalar = Scalar::from_f64(element, float)?;
             return (scalar.to_f64() == Some(float)).then(|| scalar.into());

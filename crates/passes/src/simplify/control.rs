@@ -7,7 +7,9 @@ use super::context::{Context, Replacement};
 pub fn simplify(cx: &mut Context, op: Op) -> Option<Replacement> {
     let builder = &mut cx.builder;
     match builder.ir[op].opcode {
-        Opcode::If | Opcode::Rare => known_branch(builder, op).or_else(|| prune_branch(builder, op)),
+        Opcode::If | Opcode::Rare => {
+            known_branch(builder, op).or_else(|| prune_branch(builder, op))
+        }
         Opcode::For => short_loop(builder, op).or_else(|| prune_loop(builder, op)),
         _ => None,
     }
@@ -106,7 +108,9 @@ fn prune_loop(builder: &mut Builder, op: Op) -> Option<Values> {
     }
     let locations = ir.argument_locations(body).to_vec();
     let replacements = std::iter::once(&None).chain(&dropped);
-    for ((old, location), known) in ir.take_arguments(body).into_iter().zip(locations).zip(replacements) {
+    for ((old, location), known) in
+        ir.take_arguments(body).into_iter().zip(locations).zip(replacements)
+    {
         let new = known.unwrap_or_else(|| ir.add_argument(body, ir.ty(old), location));
         ir.replace(old, new);
     }

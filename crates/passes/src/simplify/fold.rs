@@ -19,7 +19,12 @@ pub fn constants(cx: &mut Context, op: Op) -> Option<Replacement> {
     }
     let constants = builder.ir.results(op).zip(immediates).map(|(result, imm)| {
         let ty = builder.ir.ty(result);
-        builder.value(if ty.is_complex() { Opcode::ComplexConst } else { Opcode::Const }, imm, &[], ty)
+        builder.value(
+            if ty.is_complex() { Opcode::ComplexConst } else { Opcode::Const },
+            imm,
+            &[],
+            ty,
+        )
     });
     Some(Replacement(constants.collect()))
 }
@@ -29,7 +34,9 @@ fn holds_nan(ir: &Ir, imm: Imm, element: Type) -> bool {
         Imm::Bits(bits) => Scalar::new(element, bits).is_nan(),
         Imm::Attr(attr) => match ir.attr_data(attr) {
             AttrData::Float { bits, .. } => Scalar::new(element, *bits as u64).is_nan(),
-            AttrData::Dense { elements, .. } => elements.iter().any(|&x| holds_nan(ir, x.into(), element)),
+            AttrData::Dense { elements, .. } => {
+                elements.iter().any(|&x| holds_nan(ir, x.into(), element))
+            }
             _ => false,
         },
         _ => false,

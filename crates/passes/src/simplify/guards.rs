@@ -1,6 +1,8 @@
 //! What rules ask of the values that they match.
 
-use estrin_ir::{Attr, AttrData, Flags, Float, FloatPredicate, Imm, Opcode, Scalar, Type, Value, Values};
+use estrin_ir::{
+    Attr, AttrData, Flags, Float, FloatPredicate, Imm, Opcode, Scalar, Type, Value, Values,
+};
 
 use super::context::Context;
 use super::ranges::Range;
@@ -26,7 +28,10 @@ impl Context<'_> {
     }
 
     pub fn is_result_unused(&self, position: usize) -> bool {
-        self.ir().results(self.root).nth(position).is_some_and(|result| self.ir().use_count(result) == 0)
+        self.ir()
+            .results(self.root)
+            .nth(position)
+            .is_some_and(|result| self.ir().use_count(result) == 0)
     }
 
     pub fn element(&self, value: Value) -> Type {
@@ -68,7 +73,9 @@ impl Context<'_> {
     pub fn fits_in(&self, narrow: Value, wide: Value) -> bool {
         let standard = |value| {
             use Float::{BF16, F16, F32, F64, F128};
-            self.element(value).format().filter(|format| matches!(format, BF16 | F16 | F32 | F64 | F128))
+            self.element(value)
+                .format()
+                .filter(|format| matches!(format, BF16 | F16 | F32 | F64 | F128))
         };
         match (self.element(narrow), standard(narrow), standard(wide)) {
             (Type::Int(bits), _, Some(wide)) => bits <= wide.mantissa_bits() + 1,
@@ -80,7 +87,9 @@ impl Context<'_> {
     /// Whether the attribute of a `ComplexConst` is exactly `re + im i`.
     pub fn is_complex(&self, constant: Attr, re: f64, im: f64) -> bool {
         let is = |part: &Attr, number| match *self.ir().attr_data(*part) {
-            AttrData::Float { ty, bits } => Scalar::from_f64(ty, number).is_some_and(|wanted| bits == wanted.bits.into()),
+            AttrData::Float { ty, bits } => {
+                Scalar::from_f64(ty, number).is_some_and(|wanted| bits == wanted.bits.into())
+            }
             _ => false,
         };
         matches!(self.ir().attr_data(constant), AttrData::Array(parts) if is(&parts[0], re) && is(&parts[1], im))

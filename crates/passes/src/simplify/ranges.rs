@@ -37,10 +37,22 @@ impl Range {
     pub fn compare(self, predicate: FloatPredicate, other: Range, same: bool) -> Option<bool> {
         use FloatPredicate::*;
         let outcomes = [
-            (self.low < other.high && !same, matches!(predicate, Olt | Ole | One | Ord | Ult | Ule | Une | True)),
-            (self.high > other.low && !same, matches!(predicate, Ogt | Oge | One | Ord | Ugt | Uge | Une | True)),
-            (self.low <= other.high && self.high >= other.low, matches!(predicate, Oeq | Ole | Oge | Ord | Ueq | Ule | Uge | True)),
-            (self.nan || other.nan, matches!(predicate, Ueq | Ugt | Uge | Ult | Ule | Une | Uno | True)),
+            (
+                self.low < other.high && !same,
+                matches!(predicate, Olt | Ole | One | Ord | Ult | Ule | Une | True),
+            ),
+            (
+                self.high > other.low && !same,
+                matches!(predicate, Ogt | Oge | One | Ord | Ugt | Uge | Une | True),
+            ),
+            (
+                self.low <= other.high && self.high >= other.low,
+                matches!(predicate, Oeq | Ole | Oge | Ord | Ueq | Ule | Uge | True),
+            ),
+            (
+                self.nan || other.nan,
+                matches!(predicate, Ueq | Ugt | Uge | Ult | Ule | Une | Uno | True),
+            ),
         ];
         let mut answers = outcomes.iter().filter(|outcome| outcome.0).map(|outcome| outcome.1);
         answers.next().filter(|&first| answers.all(|answer| answer == first))
@@ -63,7 +75,9 @@ impl Range {
     fn loosened(self) -> Range {
         const SLACK: f64 = 1.0 + 1.0 / (1 << 20) as f64;
         let tiny = f64::from(f32::MIN_POSITIVE);
-        let up = |x: f64| if x > 0.0 { x * SLACK + tiny } else { (x.max(f64::MIN) / SLACK + tiny).min(0.0) };
+        let up = |x: f64| {
+            if x > 0.0 { x * SLACK + tiny } else { (x.max(f64::MIN) / SLACK + tiny).min(0.0) }
+        };
         self.between(-up(-self.low), up(self.high))
     }
 
@@ -104,7 +118,8 @@ impl Range {
     fn corners(self, other: Range, f: impl Fn(f64, f64) -> f64) -> Range {
         let at = |a, b| Some(f(a, b)).filter(|y| !y.is_nan()).unwrap_or(0.0);
         let [a, b] = [self.low, self.high].map(|x| [at(x, other.low), at(x, other.high)]);
-        self.between(a[0].min(a[1]).min(b[0]).min(b[1]), a[0].max(a[1]).max(b[0]).max(b[1])).or_nan(other.nan)
+        self.between(a[0].min(a[1]).min(b[0]).min(b[1]), a[0].max(a[1]).max(b[0]).max(b[1]))
+            .or_nan(other.nan)
     }
 
     fn mul(self, other: Range) -> Range {
@@ -176,7 +191,8 @@ impl Ranges {
             Floor | Ceil | Trunc | Round | RoundEven => x.between(x.low.floor(), x.high.ceil()),
             Select => self.select(ir, operands[0], operands[1], operands[2]),
             opcode @ (SIToFP | UIToFP) => {
-                let high = 1u128.checked_shl(ir.ty(operands[0]).bits()).filter(|&n| n < 1 << 99)? as f64;
+                let high =
+                    1u128.checked_shl(ir.ty(operands[0]).bits()).filter(|&n| n < 1 << 99)? as f64;
                 Range { low: if opcode == SIToFP { -high } else { 0.0 }, high, nan: false }
             }
             opcode => function(opcode, x)?,
@@ -204,11 +220,14 @@ impl Ranges {
     /// A select of the lesser or the greater of its operands has the tighter of their bounds.
     fn select(&self, ir: &Ir, condition: Value, chosen: Value, other: Value) -> Range {
         let (x, y) = (self.of(chosen), self.of(other));
-        let predicate = ir.defining_op(condition).and_then(|op| match (ir[op].imm, ir.operands(op)) {
-            (Imm::Float(predicate), &[a, b]) if (a, b) == (chosen, other) => Some(predicate),
-            (Imm::Float(predicate), &[a, b]) if (b, a) == (chosen, other) => Some(predicate.swapped()),
-            _ => None,
-        });
+        let predicate =
+            ir.defining_op(condition).and_then(|op| match (ir[op].imm, ir.operands(op)) {
+                (Imm::Float(predicate), &[a, b]) if (a, b) == (chosen, other) => Some(predicate),
+                (Imm::Float(predicate), &[a, b]) if (b, a) == (chosen, other) => {
+                    Some(predicate.swapped())
+                }
+                _ => None,
+            });
         match predicate.filter(|_| !x.nan) {
             Some(FloatPredicate::Olt | FloatPredicate::Ole) => x.neg().max(y.neg()).neg(),
             Some(FloatPredicate::Ogt | FloatPredicate::Oge) => x.max(y),
@@ -220,7 +239,9 @@ impl Ranges {
 /// The range of a math function, which its recipe keeps to.
 fn function(opcode: Opcode, x: Range) -> Option<Range> {
     use Opcode::*;
-    let odd = |limit: f64| x.map(|x| if x == 0.0 { 0.0 } else { limit.copysign(x) }).hull(x.between(0.0, 0.0));
+    let odd = |limit: f64| {
+        x.map(|x| if x == 0.0 { 0.0 } else { limit.copysign(x) }).hull(x.between(0.0, 0.0))
+    };
     Some(match opcode {
         Exp => x.exponential(LOG2_E),
         Exp2 => x.exponential(1.0),

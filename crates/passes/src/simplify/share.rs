@@ -1,6 +1,8 @@
 //! Work that several ops of one block can share.
 
-use estrin_ir::{Block, Builder, Flags, Ir, Op, Opcode, Region, Scalar, Value, Values, deeper, rewrite};
+use estrin_ir::{
+    Block, Builder, Flags, Ir, Op, Opcode, Region, Scalar, Value, Values, deeper, rewrite,
+};
 use rustc_hash::FxHashMap;
 
 /// Ops share only if they have the same block, operand and flags.
@@ -8,10 +10,14 @@ type Key = (Block, Value, Flags);
 
 /// Makes one `SinCos` of a sine and a cosine.
 pub fn sines_and_cosines(ir: &mut Ir, region: Region) {
-    let position = |ir: &Ir, op: Op| [Opcode::Sin, Opcode::Cos].iter().position(|&opcode| opcode == ir[op].opcode);
+    let position = |ir: &Ir, op: Op| {
+        [Opcode::Sin, Opcode::Cos].iter().position(|&opcode| opcode == ir[op].opcode)
+    };
     let operand = |ir: &Ir, op| position(ir, op).map(|_| ir.operands(op)[0]);
     let has_both = |ir: &Ir, ops: &[Op]| ops.iter().any(|&op| ir[op].opcode != ir[ops[0]].opcode);
-    let make = |builder: &mut Builder, x| Some(builder.inferred(Opcode::SinCos, estrin_ir::Imm::None, &[x]));
+    let make = |builder: &mut Builder, x| {
+        Some(builder.inferred(Opcode::SinCos, estrin_ir::Imm::None, &[x]))
+    };
     share(ir, region, operand, has_both, make, |builder, op, both| {
         builder.ir.results(both).nth(position(builder.ir, op)?)
     });
@@ -30,10 +36,20 @@ pub fn reciprocals(ir: &mut Ir, region: Region) {
         builder.cursor.flags -= Flags::NINF | Flags::ARCP;
         Some(builder.inferred(Opcode::DivF, estrin_ir::Imm::None, &[one, y]))
     };
-    share(ir, region, divisor, |_, ops| ops.len() > 1, make, |builder, op, reciprocal| {
-        builder.cursor.flags = builder.ir[op].flags;
-        Some(builder.op(Opcode::MulF, &[builder.ir.operands(op)[0], builder.ir.result(reciprocal)]))
-    });
+    share(
+        ir,
+        region,
+        divisor,
+        |_, ops| ops.len() > 1,
+        make,
+        |builder, op, reciprocal| {
+            builder.cursor.flags = builder.ir[op].flags;
+            Some(
+                builder
+                    .op(Opcode::MulF, &[builder.ir.operands(op)[0], builder.ir.result(reciprocal)]),
+            )
+        },
+    );
 }
 
 /// Groups ops by `operand`. For each group that `pays`, `make` builds the shared op ahead of the
@@ -57,12 +73,18 @@ fn share(
     let mut made = FxHashMap::default();
     rewrite(ir, region, &mut |builder: &mut Builder, op| {
         let key = *members.get(&op)?;
-        let shared = (*made.entry(key).or_insert_with(|| make(builder, builder.ir.resolve(key.1))))?;
+        let shared =
+            (*made.entry(key).or_insert_with(|| make(builder, builder.ir.resolve(key.1))))?;
         Some(Values::from_slice(&[finish(builder, op, shared)?]))
     });
 }
 
-fn collect(ir: &Ir, region: Region, operand: &impl Fn(&Ir, Op) -> Option<Value>, groups: &mut FxHashMap<Key, Vec<Op>>) {
+fn collect(
+    ir: &Ir,
+    region: Region,
+    operand: &impl Fn(&Ir, Op) -> Option<Value>,
+    groups: &mut FxHashMap<Key, Vec<Op>>,
+) {
     for &block in ir.blocks(region) {
         for &op in ir.ops(block) {
             if let Some(value) = operand(ir, op) {

@@ -17,7 +17,8 @@ const INSTANCES: usize = 24;
 const ATTEMPTS: usize = 20_000;
 
 fn parse(path: &str) -> Vec<Rule> {
-    let text = std::fs::read_to_string(format!("{}/src/{path}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    let text =
+        std::fs::read_to_string(format!("{}/src/{path}", env!("CARGO_MANIFEST_DIR"))).unwrap();
     estrin_rulegen::parse(&[Source { path, text: &text }]).unwrap()
 }
 
@@ -47,7 +48,9 @@ pub(crate) fn check_rules(path: &str, set: RuleSet) {
         let mut compared = 0;
         for _ in 0..ATTEMPTS {
             let Some((before, root)) = instance::of(rule, &mut rng) else { continue };
-            let Some((after, _)) = fire(set, &before, root).filter(|fired| fired.1 == index) else { continue };
+            let Some((after, _)) = fire(set, &before, root).filter(|fired| fired.1 == index) else {
+                continue;
+            };
             match meaning::compare(&before, &after, &mut rng) {
                 Ok(inputs) => compared += usize::from(inputs > 0),
                 Err(fault) => {
@@ -60,7 +63,10 @@ pub(crate) fn check_rules(path: &str, set: RuleSet) {
             }
         }
         if compared == 0 {
-            faults.push(format!("{path}:{}: no test fires this form: {:?}", rule.line, rule.root.opcode));
+            faults.push(format!(
+                "{path}:{}: no test fires this form: {:?}",
+                rule.line, rule.root.opcode
+            ));
         }
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));

@@ -257,7 +257,9 @@ fn hash(ir: &Ir, op: Op, top: Block) -> u64 {
     let data = &ir[op];
     (data.opcode, data.flags, data.imm, ir.ty(ir.result(op)), top).hash(&mut hasher);
     match ir.operands(op) {
-        [a, b, rest @ ..] if data.opcode.is(Traits::COMMUTES) => (a.min(b), a.max(b), rest).hash(&mut hasher),
+        [a, b, rest @ ..] if data.opcode.is(Traits::COMMUTES) => {
+            (a.min(b), a.max(b), rest).hash(&mut hasher)
+        }
         operands => operands.hash(&mut hasher),
     }
     if let attributes @ ([Some(_), _] | [_, Some(_)]) = attributes(ir, op) {

@@ -1,8 +1,8 @@
 //! A random function whose last op matches a rule's pattern. The rule's guards may yet fail.
 
 use estrin_ir::{
-    AttrData, Builder, Class, Flags, Float, FloatPredicate, Function, Imm, IntPredicate, Op, Opcode,
-    Relation, Scalar, Signature, Type, Value, Values, Width,
+    AttrData, Builder, Class, Flags, Float, FloatPredicate, Function, Imm, IntPredicate, Op,
+    Opcode, Relation, Scalar, Signature, Type, Value, Values, Width,
 };
 use estrin_rulegen::syntax::{OpPattern, Pattern, Rule, Test};
 use fastrand::Rng;
@@ -26,7 +26,8 @@ pub fn of(rule: &Rule, rng: &mut Rng) -> Option<(Function, Op)> {
     let mut function = Function::new("f", Signature::default());
     // Either few flags or nearly all, so that a licence that a rule forgot is the one left out.
     let some = Flags::from_bits_truncate(rng.u16(..) & rng.u16(..));
-    let flags = [Flags::empty(), some, !some, !some][rng.usize(..4)] - Flags::IN_RANGE - Flags::EXACT;
+    let flags =
+        [Flags::empty(), some, !some, !some][rng.usize(..4)] - Flags::IN_RANGE - Flags::EXACT;
     let body = function.body();
     let builder = Builder::new(&mut function.ir, body);
     let mut instance = Instance { builder, rng, named: Vec::new(), types: Vec::new(), flags };
@@ -56,12 +57,16 @@ fn result_class(opcode: Opcode) -> Vec<Type> {
     match opcode.info().relation {
         _ if opcode == Opcode::MulWide => vec![Type::I64],
         Constant(Class::Any) | Select => [INTS, FLOATS].concat(),
-        Constant(class) | Same(_, class) | Pair(_, class) | Cast(_, class, _) | Power(class) => members(class),
+        Constant(class) | Same(_, class) | Pair(_, class) | Cast(_, class, _) | Power(class) => {
+            members(class)
+        }
         Test(..) | Compare(_) => vec![Type::I1],
         Carry => INTS.into(),
         Part => vec![Type::F32, Type::F64],
         Compose => COMPLEX.into(),
-        ScaledCast(_) | Own => panic!("{opcode:?} has no instances; rewrite it in Rust, with tests of its own"),
+        ScaledCast(_) | Own => {
+            panic!("{opcode:?} has no instances; rewrite it in Rust, with tests of its own")
+        }
     }
 }
 
@@ -90,7 +95,9 @@ impl Instance<'_> {
     fn passes(&self, ty: Type, test: Option<&Test>) -> bool {
         match test {
             Some(Test::Rust(pattern)) => mentions(pattern, &ty.to_string()),
-            Some(Test::Name(name)) => self.types.iter().all(|bound| bound.0 != *name || bound.1 == ty),
+            Some(Test::Name(name)) => {
+                self.types.iter().all(|bound| bound.0 != *name || bound.1 == ty)
+            }
             _ => true,
         }
     }
@@ -113,7 +120,10 @@ impl Instance<'_> {
             Compare(class) => vec![self.pick_type(members(class), test); 2],
             Select => vec![Type::I1, ty, ty],
             Cast(class, _, width) => {
-                let fitting: Vec<_> = members(class).into_iter().filter(|&from| widths_agree(width, from, ty)).collect();
+                let fitting: Vec<_> = members(class)
+                    .into_iter()
+                    .filter(|&from| widths_agree(width, from, ty))
+                    .collect();
                 fitting.first()?;
                 vec![self.pick_type(fitting, test)]
             }
@@ -129,7 +139,8 @@ impl Instance<'_> {
         result_class(opcode).contains(&ty).then_some(())?;
         self.bind_type(ty, pattern.ty.as_ref())?;
         let types = self.operand_types(pattern, ty)?;
-        let operands = pattern.operands.iter().zip(types).map(|(operand, ty)| self.operand(operand, ty));
+        let operands =
+            pattern.operands.iter().zip(types).map(|(operand, ty)| self.operand(operand, ty));
         let mut operands: Values = operands.collect::<Option<_>>()?;
         let mut imm = self.immediate(pattern, ty)?;
         if pattern.commuted && self.rng.bool() {
@@ -152,18 +163,28 @@ impl Instance<'_> {
         };
         Some(match (pattern.opcode, &pattern.attribute) {
             (Opcode::Const, Some(Test::Int(int))) => Scalar::new(ty, *int as u64).into(),
-            (Opcode::Const, Some(Test::Float(bits))) => Scalar::from_f64(ty, f64::from_bits(*bits))?.into(),
+            (Opcode::Const, Some(Test::Float(bits))) => {
+                Scalar::from_f64(ty, f64::from_bits(*bits))?.into()
+            }
             (Opcode::Const, _) => edge_value(ty, self.rng).into(),
             (Opcode::ComplexConst, _) => {
                 let ty = Type::Float(ty.format()?);
                 let parts = [(); 2].map(|()| {
-                    let bits = Scalar::from_f64(ty, [0.0, -0.0, 1.0, 2.5][self.rng.usize(..4)]).unwrap().bits;
+                    let bits = Scalar::from_f64(ty, [0.0, -0.0, 1.0, 2.5][self.rng.usize(..4)])
+                        .unwrap()
+                        .bits;
                     self.builder.ir.intern_attr(AttrData::Float { ty, bits: bits.into() })
                 });
                 self.builder.ir.intern_attr(AttrData::Array(parts.into())).into()
             }
-            (Opcode::CmpI, _) => (*self.rng.choice(Vec::from_iter(IntPredicate::ALL.iter().filter(|p| allowed(p.name()))))?).into(),
-            (Opcode::CmpF, _) => (*self.rng.choice(Vec::from_iter(FloatPredicate::ALL.iter().filter(|p| allowed(p.name()))))?).into(),
+            (Opcode::CmpI, _) => (*self
+                .rng
+                .choice(Vec::from_iter(IntPredicate::ALL.iter().filter(|p| allowed(p.name()))))?)
+            .into(),
+            (Opcode::CmpF, _) => (*self.rng.choice(Vec::from_iter(
+                FloatPredicate::ALL.iter().filter(|p| allowed(p.name())),
+            ))?)
+            .into(),
             (Opcode::TruncF, _) if self.rng.u8(..4) == 0 => Imm::Number(self.rng.u32(..5)),
             _ => Imm::None,
         })
@@ -171,11 +192,15 @@ impl Instance<'_> {
 
     fn operand(&mut self, pattern: &Pattern, ty: Type) -> Option<Value> {
         self.bind_type(ty, pattern.ty.as_ref())?;
-        if let Some(&(_, value)) = self.named.iter().find(|bound| Some(&bound.0) == pattern.name.as_ref()) {
+        if let Some(&(_, value)) =
+            self.named.iter().find(|bound| Some(&bound.0) == pattern.name.as_ref())
+        {
             return (self.builder.ir.ty(value) == ty).then_some(value);
         }
         let value = match &pattern.op {
-            Some(inner) => self.op(inner, ty).map(|op| self.builder.ir.results(op).nth(inner.result))??,
+            Some(inner) => {
+                self.op(inner, ty).map(|op| self.builder.ir.results(op).nth(inner.result))??
+            }
             None => self.leaf(ty),
         };
         self.named.extend(pattern.name.clone().map(|name| (name, value)));
@@ -194,6 +219,7 @@ impl Instance<'_> {
             return constant;
         }
         self.builder.cursor.flags = Flags::empty();
-        self.builder.op([Opcode::MaxNumF, Opcode::MinNumF][self.rng.usize(..2)], &[argument, constant])
+        self.builder
+            .op([Opcode::MaxNumF, Opcode::MinNumF][self.rng.usize(..2)], &[argument, constant])
     }
 }

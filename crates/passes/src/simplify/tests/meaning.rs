@@ -16,8 +16,22 @@ pub fn edge_value(ty: Type, rng: &mut Rng) -> Scalar {
     let number = |x| Scalar::from_f64(ty, x).unwrap().bits;
     let (infinity, normal) = (number(f64::INFINITY), 1 << format.mantissa_bits());
     let plain = [0.0, 0.0, 0.1, 0.5, 1.0, 2.0, 3.0, 4.4, 49.0, 128.0, rng.f64() * 3.0];
-    let extreme = [1, normal - 1, normal, infinity - normal, infinity - 1, infinity, infinity, number(f64::NAN), random];
-    let bits = if rng.bool() { number(plain[rng.usize(..plain.len())]) } else { extreme[rng.usize(..extreme.len())] };
+    let extreme = [
+        1,
+        normal - 1,
+        normal,
+        infinity - normal,
+        infinity - 1,
+        infinity,
+        infinity,
+        number(f64::NAN),
+        random,
+    ];
+    let bits = if rng.bool() {
+        number(plain[rng.usize(..plain.len())])
+    } else {
+        extreme[rng.usize(..extreme.len())]
+    };
     Scalar::new(ty, bits ^ if rng.bool() { sign } else { 0 })
 }
 
@@ -26,7 +40,8 @@ pub fn compare(before: &Function, after: &Function, rng: &mut Rng) -> Result<usi
     let ops = || before.ir.ops(before.body()).iter().map(|&op| &before.ir[op]);
     let flags = ops().fold(Flags::empty(), |flags, op| flags | op.flags);
     let approximate = ops().any(|op| op.opcode.is(Traits::APPROXIMATE));
-    let reassociates = flags.intersects(Flags::INEXACT - Flags::AFN) || flags.contains(Flags::AFN) && !approximate;
+    let reassociates =
+        flags.intersects(Flags::INEXACT - Flags::AFN) || flags.contains(Flags::AFN) && !approximate;
     let ulps = if flags.intersects(Flags::INEXACT) { 3 } else { u64::from(approximate) };
     let mut compared = 0;
     for _ in 0..INPUTS {
@@ -45,7 +60,10 @@ pub fn compare(before: &Function, after: &Function, rng: &mut Rng) -> Result<usi
         let agree = |(want, got): (&Scalar, &Scalar)| match (want.to_f64(), got.to_f64()) {
             (Some(a), Some(b)) if a.is_nan() || b.is_nan() => a.is_nan() && b.is_nan(),
             (Some(0.0), Some(0.0)) => want == got || flags.contains(Flags::NSZ),
-            (Some(a), Some(b)) => want.bits.abs_diff(got.bits) <= ulps || reassociates && (a - b).abs() <= largest / 32.0,
+            (Some(a), Some(b)) => {
+                want.bits.abs_diff(got.bits) <= ulps
+                    || reassociates && (a - b).abs() <= largest / 32.0
+            }
             _ => want == got,
         };
         let overflowed = reassociates && !largest.is_finite();
@@ -60,10 +78,12 @@ pub fn compare(before: &Function, after: &Function, rng: &mut Rng) -> Result<usi
 /// The results and the largest magnitude on the way, or `None` if a flag's promise is broken.
 fn run(function: &Function, inputs: &[Vec<Scalar>]) -> Option<(Vec<Scalar>, f64)> {
     let ir = &function.ir;
-    let mut values: FxHashMap<Value, Vec<Scalar>> = function.arguments().iter().copied().zip(inputs.to_vec()).collect();
+    let mut values: FxHashMap<Value, Vec<Scalar>> =
+        function.arguments().iter().copied().zip(inputs.to_vec()).collect();
     let mut largest = 0f64;
     for &op in ir.ops(function.body()) {
-        let operands: Vec<_> = ir.operands(op).iter().flat_map(|operand| values[operand].clone()).collect();
+        let operands: Vec<_> =
+            ir.operands(op).iter().flat_map(|operand| values[operand].clone()).collect();
         if ir[op].opcode == Opcode::Return {
             return Some((operands, largest));
         }
@@ -88,7 +108,9 @@ fn evaluate(ir: &Ir, op: Op, operands: &[Scalar]) -> Vec<Scalar> {
     };
     match imm {
         Imm::Bits(_) => Vec::from_iter(ir.constant(result)),
-        Imm::Attr(attr) if let AttrData::Array(parts) = ir.attr_data(attr) => parts.iter().map(part).collect(),
+        Imm::Attr(attr) if let AttrData::Array(parts) = ir.attr_data(attr) => {
+            parts.iter().map(part).collect()
+        }
         _ => estrin_eval::evaluate(ir[op].opcode, imm, operands, ir.ty(result))
             .unwrap_or_else(|| panic!("{:?} has no meaning for {operands:?}", ir[op].opcode))
             .to_vec(),
@@ -99,6 +121,7 @@ fn evaluate(ir: &Ir, op: Op, operands: &[Scalar]) -> Vec<Scalar> {
 fn overflows(ir: &Ir, op: Op, operands: &[Scalar]) -> bool {
     let (&[x, y], Opcode::MulI) = (operands, ir[op].opcode) else { return false };
     let wrapped = Scalar::new(x.ty, x.bits.wrapping_mul(y.bits));
-    ir[op].flags.contains(Flags::NSW) && x.signed().checked_mul(y.signed()) != Some(wrapped.signed())
+    ir[op].flags.contains(Flags::NSW)
+        && x.signed().checked_mul(y.signed()) != Some(wrapped.signed())
         || ir[op].flags.contains(Flags::NUW) && x.bits.checked_mul(y.bits) != Some(wrapped.bits)
 }
