@@ -1,0 +1,220 @@
+//! Entry points against the interpreter, at every register width.
+
+mod machine;
+mod programs;
+
+use estrin_eval::Interpreter;
+use estrin_ir::{
+    Builder, Expr, Features, Function, Imm, IntPredicate, MathFeatures, Opcode, Scalar, Signature,
+    Type, Values,
+};
+use estrin_passes::entry::{map_entry, scalar_entry};
+use fastrand::Rng;
+
+use machine::{Machine, little_endian};
+use programs::{pieces, random_function};
+
+fn features(vector_bits: u32, float_registers: u32, pointer: Type) -> Features {
+    Features { math: MathFeatures::default(), vector_bits, float_registers, pointer, word: Type::I64, is_native: |_| true }
+}
+
+fn element_bytes(ty: Type) -> usize {
+    ty.bits().div_ceil(8) as usize
+}
+
+/// Small numbers, so that comparisons go both ways.
+fn random_array(random: &mut Rng, ty: Type, n: usize) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    for (legal, bits) in pieces(ty).repeat(n) {
+        let number = random.i64(-4..12);
+        let scalar = Scalar::from_f64(legal, number as f64 / 2.0).map_or(number as u64, |float| float.bits);
+        bytes.extend(&scalar.to_le_bytes()[..bits as usize / 8]);
+    }
+    bytes
+}
+
+fn interpret(function: &Function, inputs: &[Vec<u8>], n: usize) -> Vec<Vec<u8>> {
+    let mut outputs: Vec<_> = function.signature.outputs.iter().map(|&ty| vec![0; n * element_bytes(ty)]).collect();
+    let inputs: Vec<&[u8]> = inputs.iter().map(Vec::as_slice).collect();
+    let mut slices: Vec<&mut [u8]> = outputs.iter_mut().map(Vec::as_mut_slice).collect();
+    Interpreter::new(function).unwrap().map(&inputs, &mut slices, n);
+    outputs
+}
+
+/// Runs `NAME_map`, with the first output in place of the first input of its size.
+fn run_map(function: &Function, features: &Features, inputs: &[Vec<u8>], n: usize) -> (Vec<Vec<u8>>, Machine) {
+    let entry = map_entry(function, features);
+    let mut machine = Machine::new(features.vector_bits);
+    let mut addresses: Vec<u64> = inputs.iter().map(|input| machine.allocate(input)).collect();
+    let sizes: Vec<usize> = function.signature.outputs.iter().map(|&ty| n * element_bytes(ty)).collect();
+    let mut reused = inputs.iter().position(|input| input.len() == sizes[0]);
+    for &size in &sizes {
+        addresses.push(reused.take().map_or_else(|| machine.allocate(&vec![0x55; size]), |input| addresses[input]));
+    }
+    let pointer = |address: &u64| address.to_le_bytes()[..element_bytes(features.pointer)].to_vec();
+    let args = machine.allocate(&addresses.iter().flat_map(pointer).collect::<Vec<_>>());
+    machine.call(&entry, &[args, n as u64]);
+    let read = |(&address, size)| machine.bytes(address, size).to_vec();
+    (addresses[inputs.len()..].iter().zip(sizes).map(read).collect(), machine)
+}
+
+fn run_scalar(function: &Function, inputs: &[Vec<u8>]) -> Vec<Vec<u8>> {
+    let entry = scalar_entry(function, &features(0, 16, Type::I64));
+    let Signature { inputs: input_types, outputs } = &function.signature;
+    let mut arguments = Vec::new();
+    for (input, &ty) in inputs.iter().zip(input_types) {
+        arguments.extend(input.chunks(input.len() / pieces(ty).len()).map(little_endian));
+    }
+    let mut machine = Machine::new(0);
+    if let [only] = entry.signature.outputs[..] {
+        return vec![machine.call(&entry, &arguments)[0].to_le_bytes()[..element_bytes(only)].to_vec()];
+    }
+    let pointers: Vec<u64> = outputs.iter().map(|&ty| machine.allocate(&vec![0; element_bytes(ty)])).collect();
+    machine.call(&entry, &[arguments, pointers.clone()].concat());
+    pointers.iter().zip(outputs).map(|(&pointer, &ty)| machine.bytes(pointer, element_bytes(ty)).to_vec()).collect()
+}
+
+#[test]
+fn random_programs_agree_with_the_interpreter() {
+    for seed in 0..600 {
+        let random = &mut Rng::with_seed(seed);
+        let function = random_function(random);
+        let arrays = |random: &mut Rng, n| -> Vec<_> {
+            function.signature.inputs.iter().map(|&ty| random_array(random, ty, n)).collect()
+        };
+        let inputs = arrays(random, 1);
+        assert_eq!(run_scalar(&function, &inputs), interpret(&function, &inputs, 1), "seed {seed}");
+
+        let pointer = [Type::I32, Type::I64][random.usize(..2)];
+        let features = features([0, 128, 128, 256, 512][random.usize(..5)], 4 << random.u32(..7), pointer);
+        let n = random.usize(..70);
+        let inputs = arrays(random, n);
+        let (outputs, _) = run_map(&function, &features, &inputs, n);
+        assert_eq!(outputs, interpret(&function, &inputs, n), "seed {seed}: {function}");
+    }
+}
+
+fn unary(ty: Type, body: impl Fn(Expr) -> Expr) -> Function {
+    let mut function = Function::new("f", Signature { inputs: vec![ty], outputs: vec![ty] });
+    let (block, x) = (function.body(), function.arguments()[0]);
+    let b = &mut Builder::new(&mut function.ir, block);
+    let result = b.express(MathFeatures::default(), |scope| body(scope.expr(x)).value());
+    b.terminate(Opcode::Return, &[result]);
+    function
+}
+
+/// `x + 1`, or for a negative `x` cold code that has the function's only `Sqrt`.
+fn with_cold_code(x: Expr) -> Expr {
+    (x + 1.0).rarely(x.lt(0.0), || (0..40).fold(x.abs().sqrt(), |y, _| y * x + 0.5))
+}
+
+/// How many registers went through a `Sqrt`.
+fn cold_runs(function: &Function, values: &[f32]) -> usize {
+    let inputs = [values.iter().flat_map(|value| value.to_le_bytes()).collect()];
+    let (outputs, machine) = run_map(function, &features(256, 16, Type::I64), &inputs, values.len());
+    assert_eq!(outputs, interpret(function, &inputs, values.len()));
+    machine.counts.get(&Opcode::Sqrt).copied().unwrap_or(0)
+}
+
+fn occurrences(function: &Function, opcode: Opcode) -> usize {
+    let mut count = 0;
+    function.ir.walk(function.region, &mut |op| count += usize::from(function.ir[op].opcode == opcode));
+    count
+}
+
+#[test]
+fn every_length_stays_within_the_arrays() {
+    let function = unary(Type::F32, with_cold_code);
+    for n in 0..140 {
+        assert_eq!(cold_runs(&function, &vec![2.0; n]), 0, "spare lanes took the cold code");
+    }
+}
+
+#[test]
+fn cold_code_is_emitted_once_and_runs_only_for_parts_that_need_it() {
+    let function = unary(Type::F32, with_cold_code);
+    let entry = map_entry(&function, &features(256, 16, Type::I64));
+    assert!(occurrences(&entry, Opcode::CmpF) > 1, "the hot code is not interleaved");
+    assert_eq!(occurrences(&entry, Opcode::Sqrt), 1);
+    let mut values = [1.0; 192];
+    (values[11], values[13], values[100]) = (-1.0, -2.0, -3.0);
+    assert_eq!(cold_runs(&function, &values), 2);
+}
+
+#[test]
+fn lanes_that_a_select_discards_take_no_cold_code() {
+    let function = unary(Type::F32, |x| {
+        let y = with_cold_code(x);
+        x.lt(-5.0).select(x, x.gt(-1.0).select(y * 2.0, 0.0))
+    });
+    assert_eq!(cold_runs(&function, &[3.0, -2.0, -7.0].repeat(30)), 0);
+    assert_eq!(cold_runs(&function, &[[3.0; 191].as_slice(), &[-0.5]].concat()), 1);
+}
+
+/// Counts its trips.
+fn counted_loop(unsigned: bool) -> Function {
+    let mut function = Function::new("f", Signature { inputs: vec![Type::I32; 3], outputs: vec![Type::I32] });
+    let (block, mut operands) = (function.body(), function.arguments().to_vec());
+    let b = &mut Builder::new(&mut function.ir, block);
+    let [zero, one] = [0, 1].map(|bits| b.constant(Scalar::new(Type::I32, bits)));
+    let body = b.region(&[Type::I32; 2], Opcode::Yield, |b, carried| {
+        Values::from_slice(&[b.op(Opcode::AddI, &[carried[1], one])])
+    });
+    operands.push(zero);
+    let imm = if unsigned { IntPredicate::Ult.into() } else { Imm::None };
+    let op = b.typed(Opcode::For, imm, &operands, &[Type::I32]);
+    b.ir.details_mut(op).regions.push(body);
+    b.terminate(Opcode::Return, &[b.ir.result(op)]);
+    function
+}
+
+#[test]
+fn counted_loops_end_whatever_their_bounds() {
+    const MAX: i32 = i32::MAX;
+    // Lower bound, upper bound, step; trips if signed, trips if unsigned.
+    let cases = [
+        [0, 10, 3, 4, 4],
+        [0, 10, 0, 0, 0],
+        [0, 10, -1, 0, 1],
+        [-2, 2, 1, 4, 0],
+        [MAX - 5, MAX, 4, 2, 2],
+        [-6, -1, 4, 2, 2],
+        [i32::MIN, MAX, MAX, 3, 0],
+        [1, -1, MAX, 0, 2],
+    ];
+    let column = |index: usize| cases.iter().flat_map(|case| case[index].to_le_bytes()).collect::<Vec<u8>>();
+    for (unsigned, trips) in [(false, column(3)), (true, column(4))] {
+        let (function, inputs) = (counted_loop(unsigned), [0, 1, 2].map(column));
+        assert_eq!(interpret(&function, &inputs, cases.len())[0], trips);
+        for vector_bits in [0, 128] {
+            let (outputs, _) = run_map(&function, &features(vector_bits, 16, Type::I64), &inputs, cases.len());
+            assert_eq!(outputs[0], trips);
+        }
+    }
+}
+
+#[test]
+fn two_hundred_arrays() {
+    let mut function = Function::new("f", Signature { inputs: vec![Type::F64; 200], outputs: vec![Type::F64] });
+    let (block, arguments) = (function.body(), function.arguments().to_vec());
+    let b = &mut Builder::new(&mut function.ir, block);
+    let sum = arguments.into_iter().reduce(|sum, x| b.op(Opcode::AddF, &[sum, x]));
+    b.terminate(Opcode::Return, sum.as_slice());
+    let random = &mut Rng::with_seed(0);
+    let inputs: Vec<_> = (0..200).map(|_| random_array(random, Type::F64, 37)).collect();
+    for vector_bits in [0, 256] {
+        let (outputs, _) = run_map(&function, &features(vector_bits, 16, Type::I64), &inputs, 37);
+        assert_eq!(outputs, interpret(&function, &inputs, 37));
+    }
+}
+
+#[test]
+fn a_thousand_nested_regions_fit_a_small_stack() {
+    fn nest(x: Expr, depth: u32) -> Expr {
+        let inner = || estrin_ir::deeper(|| nest(x - 1.0, depth - 1));
+        if depth == 0 { x.sqrt() } else { x.rarely(x.gt(0.0), inner) }
+    }
+    let run = || cold_runs(&unary(Type::F32, |x| nest(x, 1000)), &[3.0, 2000.0]);
+    let thread = std::thread::Builder::new().stack_size(2 << 20).spawn(run);
+    assert!(thread.unwrap().join().unwrap() > 0);
+}
