@@ -6,7 +6,6 @@
 
 mod arrays;
 mod captures;
-mod counted;
 mod demand;
 mod emit;
 mod interleave;
@@ -15,20 +14,15 @@ mod sweep;
 mod varying;
 mod widen;
 
-use std::borrow::Cow;
-
-use estrin_ir::{Features, Function, Opcode, Signature, Type, Values};
+use estrin_ir::{Features, Function, Signature, Type, Values};
 
 use arrays::Arrays;
 use emit::Emitter;
 use widen::{Kernel, Widener};
 
-pub use counted::rewrite_counted_loops;
-
 /// `NAME`, with at most one result: any others are stored through trailing pointers.
 pub fn scalar_entry(legal: &Function, features: &Features) -> Function {
-    let function = without_counted_loops(legal);
-    let kernel = Kernel::scalar(&function);
+    let kernel = Kernel::scalar(legal);
     let returns = matches!(legal.signature.outputs[..], [only] if !only.is_complex());
     let mut signature = legal.signature.clone();
     let pointer_count = if returns { 0 } else { std::mem::take(&mut signature.outputs).len() };
@@ -44,7 +38,7 @@ pub fn scalar_entry(legal: &Function, features: &Features) -> Function {
         return out.finish(&results);
     }
     let mut results = results.into_iter();
-    for (array, &pointer) in Arrays::of(&function).outputs().iter().zip(pointers) {
+    for (array, &pointer) in Arrays::of(legal).outputs().iter().zip(pointers) {
         let pieces: Values = results.by_ref().take(array.pieces.len()).collect();
         array.store_element(&mut out, pointer, &pieces);
     }
@@ -53,7 +47,6 @@ pub fn scalar_entry(legal: &Function, features: &Features) -> Function {
 
 /// `NAME_map(args, n)`.
 pub fn map_entry(legal: &Function, features: &Features) -> Function {
-    let mut function = without_counted_loops(legal);
     let types = [features.pointer; 2];
     let signature = Signature { inputs: types.into(), outputs: Vec::new() };
     let name = format!("{}_map", legal.name);
@@ -62,27 +55,10 @@ pub fn map_entry(legal: &Function, features: &Features) -> Function {
         return out.finish(&[]);
     }
     if features.vector_bits == 0 {
-        sweep::by_elements(&Kernel::scalar(&function), &mut out, arguments[0], arguments[1]);
+        sweep::by_elements(&Kernel::scalar(legal), &mut out, arguments[0], arguments[1]);
     } else {
-        if holds(&function, |opcode| matches!(opcode, Opcode::If | Opcode::While | Opcode::Rare)) {
-            predicate::run(function.to_mut());
-        }
-        let kernel = Kernel::simd(&function, features);
-        sweep::by_batches(&kernel, &mut out, arguments[0], arguments[1]);
+        let function = predicate::on_one_path(legal);
+        sweep::by_batches(&Kernel::simd(&function, features), &mut out, arguments[0], arguments[1]);
     }
     out.finish(&[])
-}
-
-fn without_counted_loops(legal: &Function) -> Cow<'_, Function> {
-    let mut function = Cow::Borrowed(legal);
-    if holds(legal, |opcode| opcode == Opcode::For) {
-        rewrite_counted_loops(&mut function.to_mut().ir, legal.region);
-    }
-    function
-}
-
-fn holds(function: &Function, wanted: impl Fn(Opcode) -> bool) -> bool {
-    let mut found = false;
-    function.ir.walk(function.region, &mut |op| found |= wanted(function.ir[op].opcode));
-    found
 }

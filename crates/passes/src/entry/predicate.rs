@@ -3,6 +3,8 @@
 //! The function stays scalar, with masks as `i1` values, but afterwards every `If`, `While` and
 //! `Rare` has a condition that all lanes share: `AnyLane` of a mask, where it did not have one.
 
+use std::borrow::Cow;
+
 use cranelift_entity::SecondaryMap;
 use estrin_ir::{
     Block, Builder, Function, Imm, Ir, Location, Op, Opcode, Region, Scalar, Type, Value, Values,
@@ -18,16 +20,21 @@ use super::varying::Varying;
 /// A side of an `If` with fewer ops than this is not worth a test and a branch.
 const SKIP_FROM_OPS: u32 = 32;
 
-pub fn run(function: &mut Function) {
-    let captures = Captures::of(function);
-    let (varying, demand) = (Varying::of(function), Demand::of(function, &captures));
-    let (body, original_values) = (function.body(), function.ir.value_count());
-    let placed = SecondaryMap::with_capacity(function.ir.op_count());
+pub fn on_one_path(legal: &Function) -> Cow<'_, Function> {
+    if legal.ir.ops(legal.body()).iter().all(|&op| legal.ir.regions(op).is_empty()) {
+        return Cow::Borrowed(legal);
+    }
+    let captures = Captures::of(legal);
+    let (varying, demand) = (Varying::of(legal), Demand::of(legal, &captures));
+    let (body, original_values) = (legal.body(), legal.ir.value_count());
+    let placed = SecondaryMap::with_capacity(legal.ir.op_count());
+    let mut function = legal.clone();
     let ir = &mut function.ir;
     let mut pass = Predicator { ir, captures, varying, demand, placed, original_values };
     let returned = pass.convert(body, body, None);
     pass.at(body).terminate(Opcode::Return, &returned);
     remove_dead(&mut function.ir, function.region);
+    Cow::Owned(function)
 }
 
 /// The lanes that are switched on; `None` is all of them.

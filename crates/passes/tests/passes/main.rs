@@ -1,3 +1,4 @@
 //! Each pass against the interpreter.
 
+mod entry;
 mod legalize;

@@ -126,7 +126,9 @@ impl Machine {
         let half = count / 2;
         match (ir[op].opcode, ir[op].imm) {
             (Opcode::Const, Imm::Bits(bits)) => vec![bits; count],
-            (Opcode::StackSlot, Imm::Number(size)) => vec![self.allocate(&vec![0xEE; size as usize])],
+            (Opcode::StackSlot, Imm::Number(size)) => {
+                vec![self.allocate(&vec![0xEE; size as usize])]
+            }
             (Opcode::Load, Imm::Access(access)) => {
                 let load = |lane| little_endian(self.lane_bytes(both[0], access, lane));
                 (0..count).map(load).collect()
@@ -139,13 +141,17 @@ impl Machine {
             (Opcode::OddLanes, _) => each(&|i| both[2 * i + 1]),
             (Opcode::ZipLow, _) => each(&|i| operands[i % 2][i / 2]),
             (Opcode::ZipHigh, _) => each(&|i| operands[i % 2][half + i / 2]),
-            (Opcode::ExtSI | Opcode::TruncI, _) if ty.is_mask() => each(&|i| *both.get(i).unwrap_or(&junk)),
+            (Opcode::ExtSI | Opcode::TruncI, _) if ty.is_mask() => {
+                each(&|i| *both.get(i).unwrap_or(&junk))
+            }
             (opcode, imm) => {
                 assert!(opcode != Opcode::Select || ty.lane() != Type::I1, "a select of masks");
                 assert!(operands.iter().all(|lanes| lanes.len() == operands[0].len()));
                 let compute = |lane: usize| {
-                    let scalar = |(&name, lanes): (_, &Lanes)| Scalar::new(ir.ty(name).lane(), lanes[lane]);
-                    let scalars: Vec<_> = ir.operands(op).iter().zip(operands).map(scalar).collect();
+                    let scalar =
+                        |(&name, lanes): (_, &Lanes)| Scalar::new(ir.ty(name).lane(), lanes[lane]);
+                    let scalars: Vec<_> =
+                        ir.operands(op).iter().zip(operands).map(scalar).collect();
                     evaluate(opcode, imm, &scalars, ty.lane()).expect(opcode.name())[0].bits
                 };
                 each(&|lane| if lane < operands[0].len() { compute(lane) } else { junk })

@@ -9,13 +9,21 @@ use estrin_ir::{
     Type, Values,
 };
 use estrin_passes::entry::{map_entry, scalar_entry};
+use estrin_passes::legalize::legalize;
 use fastrand::Rng;
 
 use machine::{Machine, little_endian};
 use programs::{pieces, random_function};
 
 fn features(vector_bits: u32, float_registers: u32, pointer: Type) -> Features {
-    Features { math: MathFeatures::default(), vector_bits, float_registers, pointer, word: Type::I64, is_native: |_| true }
+    Features {
+        math: MathFeatures::default(),
+        vector_bits,
+        float_registers,
+        pointer,
+        word: Type::I64,
+        is_native: |_| true,
+    }
 }
 
 fn element_bytes(ty: Type) -> usize {
@@ -27,14 +35,16 @@ fn random_array(random: &mut Rng, ty: Type, n: usize) -> Vec<u8> {
     let mut bytes = Vec::new();
     for (legal, bits) in pieces(ty).repeat(n) {
         let number = random.i64(-4..12);
-        let scalar = Scalar::from_f64(legal, number as f64 / 2.0).map_or(number as u64, |float| float.bits);
+        let scalar =
+            Scalar::from_f64(legal, number as f64 / 2.0).map_or(number as u64, |float| float.bits);
         bytes.extend(&scalar.to_le_bytes()[..bits as usize / 8]);
     }
     bytes
 }
 
 fn interpret(function: &Function, inputs: &[Vec<u8>], n: usize) -> Vec<Vec<u8>> {
-    let mut outputs: Vec<_> = function.signature.outputs.iter().map(|&ty| vec![0; n * element_bytes(ty)]).collect();
+    let mut outputs: Vec<_> =
+        function.signature.outputs.iter().map(|&ty| vec![0; n * element_bytes(ty)]).collect();
     let inputs: Vec<&[u8]> = inputs.iter().map(Vec::as_slice).collect();
     let mut slices: Vec<&mut [u8]> = outputs.iter_mut().map(Vec::as_mut_slice).collect();
     Interpreter::new(function).unwrap().map(&inputs, &mut slices, n);
@@ -42,14 +52,25 @@ fn interpret(function: &Function, inputs: &[Vec<u8>], n: usize) -> Vec<Vec<u8>> 
 }
 
 /// Runs `NAME_map`, with the first output in place of the first input of its size.
-fn run_map(function: &Function, features: &Features, inputs: &[Vec<u8>], n: usize) -> (Vec<Vec<u8>>, Machine) {
+fn run_map(
+    function: &Function,
+    features: &Features,
+    inputs: &[Vec<u8>],
+    n: usize,
+) -> (Vec<Vec<u8>>, Machine) {
     let entry = map_entry(function, features);
+    entry.verify().unwrap();
     let mut machine = Machine::new(features.vector_bits);
     let mut addresses: Vec<u64> = inputs.iter().map(|input| machine.allocate(input)).collect();
-    let sizes: Vec<usize> = function.signature.outputs.iter().map(|&ty| n * element_bytes(ty)).collect();
+    let sizes: Vec<usize> =
+        function.signature.outputs.iter().map(|&ty| n * element_bytes(ty)).collect();
     let mut reused = inputs.iter().position(|input| input.len() == sizes[0]);
     for &size in &sizes {
-        addresses.push(reused.take().map_or_else(|| machine.allocate(&vec![0x55; size]), |input| addresses[input]));
+        addresses.push(
+            reused
+                .take()
+                .map_or_else(|| machine.allocate(&vec![0x55; size]), |input| addresses[input]),
+        );
     }
     let pointer = |address: &u64| address.to_le_bytes()[..element_bytes(features.pointer)].to_vec();
     let args = machine.allocate(&addresses.iter().flat_map(pointer).collect::<Vec<_>>());
@@ -60,6 +81,7 @@ fn run_map(function: &Function, features: &Features, inputs: &[Vec<u8>], n: usiz
 
 fn run_scalar(function: &Function, inputs: &[Vec<u8>]) -> Vec<Vec<u8>> {
     let entry = scalar_entry(function, &features(0, 16, Type::I64));
+    entry.verify().unwrap();
     let Signature { inputs: input_types, outputs } = &function.signature;
     let mut arguments = Vec::new();
     for (input, &ty) in inputs.iter().zip(input_types) {
@@ -67,11 +89,18 @@ fn run_scalar(function: &Function, inputs: &[Vec<u8>]) -> Vec<Vec<u8>> {
     }
     let mut machine = Machine::new(0);
     if let [only] = entry.signature.outputs[..] {
-        return vec![machine.call(&entry, &arguments)[0].to_le_bytes()[..element_bytes(only)].to_vec()];
+        return vec![
+            machine.call(&entry, &arguments)[0].to_le_bytes()[..element_bytes(only)].to_vec(),
+        ];
     }
-    let pointers: Vec<u64> = outputs.iter().map(|&ty| machine.allocate(&vec![0; element_bytes(ty)])).collect();
+    let pointers: Vec<u64> =
+        outputs.iter().map(|&ty| machine.allocate(&vec![0; element_bytes(ty)])).collect();
     machine.call(&entry, &[arguments, pointers.clone()].concat());
-    pointers.iter().zip(outputs).map(|(&pointer, &ty)| machine.bytes(pointer, element_bytes(ty)).to_vec()).collect()
+    pointers
+        .iter()
+        .zip(outputs)
+        .map(|(&pointer, &ty)| machine.bytes(pointer, element_bytes(ty)).to_vec())
+        .collect()
 }
 
 #[test]
@@ -86,7 +115,8 @@ fn random_programs_agree_with_the_interpreter() {
         assert_eq!(run_scalar(&function, &inputs), interpret(&function, &inputs, 1), "seed {seed}");
 
         let pointer = [Type::I32, Type::I64][random.usize(..2)];
-        let features = features([0, 128, 128, 256, 512][random.usize(..5)], 4 << random.u32(..7), pointer);
+        let features =
+            features([0, 128, 128, 256, 512][random.usize(..5)], 4 << random.u32(..7), pointer);
         let n = random.usize(..70);
         let inputs = arrays(random, n);
         let (outputs, _) = run_map(&function, &features, &inputs, n);
@@ -111,14 +141,17 @@ fn with_cold_code(x: Expr) -> Expr {
 /// How many registers went through a `Sqrt`.
 fn cold_runs(function: &Function, values: &[f32]) -> usize {
     let inputs = [values.iter().flat_map(|value| value.to_le_bytes()).collect()];
-    let (outputs, machine) = run_map(function, &features(256, 16, Type::I64), &inputs, values.len());
+    let (outputs, machine) =
+        run_map(function, &features(256, 16, Type::I64), &inputs, values.len());
     assert_eq!(outputs, interpret(function, &inputs, values.len()));
     machine.counts.get(&Opcode::Sqrt).copied().unwrap_or(0)
 }
 
 fn occurrences(function: &Function, opcode: Opcode) -> usize {
     let mut count = 0;
-    function.ir.walk(function.region, &mut |op| count += usize::from(function.ir[op].opcode == opcode));
+    function
+        .ir
+        .walk(function.region, &mut |op| count += usize::from(function.ir[op].opcode == opcode));
     count
 }
 
@@ -153,7 +186,8 @@ fn lanes_that_a_select_discards_take_no_cold_code() {
 
 /// Counts its trips.
 fn counted_loop(unsigned: bool) -> Function {
-    let mut function = Function::new("f", Signature { inputs: vec![Type::I32; 3], outputs: vec![Type::I32] });
+    let mut function =
+        Function::new("f", Signature { inputs: vec![Type::I32; 3], outputs: vec![Type::I32] });
     let (block, mut operands) = (function.body(), function.arguments().to_vec());
     let b = &mut Builder::new(&mut function.ir, block);
     let [zero, one] = [0, 1].map(|bits| b.constant(Scalar::new(Type::I32, bits)));
@@ -165,6 +199,7 @@ fn counted_loop(unsigned: bool) -> Function {
     let op = b.typed(Opcode::For, imm, &operands, &[Type::I32]);
     b.ir.details_mut(op).regions.push(body);
     b.terminate(Opcode::Return, &[b.ir.result(op)]);
+    legalize(&mut function, &features(0, 16, Type::I64));
     function
 }
 
@@ -182,12 +217,14 @@ fn counted_loops_end_whatever_their_bounds() {
         [i32::MIN, MAX, MAX, 3, 0],
         [1, -1, MAX, 0, 2],
     ];
-    let column = |index: usize| cases.iter().flat_map(|case| case[index].to_le_bytes()).collect::<Vec<u8>>();
+    let column =
+        |index: usize| cases.iter().flat_map(|case| case[index].to_le_bytes()).collect::<Vec<u8>>();
     for (unsigned, trips) in [(false, column(3)), (true, column(4))] {
         let (function, inputs) = (counted_loop(unsigned), [0, 1, 2].map(column));
         assert_eq!(interpret(&function, &inputs, cases.len())[0], trips);
         for vector_bits in [0, 128] {
-            let (outputs, _) = run_map(&function, &features(vector_bits, 16, Type::I64), &inputs, cases.len());
+            let (outputs, _) =
+                run_map(&function, &features(vector_bits, 16, Type::I64), &inputs, cases.len());
             assert_eq!(outputs[0], trips);
         }
     }
@@ -195,7 +232,8 @@ fn counted_loops_end_whatever_their_bounds() {
 
 #[test]
 fn two_hundred_arrays() {
-    let mut function = Function::new("f", Signature { inputs: vec![Type::F64; 200], outputs: vec![Type::F64] });
+    let mut function =
+        Function::new("f", Signature { inputs: vec![Type::F64; 200], outputs: vec![Type::F64] });
     let (block, arguments) = (function.body(), function.arguments().to_vec());
     let b = &mut Builder::new(&mut function.ir, block);
     let sum = arguments.into_iter().reduce(|sum, x| b.op(Opcode::AddF, &[sum, x]));

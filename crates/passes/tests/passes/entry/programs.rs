@@ -1,8 +1,8 @@
 //! Random legal functions that mix widths and nest control flow.
 
 use estrin_ir::{
-    Builder, Float, FloatPredicate, Function, Imm, IntPredicate, Ir, Opcode, Region, Scalar,
-    Signature, Type, Value, Values,
+    Builder, Float, FloatPredicate, Function, IntPredicate, Ir, Opcode, Region, Scalar, Signature,
+    Type, Value, Values,
 };
 use fastrand::Rng;
 
@@ -33,13 +33,16 @@ pub fn random_function(random: &mut Rng) -> Function {
     let is_wide = random.u8(..3) == 0;
     let choices = if is_wide { &ELEMENTS[..3] } else { &ELEMENTS };
     let most = if random.u8(..8) == 0 { 12 } else { 3 };
-    let mut elements = |least| (0..random.usize(least..=most)).map(|_| choices[random.usize(..choices.len())]).collect();
+    let mut elements = |least| {
+        (0..random.usize(least..=most)).map(|_| choices[random.usize(..choices.len())]).collect()
+    };
     let signature = Signature { inputs: elements(0), outputs: elements(1) };
 
     let mut ir = Ir::default();
     let region = ir.new_region();
     let body = ir.new_block(region);
-    let mut generator = Generator { b: Builder::new(&mut ir, body), random, pool: Vec::new(), is_wide };
+    let mut generator =
+        Generator { b: Builder::new(&mut ir, body), random, pool: Vec::new(), is_wide };
     for (ty, bits) in signature.inputs.iter().flat_map(|&element| pieces(element)) {
         let argument = generator.b.ir.add_argument(body, ty, Default::default());
         let clean = generator.low_bits(argument, bits);
@@ -49,7 +52,16 @@ pub fn random_function(random: &mut Rng) -> Function {
     let mut results = Vec::new();
     for (ty, bits) in signature.outputs.iter().flat_map(|&element| pieces(element)) {
         let value = generator.pick(ty);
-        results.push(generator.low_bits(value, if bits == 8 { 1 } else if bits == 16 { 15 } else { bits }));
+        results.push(generator.low_bits(
+            value,
+            if bits == 8 {
+                1
+            } else if bits == 16 {
+                15
+            } else {
+                bits
+            },
+        ));
     }
     generator.b.terminate(Opcode::Return, &results);
     Function { ir, name: "f".into(), signature, region }
@@ -65,7 +77,8 @@ struct Generator<'a> {
 
 impl Generator<'_> {
     fn number(&mut self, ty: Type, number: i64) -> Value {
-        self.b.constant(Scalar::from_f64(ty, number as f64).unwrap_or(Scalar::new(ty, number as u64)))
+        self.b
+            .constant(Scalar::from_f64(ty, number as f64).unwrap_or(Scalar::new(ty, number as u64)))
     }
 
     fn low_bits(&mut self, value: Value, bits: u32) -> Value {
@@ -166,14 +179,15 @@ impl Generator<'_> {
 
     fn control(&mut self, depth: u32) -> Values {
         let types: Vec<Type> = (0..self.random.usize(1..4)).map(|_| self.any_type()).collect();
-        let yielding = |this: &mut Self| this.region(depth, &[], Opcode::Yield, |this, _| this.pick_each(&types));
+        let yielding = |this: &mut Self| {
+            this.region(depth, &[], Opcode::Yield, |this, _| this.pick_each(&types))
+        };
         match self.random.u8(..5) {
             0 => {
                 let (condition, sides) = (self.pick(Type::I1), [yielding(self), yielding(self)]);
                 self.b.control(Opcode::If, &[condition], &sides)
             }
-            1 => self.counted_loop(depth, &types),
-            2 => self.while_loop(depth, &types),
+            1 | 2 => self.while_loop(depth, &types),
             _ => {
                 let operands = self.pick_each(&[&[Type::I1], &types[..]].concat());
                 let was_wide = std::mem::take(&mut self.is_wide);
@@ -185,20 +199,9 @@ impl Generator<'_> {
     }
 
     /// Below 4, and sometimes the same in all lanes.
-    fn small(&mut self, ty: Type) -> Value {
-        let value = self.pick(ty);
+    fn trips(&mut self, ty: Type) -> Value {
+        let value = if self.random.u8(..3) == 0 { self.number(ty, 2) } else { self.pick(ty) };
         self.low_bits(value, 2)
-    }
-
-    fn counted_loop(&mut self, depth: u32, types: &[Type]) -> Values {
-        let ty = self.integer_type();
-        let step = if self.random.bool() { self.number(ty, 1) } else { self.small(ty) };
-        let mut operands = vec![self.number(ty, 0), self.small(ty), step];
-        operands.extend(self.pick_each(types));
-        let body = self.region(depth, &[&[ty], types].concat(), Opcode::Yield, |this, _| this.pick_each(types));
-        let op = self.b.typed(Opcode::For, Imm::None, &operands, types);
-        self.b.ir.details_mut(op).regions.push(body);
-        self.b.ir.results(op).collect()
     }
 
     /// Counts down to exactly zero, so a lane that were left running would never stop.
@@ -206,7 +209,7 @@ impl Generator<'_> {
         let ty = self.integer_type();
         let carried = [&[ty], types].concat();
         let mut initial = self.pick_each(types);
-        initial.insert(0, self.small(ty));
+        initial.insert(0, self.trips(ty));
         let test = self.region(depth, &carried, Opcode::Condition, |this, arguments| {
             let zero = this.number(ty, 0);
             let mut again = this.b.op_with(Opcode::CmpI, IntPredicate::Ne, &[arguments[0], zero]);
