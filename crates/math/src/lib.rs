@@ -8,12 +8,14 @@
 #![allow(dead_code, unused_imports)]
 
 mod exponential;
+mod gaussian;
 mod inverse_trigonometric;
 mod literals;
 mod logarithmic;
 mod power;
 mod real;
 mod steps;
+mod trigonometric;
 
 use estrin_ir::{Builder, Op, Values};
 

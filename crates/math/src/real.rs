@@ -4,7 +4,7 @@ use estrin_ir::{
     Accuracy, Builder, Expr, Flags, MathFeatures, Op, Opcode, Scope, Traits, Type, Value, Values,
 };
 
-use crate::{exponential, inverse_trigonometric, logarithmic, power};
+use crate::{exponential, gaussian, inverse_trigonometric, logarithmic, power, trigonometric};
 
 /// What the op that a recipe replaces allows it.
 #[derive(Clone, Copy)]
@@ -49,6 +49,16 @@ fn recipe(opcode: Opcode) -> Option<Recipe> {
         Opcode::Exp => Unary(exponential::exp),
         Opcode::Exp2 => Unary(exponential::exp2),
         Opcode::Exp10 => Unary(exponential::exp10),
+        Opcode::Expm1 => Unary(exponential::expm1),
+        Opcode::Sinh => Unary(exponential::sinh),
+        Opcode::Cosh => Unary(exponential::cosh),
+        Opcode::Tanh => Unary(exponential::tanh),
+        Opcode::Expit => Unary(exponential::expit),
+
+        // Integrals of the Gaussian
+        Opcode::Erf => Unary(gaussian::erf),
+        Opcode::Erfc => Unary(gaussian::erfc),
+        Opcode::Ndtr => Unary(gaussian::ndtr),
 
         // Logarithms and powers
         Opcode::Log => Unary(logarithmic::log),
@@ -66,6 +76,10 @@ fn recipe(opcode: Opcode) -> Option<Recipe> {
         Opcode::PowF => Binary(power::powf),
 
         // Trigonometric functions
+        Opcode::Sin => Unary(trigonometric::sin),
+        Opcode::Cos => Unary(trigonometric::cos),
+        Opcode::SinCos => Pair(trigonometric::sin_cos),
+        Opcode::Tan => Unary(trigonometric::tan),
 
         // Their inverses
         Opcode::Asin => Unary(inverse_trigonometric::asin),

@@ -69,17 +69,24 @@ pub(crate) struct Reduced<'s> {
 impl<'s> Reduced<'s> {
     /// Cody and Waite's reduction. The bits of `n` count from `origin`.
     pub fn new(x: Expr<'s>, base: Base, origin: i32) -> Self {
-        let (log2_base, [hi, lo]) = match base {
-            Base::E => (LOG2_E, x.by_type(LN_2_F32, LN_2_F64)),
-            Base::Ten => (LOG2_10, x.by_type(LOG10_2_F32, LOG10_2_F64)),
+        let n = match base {
+            Base::E => x.round_product_from(LOG2_E, origin),
+            Base::Two => x.round_from(origin),
+            Base::Ten => x.round_product_from(LOG2_10, origin),
+        };
+        Self::by(x, base, n)
+    }
+
+    /// The reduction by an `n` of the caller's choice.
+    pub fn by(x: Expr<'s>, base: Base, n: Rounded<'s>) -> Self {
+        let [hi, lo] = match base {
+            Base::E => x.by_type(LN_2_F32, LN_2_F64),
+            Base::Ten => x.by_type(LOG10_2_F32, LOG10_2_F64),
             Base::Two => {
-                debug_assert_eq!(origin, 0);
-                let n = x.round_to(1.0);
                 let r = x - n.value;
                 return Reduced { base, n, r, head: r, rest: x.like(-0.0) };
             }
         };
-        let n = x.round_product_from(log2_base, origin);
         let head = x.sub_product(n.value, hi);
         Reduced { base, n, r: n.value.mul_add(-lo, head), head, rest: n.value * -lo }
     }

@@ -80,7 +80,10 @@ pub(crate) trait FloatSteps<'s>: Sized {
     /// As `round_to`, of `self * factor`.
     fn round_product_to(self, factor: f64, step: f64) -> Rounded<'s>;
 
-    /// `self * factor` rounded to a whole number, with `bits` counting from `origin`.
+    /// The nearest whole number, with `bits` counting from `origin`.
+    fn round_from(self, origin: i32) -> Rounded<'s>;
+
+    /// As `round_from`, of `self * factor`.
     fn round_product_from(self, factor: f64, origin: i32) -> Rounded<'s>;
 
     /// `self * 2^n`, where the integer `field` is `n << mantissa_bits` and the result is normal.
@@ -164,6 +167,11 @@ impl<'s> FloatSteps<'s> for Expr<'s> {
         Rounded::from_sum(self.mul_add(factor, shifter), shifter)
     }
 
+    fn round_from(self, origin: i32) -> Rounded<'s> {
+        let shifter = shifter(self, 1.0) + f64::from(origin);
+        Rounded::from_sum(self + shifter, shifter)
+    }
+
     fn round_product_from(self, factor: f64, origin: i32) -> Rounded<'s> {
         let shifter = shifter(self, 1.0) + f64::from(origin);
         Rounded::from_sum(self.mul_add(factor, shifter), shifter)
@@ -201,8 +209,8 @@ impl<'s> Rounded<'s> {
         self.bits << self.value.mantissa_bits()
     }
 
-    /// Bit `index` of the count, moved to where a float keeps its sign, with the lower bits after it.
-    pub fn bit_as_sign(self, index: u32) -> Expr<'s> {
-        self.bits << (self.bits.ty().bits() - 1 - index)
+    /// 2^count, if the count starts from the exponent bias and the power is normal.
+    pub fn power_of_two(self) -> Expr<'s> {
+        self.exponent_field().to_float_bits()
     }
 }

@@ -9,5 +9,5 @@ pub(crate) use estrin_ir::Expr;
 pub(crate) use crate::literals::{hex, two_to};
 pub(crate) use crate::real::Mode;
 pub(crate) use floats::{FloatSteps, Rounded};
-pub(crate) use polynomial::Polynomial;
+pub(crate) use polynomial::{Polynomial, Rational};
 pub(crate) use wide::{ExactSteps, Wide};

@@ -2,6 +2,9 @@
 
 use estrin_ir::Expr;
 
+/// The coefficients of a numerator and of a denominator.
+pub(crate) type Rational = [&'static [f64]; 2];
+
 /// A polynomial in `self`, of degree 1 or more. Its coefficients start at the constant term.
 pub(crate) trait Polynomial: Sized {
     /// Horner's rule: the fewest ops and the least error, in one chain.
@@ -18,6 +21,9 @@ pub(crate) trait Polynomial: Sized {
 
     /// Estrin's scheme: a tree, whose depth is the logarithm of the degree.
     fn estrin(self, coefficients: &[f64]) -> Self;
+
+    /// A quotient of two polynomials, each by Horner's rule.
+    fn rational(self, coefficients: Rational) -> Self;
 }
 
 impl Polynomial for Expr<'_> {
@@ -54,12 +60,19 @@ impl Polynomial for Expr<'_> {
         }
         terms[0]
     }
+
+    fn rational(self, [numerator, denominator]: Rational) -> Self {
+        self.horner(numerator) / self.horner(denominator)
+    }
 }
 
 fn chain<'s, 'c>(
     x: Expr<'s>,
     mut coefficients: impl DoubleEndedIterator<Item = &'c f64>,
 ) -> Expr<'s> {
-    let leading = x.like(*coefficients.next_back().expect("a polynomial has a term"));
+    let leading = *coefficients.next_back().expect("a polynomial has a term");
+    // A leading 1 trades a multiply-add for an add, which has execution ports of its own.
+    let next = if leading == 1.0 { coefficients.next_back() } else { None };
+    let leading = next.map_or_else(|| x.like(leading), |&next| x + next);
     coefficients.rfold(leading, |sum, &coefficient| sum.mul_add(x, coefficient))
 }

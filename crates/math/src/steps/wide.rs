@@ -35,6 +35,9 @@ pub(crate) trait ExactSteps<'s>: Sized {
     /// It is as precise as `two_product`, and with FMA one op.
     fn residual(self, a: Self, b: impl Operand<'s>) -> Self;
 
+    /// `self * factor - near`, as `residual`, but +0 if the two cancel.
+    fn product_minus(self, factor: impl Operand<'s>, near: Self) -> Self;
+
     /// `self + a * b` to nearly twice the precision, for `|a * b| <= |self| / 2`. Three ops with FMA.
     fn add_product(self, a: Self, b: impl Operand<'s>) -> Wide<'s>;
 }
@@ -68,12 +71,19 @@ impl<'s> ExactSteps<'s> for Expr<'s> {
     fn two_product(self, other: impl Operand<'s>) -> Wide<'s> {
         let other = self.like(other);
         let hi = self * other;
-        let lo = if self.has_fma() { self.fma(other, -hi) } else { excess(self, other, hi) };
-        Wide { hi, lo }
+        Wide { hi, lo: self.product_minus(other, hi) }
     }
 
     fn residual(self, a: Self, b: impl Operand<'s>) -> Self {
-        if self.has_fma() { self.sub_product(a, b) } else { -excess(a, a.like(b), self) }
+        if self.has_fma() { self.sub_product(a, b) } else { -a.product_minus(b, self) }
+    }
+
+    fn product_minus(self, factor: impl Operand<'s>, near: Self) -> Self {
+        if self.has_fma() {
+            return self.fma(factor, -near);
+        }
+        let (a, b) = (self.split(), self.like(factor).split());
+        a.hi * b.hi - near + a.hi * b.lo + a.lo * b.hi + a.lo * b.lo
     }
 
     fn add_product(self, a: Self, b: impl Operand<'s>) -> Wide<'s> {
@@ -85,12 +95,6 @@ impl<'s> ExactSteps<'s> for Expr<'s> {
         let product = a.two_product(b);
         self.fast_two_sum(product.hi).plus_small(product.lo)
     }
-}
-
-/// `a * b - near` without FMA, for a `near` that cancels the leading half of the product.
-fn excess<'s>(a: Expr<'s>, b: Expr<'s>, near: Expr<'s>) -> Expr<'s> {
-    let (a, b) = (a.split(), b.split());
-    a.hi * b.hi - near + a.hi * b.lo + a.lo * b.hi + a.lo * b.lo
 }
 
 impl<'s> Wide<'s> {

@@ -1,0 +1,54 @@
+//! e^x - 1.
+
+use std::f64::consts::LOG2_E;
+
+use super::exp::{Base, Reduced, scale_or_saturate};
+use crate::steps::*;
+
+include!("generated/expm1.rs");
+
+/// Below this, e^x is lost beside 1 in either type.
+const SATURATED: f64 = -40.0;
+
+/// With x = n ln 2 + r, the result is (2^n - 1) + 2^n (e^r - 1).
+///
+/// Each sum ends in a subtraction of +0 when x is a zero, which keeps its sign.
+pub(crate) fn expm1(x: Expr, mode: Mode) -> Expr {
+    let bounded = x.at_least(SATURATED);
+    let (y, reduced) = if mode.fast { fast(bounded) } else { precise(bounded) };
+    // 2^n may overflow before the result does.
+    y.rarely(x.gt(x.by_type(88.0, 709.0)), || {
+        let power = if mode.fast {
+            reduced.slope().mul_add(reduced.r, 1.0)
+        } else {
+            // So large an x has few enough bits for the first sum to be exact.
+            (1.0 + reduced.head) + beyond_linear(reduced)
+        };
+        scale_or_saturate(power, reduced.n.value, mode)
+    })
+}
+
+fn fast(x: Expr) -> (Expr, Reduced) {
+    let reduced = Reduced::new(x, Base::E, x.exponent_bias());
+    let scale = reduced.n.power_of_two();
+    ((scale * reduced.r).mul_add(reduced.slope(), -(1.0 - scale)), reduced)
+}
+
+fn precise(x: Expr) -> (Expr, Reduced) {
+    // The shift moves r to [ln 3/4, ln 3/2]. Then n is 1 only for results from 1/2, whose ULP is
+    // large enough for the doubled errors of the polynomial.
+    let n = (x - 0.0589).round_product_from(LOG2_E, x.exponent_bias());
+    let reduced = Reduced::by(x, Base::E, n);
+    let scale = n.power_of_two();
+
+    let (offset, linear) = (1.0 - scale, scale * reduced.head);
+    let sum = linear - offset;
+    // How far the two subtractions were rounded up.
+    let excess = ((sum + offset) - linear) + (1.0 - (offset + scale));
+    (sum - excess.sub_product(scale, beyond_linear(reduced)), reduced)
+}
+
+/// e^r - 1 - `head`.
+fn beyond_linear(Reduced { r, rest, .. }: Reduced) -> Expr {
+    r.mul_add(r * r.horner(r.by_type(CURVE_F32, CURVE_F64)), rest)
+}

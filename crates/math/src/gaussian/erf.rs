@@ -1,0 +1,35 @@
+//! The error function.
+
+use std::f64::consts::FRAC_2_SQRT_PI;
+
+use crate::steps::*;
+
+include!("generated/erf.rs");
+
+/// erf is 1 - erfc, and the square root of erfc is a much shorter rational function than erfc.
+/// Squaring it also shrinks its errors as erf nears 1, and cannot carry the result past 1. There
+/// is no exponential, and nothing is a rare case.
+pub(crate) fn erf(x: Expr, mode: Mode) -> Expr {
+    let a = x.abs().at_most(x.by_type(SATURATED_F32, SATURATED_F64));
+    let y = if mode.fast && x.has_fma() { fast(a) } else { far(a).unless(a.lt(1.0), near(a)) };
+    y.flip_sign(x.sign_bit())
+}
+
+/// 2g - g^2 for g = 1 - sqrt(erfc a), which serves small and large arguments alike.
+fn fast(a: Expr) -> Expr {
+    let g = a * a.mul_add(a.rational(a.by_type(FAST_F32, FAST_F64)), FRAC_2_SQRT_PI / 2.0);
+    (g + g).sub_product(g, g)
+}
+
+/// An odd polynomial, below 1.
+fn near(a: Expr) -> Expr {
+    let offset = a.product_minus(a, a.like(0.5));
+    a.mul_add(offset.horner(a.by_type(NEAR_F32, NEAR_F64)), a)
+}
+
+fn far(a: Expr) -> Expr {
+    let [origin, root_at_origin] = a.by_type(ORIGIN_F32, ORIGIN_F64);
+    let distance = a - origin;
+    let root = distance.mul_add(distance.rational(a.by_type(FAR_F32, FAR_F64)), root_at_origin);
+    a.like(1.0).sub_product(root, root)
+}

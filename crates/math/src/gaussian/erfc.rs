@@ -1,0 +1,90 @@
+//! The complementary error function and the normal distribution function.
+
+use crate::exponential::{Base, Reduced};
+use crate::steps::*;
+
+include!("generated/erfc.rs");
+
+/// The area under a Gaussian to the right of a >= 0, as e^(-rate a^2) factor / h(a).
+///
+/// By Laplace's continued fraction, h(a) is a + 1 / w(a) with w nearly a line. Only a small rest is
+/// left to a rational function, so its rounding errors hardly count, and one formula serves
+/// every a. Nothing is a rare case.
+struct Tail {
+    rate: f64,
+    factor: f64,
+    /// The area under the whole curve.
+    whole: f64,
+    /// From here on the area rounds to 0.
+    vanishes: f64,
+    /// The start and the slope of the line, both of them short.
+    line: [f64; 2],
+    /// w(a) less the line.
+    precise: Rational,
+    /// (h(a) - a - h(0)) / a.
+    fast: Rational,
+}
+
+/// 1 - erf x, without the cancellation.
+pub(crate) fn erfc(x: Expr, mode: Mode) -> Expr {
+    let [factor, vanishes] = x.by_type(ERFC_F32, ERFC_F64);
+    let precise = x.by_type(ERFC_PRECISE_F32, ERFC_PRECISE_F64);
+    let fast = x.by_type(ERFC_FAST_F32, ERFC_FAST_F64);
+    let tail = Tail { rate: 1.0, factor, whole: 2.0, vanishes, line: [1.75, 1.0], precise, fast };
+    tail.right_of(x, mode)
+}
+
+/// erfc(-x / √2) / 2, without the error of rounding that argument.
+pub(crate) fn ndtr(x: Expr, mode: Mode) -> Expr {
+    let [factor, vanishes] = x.by_type(NDTR_F32, NDTR_F64);
+    let precise = x.by_type(NDTR_PRECISE_F32, NDTR_PRECISE_F64);
+    let fast = x.by_type(NDTR_FAST_F32, NDTR_FAST_F64);
+    let tail = Tail { rate: 0.5, factor, whole: 1.0, vanishes, line: [1.25, 0.5], precise, fast };
+    tail.right_of(-x, mode)
+}
+
+impl Tail {
+    fn right_of<'s>(&self, x: Expr<'s>, mode: Mode) -> Expr<'s> {
+        let a = x.abs().at_most(self.vanishes);
+        // The factor lends some of its exponent to 2^n, which then is never subnormal.
+        let loan = x.by_type(32, 64);
+        let factor = self.factor * two_to(-loan);
+        let exponent = a.two_product(a * -self.rate);
+        let gaussian = Reduced::new(exponent.hi, Base::E, x.exponent_bias() + loan);
+        let gaussian = gaussian.plus_small(exponent.lo);
+        let unscaled = if mode.fast && x.has_fma() {
+            let quotient = factor / self.fast_h(a);
+            (quotient * gaussian.r).mul_add(gaussian.slope(), quotient)
+        } else {
+            self.precise_product(a, factor, gaussian.power())
+        };
+        // To the right of -a lies all but the tail. The sign bit also serves for -0.
+        let scale = gaussian.n.power_of_two().flip_sign(x.sign_bit());
+        let whole = x.like(0.0).unless(x.is_sign_negative(), self.whole);
+        unscaled.mul_add(scale, whole)
+    }
+
+    fn fast_h<'s>(&self, a: Expr<'s>) -> Expr<'s> {
+        a + a.mul_add(a.rational(self.fast), 2.0 * self.factor / self.whole)
+    }
+
+    /// `power * factor / h(a)`.
+    fn precise_product<'s>(&self, a: Expr<'s>, factor: f64, power: Wide<'s>) -> Expr<'s> {
+        let [start, slope] = self.line;
+        let (rise, rest) = (a * slope, a.rational(self.precise));
+        let inverse = 1.0 / (rise + start + rest);
+        // 1 / w is guess + shortfall / w. Being short, the guess makes the first steps exact.
+        let guess = inverse.leading_bits(10);
+        let shortfall = guess.mul_add(-start, 1.0).residual(guess, rise).sub_product(guess, rest);
+        let h = guess.fast_two_sum(a);
+        let h_lo = shortfall.mul_add(inverse, h.lo);
+
+        let quotient = factor / (a + inverse);
+        let remainder = a.like(factor).residual(quotient, h.hi).sub_product(quotient, h_lo);
+        let small = (remainder * (1.0 / factor)).mul_add(power.rounded(), power.lo);
+        if a.has_fma() {
+            return quotient.fma(power.hi, quotient * small);
+        }
+        quotient.two_product(power.hi).plus_small(quotient * small).rounded()
+    }
+}

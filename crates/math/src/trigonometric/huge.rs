@@ -1,0 +1,60 @@
+//! Payne and Hanek's reduction, in floating point.
+
+use estrin_ir::Opcode;
+
+use super::quadrant::Quadrant;
+use crate::steps::*;
+
+include!("generated/huge.rs");
+
+/// The quadrant of an `x` from 2 up to the largest finite value in magnitude. The remainder of an
+/// infinity is a NaN.
+///
+/// `x` is a whole number times one of a few powers of two. For each of those, tables hold the
+/// digits of 2/π that can change the product modulo 4: enough for the nearest that any float comes
+/// to a multiple of π/2, which is 2^-30 in f32 and 2^-61 in f64.
+pub(super) fn reduce(x: Expr) -> Quadrant {
+    let (whole, [first, second, third, fourth]) = factors(x);
+    let [first, second, third] = [first, second, third].map(|part| exact_product(whole, part));
+
+    // The parts are aligned so that these sums are exact, whichever term is the greater.
+    let turns = (first.hi * 0.25).unary(Opcode::RoundEven);
+    let leading = first.hi.sub_product(turns, 4.0) + first.lo;
+    let n = (leading + second.hi).round_to(1.0);
+    let upper = (leading - n.value).fast_two_sum(second.hi);
+    let lower = second.lo.fast_two_sum(third.hi);
+
+    let least = whole.mul_add(fourth, third.lo) + lower.lo + upper.lo;
+    let fraction = upper.hi.two_sum(lower.hi).plus_small(least);
+    let half_pi = Wide::constant(x, x.by_type(HALF_PI_F32, HALF_PI_F64));
+    let r = fraction.times(half_pi).normalized();
+    Quadrant { count: n.bits, r: r.hi + (x - x), excess: -r.lo }
+}
+
+/// The whole number, and the parts of 2/π that go with the power of two that was taken out of `x`.
+fn factors(x: Expr) -> (Expr, [Expr; 4]) {
+    // The low bits of the exponent stay with the whole number, and the others pick a row.
+    let kept = x.mantissa_bits() + x.by_type(3, 5);
+    let sign_and_kept = (1u64 << (x.ty().bits() - 1)) | ((1 << kept) - 1);
+    let unit_ulp = i64::from(x.exponent_bias() + x.mantissa_bits()) << x.mantissa_bits();
+    let whole = ((x.to_bits() & sign_and_kept) + unit_ulp).to_float_bits();
+    let tables = x.by_type(
+        [&PART_0_F32, &PART_1_F32, &PART_2_F32, &PART_3_F32],
+        [&PART_0_F64, &PART_1_F64, &PART_2_F64, &PART_3_F64],
+    );
+    let row = x.to_bits() >> kept;
+    (whole, tables.map(|table| row.look_up(table, x.ty())))
+}
+
+/// As `two_product`, but exact to the last bit in f64 without FMA too.
+fn exact_product<'s>(a: Expr<'s>, b: Expr<'s>) -> Wide<'s> {
+    if a.has_fma() || a.is_f32() {
+        return a.two_product(b);
+    }
+    // Rounding one split, where the other truncates, keeps every partial product within 53 bits.
+    let (hi, halves) = (a * b, b.split());
+    let upper = (a.to_bits() + (1 << 26)).to_float_bits().leading_bits(26);
+    let lower = a - upper;
+    let lo = upper * halves.hi - hi + upper * halves.lo + lower * halves.hi + lower * halves.lo;
+    Wide { hi, lo }
+}

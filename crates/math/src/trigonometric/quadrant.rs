@@ -1,0 +1,65 @@
+//! An angle as a whole number of quadrants and a remainder.
+
+use std::f64::consts::FRAC_2_PI;
+
+use super::huge;
+use crate::steps::*;
+
+include!("generated/quadrant.rs");
+
+/// The angle `count * π/2 + r - excess`, with `|r|` at most a little over π/4.
+#[derive(Clone, Copy)]
+pub(super) struct Quadrant<'s> {
+    /// An integer, of which only the two lowest bits mean anything.
+    pub count: Expr<'s>,
+    pub r: Expr<'s>,
+    /// About an ULP of `r` at most, unless `r` is so small that it is its own sine. Where the angle
+    /// is a zero this is +0, so subtracting it keeps the sign.
+    pub excess: Expr<'s>,
+}
+
+impl<'s> Quadrant<'s> {
+    /// Cody and Waite's reduction, with Payne and Hanek's as the rare case.
+    pub fn of(x: Expr<'s>) -> Self {
+        let n = x.round_product_to(FRAC_2_PI, 1.0);
+        let [r, excess] = if x.has_fma() { fused(x, n.value) } else { unfused(x, n.value) };
+        let [count, r, excess] = x.scope().rare(is_huge(x), [n.bits, r, excess], || {
+            let Quadrant { count, r, excess } = huge::reduce(x);
+            [count, r, excess]
+        });
+        Quadrant { count, r, excess }
+    }
+}
+
+/// Whether `x` is beyond the reductions of this file. A NaN is not.
+pub(super) fn is_huge(x: Expr) -> Expr {
+    let limit = if x.has_fma() { x.by_type(32768.0, two_to(32)) } else { x.by_type(12800.0, 2e8) };
+    x.abs().gt(limit)
+}
+
+/// `x - n * quadrants * π/2` to about an ULP, by FMA.
+pub(super) fn rounded_remainder<'s>(x: Expr<'s>, n: Expr<'s>, quadrants: f64) -> Expr<'s> {
+    let parts = x.by_type(HALF_PI_F32, HALF_PI_F64);
+    parts.iter().fold(x, |r, part| r.sub_product(n, part * quadrants))
+}
+
+/// Bit `index` of an integer, moved to the top.
+pub(super) fn bit_on_top(integer: Expr, index: u32) -> Expr {
+    integer << (integer.ty().bits() - 1 - index)
+}
+
+fn fused<'s>(x: Expr<'s>, n: Expr<'s>) -> [Expr<'s>; 2] {
+    let [first, second, third] = x.by_type(HALF_PI_F32, HALF_PI_F64);
+    let exact = x.sub_product(n, first);
+    // Were this fused, `r - exact` would have too many bits where the two terms cancel.
+    let r = exact - n * second;
+    [r, n.fma(third, n.fma(second, r - exact))]
+}
+
+fn unfused<'s>(x: Expr<'s>, n: Expr<'s>) -> [Expr<'s>; 2] {
+    let [first, middle @ .., last] = x.by_type(SHORT_HALF_PI_F32, SHORT_HALF_PI_F64);
+    middle.iter().fold([x - n * first, n * last], |[before, excess], &part| {
+        let after = before - n * part;
+        [after, excess + ((after - before) + n * part)]
+    })
+}

@@ -1,0 +1,85 @@
+//! The sine and the cosine.
+
+use std::f64::consts::{FRAC_1_PI, FRAC_PI_2};
+
+use super::huge;
+use super::quadrant::{Quadrant, bit_on_top, is_huge, rounded_remainder};
+use crate::steps::*;
+
+include!("generated/sin_cos.rs");
+
+/// When precise, the polynomials for sin and cos up to π/4 are both evaluated, and the quadrant
+/// picks one. When fast, the angle is reduced by a multiple of π and a longer one does for all.
+pub(crate) fn sin(x: Expr, mode: Mode) -> Expr {
+    waves(x, [Wave::Sine], mode)[0]
+}
+
+/// The sine, a quadrant ahead.
+pub(crate) fn cos(x: Expr, mode: Mode) -> Expr {
+    waves(x, [Wave::Cosine], mode)[0]
+}
+
+/// The very bits of [`sin`] and [`cos`], for less work.
+pub(crate) fn sin_cos(x: Expr, mode: Mode) -> [Expr; 2] {
+    waves(x, [Wave::Sine, Wave::Cosine], mode)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Wave {
+    Sine,
+    Cosine,
+}
+
+impl Wave {
+    /// This wave of an angle `count` quadrants past one whose sine and cosine are given.
+    fn turned<'s>(self, count: Expr<'s>, sine: Expr<'s>, cosine: Expr<'s>) -> Expr<'s> {
+        let odd = bit_on_top(count, 0).lt(0);
+        let (y, count) = match self {
+            Wave::Sine => (odd.select(cosine, sine), count),
+            Wave::Cosine => (odd.select(sine, cosine), count + 1),
+        };
+        y.flip_sign(bit_on_top(count, 1).to_float_bits().sign_bit())
+    }
+
+    /// An angle within about π/2 of 0 whose sine is this wave of `x`, unless `x` is huge.
+    fn as_angle(self, x: Expr) -> Expr {
+        let ahead = if self == Wave::Sine { x } else { x + FRAC_PI_2 };
+        let n = ahead.round_product_to(FRAC_1_PI, 1.0);
+        let half_turns = if self == Wave::Sine { n.value } else { n.value - 0.5 };
+        rounded_remainder(x, half_turns, 2.0).flip_sign(bit_on_top(n.bits, 0))
+    }
+}
+
+fn waves<const N: usize>(x: Expr, waves: [Wave; N], mode: Mode) -> [Expr; N] {
+    if mode.fast && x.has_fma() {
+        let angles = x.scope().rare(is_huge(x), waves.map(|wave| wave.as_angle(x)), || {
+            let Quadrant { count, r, .. } = huge::reduce(x);
+            waves.map(|wave| wave.turned(count, r, FRAC_PI_2 - r.abs()))
+        });
+        return angles.map(wide_sine);
+    }
+    let quadrant = Quadrant::of(x);
+    let [sine, cosine] = sine_and_cosine(quadrant);
+    waves.map(|wave| wave.turned(quadrant.count, sine, cosine))
+}
+
+fn wide_sine(r: Expr) -> Expr {
+    // The polynomial's constant term of +0 keeps the sign of a zero.
+    let y = r.mul_add((r * r).horner(r.by_type(WIDE_SINE_F32, WIDE_SINE_F64)), r);
+    y.at_most(1.0).at_least(-1.0)
+}
+
+fn sine_and_cosine(Quadrant { r, excess, .. }: Quadrant) -> [Expr; 2] {
+    let coefficients = r.by_type(COSINE_F32, COSINE_F64);
+    let (square, cosine) = if r.has_fma() {
+        let square = r.fma(r, -((r + r) * excess));
+        (square, square.horner(coefficients))
+    } else {
+        let Wide { hi: square, lo } = r.two_product(r);
+        let parabola = r.like(1.0).fast_two_difference(square * 0.5);
+        let small = square * square * square.horner(&coefficients[2..]) + (r * excess - lo * 0.5);
+        (square, parabola.plus_small(small).rounded())
+    };
+    let curve = square.horner(r.by_type(SINE_F32, SINE_F64));
+    [r - excess.sub_product(r * square, curve), cosine]
+}

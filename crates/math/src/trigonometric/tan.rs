@@ -1,0 +1,58 @@
+//! The tangent.
+
+use std::f64::consts::FRAC_2_PI;
+
+use super::huge;
+use super::quadrant::{Quadrant, bit_on_top, is_huge, rounded_remainder};
+use crate::steps::*;
+
+include!("generated/tan.rs");
+
+/// A short number near the middle of (π²/4 - r²) tan(r) / r.
+const SLOPE: f64 = 19.0 / 8.0;
+
+/// Within π/4 of 0, tan r is a short odd polynomial over π²/4 - r². In an odd quadrant the
+/// fraction is turned over and negated, so one division serves both.
+pub(crate) fn tan(x: Expr, mode: Mode) -> Expr {
+    if mode.fast && x.has_fma() { fast(x) } else { precise(x) }
+}
+
+fn fast(x: Expr) -> Expr {
+    let n = x.round_product_to(FRAC_2_PI, 1.0);
+    let usual = [n.bits, rounded_remainder(x, n.value, 1.0)];
+    let [count, r] = x.scope().rare(is_huge(x), usual, || {
+        let Quadrant { count, r, .. } = huge::reduce(x);
+        [count, r]
+    });
+    let [_, inverse_pole] = x.by_type(POLE_F32, POLE_F64);
+    let square = r * r;
+    // The polynomial's constant term of +0 keeps the sign of a zero.
+    let above = r.mul_add(square.horner(x.by_type(FAST_F32, FAST_F64)), r);
+    let below = square.mul_add(-inverse_pole, 1.0);
+    let sign = bit_on_top(count, 0);
+    let odd = sign.lt(0);
+    (odd.select(below, above) / odd.select(above, below)).flip_sign(sign)
+}
+
+fn precise(x: Expr) -> Expr {
+    let Quadrant { count, r, excess } = Quadrant::of(x);
+    let pole = x.like(x.by_type(POLE_F32, POLE_F64)[0]);
+
+    let small = r.mul_add((r * r).horner(x.by_type(PRECISE_F32, PRECISE_F64)), -(pole * excess));
+    let hi = r.mul_add(SLOPE, small);
+    let above = Wide { hi, lo: r.product_minus(SLOPE, hi) + small };
+    let hi = pole.sub_product(r, r);
+    let below = Wide { hi, lo: (r + r).mul_add(excess, (pole - hi).residual(r, r)) };
+
+    let sign = bit_on_top(count, 0);
+    let odd = sign.lt(0);
+    quotient(above.unless(odd, below), below.unless(odd, above)).flip_sign(sign)
+}
+
+/// As [`Wide::over`] and rounded, but it keeps the sign of a zero.
+fn quotient<'s>(dividend: Wide<'s>, divisor: Wide<'s>) -> Expr<'s> {
+    let reciprocal = 1.0 / divisor.hi;
+    let guess = dividend.hi * reciprocal;
+    let excess = guess.product_minus(divisor.hi, dividend.hi) - dividend.lo;
+    guess.sub_product(guess.mul_add(divisor.lo, excess), reciprocal)
+}
