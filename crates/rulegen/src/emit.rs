@@ -69,15 +69,17 @@ struct Body {
 
 impl Body {
     fn function(mut self, index: usize, rule: &Rule) -> String {
-        if ops::result_count(rule.root.opcode) != Some(0) {
-            self.open("if let Some(v) = cx.ir().results(op).next()".into());
-        }
         self.match_op(&rule.root, "op", "v");
         if !rule.guards.is_empty() {
             self.open(format!("if {}", rule.guards.join(" && ")));
         }
         self.code += &format!("cx.matched({index}, &[{}]); ", self.inner_ops.join(", "));
         let result = self.expr(&rule.result);
+        // An op such as `If` may have no result, which matters only to a rule that mentions it.
+        let mut words = self.code.split(|c: char| !c.is_alphanumeric() && c != '_');
+        if result == "v" || words.any(|word| word == "v") {
+            self.code.insert_str(0, "let v = cx.ir().results(op).next()?; ");
+        }
         format!(
             "fn rule{index}(cx: &mut Context, op: ir::Op) -> Option<Replacement> \
              {{ {}return Some(({result}).into()) {} None }} ",
