@@ -21,8 +21,11 @@ pub enum Node {
     Literal(Literal),
     Apply(Builtin, SmallVec<[Id; 3]>),
     Cast(DType, Id),
-    /// The same value, no longer weak: what any function of NumPy makes of Python's numbers.
-    Strong(Id),
+    /// The first value, no longer weak, as the result of a function of the others. A weak float or
+    /// complex number has met no type, and takes the precision of the strong ones among those.
+    Strong(Vec<Id>),
+    /// The value as SciPy's functions take it: in single precision if it is, or else in double.
+    SingleOrDouble(Id),
     /// A variable of the next loop, with its initial value.
     Variable(Id),
     /// Opens a loop over these variables.
@@ -38,10 +41,10 @@ impl Node {
         match self {
             Node::Argument | Node::Literal(_) => &[],
             Node::Apply(_, operands) => operands,
-            Node::Cast(_, id) | Node::Strong(id) | Node::Variable(id) | Node::While(id) => {
+            Node::Cast(_, id) | Node::SingleOrDouble(id) | Node::Variable(id) | Node::While(id) => {
                 std::slice::from_ref(id)
             }
-            Node::Loop(ids) | Node::Repeat(ids) => ids,
+            Node::Strong(ids) | Node::Loop(ids) | Node::Repeat(ids) => ids,
         }
     }
 
@@ -51,7 +54,8 @@ impl Node {
             Node::Argument | Node::Literal(_) => self.clone(),
             Node::Apply(builtin, ids) => Node::Apply(*builtin, all(ids).into()),
             Node::Cast(dtype, id) => Node::Cast(*dtype, new[*id]),
-            Node::Strong(id) => Node::Strong(new[*id]),
+            Node::Strong(ids) => Node::Strong(all(ids)),
+            Node::SingleOrDouble(id) => Node::SingleOrDouble(new[*id]),
             Node::Variable(id) => Node::Variable(new[*id]),
             Node::Loop(ids) => Node::Loop(all(ids)),
             Node::While(id) => Node::While(new[*id]),
@@ -151,7 +155,16 @@ impl Graph {
                 new[id] = self.push(node.renumbered(&new), Span::default())?;
             }
         }
-        Ok(callee.results.iter().map(|&id| new[id]).collect())
+        let result = |&result| {
+            let ids = callee.with_arguments(result).map(|id| new[id]);
+            self.push(Node::Strong(ids.collect()), Span::default())
+        };
+        callee.results.iter().map(result).collect()
+    }
+
+    /// The operands of the `Strong` node that `result` amounts to.
+    pub(crate) fn with_arguments(&self, result: Id) -> impl Iterator<Item = Id> {
+        std::iter::once(result).chain(self.parameters.iter().map(|parameter| parameter.node))
     }
 
     pub fn finish(&mut self, results: Vec<Id>) -> Result<(), Diagnostic> {
@@ -177,6 +190,7 @@ impl Graph {
             (Node::Apply(builtin, operands), _) if operands.len() != builtin.arity() => {
                 Err(wrong_count(builtin.name(), builtin.arity(), operands.len()))
             }
+            (Node::Strong(ids), _) if ids.is_empty() => Err("a value is missing".into()),
             (Node::Loop(_), _) if self.open.len() >= MAX_LOOP_DEPTH => {
                 Err(format!("loops may be nested {MAX_LOOP_DEPTH} deep at most"))
             }

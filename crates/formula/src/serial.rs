@@ -50,6 +50,7 @@ impl Graph {
             Node::Apply(builtin, _) => format!("apply {}", builtin.name()),
             Node::Cast(dtype, _) => format!("cast {dtype}"),
             Node::Strong(_) => "strong".into(),
+            Node::SingleOrDouble(_) => "single-or-double".into(),
             Node::Variable(_) => "variable".into(),
             Node::Loop(_) => "loop".into(),
             Node::While(_) => "while".into(),
@@ -110,7 +111,8 @@ fn read_node(words: &[&str]) -> Option<Node> {
             Node::Apply(Builtin::from_name(name)?, ids(operands)?.into())
         }
         ["cast", dtype, id] => Node::Cast(DType::from_name(dtype)?, id.parse().ok()?),
-        ["strong", id] => Node::Strong(id.parse().ok()?),
+        ["strong", ref operands @ ..] => Node::Strong(ids(operands)?),
+        ["single-or-double", id] => Node::SingleOrDouble(id.parse().ok()?),
         ["variable", id] => Node::Variable(id.parse().ok()?),
         ["loop", ref variables @ ..] => Node::Loop(ids(variables)?),
         ["while", id] => Node::While(id.parse().ok()?),

@@ -184,9 +184,13 @@ impl Lowering<'_> {
                 Node::Cast(dtype, operand) => {
                     self.terms[id] = self.cast(self.terms[*operand], *dtype)?;
                 }
-                Node::Strong(operand) => {
+                Node::Strong(operands) => self.terms[id] = self.settle(operands)?,
+                Node::SingleOrDouble(operand) => {
                     let term = self.terms[*operand];
-                    self.terms[id] = self.cast(term, term.typing().dtype)?;
+                    let dtype = term.typing().dtype;
+                    let is_single = dtype.part() == DType::F32;
+                    let to = if is_single { dtype } else { dtype.promote(DType::F64) };
+                    self.terms[id] = self.cast(term, to)?;
                 }
                 Node::Variable(initial) => self.terms[id] = self.terms[*initial],
                 Node::Loop(variables) => self.open_loop(id, variables)?,
@@ -197,23 +201,29 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    /// Returns the results, and gives their types. A weak float or complex number has met no type,
-    /// and takes the precision of the arguments.
-    fn finish(&mut self, graph: &Graph) -> Lowers<Vec<DType>> {
-        let arguments =
-            graph.parameters.iter().map(|parameter| self.terms[parameter.node].typing());
-        let inexact = arguments.filter(|typing| !typing.weak && typing.dtype.kind().is_inexact());
+    /// What `Node::Strong` says.
+    fn settle(&mut self, operands: &[Id]) -> Lowers<Term> {
+        let term = self.terms[operands[0]];
+        let others = operands[1..].iter().map(|&id| self.terms[id].typing());
+        let inexact = others.filter(|typing| !typing.weak && typing.dtype.kind().is_inexact());
         let precision = inexact.map(|typing| typing.dtype.part()).reduce(DType::promote);
+        let Typing { dtype, weak } = term.typing();
+        let dtype = match (dtype.kind(), precision) {
+            (Kind::Float, Some(part)) if weak => part,
+            (Kind::Complex, Some(part)) if weak => part.promote(DType::C64),
+            _ => dtype,
+        };
+        self.cast(term, dtype)
+    }
+
+    /// Returns the results, and gives their types.
+    fn finish(&mut self, graph: &Graph) -> Lowers<Vec<DType>> {
         let (mut values, mut outputs) = (Vec::new(), Vec::new());
         for &id in &graph.results {
             self.visit(graph, id);
-            let Typing { dtype, weak } = self.terms[id].typing();
-            let dtype = match (dtype.kind(), precision) {
-                (Kind::Float, Some(part)) if weak => part,
-                (Kind::Complex, Some(part)) if weak => part.promote(DType::C64),
-                _ => dtype,
-            };
-            values.push(self.convert(self.terms[id], dtype)?.value());
+            let result = self.settle(&graph.with_arguments(id).collect::<Vec<_>>())?;
+            let dtype = result.typing().dtype;
+            values.push(self.convert(result, dtype)?.value());
             outputs.push(dtype);
         }
         self.scope.build(|b| b.terminate(Opcode::Return, &values));
