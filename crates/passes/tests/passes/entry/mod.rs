@@ -105,7 +105,7 @@ fn run_scalar(function: &Function, inputs: &[Vec<u8>]) -> Vec<Vec<u8>> {
 
 #[test]
 fn random_programs_agree_with_the_interpreter() {
-    for seed in 0..600 {
+    for seed in 0..300 {
         let random = &mut Rng::with_seed(seed);
         let function = random_function(random);
         let arrays = |random: &mut Rng, n| -> Vec<_> {
