@@ -4,4 +4,5 @@ pub mod entry;
 pub mod expand;
 pub mod inline;
 pub mod legalize;
+pub mod opt;
 pub mod simplify;

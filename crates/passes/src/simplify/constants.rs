@@ -41,9 +41,6 @@ pub trait ScalarFacts: Copy {
     /// The position of an integer's one set bit.
     fn log2(self) -> Option<u32>;
 
-    /// The value of a float that is a whole number no larger than `limit` in magnitude.
-    fn whole_up_to(self, limit: i32) -> Option<i32>;
-
     /// `1 / self`, rounded, if that is a normal number.
     fn recip(self) -> Option<Scalar>;
 
@@ -85,11 +82,6 @@ impl ScalarFacts for Scalar {
 
     fn log2(self) -> Option<u32> {
         self.bits.is_power_of_two().then(|| self.bits.ilog2())
-    }
-
-    fn whole_up_to(self, limit: i32) -> Option<i32> {
-        let value = self.to_f64()?;
-        (value.abs() <= limit.into() && f64::from(value as i32) == value).then_some(value as i32)
     }
 
     fn recip(self) -> Option<Scalar> {

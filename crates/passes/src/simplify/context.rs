@@ -9,7 +9,6 @@ use super::is_constant;
 use super::ranges::Ranges;
 
 pub const I1: Type = Type::I1;
-pub const I32: Type = Type::I32;
 pub const F32: Type = Type::F32;
 pub const F64: Type = Type::F64;
 pub const INFINITY: f64 = f64::INFINITY;
@@ -123,7 +122,25 @@ impl<'a> Context<'a> {
         Replacement(Values::from_slice(&[first, second]))
     }
 
-    /// Takes `nnan` and `ninf` off the new ops, which may meet values that a select then discards.
+    /// `base` to a positive power, by squaring from the exponent's lowest bit.
+    pub fn power(&mut self, base: Value, exponent: i64) -> Value {
+        let multiply = match self.element(base) {
+            Type::Float(_) => Opcode::MulF,
+            Type::Complex(_) => Opcode::ComplexMul,
+            _ => Opcode::MulI,
+        };
+        let (mut product, mut square) = (None, base);
+        for bit in 0..exponent.ilog2() {
+            if exponent >> bit & 1 == 1 {
+                product =
+                    Some(product.map_or(square, |low| self.builder.op(multiply, &[low, square])));
+            }
+            square = self.builder.op(multiply, &[square, square]);
+        }
+        product.map_or(square, |low| self.builder.op(multiply, &[low, square]))
+    }
+
+    /// Takes `nnan` and `ninf` off the new ops, which may meet values that the result does not show.
     pub fn speculated(&mut self, value: Value) -> Value {
         let (block, ir) = (self.builder.cursor.block, &mut self.builder.ir);
         for index in self.done..ir.ops(block).len() {

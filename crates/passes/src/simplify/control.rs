@@ -42,7 +42,7 @@ fn alternatives(ir: &Ir, op: Op) -> [Values; 2] {
 }
 
 /// Moves the ops of `body` to the builder, and gives what it yields.
-fn splice(builder: &mut Builder, body: Block, arguments: &[Value]) -> Values {
+pub fn splice(builder: &mut Builder, body: Block, arguments: &[Value]) -> Values {
     let ir = &mut *builder.ir;
     for (parameter, &argument) in ir.take_arguments(body).into_iter().zip(arguments) {
         ir.replace(parameter, argument);

@@ -3,13 +3,12 @@
 mod constants;
 pub(crate) mod context;
 pub(crate) mod control;
-pub(crate) mod dominators;
 pub(crate) mod fold;
 mod guards;
 mod ranges;
 pub(crate) mod share;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod walk;
 
 use estrin_ir::{Function, MathFeatures};

@@ -73,14 +73,17 @@ pub(crate) fn check_rules(path: &str, set: RuleSet) {
 }
 
 macro_rules! rule_tests {
-    ($($name:ident),*) => {$(
+    ($folder:literal: $($name:ident),*) => {$(
         #[test]
         fn $name() {
-            check_rules(concat!("simplify/", stringify!($name), ".rules"), super::$name);
+            let path = concat!($folder, "/", stringify!($name), ".rules");
+            $crate::simplify::tests::check_rules(path, super::$name);
         }
     )*};
 }
-rule_tests!(identities, generic, powers, kernel, fusion);
+pub(crate) use rule_tests;
+
+rule_tests!("simplify": identities, generic, powers, kernel, fusion);
 
 #[test]
 fn identities_make_only_constants() {

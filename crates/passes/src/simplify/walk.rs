@@ -11,7 +11,6 @@ use estrin_ir::{
 use rustc_hash::{FxHashMap, FxHasher};
 
 use super::context::{Context, RuleSet};
-use super::dominators::Dominators;
 use super::ranges::Ranges;
 
 /// What a walk does besides removing dead code.
@@ -96,18 +95,21 @@ impl Walk<'_> {
     }
 
     fn region(&mut self, region: Region) {
-        match *self.ir.blocks(region) {
-            [] => {}
-            [block] => self.block(block, None),
-            [entry, ..] => {
-                self.out_of_order = true;
-                self.block(entry, Some(&Dominators::new(self.ir, region)));
+        let outside = self.open.len();
+        if let [block] = *self.ir.blocks(region) {
+            self.block(block);
+        } else {
+            self.out_of_order = true;
+            for (block, depth) in self.ir.dominator_order(region) {
+                self.close_blocks(outside + depth);
+                self.block(block);
             }
         }
+        self.close_blocks(outside);
     }
 
-    /// Walks `block`, and then the blocks that it dominates.
-    fn block(&mut self, block: Block, dominators: Option<&Dominators>) {
+    /// Leaves the block open, for those that it dominates.
+    fn block(&mut self, block: Block) {
         self.depths[block] = Some(self.open.len() as u32);
         self.open.push(block);
         for &argument in self.ir.arguments(block) {
@@ -118,11 +120,10 @@ impl Walk<'_> {
         while let Some(op) = pending.pop() {
             self.visit(op, block, &mut pending);
         }
-        for &child in dominators.map_or(&[][..], |tree| tree.children(block)) {
-            deeper(|| self.block(child, dominators));
-        }
-        self.open.pop();
-        self.depths[block] = None;
+    }
+
+    fn close_blocks(&mut self, depth: usize) {
+        self.open.drain(depth..).for_each(|block| self.depths[block] = None);
     }
 
     fn regions_of(&mut self, op: Op) {

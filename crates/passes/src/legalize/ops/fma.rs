@@ -8,9 +8,11 @@ use estrin_ir::{Expr, FloatPredicate, Opcode, Type};
 
 use super::two_to;
 
-pub(super) fn fma_f32<'s>(x: Expr<'s>, y: Expr<'s>, z: Expr<'s>) -> Expr<'s> {
+/// For f32 and narrower types, whose products an f64 holds.
+pub(super) fn fma_in_f64<'s>(x: Expr<'s>, y: Expr<'s>, z: Expr<'s>) -> Expr<'s> {
+    let ty = x.ty();
     let [x, y, z] = [x, y, z].map(|operand| operand.cast(Opcode::ExtF, Type::F64));
-    sum_to_odd(x * y, z).cast(Opcode::TruncF, Type::F32)
+    sum_to_odd(x * y, z).cast(Opcode::TruncF, ty)
 }
 
 pub(super) fn fma_f64<'s>(x: Expr<'s>, y: Expr<'s>, z: Expr<'s>) -> Expr<'s> {

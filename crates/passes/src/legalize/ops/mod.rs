@@ -130,7 +130,7 @@ impl Site<'_> {
             (ClampF, _) => {
                 x.scope().with_flags(self.flags, || x.binary(MinimumF, z).binary(MaximumF, y))
             }
-            (Fma, Type::F32) => fma::fma_f32(x, y, z),
+            (Fma, Type::F16 | Type::BF16 | Type::F32) => fma::fma_in_f64(x, y, z),
             (Fma, Type::F64) => fma::fma_f64(x, y, z),
             _ => return None,
         })

@@ -93,7 +93,7 @@ fn run(function: &Function, inputs: &[Vec<Scalar>]) -> Option<(Vec<Scalar>, f64)
             (number.is_finite() || !ir[op].flags.contains(banned)).then_some(())?;
             largest = largest.max(number.abs());
         }
-        (!overflows(ir, op, &operands)).then_some(())?;
+        (!is_poison(ir, op, &operands)).then_some(())?;
         let parts = results.chunks(results.len() / ir.results(op).len());
         values.extend(ir.results(op).zip(parts.map(<[_]>::to_vec)));
     }
@@ -117,11 +117,16 @@ fn evaluate(ir: &Ir, op: Op, operands: &[Scalar]) -> Vec<Scalar> {
     }
 }
 
-/// Only products are looked at, since no rule relies on another op's promise not to wrap.
-fn overflows(ir: &Ir, op: Op, operands: &[Scalar]) -> bool {
-    let (&[x, y], Opcode::MulI) = (operands, ir[op].opcode) else { return false };
+/// A product that breaks its promise not to wrap, or such a product divided by 0.
+fn is_poison(ir: &Ir, op: Op, operands: &[Scalar]) -> bool {
+    let &[x, y] = operands else { return false };
+    if matches!(ir[op].opcode, Opcode::DivSI | Opcode::DivUI) {
+        let dividend = ir.defining_op(ir.operands(op)[0]);
+        return y.bits == 0
+            && dividend.is_some_and(|op| ir[op].flags.intersects(Flags::NSW | Flags::NUW));
+    }
     let wrapped = Scalar::new(x.ty, x.bits.wrapping_mul(y.bits));
-    ir[op].flags.contains(Flags::NSW)
-        && x.signed().checked_mul(y.signed()) != Some(wrapped.signed())
-        || ir[op].flags.contains(Flags::NUW) && x.bits.checked_mul(y.bits) != Some(wrapped.bits)
+    let flags = if ir[op].opcode == Opcode::MulI { ir[op].flags } else { Flags::empty() };
+    flags.contains(Flags::NSW) && x.signed().checked_mul(y.signed()) != Some(wrapped.signed())
+        || flags.contains(Flags::NUW) && x.bits.checked_mul(y.bits) != Some(wrapped.bits)
 }

@@ -1,0 +1,202 @@
+//! Expansions, spelled in ops that upstream has.
+
+use estrin_ir::{
+    Accuracy, AttrData, Builder, Diagnostic, Dim, Flags, Imm, Ir, MathFeatures, Op, Opcode, Region,
+    Traits, Type, Value, Values, rewrite,
+};
+use rustc_hash::FxHashMap;
+
+use crate::legalize::expand_op;
+use crate::simplify::context::has_constants;
+use crate::simplify::{Plan, control, fold, identities};
+
+/// Upstream's recipes use `math.fma` too.
+pub const WITH_FMA: MathFeatures = MathFeatures { fma: true, rsqrt_estimate_bits: 0 };
+
+/// The lanes of `x86vector.avx.rsqrt`.
+pub const AVX_LANES: u64 = 8;
+
+/// Replaces each op under `top` that `expand` takes, and then the internal steps that this makes.
+pub fn expand_all(
+    ir: &mut Ir,
+    top: Op,
+    mut expand: impl FnMut(&mut Builder, Op) -> Option<Values>,
+) -> Result<(), Diagnostic> {
+    let rules = [fold::constants, identities];
+    let folding = Plan { rules: &rules[..1], gathers_constants: true, ..Plan::default() };
+    super::each_region(ir, top, |ir, region: Region| {
+        folding.run(ir, region);
+        let mut lowering = Lowering {
+            first_new: ir.op_count(),
+            like: None,
+            splats: FxHashMap::default(),
+            sizes: None,
+        };
+        let changed = rewrite(ir, region, &mut |builder: &mut Builder, op| {
+            lowering.admit(builder.ir, op)?;
+            expand(builder, op).or_else(|| lowering.step(builder, op))
+        });
+        if changed {
+            Plan { rules: &rules, merges_equal_ops: true, ..folding }.run(ir, region);
+        }
+    })
+}
+
+struct Lowering {
+    /// Ops from this index on come from expansions.
+    first_new: usize,
+    /// An operand of the op being expanded, its sizes that are not known, and the splats made from them.
+    like: Option<Value>,
+    sizes: Option<Values>,
+    splats: FxHashMap<(Imm, Type), Value>,
+}
+
+impl Lowering {
+    fn is_new(&self, op: Op) -> bool {
+        op.as_u32() as usize >= self.first_new
+    }
+
+    /// `None` for an op on unranked tensors, for which no constant can be made.
+    fn admit(&mut self, ir: &Ir, op: Op) -> Option<()> {
+        if self.is_new(op) {
+            return Some(());
+        }
+        let like = *ir.operands(op).first()?;
+        (self.like, self.sizes) = (Some(like), None);
+        self.splats.clear();
+        (has_constants(ir, ir.ty(like)) || ir.shape(ir.ty(like)).is_some()).then_some(())
+    }
+
+    fn step(&mut self, builder: &mut Builder, op: Op) -> Option<Values> {
+        let opcode = Some(builder.ir[op].opcode).filter(|_| self.is_new(op))?;
+        match opcode {
+            Opcode::Const => self.constant(builder, op).map(|value| [value][..].into()),
+            Opcode::Rare => Some(rare_as_selects(builder, op)),
+            Opcode::RsqrtEstimate => {
+                Some([avx_rsqrt(builder, builder.ir.operands(op)[0])][..].into())
+            }
+            Opcode::ShlI | Opcode::ShrSI | Opcode::ShrUI => mask_shift(builder, op),
+            Opcode::Unknown => None,
+            _ if opcode.dialect() != "estrin" => None,
+            _ if opcode.is(Traits::APPROXIMATE) => {
+                estrin_math::expand_real(builder, op, Accuracy::Precise, WITH_FMA)
+            }
+            _ => expand_op(builder, op, &|_| true),
+        }
+    }
+
+    /// Expansions write every constant as 64 bits in the shape at hand, which MLIR may not allow.
+    fn constant(&mut self, builder: &mut Builder, op: Op) -> Option<Value> {
+        let (ty, imm) = (builder.cursor.shape, builder.ir[op].imm);
+        let element = builder.ir.element_type(ty);
+        if has_constants(builder.ir, ty) {
+            let (Imm::Bits(bits), Type::Int(65..)) = (imm, element) else { return None };
+            let int = builder.ir.int_attr(element, bits as i64);
+            let splat = AttrData::Dense { ty, elements: Box::new([int]) };
+            let attr = if ty == element { int } else { builder.ir.intern_attr(splat) };
+            return Some(builder.value(Opcode::Const, attr.into(), &[], ty));
+        }
+        let like = self.like?;
+        let sizes = self.sizes.get_or_insert_with(|| unknown_sizes(builder, like));
+        Some(*self.splats.entry((imm, ty)).or_insert_with(|| {
+            let scalar = builder.value(Opcode::Const, imm, &[], element);
+            foreign(builder, "tensor.splat", &[&[scalar], &sizes[..]].concat(), ty)
+        }))
+    }
+}
+
+fn foreign(builder: &mut Builder, name: &str, operands: &[Value], ty: Type) -> Value {
+    let op = builder.typed(Opcode::Unknown, Imm::None, operands, &[ty]);
+    builder.ir.details_mut(op).name = Some(name.into());
+    builder.ir.result(op)
+}
+
+fn unknown_sizes(builder: &mut Builder, tensor: Value) -> Values {
+    let shape = builder.ir.shape(builder.ir.ty(tensor)).unwrap_or_default().to_vec();
+    let size = |(axis, _)| {
+        let axis = builder.value(Opcode::Const, Imm::Bits(axis), &[], Type::Index);
+        foreign(builder, "tensor.dim", &[tensor, axis], Type::Index)
+    };
+    (0..).zip(shape).filter(|dim| dim.1 == Dim::Dynamic).map(size).collect()
+}
+
+fn rare_as_selects(builder: &mut Builder, op: Op) -> Values {
+    let operands = Values::from_slice(builder.ir.operands(op));
+    let careful = control::splice(builder, builder.ir.entry(builder.ir.regions(op)[0]), &[]);
+    let select = |(careful, &usual)| builder.op(Opcode::Select, &[operands[0], careful, usual]);
+    careful.into_iter().zip(&operands[1..]).map(select).collect()
+}
+
+/// We take a shift's amount modulo the width, where upstream gives poison.
+fn mask_shift(builder: &mut Builder, op: Op) -> Option<Values> {
+    let (opcode, &[x, amount]) = (builder.ir[op].opcode, builder.ir.operands(op)) else {
+        return None;
+    };
+    let amount_is_fixed = builder
+        .ir
+        .defining_op(amount)
+        .is_some_and(|op| matches!(builder.ir[op].opcode, Opcode::Const | Opcode::Unknown));
+    if amount_is_fixed || builder.ir[op].flags.contains(Flags::IN_RANGE) {
+        return None;
+    }
+    builder.cursor.flags = Flags::IN_RANGE;
+    Some(builder.express(WITH_FMA, |scope| {
+        let (x, amount) = (scope.expr(x), scope.expr(amount));
+        [x.binary(opcode, amount & (x.ty().bits() - 1)).value()][..].into()
+    }))
+}
+
+/// The estimate of a vector of a multiple of eight lanes, a row at a time.
+fn avx_rsqrt(builder: &mut Builder, x: Value) -> Value {
+    let ty = builder.ir.ty(x);
+    let rows = builder.ir.element_count(ty).unwrap_or_default() / AVX_LANES;
+    let mut vector = |shape: &[u64]| {
+        let shape = shape.iter().copied().map(Dim::Fixed).collect();
+        builder.ir.intern_type(estrin_ir::TypeData::Vector { shape, element: Type::F32 })
+    };
+    let (row_type, matrix_type) = (vector(&[AVX_LANES]), vector(&[rows, AVX_LANES]));
+    if ty == row_type {
+        return foreign(builder, "x86vector.avx.rsqrt", &[x], ty);
+    }
+    let reshape = |builder: &mut Builder, value, to| match ty == matrix_type {
+        true => value,
+        false => builder.value(Opcode::VectorShapeCast, Imm::None, &[value], to),
+    };
+    let matrix = reshape(builder, x, matrix_type);
+    let mut estimates = matrix;
+    for row in 0..rows {
+        let at_row = |builder: &mut Builder, opcode, operands: &[Value], ty| {
+            let op = builder.typed(opcode, Imm::None, operands, &[ty]);
+            builder.ir.set_position(op, &[Some(row as i64)]);
+            builder.ir.result(op)
+        };
+        let lanes = at_row(builder, Opcode::VectorExtract, &[matrix], row_type);
+        let estimate = foreign(builder, "x86vector.avx.rsqrt", &[lanes], row_type);
+        estimates = at_row(builder, Opcode::VectorInsert, &[estimate, estimates], matrix_type);
+    }
+    reshape(builder, estimates, ty)
+}
+
+/// The element type of the op's first operand.
+pub fn element(ir: &Ir, op: Op) -> Option<Type> {
+    ir.operands(op).first().map(|&first| ir.element_type(ir.ty(first)))
+}
+
+/// The floats that expansions are written for.
+pub fn is_common_float(ty: Type) -> bool {
+    matches!(ty, Type::F16 | Type::BF16 | Type::F32 | Type::F64)
+}
+
+/// The replacement of `op` as arithmetic on its operands, by steps that carry no flags.
+pub fn express(
+    builder: &mut Builder,
+    op: Op,
+    write: impl for<'s> FnOnce(&[estrin_ir::Expr<'s>]) -> estrin_ir::Expr<'s>,
+) -> Values {
+    let operands = Values::from_slice(builder.ir.operands(op));
+    builder.cursor.flags = Flags::empty();
+    builder.express(MathFeatures::default(), |scope| {
+        let operands: Vec<_> = operands.iter().map(|&operand| scope.expr(operand)).collect();
+        [write(&operands).value()][..].into()
+    })
+}

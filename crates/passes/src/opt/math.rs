@@ -1,0 +1,104 @@
+//! The passes that replace math and complex ops by recipes and exact expansions.
+
+use estrin_ir::{
+    Accuracy, Builder, Diagnostic, Expr, Flags, Ir, MathFeatures, Op, Opcode, Type, Values,
+};
+use estrin_math::{ComplexRange, expand_complex, expand_real};
+
+use super::lower::{AVX_LANES, WITH_FMA, element, expand_all, express, is_common_float};
+use crate::legalize::expand_op;
+
+/// A longer vector would take too many instructions to spell out.
+const MAX_UNROLLED_LANES: u64 = 4096;
+
+pub fn approximate(ir: &mut Ir, top: Op, accuracy: Accuracy, avx2: bool) -> Result<(), Diagnostic> {
+    expand_all(ir, top, |builder, op| {
+        let ty = builder.cursor.shape;
+        let lanes = builder.ir.element_count(ty).filter(|_| avx2 && builder.ir.is_vector(ty));
+        let estimates =
+            lanes.is_some_and(|lanes| lanes % AVX_LANES == 0 && lanes <= MAX_UNROLLED_LANES);
+        let features =
+            MathFeatures { rsqrt_estimate_bits: if estimates { 11 } else { 0 }, ..WITH_FMA };
+        expand_real(builder, op, accuracy, features)
+    })
+}
+
+pub fn lower_complex(ir: &mut Ir, top: Op, range: ComplexRange) -> Result<(), Diagnostic> {
+    expand_all(ir, top, |builder, op| expand_complex(builder, op, range))
+}
+
+const EXPANDABLE: &[Opcode] = {
+    use Opcode::*;
+    &[
+        Acosh, Asinh, Atanh, Ceil, ClampF, Cosh, Ctlz, Exp2, Fma, FPowI, PowF, Round, RoundEven,
+        Rsqrt, Sinh, Tan, Tanh,
+    ]
+};
+
+/// The op of `--math-expand-ops` that has this name, with or without its dialect.
+pub fn expandable(name: &str) -> Result<Opcode, String> {
+    let short = |opcode: &Opcode| opcode.name().trim_start_matches("math.");
+    let found = EXPANDABLE.iter().find(|opcode| short(opcode) == name.trim_start_matches("math."));
+    found.copied().ok_or_else(|| {
+        format!("some of {}", EXPANDABLE.iter().map(short).collect::<Vec<_>>().join(", "))
+    })
+}
+
+pub fn expand(ir: &mut Ir, top: Op, chosen: &[Opcode]) -> Result<(), Diagnostic> {
+    let chosen = if chosen.is_empty() { EXPANDABLE } else { chosen };
+    let features = MathFeatures { fma: false, ..WITH_FMA };
+    expand_all(ir, top, |builder, op| {
+        let opcode = Some(builder.ir[op].opcode).filter(|opcode| chosen.contains(opcode))?;
+        match (opcode, element(builder.ir, op)?) {
+            (Opcode::Ctlz, Type::I32 | Type::I64) | (Opcode::ClampF, _) => {
+                expand_op(builder, op, &|_| true)
+            }
+            (Opcode::Ctlz, Type::Int(1..64) | Type::Index) => {
+                Some(express(builder, op, |x| leading_zeros(x[0])))
+            }
+            (_, ty) if !is_common_float(ty) => None,
+            (Opcode::FPowI, _) => whole_power(builder, op),
+            (Opcode::Fma, _) if builder.ir[op].flags.contains(Flags::REASSOC) => {
+                Some(unfused(builder, op))
+            }
+            _ => expand_real(builder, op, Accuracy::Precise, features)
+                .or_else(|| expand_op(builder, op, &|_| true)),
+        }
+    })
+}
+
+fn leading_zeros(x: Expr<'_>) -> Expr<'_> {
+    let (wide, widen, narrow) = match x.ty() {
+        Type::Index => (Type::I64, Opcode::IndexCastUI, Opcode::IndexCastUI),
+        ty => (if ty.bits() < 32 { Type::I32 } else { Type::I64 }, Opcode::ExtUI, Opcode::TruncI),
+    };
+    (x.cast(widen, wide).unary(Opcode::Ctlz) - (wide.bits() - x.ty().bits())).cast(narrow, x.ty())
+}
+
+fn unfused(builder: &mut Builder, op: Op) -> Values {
+    let operands = Values::from_slice(builder.ir.operands(op));
+    // The product may overflow although the sum would not.
+    builder.cursor.flags -= Flags::NINF;
+    let product = builder.op(Opcode::MulF, &operands[..2]);
+    [builder.op(Opcode::AddF, &[product, operands[2]])][..].into()
+}
+
+/// A step for each bit of a variable exponent, since vectors and tensors cannot loop by element.
+fn whole_power(builder: &mut Builder, op: Op) -> Option<Values> {
+    let exponent = builder.ir.operands(op)[1];
+    if builder.ir.constant(exponent).is_some() {
+        return expand_op(builder, op, &|_| true);
+    }
+    let width = builder.ir.element_type(builder.ir.ty(exponent)).bits();
+    (1..=64).contains(&width).then(|| {
+        express(builder, op, |operands| {
+            let (mut square, exponent) = (operands[0], operands[1]);
+            let (mut product, count) = (square.like(1.0), exponent.abs());
+            for bit in 0..width {
+                product = (count & 1u64 << bit).eq(0).select(product, product * square);
+                square = square * square;
+            }
+            exponent.lt(0).select(1.0 / product, product)
+        })
+    })
+}

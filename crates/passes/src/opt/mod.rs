@@ -1,0 +1,263 @@
+//! The passes of `estrin opt`, under upstream's names and with its options. docs/passes.md lists
+//! where they differ from upstream's.
+
+mod arith;
+mod branches;
+mod canonicalize;
+mod extend;
+mod folds;
+mod inline;
+mod lower;
+mod math;
+mod settings;
+mod small_floats;
+mod symbols;
+
+use estrin_ir::{Accuracy, Diagnostic, Ir, Module, Op};
+
+use crate::simplify::context::{RuleSet, rule_sets};
+use crate::simplify::{Plan, fold, identities, powers, share};
+use settings::{Settings, choice, list, number, switch};
+
+rule_sets!(canonical, algebraic, uplift);
+
+pub struct Pass {
+    pub name: &'static str,
+    pub summary: &'static str,
+    pub options: &'static [PassOption],
+    run: fn(&mut Ir, Op, &Settings) -> Result<(), Diagnostic>,
+}
+
+pub struct PassOption {
+    pub name: &'static str,
+    pub summary: &'static str,
+    /// On failure, says what was expected.
+    set: fn(&mut Settings, &str) -> Result<(), String>,
+}
+
+/// A pass with its options read.
+pub struct Configured {
+    pass: &'static Pass,
+    settings: Settings,
+}
+
+const ENABLE_AVX2: PassOption = PassOption {
+    name: "enable-avx2",
+    summary: "start rsqrt on vectors of 8n f32s from `x86vector.avx.rsqrt`",
+    set: |to, text| switch(&mut to.avx2, text),
+};
+
+pub static PASSES: &[Pass] = &[
+    Pass {
+        name: "canonicalize",
+        summary: "Fold constants, apply identities and remove dead code",
+        options: &[
+            PassOption {
+                name: "max-iterations",
+                summary: "the most rounds, or -1 for no limit (default 10)",
+                set: |to, text| number(&mut to.rounds, text),
+            },
+            PassOption {
+                name: "region-simplify",
+                summary: "`normal` also removes dead blocks and block arguments; `disabled` does not",
+                set: |to, text| {
+                    choice(&mut to.removes_blocks, text, &[("normal", true), ("disabled", false)])
+                },
+            },
+            PassOption {
+                name: "test-convergence",
+                summary: "fail if the last round still changed something",
+                set: |to, text| switch(&mut to.must_converge, text),
+            },
+        ],
+        run: canonicalize::run,
+    },
+    Pass {
+        name: "cse",
+        summary: "Merge equal ops and remove dead code",
+        options: &[],
+        run: |ir, op, _| walk(ir, op, Plan { merges_equal_ops: true, ..Plan::default() }),
+    },
+    Pass {
+        name: "inline",
+        summary: "Replace calls by their callees, and remove the private functions that leaves unused",
+        options: &[
+            PassOption {
+                name: "default-pipeline",
+                summary: "what follows: `canonicalize` (the default), or nothing",
+                set: |to, text| {
+                    choice(&mut to.canonicalizes, text, &[("canonicalize", true), ("", false)])
+                },
+            },
+            PassOption {
+                name: "inlining-threshold",
+                summary: "the largest callee to inline, in percent of its caller's size",
+                set: |to, text| number(&mut to.threshold, text),
+            },
+        ],
+        run: inline::run,
+    },
+    Pass {
+        name: "math-approximate",
+        summary: "Replace math functions by straight-line code with a stated error bound",
+        options: &[
+            PassOption {
+                name: "accuracy",
+                summary: "`precise` (1 ULP, the default) or `fast` (3.5 ULP)",
+                set: |to, text| {
+                    choice(
+                        &mut to.accuracy,
+                        text,
+                        &[("precise", Accuracy::Precise), ("fast", Accuracy::Fast)],
+                    )
+                },
+            },
+            ENABLE_AVX2,
+        ],
+        run: |ir, op, settings| math::approximate(ir, op, settings.accuracy, settings.avx2),
+    },
+    Pass {
+        name: "test-math-polynomial-approximation",
+        summary: "`--math-approximate` with `accuracy=fast`",
+        options: &[ENABLE_AVX2],
+        run: |ir, op, settings| math::approximate(ir, op, Accuracy::Fast, settings.avx2),
+    },
+    Pass {
+        name: "convert-complex-to-standard",
+        summary: "Replace complex ops by arith and math ops on their parts",
+        options: &[PassOption {
+            name: "complex-range",
+            summary: "`improved` (the default); `basic` or `none` for the short formulas; `full` for Annex G's product",
+            set: |to, text| choice(&mut to.complex_range, text, settings::COMPLEX_RANGES),
+        }],
+        run: |ir, op, settings| math::lower_complex(ir, op, settings.complex_range),
+    },
+    Pass {
+        name: "arith-expand",
+        summary: "Expand rounding divisions, minima, maxima and scaling conversions",
+        options: &[
+            PassOption {
+                name: "include-bf16",
+                summary: "expand conversions between bf16 and f32 too",
+                set: |to, text| switch(&mut to.bf16, text),
+            },
+            PassOption {
+                name: "include-f4e2m1",
+                summary: "expand conversions to and from f4E2M1FN too",
+                set: |to, text| switch(&mut to.f4e2m1, text),
+            },
+            PassOption {
+                name: "include-f8e8m0",
+                summary: "expand conversions to and from f8E8M0FNU too",
+                set: |to, text| switch(&mut to.f8e8m0, text),
+            },
+        ],
+        run: arith::expand,
+    },
+    Pass {
+        name: "math-expand-ops",
+        summary: "Expand the math ops that many targets lack",
+        options: &[PassOption {
+            name: "ops",
+            summary: "the ops to expand, such as `tanh,tan` (default: all that it can)",
+            set: |to, text| list(&mut to.expanded, text, math::expandable),
+        }],
+        run: |ir, op, settings| math::expand(ir, op, &settings.expanded),
+    },
+    Pass {
+        name: "math-extend-to-supported-types",
+        summary: "Compute math ops on narrow floats in a wider type",
+        options: &[
+            PassOption {
+                name: "extra-types",
+                summary: "the types that are supported besides f32 and f64",
+                set: |to, text| list(&mut to.supported, text, settings::float),
+            },
+            PassOption {
+                name: "target-type",
+                summary: "the type to compute in (default f32)",
+                set: |to, text| settings::float(text).map(|float| to.target = float),
+            },
+        ],
+        run: extend::run,
+    },
+    Pass {
+        name: "math-sincos-fusion",
+        summary: "Make one `math.sincos` of the sine and the cosine of a value",
+        options: &[],
+        run: |ir, op, _| each_region(ir, op, share::sines_and_cosines),
+    },
+    Pass {
+        name: "math-uplift-to-fma",
+        summary: "Fuse a multiply and an add that both have `contract`",
+        options: &[],
+        run: |ir, op, _| apply(ir, op, &[fold::constants, identities, uplift]),
+    },
+    Pass {
+        name: "test-math-algebraic-simplification",
+        summary: "Replace powers with a small constant exponent by multiplies and roots",
+        options: &[],
+        run: |ir, op, _| apply(ir, op, &[fold::constants, identities, powers, algebraic]),
+    },
+];
+
+fn each_region<R>(
+    ir: &mut Ir,
+    op: Op,
+    mut run: impl FnMut(&mut Ir, estrin_ir::Region) -> R,
+) -> Result<(), Diagnostic> {
+    for region in ir.regions(op).to_vec() {
+        run(ir, region);
+    }
+    Ok(())
+}
+
+fn walk(ir: &mut Ir, op: Op, plan: Plan) -> Result<(), Diagnostic> {
+    each_region(ir, op, |ir, region| plan.run(ir, region))
+}
+
+fn apply(ir: &mut Ir, op: Op, rules: &[RuleSet]) -> Result<(), Diagnostic> {
+    walk(ir, op, Plan { rules, gathers_constants: true, ..Plan::default() })
+}
+
+impl Pass {
+    pub fn find(name: &str) -> Option<&'static Pass> {
+        PASSES.iter().find(|pass| pass.name == name)
+    }
+
+    /// Takes the options as names and values. The items of a list are separated by commas.
+    pub fn configure(&'static self, options: &[(&str, &str)]) -> Result<Configured, Diagnostic> {
+        let mut settings = Settings::default();
+        for &(name, value) in options {
+            let Some(option) = self.options.iter().find(|option| option.name == name) else {
+                let names: Vec<_> = self.options.iter().map(|option| option.name).collect();
+                let error = Diagnostic::new(format!("`--{}` has no option `{name}`", self.name));
+                return Err(error.with_help(match names.is_empty() {
+                    true => "it takes no options".into(),
+                    false => format!("its options are {}", names.join(", ")),
+                }));
+            };
+            (option.set)(&mut settings, value).map_err(|expected| {
+                Diagnostic::new(format!("`--{}` does not offer `{name}={value}`", self.name))
+                    .with_help(format!("expected {expected}"))
+            })?;
+        }
+        Ok(Configured { pass: self, settings })
+    }
+}
+
+impl Configured {
+    pub fn run(&self, module: &mut Module) -> Result<(), Diagnostic> {
+        self.run_on(&mut module.ir, module.top)
+    }
+
+    /// Runs on what one op holds. Its regions must use no value from outside.
+    pub fn run_on(&self, ir: &mut Ir, op: Op) -> Result<(), Diagnostic> {
+        (self.pass.run)(ir, op, &self.settings)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    crate::simplify::tests::rule_tests!("opt": canonical, algebraic, uplift);
+}
