@@ -4,6 +4,7 @@ mod array;
 mod common;
 mod compile;
 mod files;
+mod opt;
 mod run;
 
 use std::ffi::OsString;
@@ -27,6 +28,8 @@ enum Command {
     Run(run::Args),
     /// Write an object file, its assembly, its C header or its MLIR
     Compile(compile::Args),
+    /// Run passes on MLIR, as mlir-opt does
+    Opt(opt::Args),
 }
 
 enum Failure {
@@ -34,6 +37,8 @@ enum Failure {
     Input(Error),
     /// Exit status 2.
     Usage(Error),
+    /// Exit status 1, after errors that have been printed.
+    Reported,
 }
 
 impl From<Error> for Failure {
@@ -48,9 +53,13 @@ pub fn main(words: impl IntoIterator<Item = OsString>) -> u8 {
     if words.get(1).is_some_and(|command| command == "run") {
         run::protect_minus_signs(&mut words);
     }
+    if words.get(1).is_some_and(|command| command == "opt") {
+        opt::respell(&mut words);
+    }
     let outcome = match Cli::try_parse_from(words).map(|cli| cli.command) {
         Ok(Command::Run(args)) => args.run(),
         Ok(Command::Compile(args)) => args.run(),
+        Ok(Command::Opt(args)) => args.run(),
         Err(error) => {
             _ = error.print();
             return if error.use_stderr() { 2 } else { 0 };
@@ -58,6 +67,7 @@ pub fn main(words: impl IntoIterator<Item = OsString>) -> u8 {
     };
     let (status, error) = match outcome {
         Ok(()) => return 0,
+        Err(Failure::Reported) => return 1,
         Err(Failure::Input(error)) => (1, error),
         Err(Failure::Usage(error)) => (2, error),
     };
