@@ -5,7 +5,7 @@ use estrin_ir::{Builder, Flags, Function, Imm, Opcode, Relation, Scalar, Signatu
 use estrin_passes::legalize::{legalize, saturate_conversions};
 use fastrand::Rng;
 
-use super::machines::{MACHINES, assert_legal};
+use super::machines::{MACHINES, assert_legal, run};
 use super::samples::{edges, random};
 
 /// One op, and where its operands come from.
@@ -100,20 +100,8 @@ impl Case {
             if tried.contains(&listing) {
                 continue;
             }
-            // The interpreter knows nothing of split words, so the caller splits them.
-            let split = |x: &Scalar| match x.ty {
-                Type::I64 | Type::Index if features.word == Type::I32 => {
-                    vec![Scalar::new(Type::I32, x.bits), Scalar::new(Type::I32, x.bits >> 32)]
-                }
-                _ => vec![*x],
-            };
-            let passed = |row: &[Scalar]| row.iter().flat_map(split).collect::<Vec<_>>();
-            let types = |row: &[Scalar]| passed(row).iter().map(|x| x.ty).collect();
-            legal.signature = Signature { inputs: types(&rows[0]), outputs: types(&expected[0]) };
-            let interpreter = Interpreter::new(&legal).unwrap();
-            for (row, expected) in rows.iter().zip(&expected) {
-                let got = interpreter.call(&passed(row));
-                let agrees = got.iter().zip(passed(expected)).all(|(&x, y)| self.accepts(x, y));
+            for ((row, expected), got) in rows.iter().zip(&expected).zip(run(legal, features, rows)) {
+                let agrees = got.iter().zip(expected).all(|(&x, &y)| self.accepts(x, y));
                 assert!(agrees, "{self:x?} on {name}: {row:x?} gave {got:x?}, not {expected:x?}");
             }
             tried.push(listing);

@@ -1,12 +1,10 @@
-//! Made-up targets, and the check that a function is legal on one.
+//! Made-up targets, the check that a function is legal on one, and a way to run it.
 
-use std::hash::{BuildHasher, BuildHasherDefault};
-
-use estrin_ir::{Features, Flags, Function, MathFeatures, OpShape, Opcode, Relation, Type};
+use estrin_eval::Interpreter;
+use estrin_ir::{Features, Flags, Function, MathFeatures, OpShape, Opcode, Relation, Scalar, Type};
 use estrin_passes::legalize::is_core;
-use rustc_hash::FxHasher;
 
-pub const MACHINES: [(&str, Features); 6] = [
+pub static MACHINES: [(&str, Features); 6] = [
     ("nothing", machine(Type::I64, |_| false)),
     ("everything", machine(Type::I64, |_| true)),
     ("one half", machine(Type::I64, coin)),
@@ -21,8 +19,37 @@ const fn machine(word: Type, is_native: fn(OpShape) -> bool) -> Features {
 }
 
 fn coin(shape: OpShape) -> bool {
-    let key = (shape.opcode.name(), shape.operand, shape.result);
-    BuildHasherDefault::<FxHasher>::default().hash_one(key).count_ones().is_multiple_of(2)
+    let key = (shape.opcode as u32) << 16 | shape.operand.bits() << 8 | shape.result.bits();
+    fastrand::Rng::with_seed(key.into()).bool()
+}
+
+/// The results for each row. The interpreter knows nothing of split words, so this splits them.
+pub fn run(mut legal: Function, features: &Features, rows: &[Vec<Scalar>]) -> Vec<Vec<Scalar>> {
+    let is_split = |ty: Type| features.word == Type::I32 && ty.is_int() && ty.bits() == 64;
+    let holders = |&ty: &Type| match ty {
+        Type::Complex(format) => vec![Type::Float(format); 2],
+        _ if is_split(ty) => vec![Type::I32; 2],
+        _ => vec![ty],
+    };
+    let outputs = legal.signature.outputs.clone();
+    for types in [&mut legal.signature.inputs, &mut legal.signature.outputs] {
+        *types = types.iter().flat_map(holders).collect();
+    }
+    let split = |&x: &Scalar| match is_split(x.ty) {
+        true => vec![Scalar::new(Type::I32, x.bits), Scalar::new(Type::I32, x.bits >> 32)],
+        false => vec![x],
+    };
+    let interpreter = Interpreter::new(&legal).unwrap();
+    let call = |row: &Vec<Scalar>| {
+        let arguments: Vec<_> = row.iter().flat_map(split).collect();
+        let mut results = interpreter.call(&arguments).into_iter();
+        let join = |ty: &Type| match results.by_ref().take(holders(ty).len()).collect::<Vec<_>>() {
+            words if is_split(*ty) => vec![Scalar::new(*ty, words[0].bits | words[1].bits << 32)],
+            parts => parts,
+        };
+        outputs.iter().flat_map(join).collect()
+    };
+    rows.iter().map(call).collect()
 }
 
 pub fn assert_legal(function: &Function, features: &Features) {

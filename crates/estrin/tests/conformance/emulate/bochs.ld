@@ -1,0 +1,5 @@
+SECTIONS {
+  .rom 0xf0000 : { *(.rom) }
+  .ram : { *(*data* .text*) }
+  /DISCARD/ : { *(.eh_frame .note*) }
+}

@@ -1,0 +1,150 @@
+//! Objects linked to C from clang, and run on a real or an emulated processor.
+
+mod driver;
+
+use std::fs::{self, File};
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use driver::Driver;
+
+use crate::arrays::ByteOrder;
+use crate::subject::Subject;
+
+pub struct Processor {
+    /// What makes clang compile for it.
+    pub clang: &'static [&'static str],
+    pub order: ByteOrder,
+    pub emulator: Emulator,
+}
+
+pub enum Emulator {
+    /// The program and the CPU model.
+    Qemu(&'static str, &'static str),
+    /// A Skylake-X with no operating system, since qemu has no AVX-512.
+    Bochs,
+}
+
+impl Processor {
+    /// Checks both entry points of every kernel, in one start of the emulator. `compile` writes a
+    /// subject's object, with a prefix on its names.
+    pub fn check(
+        &self,
+        subjects: &[&Subject],
+        compile: impl Fn(&Subject, &str) -> Result<Vec<u8>, String>,
+    ) -> Result<(), String> {
+        let folder = tempfile::tempdir().unwrap();
+        let folder = folder.path();
+        let (mut driver, mut objects, mut pending) = (Driver::default(), Vec::new(), Vec::new());
+        for (index, &subject) in subjects.iter().enumerate() {
+            let prefix = format!("s{index}_");
+            objects.push(format!("{prefix}.o"));
+            fs::write(folder.join(&objects[index]), compile(subject, &prefix)?).unwrap();
+            for kernel in &subject.kernels {
+                let symbol = format!("{prefix}{}", kernel.name);
+                pending.push((kernel, driver.add(&symbol, kernel, self.order)));
+            }
+        }
+        objects.push(self.clang(folder, "driver.c", &driver.source(), 0)?);
+        let arena = match self.emulator {
+            Emulator::Qemu(qemu, cpu) => {
+                self.run_qemu(folder, &objects, &driver.arena, qemu, cpu)?
+            }
+            Emulator::Bochs => self.run_bochs(folder, &objects, &driver.arena)?,
+        };
+        if !driver.wrote_only_outputs(&arena) {
+            return Err("a kernel wrote outside its outputs".into());
+        }
+        for (kernel, outputs) in pending {
+            for (suffix, outputs) in [("_map", outputs.map), ("", outputs.scalar)] {
+                let arrays: Vec<_> = outputs.into_iter().map(|output| &arena[output]).collect();
+                let entry = format!("{}{suffix}", kernel.name);
+                kernel.check(&entry, &self.order.results(kernel, &arrays))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn run_qemu(
+        &self,
+        folder: &Path,
+        objects: &[String],
+        arena: &[u8],
+        qemu: &str,
+        cpu: &str,
+    ) -> Result<Vec<u8>, String> {
+        let runner = self.clang(folder, "runner.c", include_str!("runner.c"), arena.len())?;
+        // A low image base, because the MIPS entry code builds 32-bit addresses.
+        let link = ["ld.lld-22", "--image-base=0x400000", "-o", "program", &runner];
+        run(command(folder, &link).args(objects))?;
+        run(command(folder, &[qemu, "-cpu", cpu, "program"]).stdin(input(folder, arena)))
+    }
+
+    fn run_bochs(
+        &self,
+        folder: &Path,
+        objects: &[String],
+        arena: &[u8],
+    ) -> Result<Vec<u8>, String> {
+        const ROM_BYTES: usize = 0x1_0000;
+        const RAM: usize = 0x10_0000;
+        const ARENA: usize = 0x100_0000;
+        let rom = self.clang(folder, "bochs.S", include_str!("bochs.S"), ARENA)?;
+        fs::write(folder.join("bochs.ld"), include_str!("bochs.ld")).unwrap();
+        let link = ["ld.lld-22", "-T", "bochs.ld", "-e", "run_all", "--oformat=binary", "-o", "-"];
+        let mut image = run(command(folder, &link).arg(rom).args(objects))?;
+        let mut ram = image.split_off(ROM_BYTES);
+        assert!(ram.len() <= ARENA - RAM, "the code overlaps the arena");
+        ram.resize(ARENA - RAM, 0);
+        ram.extend_from_slice(arena);
+        fs::write(folder.join("rom"), image).unwrap();
+        fs::write(folder.join("ram"), &ram).unwrap();
+        fs::write(folder.join("bochsrc"), include_str!("bochsrc")).unwrap();
+
+        // Bochs 2.7 maps memory on first use, and scrambles a large image unless it is read in order.
+        let pages = (RAM..RAM + ram.len()).step_by(0x1_0000).chain([RAM + ram.len()]);
+        let mut script: String = pages.map(|address| format!("xp {address}\n")).collect();
+        script += &format!("c\nwritemem \"out\" {ARENA} {}\nq\n", arena.len());
+        let mut bochs = command(folder, &["bochs-bin", "-q", "-f", "bochsrc"]);
+        let ended = run(bochs.env("TERM", "dumb").stdin(input(folder, script.as_bytes())));
+        fs::read(folder.join("out")).map_err(|_| format!("Bochs stopped early: {:?}", ended.err()))
+    }
+
+    /// Compiles `source` with `ARENA` defined, and names the object.
+    fn clang(
+        &self,
+        folder: &Path,
+        name: &str,
+        source: &str,
+        arena: usize,
+    ) -> Result<String, String> {
+        let (object, arena) = (format!("{name}.o"), format!("-DARENA={arena}"));
+        fs::write(folder.join(name), source).unwrap();
+        let clang = ["clang-22", "-ffreestanding", "-c", name, &arena, "-o", &object];
+        run(command(folder, &clang).args(self.clang))?;
+        Ok(object)
+    }
+}
+
+/// With a time limit, since wrong code may loop for ever.
+fn command(folder: &Path, words: &[&str]) -> Command {
+    let mut command = Command::new("timeout");
+    command.args(["--signal=KILL", "120"]).args(words).current_dir(folder);
+    command
+}
+
+fn input(folder: &Path, bytes: &[u8]) -> Stdio {
+    fs::write(folder.join("input"), bytes).unwrap();
+    File::open(folder.join("input")).unwrap().into()
+}
+
+fn run(command: &mut Command) -> Result<Vec<u8>, String> {
+    let output = command.output().map_err(|error| format!("{command:?}: {error}"))?;
+    if !output.status.success() {
+        let errors = String::from_utf8_lossy(&output.stderr);
+        let last: Vec<_> = errors.lines().rev().take(12).collect();
+        let last: Vec<_> = last.into_iter().rev().collect();
+        return Err(format!("{command:?}: {}\n{}", output.status, last.join("\n")));
+    }
+    Ok(output.stdout)
+}

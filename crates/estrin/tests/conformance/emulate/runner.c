@@ -1,0 +1,62 @@
+// A freestanding program: reads the arena from standard input, calls run_all on it and writes it
+// back. ARENA is its size in bytes.
+void run_all(char *arena);
+static _Alignas(64) char arena[ARENA];
+
+// SYS: instruction, then the registers of the call number, arguments and result.
+#if defined __x86_64__
+enum { READ = 0, WRITE = 1, EXIT = 60 };
+#define SYS "syscall", "rax", "rdi", "rsi", "rdx", "rax", "rcx", "r11"
+__asm__(".globl _start; _start: call runner_main");
+#elif defined __aarch64__
+enum { READ = 63, WRITE = 64, EXIT = 93 };
+#define SYS "svc 0", "x8", "x0", "x1", "x2", "x0", "cc"
+__asm__(".globl _start; _start: b runner_main");
+#elif defined __riscv
+enum { READ = 63, WRITE = 64, EXIT = 93 };
+#define SYS "ecall", "a7", "a0", "a1", "a2", "a0", "cc"
+__asm__(".globl _start; _start: j runner_main");
+#elif defined __loongarch64
+enum { READ = 63, WRITE = 64, EXIT = 93 };
+#define SYS "syscall 0", "a7", "a0", "a1", "a2", "a0", \
+  "t0", "t1", "t2", "t3", "t4", "t5", "t6", "t7", "t8"
+__asm__(".globl _start; _start: b runner_main");
+#elif defined __mips__
+#ifdef __mips64
+enum { READ = 5000, WRITE = 5001, EXIT = 5058 };
+#define GROW "nop"
+#else
+enum { READ = 4003, WRITE = 4004, EXIT = 4001 };
+#define GROW "addiu $sp, -16"
+#endif
+// Failure is a flag in $7 with a positive errno, so make the result -1.
+#define SYS "syscall; beqz $7, 1f; li $2, -1; 1:", "$2", "$4", "$5", "$6", "$2", \
+  "$1", "$3", "$7", "$8", "$9", "$10", "$11", "$12", "$13", "$14", "$15", "$24", "$25"
+// Position-independent code expects its own address in $25; o32 expects stack for arguments.
+__asm__(".globl _start; _start: lui $28, %hi(_gp); addiu $28, %lo(_gp);"
+        "lui $25, %hi(runner_main); addiu $25, %lo(runner_main);" GROW "; jalr $25");
+#endif
+
+#define CALL(insn, rn, ra, rb, rc, result, ...)                                  \
+  register long n __asm__(rn) = number, a __asm__(ra) = fd, c __asm__(rc) = size; \
+  register char *b __asm__(rb) = data;                                           \
+  register long r __asm__(result);                                               \
+  __asm__ volatile(insn : "=r"(r) : "r"(n), "r"(a), "r"(b), "r"(c) : "memory", __VA_ARGS__)
+#define EXPAND(...) CALL(__VA_ARGS__)
+static long sys(long number, long fd, char *data, long size) {
+  EXPAND(SYS);
+  return r;
+}
+
+static void transfer(long number, long fd) {
+  for (long done = 0, step; done < ARENA; done += step)
+    if ((step = sys(number, fd, arena + done, ARENA - done)) <= 0) sys(EXIT, 3, 0, 0);
+}
+
+void runner_main(void) {
+  void (*volatile call)(char *) = run_all;  // indirect: sets $25 on MIPS
+  transfer(READ, 0);
+  call(arena);
+  transfer(WRITE, 1);
+  sys(EXIT, 0, 0, 0);
+}

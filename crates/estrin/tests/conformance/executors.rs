@@ -1,0 +1,127 @@
+//! Every way to run a kernel. A back end joins the suite with a row here.
+
+use estrin::{Accuracy, Format, Options, Program, Target};
+
+use crate::arrays::{ByteOrder, size};
+use crate::emulate::{Emulator, Processor};
+use crate::subject::{Kernel, Results, Subject};
+
+pub struct Executor {
+    pub name: &'static str,
+    target: &'static str,
+    cpu: Option<&'static str>,
+    /// Where its objects run. Without one, it runs `NAME_map` in this process.
+    processor: Option<Processor>,
+}
+
+/// The JIT takes the host's best level where that is below a row's.
+pub const EXECUTORS: &[Executor] = &[
+    INTERPRETER,
+    Executor::in_process("jit", "native", None),
+    #[cfg(target_arch = "x86_64")]
+    Executor::in_process("jit-v2", "native", Some("x86-64-v2")),
+    #[cfg(target_arch = "x86_64")]
+    Executor::in_process("jit-v3", "native", Some("x86-64-v3")),
+    // Each emulated CPU is the oldest of its level, so a newer instruction is a failure.
+    Executor::amd64("x86-64-v2", Emulator::Qemu("qemu-x86_64", "Nehalem")),
+    Executor::amd64("x86-64-v3", Emulator::Qemu("qemu-x86_64", "Haswell")),
+    Executor::amd64("x86-64-v4", Emulator::Bochs),
+];
+
+pub const INTERPRETER: Executor = Executor::in_process("interp", "interp", None);
+
+impl Executor {
+    const fn in_process(
+        name: &'static str,
+        target: &'static str,
+        cpu: Option<&'static str>,
+    ) -> Self {
+        Executor { name, target, cpu, processor: None }
+    }
+
+    const fn amd64(level: &'static str, emulator: Emulator) -> Self {
+        let clang = &["--target=x86_64-linux-gnu"];
+        let processor = Some(Processor { clang, order: ByteOrder::Little, emulator });
+        Executor { name: level, target: "amd64", cpu: Some(level), processor }
+    }
+
+    /// Describes each subject that fails.
+    pub fn failures(&self, subjects: &[&Subject]) -> Vec<String> {
+        match (self.check(subjects), subjects) {
+            (Ok(()), _) => Vec::new(),
+            (Err(error), [subject]) => vec![format!("{}: {error}", subject.label)],
+            // A crash names no subject, so halve the batch until it does.
+            (Err(error), _) => {
+                let (first, second) = subjects.split_at(subjects.len() / 2);
+                let failures = [self.failures(first), self.failures(second)].concat();
+                if failures.is_empty() {
+                    vec![format!("only in a batch: {error}")]
+                } else {
+                    failures
+                }
+            }
+        }
+    }
+
+    fn check(&self, subjects: &[&Subject]) -> Result<(), String> {
+        if let Some(processor) = &self.processor {
+            let compile = |subject: &_, prefix: &_| self.emit(subject, Format::Object, prefix);
+            return processor.check(subjects, compile);
+        }
+        for subject in subjects {
+            for kernel in &subject.kernels {
+                kernel.check(&format!("{}_map", kernel.name), &self.run(subject, kernel)?)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn emit(&self, subject: &Subject, format: Format, prefix: &str) -> Result<Vec<u8>, String> {
+        attempt(|| {
+            Program::from_mlir(&subject.text)?.emit(format, &[], prefix, &self.options(subject)?)
+        })
+    }
+
+    #[expect(unsafe_code, reason = "it calls a kernel on raw arrays")]
+    pub fn run(&self, subject: &Subject, kernel: &Kernel) -> Result<Results, String> {
+        let compiled = attempt(|| {
+            let program = Program::from_mlir(&subject.text)?.with_entry(&kernel.name)?;
+            program.compile(&[], &self.options(subject)?)
+        })?;
+        let (count, inputs) = (kernel.calls.len(), ByteOrder::HOST.inputs(kernel));
+        let outputs = kernel.signature.outputs.iter().map(|&ty| vec![0xA5; size(ty) * count]);
+        let mut buffers: Vec<Vec<u8>> = inputs.into_iter().chain(outputs).collect();
+        let mut arrays: Vec<&mut [u8]> = buffers.iter_mut().map(aligned).collect();
+        let pointers: Vec<_> = arrays.iter_mut().map(|array| array.as_mut_ptr()).collect();
+        // SAFETY: each input and output has an aligned array of its own, with `count` elements.
+        unsafe { compiled.map_raw(&pointers, count) };
+        let outputs = arrays[kernel.signature.inputs.len()..].iter().map(|array| &**array);
+        Ok(ByteOrder::HOST.results(kernel, &outputs.collect::<Vec<_>>()))
+    }
+
+    fn options(&self, subject: &Subject) -> Result<Options, estrin::Error> {
+        let (mut options, target) = (Options::default(), self.target.parse::<Target>()?);
+        options.target = self.cpu.map_or(Ok(target), |cpu| target.with_cpu(cpu))?;
+        options.accuracy = if subject.settings.fast { Accuracy::Fast } else { Accuracy::Precise };
+        options.fastmath = subject.settings.fastmath.parse()?;
+        options.reproducible = subject.settings.reproducible;
+        Ok(options)
+    }
+}
+
+/// A panic in the compiler fails one subject, as an error does.
+fn attempt<T>(compile: impl FnOnce() -> Result<T, estrin::Error>) -> Result<T, String> {
+    match std::panic::catch_unwind(std::panic::AssertUnwindSafe(compile)) {
+        Ok(compiled) => compiled.map_err(|error| error.render(false)),
+        Err(_) => Err("the compiler panicked".into()),
+    }
+}
+
+/// Moves the bytes to an address that suits any scalar.
+fn aligned(buffer: &mut Vec<u8>) -> &mut [u8] {
+    let length = buffer.len();
+    buffer.resize(length + 8, 0);
+    let start = buffer.as_ptr().align_offset(8);
+    buffer.copy_within(..length, start);
+    &mut buffer[start..start + length]
+}

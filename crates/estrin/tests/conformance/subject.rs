@@ -1,0 +1,104 @@
+//! What the suite runs: a source text, calls of its functions, and their right results.
+
+use estrin_eval::Interpreter;
+use estrin_ir::{Function, Scalar, Signature, Type};
+
+pub struct Subject {
+    /// Names it in a failure.
+    pub label: String,
+    pub text: String,
+    pub settings: Settings,
+    pub kernels: Vec<Kernel>,
+}
+
+/// The options that bear on a result.
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    pub fast: bool,
+    pub reproducible: bool,
+    pub fastmath: String,
+}
+
+pub struct Kernel {
+    pub name: String,
+    pub signature: Signature,
+    pub calls: Vec<Call>,
+}
+
+/// A complex number is two scalars, here and in [`Results`].
+pub struct Call {
+    pub arguments: Vec<Scalar>,
+    pub expected: Vec<Scalar>,
+    /// How many representable values a finite result may be off.
+    pub tolerance: u64,
+}
+
+/// What each call of a kernel gave.
+pub type Results = Vec<Vec<Scalar>>;
+
+/// The functions of `text` as they are written, before any pass that could be at fault.
+pub fn functions(text: &str) -> Vec<Function> {
+    let module = estrin_mlir::parse(text).unwrap_or_else(|error| panic!("{error:?} in\n{text}"));
+    let extract = |func| estrin_passes::inline::extract(&module, func).unwrap();
+    module.functions().map(extract).collect()
+}
+
+/// The types of the scalars that make up values of these types.
+pub fn scalar_types(types: &[Type]) -> Vec<Type> {
+    let parts = |&ty| match ty {
+        Type::Complex(format) => vec![Type::Float(format); 2],
+        _ => vec![ty],
+    };
+    types.iter().flat_map(parts).collect()
+}
+
+impl Kernel {
+    /// Calls whose right results are the interpreter's.
+    pub fn interpreted(function: &Function, rows: Vec<Vec<Scalar>>) -> Kernel {
+        let interpreter = Interpreter::new(function).unwrap();
+        let call = |arguments: Vec<_>| Call {
+            expected: interpreter.call(&arguments),
+            arguments,
+            tolerance: 0,
+        };
+        let calls = rows.into_iter().map(call).collect();
+        Kernel { name: function.name.clone(), signature: function.signature.clone(), calls }
+    }
+
+    /// Describes the first wrong result.
+    pub fn check(&self, entry: &str, results: &Results) -> Result<(), String> {
+        assert_eq!(results.len(), self.calls.len());
+        for (row, (call, got)) in self.calls.iter().zip(results).enumerate() {
+            assert_eq!(got.len(), call.expected.len());
+            let is_wrong = |&at: &usize| !is_close(got[at], call.expected[at], call.tolerance);
+            if let Some(at) = (0..got.len()).find(is_wrong) {
+                let arguments: Vec<_> = call.arguments.iter().copied().map(show).collect();
+                let (arguments, got, right) =
+                    (arguments.join(", "), show(got[at]), show(call.expected[at]));
+                return Err(format!(
+                    "result {at} of {entry}({arguments}), at element {row}, is {got}, not {right}"
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// NaNs are all alike. With no tolerance, the sign of a zero counts.
+fn is_close(got: Scalar, expected: Scalar, tolerance: u64) -> bool {
+    let rank = |x: Scalar| {
+        let magnitude = i128::from(x.bits & !(1 << (x.ty.bits() - 1)));
+        if x.signed() < 0 { -magnitude } else { magnitude }
+    };
+    match (got.to_f64(), expected.to_f64()) {
+        (Some(x), Some(y)) if x.is_nan() || y.is_nan() => x.is_nan() && y.is_nan(),
+        (Some(x), Some(y)) if x.is_finite() && y.is_finite() && tolerance > 0 => {
+            rank(got).abs_diff(rank(expected)) <= tolerance.into()
+        }
+        _ => got.bits == expected.bits,
+    }
+}
+
+fn show(x: Scalar) -> String {
+    x.to_f64().map_or_else(|| x.signed().to_string(), |float| format!("{float:?}"))
+}
