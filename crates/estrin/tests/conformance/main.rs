@@ -16,7 +16,7 @@ mod subject;
 
 use std::sync::LazyLock;
 
-use estrin_ir::{Features, Opcode};
+use estrin_ir::{Features, Opcode, Traits};
 use fastrand::Rng;
 use libtest_mimic::{Arguments, Failed, Trial};
 
@@ -35,8 +35,8 @@ static EXACT_PROGRAMS: LazyLock<Vec<Subject>> =
 
 /// Math functions are not exact, but `--reproducible` promises the bits that `interp` gives.
 static REPRODUCIBLE_PROGRAMS: LazyLock<Vec<Subject>> = LazyLock::new(|| {
-    use Opcode::*;
-    let functions = [Exp, Expm1, Log, Log2, Log1p, Tanh, Erf, Rsqrt, Atan, Atan2];
+    let is_math = |opcode: &Opcode| opcode.dialect() == "math" && opcode.is(Traits::APPROXIMATE);
+    let functions: Vec<_> = Opcode::ALL.iter().copied().filter(is_math).collect();
     let subject = |seed| {
         let mut subject = random_subject(seed, &functions);
         subject.settings = Settings { reproducible: true, fast: seed % 2 == 1, ..subject.settings };

@@ -31,7 +31,7 @@ pub fn generate(rng: &mut Rng, functions: &[Opcode]) -> String {
         _ => matches!(opcode.dialect(), "arith" | "math") && !opcode.is(Traits::APPROXIMATE),
     };
     let mut opcodes: Vec<_> = Opcode::ALL.iter().copied().filter(is_exact).collect();
-    opcodes.extend(functions.repeat(2));
+    opcodes.extend(functions);
     let (text, visible, callees) = Default::default();
     let mut writer = Writer { rng, types, opcodes, text, names: 0, visible, callees, depth: 0 };
     for index in 0..writer.rng.usize(..3) {

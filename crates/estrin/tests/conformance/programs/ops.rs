@@ -101,4 +101,3 @@ fn can_cast(opcode: Opcode, width: Width, from: Type, to: Type) -> bool {
         (_, Width::Index) => (from == Type::Index) != (to == Type::Index),
     }
 }
-

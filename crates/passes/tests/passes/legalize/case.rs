@@ -100,7 +100,8 @@ impl Case {
             if tried.contains(&listing) {
                 continue;
             }
-            for ((row, expected), got) in rows.iter().zip(&expected).zip(run(legal, features, rows)) {
+            for ((row, expected), got) in rows.iter().zip(&expected).zip(run(legal, features, rows))
+            {
                 let agrees = got.iter().zip(expected).all(|(&x, &y)| self.accepts(x, y));
                 assert!(agrees, "{self:x?} on {name}: {row:x?} gave {got:x?}, not {expected:x?}");
             }

@@ -55,6 +55,7 @@ pub fn run(mut legal: Function, features: &Features, rows: &[Vec<Scalar>]) -> Ve
 pub fn assert_legal(function: &Function, features: &Features) {
     use Opcode::*;
     let ir = &function.ir;
+    function.verify().unwrap_or_else(|error| panic!("{error:?} in {function}"));
     let is_legal = |ty| [Type::I1, Type::I32, features.word, Type::F32, Type::F64].contains(&ty);
     for &value in function.arguments().iter().chain(function.returned()) {
         assert!(is_legal(ir.ty(value)) && ir.ty(value) != Type::I1, "{function}");
