@@ -26,8 +26,7 @@ pub fn generate(rng: &mut Rng, functions: &[Opcode]) -> String {
     types.truncate(rng.usize(1..=types.len()));
     types.push([Type::F32, Type::F64][rng.usize(..2)]);
     let is_exact = |opcode: &Opcode| match opcode {
-        Opcode::ComplexCreate | Opcode::ComplexRe | Opcode::ComplexIm | Opcode::ComplexEq => true,
-        Opcode::ComplexAdd | Opcode::ComplexNeg | Opcode::ComplexBitcast => true,
+        Opcode::ComplexRe | Opcode::ComplexIm | Opcode::ComplexBitcast => true,
         _ => matches!(opcode.dialect(), "arith" | "math") && !opcode.is(Traits::APPROXIMATE),
     };
     let mut opcodes: Vec<_> = Opcode::ALL.iter().copied().filter(is_exact).collect();

@@ -53,6 +53,8 @@ pub(super) trait Representation {
 
 /// An op as it was, with the holders of its operands.
 pub(super) struct Old<'s> {
+    /// Where its attributes are.
+    source: &'s Ir,
     scope: &'s Scope,
     opcode: Opcode,
     imm: Imm,
@@ -138,6 +140,7 @@ impl<R: Representation> Converter<'_, R> {
             {
                 let result = ir.ty(ir.result(op));
                 let old = Old {
+                    source: ir,
                     scope,
                     opcode,
                     imm: data.imm,

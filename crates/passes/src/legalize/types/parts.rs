@@ -1,6 +1,6 @@
 //! A complex number as its real and imaginary parts.
 
-use estrin_ir::{Expr, Opcode, Type};
+use estrin_ir::{AttrData, Expr, Imm, Opcode, Type};
 use smallvec::smallvec;
 
 use super::{Exprs, Old, Representation, Types};
@@ -21,6 +21,7 @@ impl Representation for Parts {
 
     fn convert<'s>(&self, old: &Old<'s>) -> Exprs<'s> {
         match old.opcode {
+            Opcode::ComplexConst => constant(old).expect("a constant is an array of two floats"),
             Opcode::ComplexCreate => old.holders.clone(),
             Opcode::ComplexRe => smallvec![old.holders[0]],
             Opcode::ComplexIm => smallvec![old.holders[1]],
@@ -28,6 +29,16 @@ impl Representation for Parts {
             other => panic!("{other:?} must be expanded before `legalize`"),
         }
     }
+}
+
+fn constant<'s>(old: &Old<'s>) -> Option<Exprs<'s>> {
+    let Imm::Attr(attr) = old.imm else { return None };
+    let AttrData::Array(parts) = old.source.attr_data(attr) else { return None };
+    let part = |&part| match *old.source.attr_data(part) {
+        AttrData::Float { ty, bits } => Some(old.scope.bits(ty, bits as u64)),
+        _ => None,
+    };
+    parts.iter().map(part).collect()
 }
 
 /// The real part is the low half, as in the memory of a little-endian machine.
