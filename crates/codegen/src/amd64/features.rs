@@ -56,6 +56,8 @@ fn in_lanes(level: Level, op: OpShape) -> bool {
         ShlI | ShrUI => can_shift,
         ShrSI => can_shift && (narrow || avx512),
         FPToSI => op.result == Type::I32 || avx512,
+        // Bochs gets `vcvttpd2uqq` wrong from 2^63 up, so code that used it could not be tested.
+        FPToUI if op.operand == Type::F64 && op.result == Type::I64 => false,
         UIToFP | FPToUI | Ctlz => avx512,
         CmpI => {
             use IntPredicate::*;
