@@ -4,7 +4,7 @@
 mod instance;
 mod meaning;
 
-use estrin_ir::{Builder, Function, Op, Opcode, remove_dead};
+use estrin_ir::{Builder, FloatPredicate, Function, Op, Opcode, Signature, Type, remove_dead};
 use estrin_rulegen::Source;
 use estrin_rulegen::syntax::{Expr, Head, Rule};
 use fastrand::Rng;
@@ -103,4 +103,46 @@ fn identities_make_only_constants() {
 #[should_panic(expected = "for inputs")]
 fn a_rule_without_its_licence_is_caught() {
     check_rules("simplify/tests/unlicensed.rules", |cx, op| Some(cx.ir().operands(op)[0].into()));
+}
+
+/// Random chains of float ops from clamped arguments, whose every value must lie in its range.
+#[test]
+fn values_keep_to_their_ranges() {
+    use Opcode::*;
+    const OPCODES: &[Opcode] = &[
+        NegF, AbsF, CopySign, AddF, SubF, MulF, MulF, DivF, Fma, Sqrt, MaximumF, MinimumF, MaxNumF,
+        MinNumF, MaxNumF, MinNumF, ClampF, Floor, Ceil, Round, Select, Exp, Exp2, Expm1, Log, Log2,
+        Cos, Tanh, Atan, Atan2, Erfc, Cosh,
+    ];
+    for seed in 0..400 {
+        let rng = &mut Rng::with_seed(seed);
+        let ty = [Type::F32, Type::F64][rng.usize(..2)];
+        let mut function =
+            Function::new("f", Signature { inputs: vec![ty; 2], outputs: Vec::new() });
+        let (body, mut values) = (function.body(), function.arguments().to_vec());
+        let mut builder = Builder::new(&mut function.ir, body);
+        for _ in 0..12 {
+            let opcode = OPCODES[rng.usize(..OPCODES.len())];
+            values.push(builder.constant(meaning::edge_value(ty, rng)));
+            let mut operands =
+                [(); 3].map(|()| values[values.len() - 1 - rng.usize(..values.len().min(5))]);
+            if opcode == Select {
+                let predicate = FloatPredicate::ALL[rng.usize(..FloatPredicate::ALL.len())];
+                operands[0] = builder.op_with(CmpF, predicate, &operands[1..]);
+            }
+            values.push(builder.op(opcode, &operands[..opcode.info().relation.arity().unwrap()]));
+        }
+        builder.terminate(Return, &values);
+        let mut ranges = Ranges::default();
+        function.ir.ops(body).iter().for_each(|&op| ranges.learn(&function.ir, op));
+        for _ in 0..8 {
+            let inputs = [(); 2].map(|()| vec![meaning::edge_value(ty, rng)]);
+            for (&value, got) in values.iter().zip(meaning::run(&function, &inputs).unwrap().0) {
+                let (range, got) = (ranges.of(value), got.to_f64().unwrap());
+                let holds =
+                    if got.is_nan() { range.nan } else { (range.low..=range.high).contains(&got) };
+                assert!(holds, "{value} is {got:e}, outside {range:?}, in {function}");
+            }
+        }
+    }
 }

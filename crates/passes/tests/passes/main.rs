@@ -1,4 +1,5 @@
 //! Each pass against the interpreter.
 
 mod entry;
+mod files;
 mod legalize;

@@ -76,7 +76,7 @@ pub fn compare(before: &Function, after: &Function, rng: &mut Rng) -> Result<usi
 }
 
 /// The results and the largest magnitude on the way, or `None` if a flag's promise is broken.
-fn run(function: &Function, inputs: &[Vec<Scalar>]) -> Option<(Vec<Scalar>, f64)> {
+pub fn run(function: &Function, inputs: &[Vec<Scalar>]) -> Option<(Vec<Scalar>, f64)> {
     let ir = &function.ir;
     let mut values: FxHashMap<Value, Vec<Scalar>> =
         function.arguments().iter().copied().zip(inputs.to_vec()).collect();

@@ -2,7 +2,7 @@
 
 mod case;
 mod machines;
-mod samples;
+pub mod samples;
 
 use estrin_eval::evaluate;
 use estrin_ir::{
