@@ -4,7 +4,6 @@ use std::f64::consts::FRAC_1_SQRT_2;
 
 use estrin_ir::{Opcode, Scalar};
 
-use super::rsqrt;
 use super::whole_power::{GREATEST_EXPONENT, whole_power};
 use crate::exponential::exp2_wide;
 use crate::logarithmic::{Parts, wide_log2};
@@ -23,17 +22,9 @@ pub(crate) fn powf<'s>(x: Expr<'s>, y: Expr<'s>, mode: Mode) -> Expr<'s> {
         Some(n) if n.fract() == 0.0 && (2.0..=GREATEST_EXPONENT).contains(&n.abs()) => {
             whole_power(x, n as i32, mode)
         }
-        Some(0.5) => with_even_edges(x, mode).sqrt(),
-        Some(-0.5) => rsqrt(with_even_edges(x, mode), mode),
         Some(n) if n.abs() <= small => by_logarithm(x, y, FRAC_1_SQRT_2, wide_log2, mode),
         _ => by_logarithm(x, y, 0.875, finest_log2, mode),
     }
-}
-
-/// `x` with -0 and -inf made positive: unlike their roots, their powers are.
-fn with_even_edges(x: Expr, mode: Mode) -> Expr {
-    let x = if mode.no_signed_zeros && mode.no_infinities { x } else { x + 0.0 };
-    if mode.no_infinities { x } else { x.unless(x.eq(f64::NEG_INFINITY), f64::INFINITY) }
 }
 
 /// `log2` takes an exponent and a mantissa in `[least, 2 * least)`.
