@@ -159,6 +159,7 @@ fn run<Context>(passes: &[Pass<Context>], function: &mut Function, context: &Con
         if !(pass.optional && lists(&PROBES.skip, pass.name)) {
             timed(pass.name, || (pass.run)(function, context));
             dump(pass.name, function);
+            debug_assert_eq!(function.verify(), Ok(()), "after {}", pass.name);
         }
     }
 }

@@ -130,6 +130,16 @@ impl Program {
         }
     }
 
+    pub fn result_count(&self) -> Result<usize, Error> {
+        Ok(match &self.body {
+            Body::Formula(formula) => formula.graph.result_count(),
+            Body::Mlir { module, entry } => {
+                let signature = module.ir.function_signature(entry_of(module, *entry)?);
+                signature.map_or(0, |(_, results)| results.len())
+            }
+        })
+    }
+
     pub fn compile_bound(&self, bindings: &[Binding], options: &Options) -> Result<Kernel, Error> {
         Kernel::new(self, self.typed(bindings, options)?, options)
     }

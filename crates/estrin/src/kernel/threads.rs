@@ -14,20 +14,41 @@ impl Kernel {
         let length = (TASK_OPS / self.cost).max(1).next_multiple_of(256);
         if count < 2 * length { count.max(1) } else { length }
     }
+}
 
-    /// Internal to estrin: calls `work` on ranges that cover `0..count`, on several threads if the
-    /// kernel has enough to do for that to pay.
-    #[doc(hidden)]
+/// Internal to estrin, with no stable API.
+#[doc(hidden)]
+impl Kernel {
+    /// Whether `count` elements are worth several threads, and may have them.
+    pub fn splits(&self, threads: Option<NonZeroUsize>, count: usize) -> bool {
+        threads != Some(NonZeroUsize::MIN) && self.task_length(count) < count
+    }
+
+    /// Calls `work` on ranges that cover `0..count`, from several threads if that pays.
     pub fn split(
         &self,
         threads: Option<NonZeroUsize>,
         count: usize,
         work: impl Fn(Range<usize>) + Sync,
     ) {
-        let length = self.task_length(count);
-        let ranges = (0..count).step_by(length).map(|start| start..count.min(start + length));
-        share(threads, ranges, work);
+        let length = if self.splits(threads, count) { self.task_length(count) } else { count };
+        share(threads, ranges(count, length), work);
     }
+
+    /// As `split`, for `work` that is costly to start.
+    pub fn split_coarsely(
+        &self,
+        threads: Option<NonZeroUsize>,
+        count: usize,
+        work: impl Fn(Range<usize>) + Sync,
+    ) {
+        let length = (8 * self.task_length(count)).min(count.div_ceil(2));
+        share(threads, ranges(count, length), work);
+    }
+}
+
+fn ranges(count: usize, length: usize) -> impl ExactSizeIterator<Item = Range<usize>> {
+    (0..count).step_by(length.max(1)).map(move |start| start..count.min(start + length))
 }
 
 #[cfg(not(feature = "threads"))]

@@ -1,0 +1,11 @@
+//! The library and the command, as their users see them.
+
+mod compile;
+mod formulas;
+mod kernels;
+mod run;
+mod scale;
+mod support;
+
+/// With the target `native`, a level that this machine lacks is its best one again.
+const CPUS: [&str; 3] = ["x86-64-v2", "x86-64-v3", "x86-64-v4"];
