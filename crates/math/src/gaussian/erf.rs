@@ -24,12 +24,14 @@ fn fast(a: Expr) -> Expr {
 /// An odd polynomial, below 1.
 fn near(a: Expr) -> Expr {
     let offset = a.product_minus(a, a.like(0.5));
-    a.mul_add(offset.horner(a.by_type(NEAR_F32, NEAR_F64)), a)
+    let slope = offset.horner(a.by_type(NEAR_F32, NEAR_F64));
+    if a.has_fma() { a.fma(slope, a) } else { a.add_product(a, slope).rounded() }
 }
 
 fn far(a: Expr) -> Expr {
     let [origin, root_at_origin] = a.by_type(ORIGIN_F32, ORIGIN_F64);
     let distance = a - origin;
-    let root = distance.mul_add(distance.rational(a.by_type(FAR_F32, FAR_F64)), root_at_origin);
+    let slope = a.by_type(if a.has_fma() { FAR_F32 } else { FAR_UNFUSED_F32 }, FAR_F64);
+    let root = distance.mul_add(distance.rational(slope), root_at_origin);
     a.like(1.0).sub_product(root, root)
 }

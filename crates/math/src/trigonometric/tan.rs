@@ -46,13 +46,7 @@ fn precise(x: Expr) -> Expr {
 
     let sign = bit_on_top(count, 0);
     let odd = sign.lt(0);
-    quotient(above.unless(odd, below), below.unless(odd, above)).flip_sign(sign)
-}
-
-/// As [`Wide::over`] and rounded, but it keeps the sign of a zero.
-fn quotient<'s>(dividend: Wide<'s>, divisor: Wide<'s>) -> Expr<'s> {
-    let reciprocal = 1.0 / divisor.hi;
-    let guess = dividend.hi * reciprocal;
-    let excess = guess.product_minus(divisor.hi, dividend.hi) - dividend.lo;
-    guess.sub_product(guess.mul_add(divisor.lo, excess), reciprocal)
+    let y = above.unless(odd, below).over(below.unless(odd, above)).rounded().flip_sign(sign);
+    // The second parts would underflow, and lose the sign of a zero.
+    y.unless(x.abs().lt(two_to(-60)), x)
 }

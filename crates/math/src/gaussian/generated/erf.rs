@@ -12,26 +12,35 @@ pub(crate) const ORIGIN_F32: [f64; 2] = crate::literals::hexes([
     "0x1.fff8p-1", "0x1.962936p-2",
 ]);
 
-/// The slope of sqrt(erfc) from the origin, in the distance from it. Its error is 2^-26.8 of the result.
+/// The slope of sqrt(erfc) from the origin, in the distance from it. Its error is 2^-26.3 of the result.
 pub(crate) const FAR_F32: crate::steps::Rational = [&crate::literals::hexes([
-    "-0x1.8bcc7ap4", "0x1.a806e4p2", "-0x1.5701ecp1",
-    "-0x1.765a3ep-3",
+    "-0x1.8642d8p4", "0x1.994fc2p2", "-0x1.4fcb6ap1",
+    "-0x1.887b62p-3",
 ]), &crate::literals::hexes([
-    "0x1.7a2564p5", "0x1.b5df16p1", "0x1.783674p3",
-    "0x1.d17524p-2", "0x1p0",
+    "0x1.74db08p5", "0x1.d1411p1", "0x1.74bbp3",
+    "0x1.063366p-1", "0x1p0",
 ]), ];
 
-/// (g(a) / a - 1 / sqrt(pi)) / a, where g = 1 - sqrt(erfc). Its error is 2^-24.8 of the result.
-pub(crate) const FAST_F32: crate::steps::Rational = [&crate::literals::hexes([
-    "0x1.47f888p4", "-0x1.45dabap3", "-0x1.344b32p2",
-    "0x1.ae0e4ap0", "-0x1.303896p-1",
+/// The slope of sqrt(erfc) from the origin, in the distance from it. Its error is 2^-28.1 of the result.
+pub(crate) const FAR_UNFUSED_F32: crate::steps::Rational = [&crate::literals::hexes([
+    "-0x1.720c2ep4", "0x1.e2d3e8p2", "-0x1.8a507p1",
+    "-0x1.2d4df6p-9", "-0x1.324efap-6",
 ]), &crate::literals::hexes([
-    "0x1.0196f2p7", "0x1.f0ba4p3", "0x1.c23904p3",
-    "0x1.306a36p3", "-0x1.e52224p-1", "0x1p0",
+    "0x1.618af2p5", "0x1.3dc892p-1", "0x1.667f66p3",
+    "-0x1.722648p-4", "0x1p0",
+]), ];
+
+/// (g(a) / a - 1 / sqrt(pi)) / a, where g = 1 - sqrt(erfc). Its error is 2^-24.5 of the result.
+pub(crate) const FAST_F32: crate::steps::Rational = [&crate::literals::hexes([
+    "0x1.216114p4", "-0x1.05f372p3", "-0x1.45f4ccp2",
+    "0x1.c113f2p0", "-0x1.2c68bap-1",
+]), &crate::literals::hexes([
+    "0x1.c68f58p6", "0x1.2b63ap4", "0x1.4794cap3",
+    "0x1.415968p3", "-0x1.382ceep0", "0x1p0",
 ]), ];
 
 /// From here on erf rounds to 1.
-pub(crate) const SATURATED_F32: f64 = crate::literals::hex("0x1.f8p1");
+pub(crate) const SATURATED_F32: f64 = crate::literals::hex("0x1p2");
 
 /// erf(a) / a - 1 in a^2 - 1/2, for a up to 1, to within 2^-56.8.
 pub(crate) const NEAR_F64: &[f64] = &crate::literals::hexes([
@@ -46,32 +55,32 @@ pub(crate) const ORIGIN_F64: [f64; 2] = crate::literals::hexes([
     "0x1.ffacp-1", "0x1.9678c649934dbp-2",
 ]);
 
-/// The slope of sqrt(erfc) from the origin, in the distance from it. Its error is 2^-57.6 of the result.
+/// The slope of sqrt(erfc) from the origin, in the distance from it. Its error is 2^-57.4 of the result.
 pub(crate) const FAR_F64: crate::steps::Rational = [&crate::literals::hexes([
-    "-0x1.aebe360de87c1p21", "0x1.0d27e271ca6aep20", "-0x1.f67b1bfc4b196p18",
-    "0x1.4288d67bb0c5p13", "-0x1.f2378032d282p14", "0x1.c69d4f856ca9dp12",
-    "-0x1.e50670e2f6131p11", "0x1.a86a0056133eap8", "-0x1.3259224d079c4p6",
-    "-0x1.e305f67863a94p-2", "-0x1.08f849dfa4617p-1",
+    "-0x1.7679f72a7ef3fp21", "0x1.d1104a13a974p19", "-0x1.b5a9de3769d9fp18",
+    "0x1.10a8b05963762p13", "-0x1.b3ed1cefd6496p14", "0x1.80ccf248f8611p12",
+    "-0x1.a19472cf43ffap11", "0x1.63cdf58f06005p8", "-0x1.0a86eda0f1bfap6",
+    "-0x1.c88d4108032ffp-2", "-0x1.fe2f3675e2949p-2",
 ]), &crate::literals::hexes([
-    "0x1.9b5e7af1afcbp22", "0x1.696aef3879fe9p17", "0x1.bddcf504edc9dp20",
-    "0x1.96d0b76d09708p13", "0x1.be61a7e27e3a3p17", "-0x1.2f1d893368d61p11",
-    "0x1.059cb9b5c29bfp14", "-0x1.1fb0aab768cbdp8", "0x1.62c478af0fb25p9",
-    "0x1.0514c7f0bb3fep1", "0x1.97535ea5102d9p3", "0x1p0",
+    "0x1.65a21bc08cbe5p22", "0x1.5097c8e347236p17", "0x1.84f6d280ba33ep20",
+    "0x1.d45cd01184054p13", "0x1.8664f62ac9e75p17", "-0x1.79cdf79a01196p10",
+    "0x1.c99ddc92b238ap13", "-0x1.7495d198aee8cp7", "0x1.349cdea7bba9cp9",
+    "0x1.86caf42b3823p2", "0x1.5b87147d48343p3", "0x1p0",
 ]), ];
 
-/// (g(a) / a - 1 / sqrt(pi)) / a, where g = 1 - sqrt(erfc). Its error is 2^-54.6 of the result.
+/// (g(a) / a - 1 / sqrt(pi)) / a, where g = 1 - sqrt(erfc). Its error is 2^-54.3 of the result.
 pub(crate) const FAST_F64: crate::steps::Rational = [&crate::literals::hexes([
-    "0x1.f5ad561e01009p19", "-0x1.8c4d679eaf866p19", "0x1.4b83cdddc1a67p17",
-    "-0x1.fe573df5781d1p16", "0x1.6e0634d627982p15", "-0x1.3106bd6b37636p14",
-    "0x1.0e0abda682cb6p12", "-0x1.3b20099e86de8p10", "0x1.f937948fd2aa8p7",
-    "-0x1.a6a7c43d9653cp5", "0x1.76cd259a0bfe9p2", "-0x1.1a818f707a5ep-1",
+    "0x1.e06eb5dd59e9ap19", "-0x1.7ae3cc8b32b11p19", "0x1.410fd3a1dca45p17",
+    "-0x1.f3cb4fb4b5982p16", "0x1.65c637d902791p15", "-0x1.2977e79dfe00ep14",
+    "0x1.090de8e2886a8p12", "-0x1.3870ba3605a32p10", "0x1.f94221ad7e89ap7",
+    "-0x1.a6cec32c0ba7fp5", "0x1.77e0758e98088p2", "-0x1.1abb7197ac12bp-1",
 ]), &crate::literals::hexes([
-    "0x1.8a042a38ef039p22", "-0x1.0fe290352b6ep20", "0x1.020e230b9fb7p21",
-    "-0x1.de8f0ae70ceb6p18", "0x1.6f0f39843b78cp18", "-0x1.6ff57dedcc812p16",
-    "0x1.4abead08271a8p15", "-0x1.2a251632c7fbep13", "0x1.63fc980361238p11",
-    "-0x1.ea6a4ab34310ep8", "0x1.7f0d68ef7f222p6", "-0x1.32d845049be34p3",
+    "0x1.7954ad95ff29ap22", "-0x1.02643cb30cdfp20", "0x1.f24b13ed67dcep20",
+    "-0x1.cf9211a68df98p18", "0x1.65770e6c28d6p18", "-0x1.6801e5fb03b5fp16",
+    "0x1.448676dc39d14p15", "-0x1.25e471158e4bep13", "0x1.5fcf486cbfdb4p11",
+    "-0x1.e6fb26ccf7959p8", "0x1.7d37042fcd20ep6", "-0x1.32d3d45e8d022p3",
     "0x1p0",
 ]), ];
 
 /// From here on erf rounds to 1.
-pub(crate) const SATURATED_F64: f64 = crate::literals::hex("0x1.7cp2");
+pub(crate) const SATURATED_F64: f64 = crate::literals::hex("0x1.8p2");

@@ -30,9 +30,9 @@ pub(crate) const COSINE_F64: &[f64] = &crate::literals::hexes([
     "0x1.1ee9dc1146c4p-29", "-0x1.8fa6a794bd9bbp-37",
 ]);
 
-/// sin(r) / r - 1 in r^2, up to pi/2; a relative 2^-52.5.
+/// sin(r) / r - 1 in r^2, up to pi/2; a relative 2^-61.5.
 pub(crate) const WIDE_SINE_F64: &[f64] = &crate::literals::hexes([
-    "0", "-0x1.55555555554a8p-3", "0x1.111111110a557p-7",
-    "-0x1.a01a019a64a4p-13", "0x1.71de38066a26fp-19", "-0x1.ae6355978489cp-26",
-    "0x1.60e6bc28df19dp-33", "-0x1.9f14c98ea4e84p-41",
+    "0", "-0x1.5555555555555p-3", "0x1.11111111110c9p-7",
+    "-0x1.a01a01a014eb7p-13", "0x1.71de3a52aac61p-19", "-0x1.ae6454d9685a9p-26",
+    "0x1.6123ce5377bc7p-33", "-0x1.ae43dd3d75bd6p-41", "0x1.883c2e15c5a78p-49",
 ]);
