@@ -25,7 +25,9 @@ fn fast(a: Expr) -> Expr {
 fn near(a: Expr) -> Expr {
     let offset = a.product_minus(a, a.like(0.5));
     let slope = offset.horner(a.by_type(NEAR_F32, NEAR_F64));
-    if a.has_fma() { a.fma(slope, a) } else { a.add_product(a, slope).rounded() }
+    let y = a.mul_add(slope, a);
+    // An unfused product is one rounding too many, but the exact one suffers more from underflow.
+    if a.has_fma() { y } else { y.unless(a.gt(two_to(-60)), a.add_product(a, slope).rounded()) }
 }
 
 fn far(a: Expr) -> Expr {
