@@ -78,8 +78,8 @@ fn forbid_contraction(function: &mut Function, _: &Expansion) {
     change_flags(function, |flags| flags - Flags::CONTRACT);
 }
 
-fn expand_complex(function: &mut Function, _: &Expansion) {
-    expand::expand_complex(&mut function.ir, function.region, ComplexRange::Improved);
+fn expand_complex(function: &mut Function, cx: &Expansion) {
+    expand::expand_complex(&mut function.ir, function.region, ComplexRange::Improved, cx.math);
 }
 
 fn expand_math(function: &mut Function, cx: &Expansion) {

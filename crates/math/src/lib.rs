@@ -7,6 +7,7 @@
 // Until every family has landed, some steps have no user.
 #![allow(dead_code, unused_imports)]
 
+mod complex;
 mod exponential;
 mod gaussian;
 mod inverse_trigonometric;
@@ -17,20 +18,5 @@ mod real;
 mod steps;
 mod trigonometric;
 
-use estrin_ir::{Builder, Op, Values};
-
+pub use complex::{ComplexRange, expand_complex};
 pub use real::expand_real;
-
-/// How much of the plane complex multiplication and division get right.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum ComplexRange {
-    Basic,
-    #[default]
-    Improved,
-    Full,
-}
-
-/// The results of `op` in real ops, if it is a complex op other than `create`, `re` and `im`.
-pub fn expand_complex(_: &mut Builder, _: Op, _: ComplexRange) -> Option<Values> {
-    None
-}

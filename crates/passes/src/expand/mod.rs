@@ -3,10 +3,10 @@
 use estrin_ir::{Accuracy, Builder, Ir, MathFeatures, Region, rewrite};
 use estrin_math::ComplexRange;
 
-/// Leaves no complex op but `create`, `re` and `im`.
-pub fn expand_complex(ir: &mut Ir, region: Region, range: ComplexRange) {
+/// Leaves no complex op but `create`, `re`, `im` and `bitcast`.
+pub fn expand_complex(ir: &mut Ir, region: Region, range: ComplexRange, features: MathFeatures) {
     rewrite(ir, region, &mut |builder: &mut Builder, op| {
-        estrin_math::expand_complex(builder, op, range)
+        estrin_math::expand_complex(builder, op, range, features)
     });
 }
 

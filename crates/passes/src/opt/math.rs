@@ -24,7 +24,7 @@ pub fn approximate(ir: &mut Ir, top: Op, accuracy: Accuracy, avx2: bool) -> Resu
 }
 
 pub fn lower_complex(ir: &mut Ir, top: Op, range: ComplexRange) -> Result<(), Diagnostic> {
-    expand_all(ir, top, |builder, op| expand_complex(builder, op, range))
+    expand_all(ir, top, |builder, op| expand_complex(builder, op, range, MathFeatures::default()))
 }
 
 const EXPANDABLE: &[Opcode] = {

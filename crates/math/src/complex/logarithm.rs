@@ -1,0 +1,115 @@
+//! The logarithms, and `atan2`, which is one.
+
+use std::f64::consts::LN_2;
+
+use estrin_ir::{Flags, Opcode};
+
+use super::ComplexRange;
+use super::arithmetic::div;
+use super::flags::Permissions;
+use super::number::Complex;
+use super::roots::sqrt;
+use super::scaling::{Scaling, is_extreme_norm, size};
+use crate::steps::*;
+
+/// `log |z| + i angle(z)`. The real part keeps its precision on the unit circle too.
+pub(super) fn log(z: Complex) -> Complex {
+    let twice = if z.re.is_approximate() { z.norm().unary(Opcode::Log) } else { log_norm(z, None) };
+    Complex { re: twice * 0.5, im: z.angle() }
+}
+
+/// `log(1 + z)`, with what the sum loses given back to the norm.
+pub(super) fn log1p(z: Complex) -> Complex {
+    let [x, y] = z.parts();
+    let shifted = Complex { re: x.as_written(|| x + 1.0), im: y };
+    let twice = if x.is_approximate() {
+        let norm = shifted.norm();
+        let lost = x.as_written(|| x.mul_add(x + 2.0, y * y) - (norm - 1.0));
+        norm.unary(Opcode::Log) + lost / norm.at_least(1.0)
+    } else {
+        let lost = x.as_written(|| x.two_sum(1.0).lo);
+        log_norm(shifted, Some(x.as_written(|| lost * (shifted.re * 2.0 + lost))))
+    };
+    Complex { re: twice * 0.5, im: shifted.angle() }
+}
+
+/// `log(|z|^2 + tiny)` as `log(m) + rest / m`, where `m` is that sum rounded.
+///
+/// Near 1 all of the result may lie in `rest`, so the four halves of the two squares are added
+/// without loss, the large ones first.
+fn log_norm<'s>(z: Complex<'s>, tiny: Option<Expr<'s>>) -> Expr<'s> {
+    let (is_extreme, usual) = z.re.as_written(|| {
+        let [xx, yy] = z.parts().map(exact_square);
+        let is_extreme = is_extreme_norm(z.re.overflowing(|| xx.hi + yy.hi));
+        let large = xx.hi.at_least(yy.hi).fast_two_sum(yy.hi.at_most(xx.hi));
+        let small = xx.lo.two_sum(yy.lo);
+        let plus_tiny = |sum: Expr<'s>| tiny.map_or(sum, |tiny| sum + tiny);
+        let rounded = large.hi + plus_tiny(large.lo + small.hi);
+        let rest = plus_tiny(large.hi - rounded + large.lo + small.hi) + small.lo;
+        (is_extreme, [rounded, rest / rounded])
+    });
+    let [argument, offset] = z.re.scope().rare(is_extreme, usual, || {
+        let scaling = Scaling::of(z);
+        let mut norm = scaling.apply(z).norm();
+        if norm.may_be_infinite() {
+            norm = norm.unless(z.is_infinite(), f64::INFINITY);
+        }
+        [norm, scaling.constant(|n| -2.0 * LN_2 * f64::from(n))]
+    });
+    argument.unary(Opcode::Log) + offset
+}
+
+/// Without FMA this takes Veltkamp's split, since `two_product` is then not quite exact.
+fn exact_square(x: Expr) -> Wide {
+    let square = x.overflowing(|| x * x);
+    if x.has_fma() {
+        return Wide { hi: square, lo: x.fma(x, -square) };
+    }
+    let spread = x * (two_to(x.mantissa_bits() / 2 + 1) + 1.0);
+    let hi = spread + (x - spread);
+    let lo = x - hi;
+    Wide { hi: square, lo: hi * hi - square + (hi + hi) * lo + lo * lo }
+}
+
+/// `-i log((x + iy) / sqrt(x^2 + y^2))`. Real arguments give exactly the real function.
+pub(super) fn atan2<'s>(y: Complex<'s>, x: Complex<'s>, range: ComplexRange) -> Complex<'s> {
+    let is_real = x.im.eq(0.0) & y.im.eq(0.0);
+    let ratio = if x.re.is_approximate() {
+        let forward = x + y.times_i();
+        div(forward, sqrt(forward * (x - y.times_i())), range)
+    } else {
+        careful_ratio(y, x, range)
+    };
+    let angle = log(ratio.unless(is_real, Complex { re: x.re, im: y.re })).over_i();
+    Complex { re: angle.re, im: angle.im.unless(is_real, 0.0) }
+}
+
+/// The root and the logarithm each have a cut, and rounding must not take an argument across it:
+/// the result would be out by π or 2π. A sum of two products tells the true side of each.
+fn careful_ratio<'s>(y: Complex<'s>, x: Complex<'s>, range: ComplexRange) -> Complex<'s> {
+    let scaling = Scaling::for_size(x.re.overflowing(|| size(x) + size(y)));
+    let (x, y) = (scaling.apply(x), scaling.apply(y));
+    let (forward, backward) = x.re.as_written(|| (x + y.times_i(), x - y.times_i()));
+
+    let mut square = forward * backward;
+    square.im = on_side(square.im, dot([x.re, x.im], [y.re, y.im]));
+    let mut ratio = div(forward, sqrt(square), range);
+    // The square of the ratio is `forward / backward`, whose imaginary part has this sign.
+    let side = dot([x.re, y.re], [x.im, y.im]);
+    ratio.im = ratio.im.unless(ratio.re.lt(-ratio.im.abs()), on_side(ratio.im, -side));
+    ratio
+}
+
+/// `ab + cd`, precise enough for its sign even if the two cancel.
+fn dot<'s>([a, b]: [Expr<'s>; 2], [c, d]: [Expr<'s>; 2]) -> Expr<'s> {
+    a.as_written(|| {
+        let (first, second) = (a.two_product(b), c.two_product(d));
+        (first.hi + second.hi) + (first.lo + second.lo)
+    })
+}
+
+/// `value` with the sign of `side`. On the cut itself, the sign of its own zero decides.
+fn on_side<'s>(value: Expr<'s>, side: Expr<'s>) -> Expr<'s> {
+    let signed = value.copysign(side);
+    if value.allows(Flags::NSZ) { signed } else { signed.unless(side.eq(0.0), value) }
+}

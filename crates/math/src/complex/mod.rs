@@ -1,0 +1,116 @@
+//! Complex ops in terms of real ones. docs/complex.md gives the bounds, and what each flag changes.
+//!
+//! A recipe is the short formula, a test for the arguments that it gets wrong, and cold code for
+//! those. Its ops inherit the flags of the op that it replaces, but for the steps that `flags` wraps.
+
+mod arithmetic;
+mod exponential;
+mod flags;
+mod hyperbolic;
+mod logarithm;
+mod number;
+mod power;
+mod roots;
+mod scaling;
+
+use estrin_ir::{
+    AttrData, Builder, Expr, Imm, MathFeatures, Op, Opcode, Scalar, Scope, Type, Value, Values,
+};
+
+use number::Complex;
+
+/// How much of the plane complex multiplication and division get right.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ComplexRange {
+    /// Both are the short formulas.
+    Basic,
+    /// Division neither overflows nor underflows on the way, and recovers infinities.
+    #[default]
+    Improved,
+    /// Multiplication recovers infinities too.
+    Full,
+}
+
+/// The results of `op` in real ops, if it is a complex op other than `create`, `re`, `im` and
+/// `bitcast`. Parts that are wider than f64 have only the ops that need no recipe.
+pub fn expand_complex(
+    builder: &mut Builder,
+    op: Op,
+    range: ComplexRange,
+    features: MathFeatures,
+) -> Option<Values> {
+    use Opcode::*;
+    let opcode = builder.ir[op].opcode;
+    let operands = Values::from_slice(builder.ir.operands(op));
+    let value = match opcode {
+        ComplexConst => constant(builder, op)?,
+        ComplexCreate | ComplexRe | ComplexIm | ComplexBitcast => return None,
+        _ if opcode.dialect() != "complex" => return None,
+        _ => builder.express(features, |scope| expand(scope, opcode, &operands, range))?,
+    };
+    Some(Values::from_slice(&[value]))
+}
+
+fn constant(builder: &mut Builder, op: Op) -> Option<Value> {
+    let Imm::Attr(attr) = builder.ir[op].imm else { return None };
+    let AttrData::Array(parts) = builder.ir.attr_data(attr) else { return None };
+    let [re, im] = [parts[0], parts[1]].map(|part| match *builder.ir.attr_data(part) {
+        AttrData::Float { ty, bits } if ty.bits() <= 64 => Some(Scalar::new(ty, bits as u64)),
+        _ => None,
+    });
+    let parts = [re?, im?].map(|part| builder.constant(part));
+    Some(builder.op(Opcode::ComplexCreate, &parts))
+}
+
+fn expand(scope: &Scope, opcode: Opcode, operands: &[Value], range: ComplexRange) -> Option<Value> {
+    use Opcode::*;
+    let part = Type::Float(scope.expr(operands[0]).ty().format()?);
+    let is_exact = matches!(
+        opcode,
+        ComplexNeg | ComplexConj | ComplexEq | ComplexNeq | ComplexAdd | ComplexSub | ComplexMul
+    );
+    let is_common = matches!(part, Type::F16 | Type::BF16 | Type::F32 | Type::F64);
+    // Exact ops round at each step to their own type; the others compute narrow parts in f32.
+    let working = match part.bits() {
+        ..32 if !is_exact => Type::F32,
+        65.. if !is_exact => return None,
+        _ => part,
+    };
+    let operand = |index: usize| {
+        let parts = [ComplexRe, ComplexIm].map(|part| scope.expr(operands[index]).unary(part));
+        Complex::from(parts).map(|x| if part == working { x } else { x.cast(ExtF, working) })
+    };
+    let real = |x: Expr| if part == working { x } else { x.cast(TruncF, part) }.value();
+
+    let z = operand(0);
+    let result = match opcode {
+        ComplexEq => return Some(z.equals(operand(1)).value()),
+        ComplexNeq => return Some(z.differs_from(operand(1)).value()),
+        ComplexAbs => return Some(real(roots::abs(z))),
+        ComplexAngle => return Some(real(z.angle())),
+        ComplexNeg => z.map(|part| -part),
+        ComplexConj => z.conj(),
+        ComplexAdd => z + operand(1),
+        ComplexSub => z - operand(1),
+        ComplexMul if is_common => arithmetic::mul(z, operand(1), range),
+        ComplexMul => z * operand(1),
+        ComplexDiv => arithmetic::div(z, operand(1), range),
+        ComplexSign => roots::sign(z),
+        ComplexSqrt => roots::sqrt(z),
+        ComplexRsqrt => roots::rsqrt(z),
+        ComplexExp => exponential::exp(z),
+        ComplexExpm1 => exponential::expm1(z),
+        ComplexLog => logarithm::log(z),
+        ComplexLog1p => logarithm::log1p(z),
+        ComplexSin => hyperbolic::sinh(z.times_i()).over_i(),
+        ComplexCos => hyperbolic::cosh(z.times_i()),
+        ComplexTan => hyperbolic::tanh(z.times_i()).over_i(),
+        ComplexTanh => hyperbolic::tanh(z),
+        ComplexPow => power::pow(z, operand(1)),
+        ComplexPowI => power::powi(z, scope.expr(operands[1]), range),
+        ComplexAtan2 => logarithm::atan2(z, operand(1), range),
+        _ => unreachable!("{opcode:?} has no recipe"),
+    };
+    let parts = result.parts().map(real);
+    Some(scope.build(|b| b.op(ComplexCreate, &parts)))
+}

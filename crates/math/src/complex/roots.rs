@@ -1,0 +1,90 @@
+//! The modulus, and what is computed from it: the sign and the square roots.
+
+use super::flags::Permissions;
+use super::number::{Complex, is_infinite};
+use super::scaling::{Scaling, tested_norm};
+use crate::power::hypot;
+use crate::steps::*;
+
+/// The quick form of `hypot`, which is within 1.5 ULP.
+pub(super) fn abs(z: Complex) -> Expr {
+    if z.re.is_approximate() {
+        return z.norm().sqrt();
+    }
+    let mode = Mode { fast: true, no_infinities: !z.re.may_be_infinite(), ..Mode::PRECISE };
+    z.re.overflowing(|| z.re.as_written(|| hypot(z.re, z.im, mode)))
+}
+
+/// Keeps 0 / 0 from happening, and changes no divisor that the short formulas promise to serve.
+fn above_zero(x: Expr) -> Expr {
+    x.at_least(two_to(1 - x.exponent_bias()))
+}
+
+/// `z / |z|`; a zero is its own sign.
+pub(super) fn sign(z: Complex) -> Complex {
+    fn short(z: Complex) -> Complex {
+        z.over(above_zero(z.norm().sqrt()))
+    }
+    if z.re.is_approximate() {
+        return short(z);
+    }
+    let [norm, is_extreme] = tested_norm(z);
+    z.over(norm.sqrt()).rarely(is_extreme, || short(Scaling::of(z).apply(z)))
+}
+
+/// The magnitude of the root's larger part, `sqrt((|z| + |x|) / 2)`, in which nothing cancels.
+fn larger_part<'s>(z: Complex<'s>, modulus: Expr<'s>) -> Expr<'s> {
+    ((modulus + z.re.abs()) * 0.5).sqrt()
+}
+
+/// The root, from its larger part and from `y / (2 * larger)`.
+fn arrange<'s>(z: Complex<'s>, [larger, smaller]: [Expr<'s>; 2]) -> Complex<'s> {
+    let left = Complex { re: smaller.abs(), im: larger.copysign(z.im) };
+    Complex { re: larger, im: smaller }.unless(z.re.lt(0.0), left)
+}
+
+/// After Kahan, "Branch cuts for complex elementary functions" (1987).
+pub(super) fn sqrt<'s>(z: Complex<'s>) -> Complex<'s> {
+    let with_smaller = |larger: Expr<'s>| [larger, z.im / above_zero(larger + larger)];
+    if z.re.is_approximate() {
+        return arrange(z, with_smaller(larger_part(z, z.norm().sqrt())));
+    }
+    let [norm, is_extreme] = tested_norm(z);
+    let larger = larger_part(z, norm.sqrt());
+    let parts = z.re.scope().rare(is_extreme, [larger, z.im / (larger + larger)], || {
+        let scaling = Scaling::of(z);
+        let scaled = scaling.apply(z);
+        let root = larger_part(scaled, scaled.norm().sqrt());
+        let larger = root.as_written(|| root * scaling.constant(|n| two_to(-n / 2)));
+        if !z.re.may_be_infinite() {
+            return with_smaller(larger);
+        }
+        let [larger, smaller] = with_smaller(larger.unless(z.is_infinite(), f64::INFINITY));
+        [larger, smaller.unless(is_infinite(z.im), z.im)]
+    });
+    arrange(z, parts)
+}
+
+/// `conj(sqrt(z)) / |z|`. At zero it is infinite, with no direction: the imaginary part is NaN.
+pub(super) fn rsqrt<'s>(z: Complex<'s>) -> Complex<'s> {
+    let formula = |z: Complex<'s>, norm: Expr<'s>| {
+        let modulus = norm.sqrt();
+        let larger = above_zero(larger_part(z, modulus));
+        arrange(z, [larger, z.im / (larger + larger)]).conj().over(modulus)
+    };
+    if z.re.is_approximate() {
+        return formula(z, z.norm());
+    }
+    let [norm, is_extreme] = tested_norm(z);
+    formula(z, norm).rarely(is_extreme, || {
+        let scaling = Scaling::of(z);
+        let scaled = scaling.apply(z);
+        let root = formula(scaled, scaled.norm());
+        let result = norm.as_written(|| root.times(scaling.constant(|n| two_to(n / 2))));
+        if !z.re.may_be_infinite() {
+            return result;
+        }
+        let zero = norm.like(0.0);
+        result.unless(z.is_infinite(), Complex { re: zero, im: -zero.copysign(z.im) })
+    })
+}
