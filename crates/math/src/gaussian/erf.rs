@@ -24,10 +24,14 @@ fn fast(a: Expr) -> Expr {
 /// An odd polynomial, below 1.
 fn near(a: Expr) -> Expr {
     let offset = a.product_minus(a, a.like(0.5));
-    let slope = offset.horner(a.by_type(NEAR_F32, NEAR_F64));
-    let y = a.mul_add(slope, a);
-    // An unfused product is one rounding too many, but the exact one suffers more from underflow.
-    if a.has_fma() { y } else { y.unless(a.gt(two_to(-60)), a.add_product(a, slope).rounded()) }
+    let coefficients = a.by_type(NEAR_F32, NEAR_F64);
+    if a.has_fma() {
+        return a.fma(offset.horner(coefficients), a);
+    }
+    // Two more products are rounded, so two steps are made exact, unless they would underflow.
+    let slope = (offset * offset.horner(&coefficients[1..])).two_sum(coefficients[0]);
+    let y = a.add_product(a, slope.hi).plus_small(a * slope.lo).rounded();
+    y.unless(a.lt(two_to(-60)), a + a * (FRAC_2_SQRT_PI - 1.0))
 }
 
 fn far(a: Expr) -> Expr {

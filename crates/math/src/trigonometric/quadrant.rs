@@ -20,11 +20,11 @@ pub(super) struct Quadrant<'s> {
 
 impl<'s> Quadrant<'s> {
     /// Cody and Waite's reduction, with Payne and Hanek's as the rare case.
-    pub fn of(x: Expr<'s>) -> Self {
+    pub fn of(x: Expr<'s>, mode: Mode) -> Self {
         let n = x.round_product_to(FRAC_2_PI, 1.0);
         let [r, excess] = if x.has_fma() { fused(x, n.value) } else { unfused(x, n.value) };
         let [count, r, excess] = x.scope().rare(is_huge(x), [n.bits, r, excess], || {
-            let Quadrant { count, r, excess } = huge::reduce(x);
+            let Quadrant { count, r, excess } = huge::reduce(x, mode);
             [count, r, excess]
         });
         Quadrant { count, r, excess }

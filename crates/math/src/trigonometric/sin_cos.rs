@@ -53,12 +53,12 @@ impl Wave {
 fn waves<const N: usize>(x: Expr, waves: [Wave; N], mode: Mode) -> [Expr; N] {
     if mode.fast && x.has_fma() {
         let angles = x.scope().rare(is_huge(x), waves.map(|wave| wave.as_angle(x)), || {
-            let Quadrant { count, r, .. } = huge::reduce(x);
+            let Quadrant { count, r, .. } = huge::reduce(x, mode);
             waves.map(|wave| wave.turned(count, r, FRAC_PI_2 - r.abs()))
         });
         return angles.map(wide_sine);
     }
-    let quadrant = Quadrant::of(x);
+    let quadrant = Quadrant::of(x, mode);
     let [sine, cosine] = sine_and_cosine(quadrant);
     waves.map(|wave| wave.turned(quadrant.count, sine, cosine))
 }

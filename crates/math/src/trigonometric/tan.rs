@@ -14,14 +14,14 @@ const SLOPE: f64 = 19.0 / 8.0;
 /// Within π/4 of 0, tan r is a short odd polynomial over π²/4 - r². In an odd quadrant the
 /// fraction is turned over and negated, so one division serves both.
 pub(crate) fn tan(x: Expr, mode: Mode) -> Expr {
-    if mode.fast && x.has_fma() { fast(x) } else { precise(x) }
+    if mode.fast && x.has_fma() { fast(x, mode) } else { precise(x, mode) }
 }
 
-fn fast(x: Expr) -> Expr {
+fn fast(x: Expr, mode: Mode) -> Expr {
     let n = x.round_product_to(FRAC_2_PI, 1.0);
     let usual = [n.bits, rounded_remainder(x, n.value, 1.0)];
     let [count, r] = x.scope().rare(is_huge(x), usual, || {
-        let Quadrant { count, r, .. } = huge::reduce(x);
+        let Quadrant { count, r, .. } = huge::reduce(x, mode);
         [count, r]
     });
     let [_, inverse_pole] = x.by_type(POLE_F32, POLE_F64);
@@ -34,8 +34,8 @@ fn fast(x: Expr) -> Expr {
     (odd.select(below, above) / odd.select(above, below)).flip_sign(sign)
 }
 
-fn precise(x: Expr) -> Expr {
-    let Quadrant { count, r, excess } = Quadrant::of(x);
+fn precise(x: Expr, mode: Mode) -> Expr {
+    let Quadrant { count, r, excess } = Quadrant::of(x, mode);
     let pole = x.like(x.by_type(POLE_F32, POLE_F64)[0]);
 
     let small = r.mul_add((r * r).horner(x.by_type(PRECISE_F32, PRECISE_F64)), -(pole * excess));
