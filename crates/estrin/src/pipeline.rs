@@ -10,7 +10,7 @@ use std::time::Instant;
 use estrin_codegen::Target as Machine;
 use estrin_ir::{Diagnostic, Features, Flags, Function, MathFeatures, Op, Traits};
 use estrin_math::ComplexRange;
-use estrin_passes::{entry, expand, legalize, simplify};
+use estrin_passes::{entry, expand, legalize, opt, simplify};
 
 use crate::Options;
 
@@ -105,6 +105,34 @@ const LOWERING: &[Lower] = &[
 
 /// Leaves only ops that are exact.
 pub(crate) fn expand(function: &mut Function, options: &Options) -> Result<(), Diagnostic> {
+    expand_for(math_features(options), function, options)
+}
+
+/// Leaves only exact ops that upstream MLIR has, and so no hardware estimates.
+pub(crate) fn expand_for_mlir(
+    function: &mut Function,
+    options: &Options,
+) -> Result<(), Diagnostic> {
+    expand_for(
+        MathFeatures { rsqrt_estimate_bits: 0, ..math_features(options) },
+        function,
+        options,
+    )?;
+    opt::spell_for_upstream(function);
+    simplify::clean_up(function);
+    Ok(())
+}
+
+fn math_features(options: &Options) -> MathFeatures {
+    let machine = options.target.machine().filter(|_| !options.reproducible);
+    machine.map(|machine| machine.map_features().math).unwrap_or_default()
+}
+
+fn expand_for(
+    math: MathFeatures,
+    function: &mut Function,
+    options: &Options,
+) -> Result<(), Diagnostic> {
     let (mut expected_ops, mut has_complex) = (0, false);
     function.ir.walk(function.region, &mut |op| {
         let opcode = function.ir[op].opcode;
@@ -118,10 +146,9 @@ pub(crate) fn expand(function: &mut Function, options: &Options) -> Result<(), D
             "the limit is {MAX_EXPANDED_OPS} ops, with 100 for each math function or complex op"
         )));
     }
-    let machine = options.target.machine().filter(|_| !options.reproducible);
     let context = Expansion {
         accuracy: options.accuracy.tier(),
-        math: machine.map(|machine| machine.map_features().math).unwrap_or_default(),
+        math,
         reproducible: options.reproducible,
         has_complex,
     };

@@ -165,10 +165,10 @@ impl DType {
         }
     }
 
-    /// The first type that both widen to.
+    /// The smallest type that both widen to.
     pub fn promote(self, other: DType) -> DType {
         let holds_both = |&to: &DType| self.widens_to(to) && other.widens_to(to);
-        DType::all().find(holds_both).unwrap_or(DType::C128)
+        DType::all().filter(holds_both).min_by_key(|to| to.size()).unwrap_or(DType::C128)
     }
 
     /// The type in which a function such as `exp` takes this one.
@@ -223,6 +223,7 @@ mod tests {
     fn promotion_is_numpys() {
         let rows = [
             (Bool, I8, I8),
+            (U8, U8, U8),
             (U8, U16, U16),
             (U8, I8, I16),
             (U32, I8, I64),

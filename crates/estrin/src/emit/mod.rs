@@ -21,7 +21,7 @@ pub enum Format {
     Assembly,
     /// The C declarations of what the object exports.
     Header,
-    /// The functions in MLIR.
+    /// The functions in MLIR, with each math function and complex op expanded into exact ops.
     Mlir,
 }
 
@@ -60,10 +60,13 @@ impl Program {
     fn emit_code(
         &self,
         format: Format,
-        functions: Vec<Function>,
+        mut functions: Vec<Function>,
         options: &Options,
     ) -> Result<Vec<u8>, Error> {
         if format == Format::Mlir {
+            for function in &mut functions {
+                pipeline::expand_for_mlir(function, options).map_err(|error| self.error(error))?;
+            }
             return Ok(estrin_mlir::print_functions(&functions).into_bytes());
         }
         let machine =

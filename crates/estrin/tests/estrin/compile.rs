@@ -105,5 +105,5 @@ fn emitted_mlir_is_upstreams_and_computes_the_formula() {
     folder.succeed(&["estrin", "compile", "-e", formula, "--emit", "mlir", "-o", "f.mlir"]);
     folder.succeed(&["mlir-opt-22", "f.mlir"]);
     let printed = folder.succeed(&["estrin", "run", "f.mlir", "3"]);
-    assert_eq!(printed.trim().replace('\t', " "), folder.run(formula, "3 --reproducible"));
+    assert_eq!(printed.trim().replace('\t', " "), folder.run(formula, "3"));
 }

@@ -1,8 +1,8 @@
 //! Expansions, spelled in ops that upstream has.
 
 use estrin_ir::{
-    Accuracy, AttrData, Builder, Diagnostic, Dim, Flags, Imm, Ir, MathFeatures, Op, Opcode, Region,
-    Traits, Type, Value, Values, rewrite,
+    Accuracy, AttrData, Builder, Diagnostic, Dim, Flags, Function, Imm, Ir, MathFeatures, Op,
+    Opcode, Region, Traits, Type, Value, Values, rewrite,
 };
 use rustc_hash::FxHashMap;
 
@@ -40,6 +40,15 @@ pub fn expand_all(
             Plan { rules: &rules, merges_equal_ops: true, ..folding }.run(ir, region);
         }
     })
+}
+
+/// Replaces the internal steps in an expanded function.
+pub fn spell_for_upstream(function: &mut Function) {
+    let mut lowering =
+        Lowering { first_new: 0, like: None, splats: FxHashMap::default(), sizes: None };
+    rewrite(&mut function.ir, function.region, &mut |builder: &mut Builder, op| {
+        lowering.step(builder, op)
+    });
 }
 
 struct Lowering {

@@ -17,6 +17,7 @@ use estrin_ir::{Accuracy, Diagnostic, Ir, Module, Op};
 
 use crate::simplify::context::{RuleSet, rule_sets};
 use crate::simplify::{Plan, fold, identities, powers, share};
+pub use lower::spell_for_upstream;
 use settings::{Settings, choice, list, number, switch};
 
 rule_sets!(canonical, algebraic, uplift);
