@@ -1,0 +1,71 @@
+//! The arguments at which a recipe is tried.
+
+use std::f64::consts::{FRAC_PI_2, LN_2, LOG10_2};
+
+use estrin_ir::{Scalar, Type};
+
+use crate::functions::Real;
+
+/// How many arguments are drawn from each distribution.
+const DRAWS: usize = 250;
+
+/// Rows of `NAME TYPE ARGUMENT...`, with the arguments as bits.
+const WORST: &str = include_str!("worst.txt");
+
+/// Special values in every combination, the worst inputs known, and seeded samples.
+pub fn inputs(function: &Real, ty: Type) -> Vec<Vec<Scalar>> {
+    let arity = function.opcode.info().relation.arity().unwrap();
+    let mut inputs = vec![vec![]];
+    for _ in 0..arity {
+        let extend = |start: Vec<Scalar>| special(ty).map(move |x| [&start[..], &[x]].concat());
+        inputs = inputs.into_iter().flat_map(extend).collect();
+    }
+    inputs.extend(worst(function, ty));
+    let mut random = fastrand::Rng::with_seed(function.opcode as u64);
+    for _ in 0..DRAWS {
+        let draws: Vec<_> = (0..arity).map(|_| draw(function, ty, &mut random)).collect();
+        inputs.extend((0..draws[0].len()).map(|kind| draws.iter().map(|row| row[kind]).collect()));
+    }
+    inputs
+}
+
+fn special(ty: Type) -> impl Iterator<Item = Scalar> {
+    let number = |value| Scalar::from_f64(ty, value).unwrap().bits;
+    let least_normal = 1 << ty.format().unwrap().mantissa_bits();
+    let (one, infinity) = (number(1.0), number(f64::INFINITY));
+    let edges = [0, 1, least_normal - 1, least_normal, one - 1, one + 1, infinity - 1, infinity];
+    let magnitudes = edges.into_iter().chain([0.5, 1.0, 2.0, 3.0, f64::NAN].map(number));
+    magnitudes.flat_map(move |bits| [0, 1 << (ty.bits() - 1)].map(|s| Scalar::new(ty, bits | s)))
+}
+
+fn worst(function: &Real, ty: Type) -> impl Iterator<Item = Vec<Scalar>> {
+    let (_, name) = function.opcode.name().split_once('.').unwrap();
+    WORST.lines().filter_map(move |line| {
+        let mut words = line.split_whitespace();
+        let matches = words.next()? == name && words.next()? == ty.format()?.name();
+        let argument = |word| Scalar::new(ty, u64::from_str_radix(word, 16).unwrap());
+        matches.then(|| words.map(argument).collect())
+    })
+}
+
+/// One argument from each distribution.
+fn draw(function: &Real, ty: Type, random: &mut fastrand::Rng) -> [Scalar; 8] {
+    let format = ty.format().unwrap();
+    let number = |value| Scalar::from_f64(ty, value).unwrap();
+    let (bias, digits) = (f64::from(format.bias()), f64::from(format.mantissa_bits()));
+    let sign = if random.bool() { 1.0 } else { -1.0 };
+    // Where an exponential overflows, turns subnormal or vanishes.
+    let limit = random.choice([bias + 1.0, bias + 2.0, bias - 1.0, bias + digits]).unwrap();
+    let limit = sign * limit * random.choice([1.0, LN_2, LOG10_2]).unwrap();
+    let quadrants = sign * FRAC_PI_2 * (40.0 * random.f64()).exp2().floor();
+    let [limit, quadrants] = [limit, quadrants]
+        .map(|mark| Scalar::new(ty, number(mark).bits.wrapping_add_signed(random.i64(-9..=9))));
+    let any = Scalar::new(ty, random.u64(..));
+    let tiny = Scalar::new(ty, random.u64(..8 << format.mantissa_bits()));
+    let mut between = |low: f64, high: f64| low + (high - low) * random.f64();
+    let everyday = number(between(*function.everyday.start(), *function.everyday.end()));
+    let saturating = number(between(-42.0, 42.0));
+    let exponent = number(between(-1.1 * bias, 1.1 * bias));
+    let any_scale = number(sign * between(-30.0, 30.0).exp2());
+    [limit, quadrants, any, tiny, everyday, saturating, exponent, any_scale]
+}

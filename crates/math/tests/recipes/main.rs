@@ -1,0 +1,7 @@
+//! Every variant of every real recipe, run by the interpreter.
+
+mod accuracy;
+mod flags;
+mod functions;
+mod inputs;
+mod variant;

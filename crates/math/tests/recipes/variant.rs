@@ -1,0 +1,76 @@
+//! One op expanded in one way.
+
+use estrin_eval::Interpreter;
+use estrin_ir::{
+    Accuracy, Builder, Flags, Function, Imm, MathFeatures, Opcode, Signature, Type, Values,
+    remove_dead, rewrite,
+};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Variant {
+    pub opcode: Opcode,
+    pub ty: Type,
+    pub accuracy: Accuracy,
+    pub features: MathFeatures,
+    pub flags: Flags,
+}
+
+impl Variant {
+    /// Both tiers, with and without FMA, for each of the types.
+    pub fn all(opcode: Opcode, types: &[Type]) -> Vec<Variant> {
+        let mut features = vec![(false, 0), (true, 0)];
+        if opcode == Opcode::Rsqrt {
+            features.extend([(false, 11), (true, 11), (true, 14)]);
+        }
+        let mut variants = Vec::new();
+        for &ty in types {
+            for accuracy in [Accuracy::Precise, Accuracy::Fast] {
+                variants.extend(features.iter().map(|&(fma, rsqrt_estimate_bits)| {
+                    let features = MathFeatures { fma, rsqrt_estimate_bits };
+                    Variant { opcode, ty, accuracy, features, flags: Flags::empty() }
+                }));
+            }
+        }
+        variants
+    }
+
+    pub fn arity(self) -> usize {
+        self.opcode.info().relation.arity().unwrap()
+    }
+
+    /// A function of the op alone.
+    pub fn unexpanded(self) -> Function {
+        let results = if self.opcode == Opcode::SinCos { 2 } else { 1 };
+        let (inputs, outputs) = (vec![self.ty; self.arity()], vec![self.ty; results]);
+        let mut function = Function::new("f", Signature { inputs, outputs });
+        let (body, arguments) = (function.body(), function.arguments().to_vec());
+        let mut builder = Builder::new(&mut function.ir, body);
+        builder.cursor.flags = self.flags;
+        let op = builder.inferred(self.opcode, Imm::None, &arguments);
+        let results: Values = builder.ir.results(op).collect();
+        builder.terminate(Opcode::Return, &results);
+        function
+    }
+
+    pub fn expanded(self) -> Function {
+        let mut function = self.unexpanded();
+        let changed = rewrite(&mut function.ir, function.region, &mut |b: &mut Builder, op| {
+            estrin_math::expand_real(b, op, self.accuracy, self.features)
+        });
+        assert!(changed, "{self:?} has no recipe");
+        remove_dead(&mut function.ir, function.region);
+        function.verify().unwrap();
+        function
+    }
+
+    pub fn interpreter(self) -> Interpreter {
+        Interpreter::new(&self.expanded()).unwrap()
+    }
+
+    /// The opcode and the flags of each step.
+    pub fn steps(self) -> Vec<(Opcode, Flags)> {
+        let (Function { ir, region, .. }, mut steps) = (self.expanded(), Vec::new());
+        ir.walk(region, &mut |op| steps.push((ir[op].opcode, ir[op].flags)));
+        steps
+    }
+}
