@@ -53,9 +53,12 @@ fn at_any_scale<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let scale = x.like(two_to(-32)).unless(x.lt(1.0), two_to(32));
     let reciprocal = 1.0 / (x * scale * scale);
     let mut result = reciprocal.sqrt() * scale;
+    // The reciprocals of -0 and of what scales to -inf have each other's roots.
     if !mode.no_infinities {
-        // The reciprocals of -0 and -inf have each other's roots.
-        result = result.unless(x.eq(0.0), reciprocal).unless(x.lt(0.0), f64::NAN);
+        result = result.unless(x.eq(0.0), reciprocal);
+    }
+    if !mode.no_nans {
+        result = result.unless(x.lt(0.0), f64::NAN);
     }
     result
 }
