@@ -22,6 +22,8 @@
 
 #![warn(missing_docs)]
 
+#[doc(hidden)]
+pub mod check;
 /// Internal to estrin, with no stable API: the command, which the Python package ships too.
 #[cfg(feature = "cli")]
 #[doc(hidden)]
@@ -33,6 +35,7 @@ mod options;
 mod pipeline;
 mod program;
 mod target;
+mod text;
 
 pub use emit::Format;
 pub use error::Error;

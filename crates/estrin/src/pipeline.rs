@@ -123,7 +123,7 @@ pub(crate) fn expand_for_mlir(
     Ok(())
 }
 
-fn math_features(options: &Options) -> MathFeatures {
+pub(crate) fn math_features(options: &Options) -> MathFeatures {
     let machine = options.target.machine().filter(|_| !options.reproducible);
     machine.map(|machine| machine.map_features().math).unwrap_or_default()
 }

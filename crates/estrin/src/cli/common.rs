@@ -2,7 +2,10 @@
 
 use std::path::Path;
 
+use estrin_formula::parse_float;
+
 use super::{Failure, files};
+use crate::check::Range;
 use crate::error::Source;
 use crate::options::unknown;
 use crate::{Accuracy, DType, Error, FastMath, Options, Program, Target};
@@ -50,6 +53,26 @@ impl Subject {
 
 fn dtype(name: &str) -> Result<DType, Error> {
     DType::from_name(name).ok_or_else(|| unknown("type", name, DType::all().map(DType::name)))
+}
+
+/// Where its arguments lie.
+#[derive(clap::Args)]
+pub(super) struct Ranges {
+    /// The values that an argument takes, both ends included
+    #[arg(long = "range", value_name = "NAME=LO:HI", value_parser = range)]
+    pub ranges: Vec<Range>,
+}
+
+fn range(text: &str) -> Result<Range, Error> {
+    let number = |text: &str| {
+        let text = text.trim().replace(['−', '–'], "-").replace('_', "");
+        parse_float(&text, DType::F64.ir())?.to_f64().filter(|number| !number.is_nan())
+    };
+    let range = text.split_once('=').and_then(|(name, ends)| {
+        let (name, (low, high)) = (name.trim().trim_start_matches('%'), ends.split_once(':')?);
+        Some(Range { name: name.into(), low: number(low)?, high: number(high)? })
+    });
+    range.ok_or_else(|| Error::new("expected a name and two numbers, as in `x=-3:3`"))
 }
 
 /// How to compile it.

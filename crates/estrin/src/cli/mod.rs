@@ -1,6 +1,7 @@
 //! The `estrin` command: a module for each subcommand.
 
 mod array;
+mod check;
 mod common;
 mod compile;
 mod files;
@@ -30,6 +31,8 @@ enum Command {
     Compile(compile::Args),
     /// Run passes on MLIR, as mlir-opt does
     Opt(opt::Args),
+    /// Find the worst error of a function, and the operation that is to blame
+    Check(check::Args),
 }
 
 enum Failure {
@@ -60,6 +63,7 @@ pub fn main(words: impl IntoIterator<Item = OsString>) -> u8 {
         Ok(Command::Run(args)) => args.run(),
         Ok(Command::Compile(args)) => args.run(),
         Ok(Command::Opt(args)) => args.run(),
+        Ok(Command::Check(args)) => args.run(),
         Err(error) => {
             _ = error.print();
             return if error.use_stderr() { 2 } else { 0 };

@@ -16,6 +16,7 @@ pub(crate) use array::element_count;
 pub use array::{Element, Input, Output};
 pub use broadcast::broadcast_shape;
 pub(crate) use broadcast::shape_text;
+pub(crate) use threads::share;
 
 use crate::pipeline::{self, timed};
 use crate::program::{Typed, no_array_holds};

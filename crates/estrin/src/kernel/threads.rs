@@ -52,12 +52,12 @@ fn ranges(count: usize, length: usize) -> impl ExactSizeIterator<Item = Range<us
 }
 
 #[cfg(not(feature = "threads"))]
-pub(super) fn share<T>(_: Option<NonZeroUsize>, tasks: impl Iterator<Item = T>, work: impl Fn(T)) {
+pub(crate) fn share<T>(_: Option<NonZeroUsize>, tasks: impl Iterator<Item = T>, work: impl Fn(T)) {
     tasks.for_each(work);
 }
 
 #[cfg(feature = "threads")]
-pub(super) use pool::share;
+pub(crate) use pool::share;
 
 #[cfg(feature = "threads")]
 mod pool {

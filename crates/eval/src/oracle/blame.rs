@@ -91,7 +91,7 @@ impl<'p, M: Mantissa> Shadowed<'p, M> {
     }
 
     fn size(&self) -> Magnitude {
-        if let Value::Real(truth) = &self.truth { truth.size() } else { Magnitude::ZERO }
+        self.truth.size()
     }
 
     fn ulps(&self) -> f64 {

@@ -3,6 +3,7 @@
 mod blame;
 
 use estrin_ir::{Diagnostic, Function, Location, Scalar, Type};
+use smallvec::SmallVec;
 
 pub use blame::{Blame, Cause};
 
@@ -44,6 +45,8 @@ pub struct Verdict {
     pub truth: f64,
 }
 
+type Verdicts = SmallVec<[Verdict; 4]>;
+
 impl Oracle {
     pub fn new(function: &Function) -> Result<Oracle, Diagnostic> {
         let outputs = function.signature.outputs.clone();
@@ -60,6 +63,11 @@ impl Oracle {
     /// The error of `results` at `arguments`, both flat. `None` if no precision decides the true
     /// values, as at the jump of `floor(log10(x))`, or if there are none.
     pub fn judge(&mut self, arguments: &[Scalar], results: &[Scalar]) -> Option<Verdict> {
+        self.judge_each(arguments, results)?.pop()
+    }
+
+    /// As `judge`, for several rows of results laid end to end, and at little more cost.
+    pub fn judge_each(&mut self, arguments: &[Scalar], results: &[Scalar]) -> Option<Verdicts> {
         let Oracle { tape, outputs, ladder, effort, .. } = self;
         ladder.climb(HIGHEST_PRECISION, &mut Judging { tape, outputs, arguments, results, effort })
     }
@@ -79,34 +87,39 @@ struct Judging<'a> {
 }
 
 impl Attempt for Judging<'_> {
-    type Output = Verdict;
+    type Output = Verdicts;
 
-    fn at<M: Mantissa>(&mut self, precision: &Precision<M>, _: bool) -> Option<Verdict> {
+    fn at<M: Mantissa>(&mut self, precision: &Precision<M>, _: bool) -> Option<Verdicts> {
         let mut ideal = Ideal { precision, steps_left: MOST_STEPS };
         let run = run(self.tape, &mut ideal, self.arguments);
         let limbs = precision.width as u64 / 64;
         *self.effort += (MOST_STEPS - ideal.steps_left + 1) * limbs * limbs.isqrt();
         let (slots, returned) = run?;
+        let truth = |place: usize| &slots[returned[place] as usize];
+        let rows = self.results.chunks(returned.len().max(1));
+        rows.map(|results| verdict(self.outputs, results, truth)).collect()
+    }
+}
 
-        let mut worst: Option<Verdict> = None;
-        let mut places = 0..0;
-        for &ty in self.outputs {
-            places = places.end..places.end + parts(ty).len();
-            let truth = |place: usize| &slots[returned[place] as usize];
-            let sizes = places.clone().map(|place| match truth(place) {
-                Value::Real(part) => part.size(),
-                Value::Integer(_) => Magnitude::ZERO,
-            });
-            let scale = sizes.fold(Magnitude::ZERO, Magnitude::max);
-            for place in places.clone() {
-                let (ulps, truth) = error(self.results[place], truth(place), scale)?;
-                if worst.is_none_or(|worst| ulps > worst.ulps) {
-                    worst = Some(Verdict { ulps, place, truth });
-                }
+fn verdict<'v, 'p: 'v, M: Mantissa + 'p>(
+    outputs: &[Type],
+    results: &[Scalar],
+    truth: impl Fn(usize) -> &'v Value<'p, M>,
+) -> Option<Verdict> {
+    let mut worst: Option<Verdict> = None;
+    let mut places = 0..0;
+    for &ty in outputs {
+        places = places.end..places.end + parts(ty).len();
+        let sizes = places.clone().map(|place| truth(place).size());
+        let scale = sizes.fold(Magnitude::ZERO, Magnitude::max);
+        for place in places.clone() {
+            let (ulps, truth) = error(results[place], truth(place), scale)?;
+            if worst.is_none_or(|worst| ulps > worst.ulps) {
+                worst = Some(Verdict { ulps, place, truth });
             }
         }
-        worst
     }
+    worst
 }
 
 /// All the slots after a run, and those of the results.

@@ -4,7 +4,7 @@ use std::cmp::Ordering::{self, Greater, Less};
 
 use estrin_ir::{Imm, Opcode, Type};
 
-use super::number::{Mantissa, Precision, Real};
+use super::number::{Magnitude, Mantissa, Precision, Real};
 use super::unrounded;
 use crate::Bits;
 use crate::exact::convert::{from_integer, sign_extend, to_integer};
@@ -22,6 +22,13 @@ pub enum Value<'p, M> {
 impl<M> Default for Value<'_, M> {
     fn default() -> Self {
         Value::Integer(0)
+    }
+}
+
+impl<M: Mantissa> Value<'_, M> {
+    /// Zero, for an integer.
+    pub fn size(&self) -> Magnitude {
+        if let Value::Real(real) = self { real.size() } else { Magnitude::ZERO }
     }
 }
 

@@ -3,10 +3,10 @@
 use std::fmt;
 use std::io::{self, Write};
 
-use estrin_formula::{Kind, parse_float};
-use estrin_ir::{Scalar, Type};
+use estrin_ir::Scalar;
 
 use crate::cli::array::Array;
+use crate::text::real;
 
 /// A line for each element, with the last index varying fastest, and a tab between results.
 pub(super) fn columns(out: &mut dyn Write, results: &[Array]) -> io::Result<()> {
@@ -21,31 +21,13 @@ pub(super) fn columns(out: &mut dyn Write, results: &[Array]) -> io::Result<()> 
 }
 
 fn element(array: &Array, index: usize) -> String {
-    let scalar = |index| Scalar::new(array.dtype.part().ir(), array.bits(index));
-    match array.dtype.kind() {
-        Kind::Bool => if array.bits(index) == 0 { "False" } else { "True" }.into(),
-        Kind::Signed => scalar(index).signed().to_string(),
-        Kind::Unsigned => array.bits(index).to_string(),
-        Kind::Float => shortest(scalar(index)),
-        Kind::Complex => {
-            let (real, imaginary) = (shortest(scalar(2 * index)), shortest(scalar(2 * index + 1)));
-            format!("{real}{}{imaginary}j", if imaginary.starts_with('-') { "" } else { "+" })
-        }
+    let dtype = array.dtype.part();
+    let part = |index| real(dtype, Scalar::new(dtype.ir(), array.bits(index)));
+    if dtype == array.dtype {
+        return part(index);
     }
-}
-
-fn shortest(float: Scalar) -> String {
-    let value = float.to_f64().unwrap_or(f64::NAN);
-    match float.ty {
-        _ if value.is_nan() => "nan".into(),
-        Type::F32 => format!("{:?}", value as f32),
-        Type::F64 => format!("{value:?}"),
-        narrow => {
-            let mut candidates = (0..5).map(|decimals| format!("{value:.decimals$e}"));
-            let digits = candidates.find(|text| parse_float(text, narrow) == Some(float));
-            format!("{:?}", digits.and_then(|text| text.parse().ok()).unwrap_or(value))
-        }
-    }
+    let (real, imaginary) = (part(2 * index), part(2 * index + 1));
+    format!("{real}{}{imaginary}j", if imaginary.starts_with('-') { "" } else { "+" })
 }
 
 /// Formatted text to a stream, keeping the stream's own error.

@@ -51,7 +51,13 @@ impl Magnitude {
 
     /// Zero below the normal numbers, and infinite above them.
     pub fn to_f64(self) -> f64 {
-        self.fraction * f64::from_bits(((self.exponent.clamp(-1023, 1024) + 1023) as u64) << 52)
+        self.in_units(0)
+    }
+
+    /// `self / 2^exponent`
+    fn in_units(self, exponent: i64) -> f64 {
+        let biased = (self.exponent - exponent).clamp(-1023, 1024) + 1023;
+        self.fraction * f64::from_bits((biased as u64) << 52)
     }
 }
 
@@ -60,8 +66,7 @@ impl Add for Magnitude {
 
     fn add(self, other: Magnitude) -> Magnitude {
         let exponent = self.exponent.max(other.exponent);
-        let aligned = |x: Magnitude| Magnitude { exponent: x.exponent - exponent, ..x }.to_f64();
-        Magnitude::new(aligned(self) + aligned(other), exponent)
+        Magnitude::new(self.in_units(exponent) + other.in_units(exponent), exponent)
     }
 }
 

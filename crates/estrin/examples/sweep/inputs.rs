@@ -1,0 +1,171 @@
+//! Random inputs, aimed at thresholds and at the hardest arguments for reduction.
+
+use std::f64::consts::{FRAC_PI_2, LN_2, LOG10_2, SQRT_2};
+use std::sync::LazyLock;
+
+use estrin::DType;
+use fastrand::Rng;
+use num_bigint::BigUint;
+
+use crate::functions::{Family, Row};
+
+/// Both arguments; a function of one ignores the second.
+pub type Pair = [f64; 2];
+
+/// f32 or f64, whose values are all kept as f64s.
+#[derive(Clone, Copy)]
+pub struct Format {
+    pub is_single: bool,
+}
+
+impl Format {
+    pub fn of(dtype: DType) -> Format {
+        Format { is_single: dtype == DType::F32 }
+    }
+
+    pub fn round(self, x: f64) -> f64 {
+        if self.is_single { f64::from(x as f32) } else { x }
+    }
+
+    fn precision(self) -> i32 {
+        if self.is_single { 24 } else { 53 }
+    }
+
+    /// The exponent at which it overflows.
+    fn top(self) -> i32 {
+        if self.is_single { 128 } else { 1024 }
+    }
+
+    /// The spacing of its values at `x`.
+    pub fn ulp(self, x: f64) -> f64 {
+        let exponent = ((x.to_bits() >> 52) as i32 & 0x7FF) - 1023;
+        power_of_two(exponent.clamp(2 - self.top(), self.top() - 1))
+            * power_of_two(1 - self.precision())
+    }
+
+    /// Every pair of special values.
+    pub fn special_pairs(self) -> Vec<Pair> {
+        let (least, normal) = (self.ulp(0.0), power_of_two(2 - self.top()));
+        let largest = if self.is_single { f32::MAX.into() } else { f64::MAX };
+        let sizes = [0.0, least, normal, 0.5, 1.0, 2.0, 3.0, largest, f64::INFINITY, f64::NAN];
+        let values = || sizes.into_iter().flat_map(|size| [size, -size]);
+        values().flat_map(|x| values().map(move |y| [x, y])).collect()
+    }
+
+    pub fn pair(self, row: &Row, rng: &mut Rng) -> Pair {
+        let x = self.one(row, 0, rng);
+        if row.arity() == 1 {
+            return [x, 0.0];
+        }
+        let y = match (row.family, rng.u8(..4)) {
+            (_, 0) => return [0, 1].map(|place| self.round(between(row.everyday[place], rng))),
+            (_, 1) => self.one(row, 1, rng),
+            (Family::Power, _) => {
+                // The result crosses its whole range, and a negative base needs a whole exponent.
+                let y = between([-1.2, 1.05], rng) * f64::from(self.top()) / x.abs().log2();
+                if x < 0.0 { y.round() } else { y }
+            }
+            (Family::LogAddExp, 2) => self.near((-x.exp_m1()).ln(), rng),
+            (_, 2) => x * sign(rng) * between([-2.0, 2.0], rng).exp2(),
+            _ => x * sign(rng) * between([-64.0, 64.0], rng).exp2(),
+        };
+        [x, self.round(y)]
+    }
+
+    fn one(self, row: &Row, place: usize, rng: &mut Rng) -> f64 {
+        let (top, sign) = (f64::from(self.top()), sign(rng));
+        self.round(match rng.u8(..20) {
+            // Adding zero quiets a signalling NaN, which C treats apart.
+            0..3 if self.is_single => f64::from(f32::from_bits(rng.u32(..))) + 0.0,
+            0..3 => f64::from_bits(rng.u64(..)) + 0.0,
+            3..9 => between(row.everyday[place], rng),
+            9..11 => between([-1.1 * top, 1.1 * top], rng),
+            11..13 => sign * between([-6.0, 3.0], rng).exp2(),
+            13..15 => sign * between([-60.0, 60.0], rng).exp2(),
+            15 if row.family == Family::Periodic => {
+                sign * HARDEST_ANGLES[rng.usize(..HARDEST_ANGLES.len())]
+            }
+            16..18 if row.family == Family::Periodic => {
+                self.near(sign * FRAC_PI_2 / 2.0 * between([0.0, 50.0], rng).exp2().floor(), rng)
+            }
+            _ => self.near(sign * self.threshold(rng), rng),
+        })
+    }
+
+    /// A size at which some function overflows, saturates or changes its method.
+    fn threshold(self, rng: &mut Rng) -> f64 {
+        let (top, precision) = (self.top(), self.precision());
+        let exponents = [top, top + 1, top - 2, top + precision - 3, precision, precision + 1];
+        let exponent = f64::from(exponents[rng.usize(..exponents.len())]);
+        let exponential = exponent * LN_2;
+        match rng.u8(..8) {
+            0 => [exponent, exponent * LOG10_2, exponential, exponential / 2.0][rng.usize(..4)],
+            1 => between([0.97, 1.0], rng) * (exponential * f64::from(rng.u8(1..=2))).sqrt(),
+            2 => f64::from(rng.u8(1..64)) * LN_2 / 2.0,
+            3 => f64::from(rng.u8(1..=128)) / 16.0,
+            4 => power_of_two(rng.i32(2 - top..top)),
+            5 => power_of_two(rng.i32(-2..3)) * SQRT_2,
+            _ => 1.0,
+        }
+    }
+
+    /// At any distance from `centre`, from one step to a quarter of it.
+    pub fn near(self, centre: f64, rng: &mut Rng) -> f64 {
+        let steps = rng.i64(-1 << 53..1 << 53) >> rng.i32(55 - self.precision()..54);
+        self.round(self.round(centre) + steps as f64 * self.ulp(centre) / 2.0)
+    }
+}
+
+fn power_of_two(exponent: i32) -> f64 {
+    f64::from_bits(((exponent + 1023) as u64) << 52)
+}
+
+fn between([low, high]: [f64; 2], rng: &mut Rng) -> f64 {
+    // The second draw fills the low bits of numbers near zero.
+    low + (high - low) * rng.f64() + (high - low) * f64::EPSILON * (rng.f64() - 0.5)
+}
+
+fn sign(rng: &mut Rng) -> f64 {
+    if rng.bool() { 1.0 } else { -1.0 }
+}
+
+/// For each exponent, the f64s nearest to multiples of π/2. They are `q * 2^e`, where `q` is the
+/// denominator of a convergent of `2^e * 2/π` (Kahan and McDonald).
+static HARDEST_ANGLES: LazyLock<Vec<f64>> = LazyLock::new(|| {
+    const BITS: i32 = 1280;
+    let arccot = |n: u32| {
+        let powers =
+            std::iter::successors(Some((BigUint::from(1u8) << BITS) / n), |it| Some(it / (n * n)));
+        let terms: Vec<_> =
+            (0..BITS as u32 / 4).zip(powers).map(|(k, power)| power / (2 * k + 1)).collect();
+        terms.chunks(2).map(|pair| &pair[0] - &pair[1]).sum::<BigUint>()
+    };
+    let quarter_turn = arccot(5) * 8u8 - arccot(239) * 2u8;
+    let mut angles = Vec::new();
+    for exponent in -52..=971 {
+        let (mut a, mut b) =
+            (quarter_turn.clone(), (BigUint::from(1u8) << (BITS + exponent)) % &quarter_turn);
+        let (mut previous, mut denominator) = (BigUint::ZERO, BigUint::from(1u8));
+        while denominator.bits() <= 53 {
+            if denominator.bits() > 44 {
+                angles.push(
+                    u64::try_from(&denominator).expect("it has 53 bits") as f64
+                        * power_of_two(exponent),
+                );
+            }
+            (denominator, previous) = (&a / &b * &denominator + previous, denominator);
+            (a, b) = (b.clone(), a % b);
+        }
+    }
+    angles
+});
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_hardest_angle_of_all_is_found() {
+        assert!(HARDEST_ANGLES.contains(&(6_381_956_970_095_103.0 * power_of_two(797))));
+    }
+}

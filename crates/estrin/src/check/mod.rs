@@ -1,0 +1,187 @@
+//! The worst error of a whole function: its kernel, against what it would give with no rounding.
+//!
+//! Internal to estrin, with no stable API. `estrin check` and Python's `kernel.check` are built on it.
+
+#![allow(missing_docs)]
+
+mod axis;
+mod columns;
+mod exhaustive;
+mod findings;
+mod plot;
+mod report;
+mod sampling;
+mod scale;
+mod screen;
+
+use std::sync::Mutex;
+
+use estrin_eval::Oracle;
+use estrin_formula::Binding;
+use estrin_ir::{Flags, Function, MathFeatures, Opcode, Scalar};
+
+pub use report::Report;
+
+use self::axis::Axis;
+use self::columns::Columns;
+use self::findings::{Findings, Sample};
+use crate::kernel::share;
+use crate::{Error, Kernel, Options, Program, pipeline};
+
+/// The values that an argument takes, both ends included. Both parts of a complex one take them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Range {
+    pub name: String,
+    pub low: f64,
+    pub high: f64,
+}
+
+#[derive(Clone, Default)]
+pub struct Request<'a> {
+    /// An argument that has none takes every value of its type.
+    pub ranges: Vec<Range>,
+    pub exhaustive: bool,
+    /// Makes infinitely wrong a result that lies outside these limits, has the wrong sign even as a
+    /// zero, or is finite far past an overflow.
+    pub limits: Option<[f64; 2]>,
+    /// Told how many inputs of an exhaustive check are done, and how many there are.
+    pub progress: Option<&'a (dyn Fn(u64, u64) + Sync)>,
+}
+
+#[doc(hidden)]
+impl Program {
+    /// Checks the kernel that `compile_bound` gives. The same request gives the same report.
+    pub fn check(
+        &self,
+        bindings: &[Binding],
+        options: &Options,
+        request: &Request,
+    ) -> Result<Report, Error> {
+        let typed = self.typed(bindings, options)?;
+        let (function, names) = (typed.function.clone(), typed.names.clone());
+        let kernel = Kernel::new(self, typed, options)?;
+        let mut oracle = Oracle::new(&function).map_err(|error| self.error(error))?;
+        if kernel.outputs().is_empty() {
+            return Err(Error::new(format!("`{}` has no result to check", function.name)));
+        }
+        let (mut flags, mut has_loop) = (Flags::empty(), false);
+        function.ir.walk(function.region, &mut |op| {
+            flags |= function.ir[op].flags;
+            has_loop |= matches!(function.ir[op].opcode, Opcode::For | Opcode::While);
+        });
+        let axes = Axis::all(&names, kernel.inputs(), &request.ranges)?;
+        if let Some(axis) = axes.iter().find(|axis| has_loop && axis.is_unbounded()) {
+            let name = &names[axis.argument];
+            return Err(Error::new(format!("a loop might not end for every value of `{name}`"))
+                .with_help(format!("give it a range, as in `{name}=0:100`")));
+        }
+
+        let search = Search { program: self, function, kernel, axes, flags, options, request };
+        let findings = if request.exhaustive { search.sweep()? } else { search.sample() };
+        let Some(worst) = findings.worst.clone() else {
+            return Err(Error::new("no input could be judged").with_help(
+                "each broke a fastmath promise, or its true result could not be decided",
+            ));
+        };
+        let blame = oracle.blame(&worst.arguments, worst.verdict.place);
+        Ok(Report::new(search, findings, worst, blame))
+    }
+
+    /// The exact ops that decide the kernel's bits, and the features that they were chosen for.
+    pub fn expanded(
+        &self,
+        bindings: &[Binding],
+        options: &Options,
+    ) -> Result<(Function, MathFeatures), Error> {
+        let mut function = self.typed(bindings, options)?.function;
+        pipeline::expand(&mut function, options).map_err(|error| self.error(error))?;
+        Ok((function, pipeline::math_features(options)))
+    }
+}
+
+/// A function and the inputs to try it on.
+struct Search<'a> {
+    program: &'a Program,
+    function: Function,
+    kernel: Kernel,
+    axes: Vec<Axis>,
+    /// Those of any op.
+    flags: Flags,
+    options: &'a Options,
+    request: &'a Request<'a>,
+}
+
+/// What a thread works with. The oracle keeps its constants from task to task.
+struct Bench {
+    oracle: Oracle,
+    inputs: Columns,
+    outputs: Columns,
+}
+
+impl Search<'_> {
+    /// Does `count` tasks on every core, with room for `rows` elements each.
+    fn share(
+        &self,
+        count: usize,
+        rows: usize,
+        task: impl Fn(usize, &mut Bench, &mut Findings) + Sync,
+    ) -> Findings {
+        let (total, idle) = (Mutex::new(Findings::new(&self.axes)), Mutex::new(Vec::new()));
+        share(self.options.threads, 0..count, |index| {
+            let waiting = idle.lock().expect("no task panicked").pop();
+            let mut bench = waiting.unwrap_or_else(|| Bench {
+                oracle: Oracle::new(&self.function).expect("an oracle was made before"),
+                inputs: Columns::new(self.kernel.inputs(), rows),
+                outputs: Columns::new(self.kernel.outputs(), rows),
+            });
+            let mut findings = Findings::new(&self.axes);
+            task(index, &mut bench, &mut findings);
+            total.lock().expect("no task panicked").merge(findings);
+            idle.lock().expect("no task panicked").push(bench);
+        });
+        total.into_inner().expect("no task panicked")
+    }
+
+    fn input_count(&self) -> u128 {
+        self.axes.iter().fold(1, |count, axis| count.saturating_mul(axis.count()))
+    }
+
+    fn run(&self, bench: &mut Bench, rows: usize) {
+        self.kernel.map(&bench.inputs.arrays(), &mut bench.outputs.arrays_mut(), rows);
+    }
+
+    /// Has the oracle judge one row.
+    fn judge(&self, bench: &mut Bench, row: usize, findings: &mut Findings) {
+        let (arguments, results) = (bench.inputs.row(row), bench.outputs.row(row));
+        let Some(mut verdict) = bench.oracle.judge(&arguments, &results) else {
+            findings.undecided += 1;
+            return;
+        };
+        let numbers = arguments.iter().filter_map(|argument| argument.to_f64());
+        if numbers.chain([verdict.truth]).any(|number| self.is_ruled_out(number)) {
+            return;
+        }
+        if self
+            .request
+            .limits
+            .is_some_and(|it| is_forbidden(results[verdict.place], verdict.truth, it))
+        {
+            verdict.ulps = f64::INFINITY;
+        }
+        findings.record(&self.axes, Sample { arguments, results, verdict });
+    }
+
+    fn is_ruled_out(&self, number: f64) -> bool {
+        number.is_nan() && self.flags.contains(Flags::NNAN)
+            || number.is_infinite() && self.flags.contains(Flags::NINF)
+    }
+}
+
+/// Whether no bound in ULPs excuses `result`; see [`Request::limits`].
+pub fn is_forbidden(result: Scalar, truth: f64, [low, high]: [f64; 2]) -> bool {
+    let Some(got) = result.to_f64().filter(|_| !truth.is_nan()) else { return false };
+    let half = || Scalar::from_f64(result.ty, truth / 2.0).and_then(Scalar::to_f64);
+    got.is_sign_negative() != truth.is_sign_negative()
+        || !(low..=high).contains(&got)
+        || got.is_finite() && truth.abs() > got.abs() * 1.5 && half().is_some_and(f64::is_infinite)
+}
