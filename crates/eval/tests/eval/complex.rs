@@ -1,0 +1,86 @@
+//! The complex functions are correctly rounded in each part, and have Annex G's special values.
+
+use std::f64::consts::{FRAC_PI_2, FRAC_PI_4, PI};
+
+use estrin_ir::Opcode::{self, *};
+use estrin_ir::{Float, Type};
+
+use crate::{INF, NAN, is_same, on_floats};
+
+fn assert_complex(rows: &[(Opcode, &[f64], [f64; 2])]) {
+    for &(opcode, operands, want) in rows {
+        let got = on_floats(opcode, Type::Complex(Float::F64), operands);
+        let agrees = is_same(got[0], want[0]) && is_same(got[1], want[1]);
+        assert!(agrees, "{opcode:?} {operands:?}: {got:?}, not {want:?}");
+    }
+}
+
+/// The values are mpmath's, at 5,000 bits.
+#[test]
+fn parts_are_right_where_formulas_overflow_or_cancel() {
+    assert_complex(&[
+        (ComplexSqrt, &[-1e+308, 1e+308], [4.5508986056222734e+153, 1.09868411346781e+154]),
+        (ComplexSqrt, &[-4.0, 1e-300], [2.5e-301, 2.0]),
+        (ComplexRsqrt, &[-3.0, 0.5], [0.047295085825010685, -0.5714552908736776]),
+        (ComplexExp, &[710.0, 1.0], [1.2070325234545281e+308, INF]),
+        (ComplexExp, &[-2.0, 1e+22], [0.07080942117503465, -0.11533284337772452]),
+        (ComplexExpm1, &[5e-21, 1e-10], [-6.385639492172629e-37, 1e-10]),
+        (ComplexExpm1, &[2.0, -3.0], [-8.315110094901103, -1.0427436562359045]),
+        (ComplexLog, &[0.6, 0.8], [2.2204460492503132e-17, 0.9272952180016123]),
+        (ComplexLog, &[1e-320, -1e-320], [-736.4806673006939, -0.7853981633974483]),
+        (ComplexLog1p, &[-5e-21, 1e-10], [6.385681158839296e-37, 1e-10]),
+        (ComplexLog1p, &[-2.0, 1e-09], [5e-19, 3.141592652589793]),
+        (ComplexSin, &[1.5, -2.5], [6.116928012369312, -0.42797453450615125]),
+        (ComplexCos, &[1e-200, 700.0], [5.0711602736750225e+303, -5.071160273675023e+103]),
+        (ComplexTan, &[1.5, 1e-30], [14.101419947171719, 1.9985004452649248e-28]),
+        (ComplexTanh, &[-300.0, 1.0], [-1.0, 4.819997531428952e-261]),
+        (ComplexSign, &[3e+300, -4e+300], [0.6, -0.8]),
+        (ComplexDiv, &[1e+308, 1e-308, 1e+200, 1e-200], [1e+108, -1e-292]),
+        (ComplexPow, &[1.5, -0.5, 0.3, 2.0], [1.49002751061402, 1.5961325935459934]),
+        (ComplexAtan2, &[0.5, 1.5, -2.0, 0.25], [2.804222182478017, -0.928393016676077]),
+    ]);
+}
+
+#[test]
+fn branch_cuts_follow_the_sign_of_zero() {
+    assert_complex(&[
+        (ComplexSqrt, &[-9.0, 0.0], [0.0, 3.0]),
+        (ComplexSqrt, &[-9.0, -0.0], [0.0, -3.0]),
+        (ComplexLog, &[-1.0, -0.0], [0.0, -PI]),
+        (ComplexLog, &[-0.0, 0.0], [-INF, PI]),
+        (ComplexLog, &[0.0, 1.0], [0.0, FRAC_PI_2]),
+        (ComplexPow, &[-4.0, -0.0, 0.5, 0.0], [0.0, -2.0]),
+        (ComplexPow, &[0.0, 1.0, 2.0, 0.0], [-1.0, 0.0]),
+    ]);
+}
+
+#[test]
+fn infinities_and_nans_are_annex_gs() {
+    assert_complex(&[
+        (ComplexSqrt, &[NAN, -INF], [INF, -INF]),
+        (ComplexSqrt, &[-INF, 1.0], [0.0, INF]),
+        (ComplexSqrt, &[INF, NAN], [INF, NAN]),
+        (ComplexExp, &[INF, 0.0], [INF, 0.0]),
+        (ComplexExp, &[-INF, 2.0], [-0.0, 0.0]),
+        (ComplexExp, &[NAN, -0.0], [NAN, -0.0]),
+        (ComplexExp, &[INF, INF], [INF, NAN]),
+        (ComplexLog, &[INF, INF], [INF, FRAC_PI_4]),
+        (ComplexLog, &[NAN, -INF], [INF, NAN]),
+        (ComplexSin, &[0.0, INF], [0.0, INF]),
+        (ComplexCos, &[0.0, INF], [INF, -0.0]),
+        (ComplexTanh, &[-INF, 2.0], [-1.0, -0.0]),
+        (ComplexTanh, &[0.0, INF], [0.0, NAN]),
+        (ComplexDiv, &[1.0, -1.0, 0.0, 0.0], [INF, -INF]),
+        (ComplexDiv, &[INF, NAN, 1.0, 1.0], [INF, -INF]),
+        (ComplexDiv, &[1.0, 1.0, NAN, INF], [0.0, -0.0]),
+    ]);
+}
+
+#[test]
+fn a_product_is_four_rounded_multiplies() {
+    let near_one = 1.0 + f64::EPSILON;
+    assert_complex(&[
+        (ComplexMul, &[near_one, 1.0, near_one, 1.0 + 2.0 * f64::EPSILON], [0.0, 2.0 + 4.0 * f64::EPSILON]),
+        (ComplexMul, &[INF, INF, 1.0, 0.0], [NAN, NAN]),
+    ]);
+}
