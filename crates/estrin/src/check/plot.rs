@@ -22,7 +22,7 @@ const BAR: &str = "#3b76af";
 const ALARM: &str = "#c8372d";
 
 impl Report {
-    /// A panel for each of the first few arguments. An infinite error is a red bar of full height.
+    /// A panel for each of the first few arguments.
     pub fn plot(&self) -> String {
         let mut svg = String::new();
         self.draw(&mut svg).expect("a string takes any text");
@@ -42,7 +42,7 @@ impl Report {
         let title = if text.is_empty() || text.contains('\n') { &self.name } else { text };
         let place =
             if self.axes.is_empty() { String::new() } else { format!(" at {}", self.place()) };
-        let summary = format!("worst error {} ULP{place}", figure(self.ulps()));
+        let summary = format!("worst error {}{place}", figure(self.ulps()));
         writeln!(
             svg,
             r#"<text x="{LEFT}" y="24" font-size="15" font-weight="bold">{}</text>"#,
@@ -56,6 +56,13 @@ impl Report {
         )?;
 
         let errors = profiles.iter().flatten().flatten().map(|&error| f64::from(error));
+        if errors.clone().any(f64::is_infinite) {
+            let place = format!(r#"x="{}" y="{}" text-anchor="end""#, LEFT + WIDTH, height - 22.0);
+            writeln!(
+                svg,
+                r#"<text {place} fill="{ALARM}">red: infinite, or over 1e38 ULP</text>"#
+            )?;
+        }
         let ruler = Ruler::new(errors.filter(|error| error.is_finite()).fold(0.0, f64::max));
         for (index, (axis, profile)) in self.axes.iter().zip(profiles).enumerate() {
             let top = HEADER + index as f64 * (HEIGHT + FOOTER);

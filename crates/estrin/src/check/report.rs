@@ -134,7 +134,7 @@ impl Report {
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let (Sample { results, verdict, .. }, (dtype, which)) = (&self.worst, self.result());
-        write!(f, "worst error  {} ULP{which}", figure(verdict.ulps))?;
+        write!(f, "worst error  {}{which}", figure(verdict.ulps))?;
         if !self.axes.is_empty() {
             write!(f, "\nat           {}", self.place())?;
         }
@@ -163,10 +163,11 @@ impl fmt::Display for Report {
 /// An error, to three digits or so.
 pub(super) fn figure(ulps: f64) -> String {
     match ulps {
-        ..10.0 => format!("{ulps:.3}"),
-        10.0..1e5 => format!("{ulps:.0}"),
-        f64::MAX => "over 1e308".into(),
-        _ => format!("{ulps:.2e}"),
+        ..10.0 => format!("{ulps:.3} ULP"),
+        10.0..1e5 => format!("{ulps:.0} ULP"),
+        f64::MAX => "over 1e308 ULP".into(),
+        f64::INFINITY => "infinite".into(),
+        _ => format!("{ulps:.2e} ULP"),
     }
 }
 

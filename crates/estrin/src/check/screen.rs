@@ -92,10 +92,9 @@ fn error<'s>(search: &Search, narrow: Expr<'s>, want: Expr<'s>, arguments: &[Val
     let got = narrow.cast(Opcode::ExtF, Type::F64);
     let top = 2f64.powi(format.bias() + 1);
 
-    // A result that has overflowed stands at `top`, and is right for anything beyond.
-    let capped = at_most(got.abs(), got.like(top)).copysign(got);
-    let excess = want.abs().gt(top) & got.eq(infinity.copysign(want));
-    let distance = (capped - want).abs().unless(excess, 0.0);
+    // An infinite result is right for anything beyond `top`.
+    let overflows = want.abs().ge(top) & got.eq(infinity.copysign(want));
+    let distance = (got - want).abs().unless(overflows, 0.0);
     let size = at_most(at_least(want.abs(), want.like(4.0 / top)), want.like(top / 2.0));
     let exponent = size.to_bits() & (0x7FF_u64 << 52);
     let per_ulp = exponent.like(u64::from(2046 + format.mantissa_bits()) << 52) - exponent;

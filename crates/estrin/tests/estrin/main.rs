@@ -1,5 +1,6 @@
 //! The library and the command, as their users see them.
 
+mod check;
 mod compile;
 mod formulas;
 mod kernels;

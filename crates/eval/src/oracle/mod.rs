@@ -36,8 +36,8 @@ pub struct Oracle {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Verdict {
     /// In units of the spacing of floats at the true value, or at the larger part of a complex one.
-    /// Infinity counts as one step past the largest float, and the sign of a zero does not count.
-    /// A wrong NaN, or a finite result for an infinite one, is infinitely wrong.
+    /// In the last binade infinity is one step past the largest float; any other wrong infinity or
+    /// NaN is infinitely wrong. The sign of a zero does not count.
     pub ulps: f64,
     /// Among the flat results, where a complex number takes two places.
     pub place: usize,
@@ -167,6 +167,9 @@ fn ulps<'p, M: Mantissa>(
         return Some(if is_same { 0.0 } else { f64::INFINITY });
     }
     let top = i64::from(encoding.format().bias()) + 1;
+    if got.is_infinite() && (truth.size() + truth.radius()).exponent() < top - 1 {
+        return Some(f64::INFINITY);
+    }
     let capped = |x: &Real<'p, M>| match x.is_infinite() || x.size().exponent() >= top {
         true => x.precision.integer(1).scaled(top).copysign(x),
         false => x.clone(),

@@ -80,7 +80,11 @@ fn infinities_and_nans_are_annex_gs() {
 fn a_product_is_four_rounded_multiplies() {
     let near_one = 1.0 + f64::EPSILON;
     assert_complex(&[
-        (ComplexMul, &[near_one, 1.0, near_one, 1.0 + 2.0 * f64::EPSILON], [0.0, 2.0 + 4.0 * f64::EPSILON]),
+        (
+            ComplexMul,
+            &[near_one, 1.0, near_one, 1.0 + 2.0 * f64::EPSILON],
+            [0.0, 2.0 + 4.0 * f64::EPSILON],
+        ),
         (ComplexMul, &[INF, INF, 1.0, 0.0], [NAN, NAN]),
     ]);
 }

@@ -86,14 +86,22 @@ fn narrowing_agrees_with_apfloat_in_every_mode() {
     where
         Double: FloatConvert<T>,
     {
-        let modes = [Mode::NearestTiesToEven, Mode::TowardNegative, Mode::TowardPositive, Mode::TowardZero, Mode::NearestTiesToAway];
+        let modes = [
+            Mode::NearestTiesToEven,
+            Mode::TowardNegative,
+            Mode::TowardPositive,
+            Mode::TowardZero,
+            Mode::NearestTiesToAway,
+        ];
         let mut rng = Rng::with_seed(3);
         for (number, mode) in (0..).zip(modes).cycle().take(20_000) {
             let exponent = rng.i32(T::MIN_EXP - T::PRECISION as i32 - 3..T::MAX_EXP + 3);
             let digits = rng.i64(..) >> rng.u32(11..63);
-            let x = digits as f64 * 2f64.powi(exponent - digits.unsigned_abs().max(1).ilog2() as i32);
+            let x =
+                digits as f64 * 2f64.powi(exponent - digits.unsigned_abs().max(1).ilog2() as i32);
             let want: T = Double::from_bits(x.to_bits().into()).convert_r(mode, &mut false).value;
-            let got = bits(TruncF, Imm::Number(number), Type::F64, &[x.to_bits()], Type::Float(format));
+            let got =
+                bits(TruncF, Imm::Number(number), Type::F64, &[x.to_bits()], Type::Float(format));
             assert_eq!(got, [want.to_bits() as u64], "{x:e} to {format:?}, {mode:?}");
         }
     }
@@ -119,18 +127,21 @@ fn every_half_has_its_square_root_and_comes_back_from_f32() {
 #[test]
 fn zeros_and_nans_are_ordered_alike_in_hardware_and_software() {
     for ty in [Type::F32, Type::BF16] {
-        assert_real(ty, &[
-            (MaximumF, &[-0.0, 0.0], 0.0),
-            (MinimumF, &[0.0, -0.0], -0.0),
-            (MaximumF, &[1.0, NAN], NAN),
-            (MaxNumF, &[NAN, -2.0], -2.0),
-            (MinNumF, &[0.0, -0.0], -0.0),
-            (ClampF, &[5.0, -1.0, 2.0], 2.0),
-            (RemF, &[-6.0, 3.0], -0.0),
-            (Round, &[-2.5], -3.0),
-            (RoundEven, &[-0.5], -0.0),
-            (CopySign, &[INF, -0.0], -INF),
-        ]);
+        assert_real(
+            ty,
+            &[
+                (MaximumF, &[-0.0, 0.0], 0.0),
+                (MinimumF, &[0.0, -0.0], -0.0),
+                (MaximumF, &[1.0, NAN], NAN),
+                (MaxNumF, &[NAN, -2.0], -2.0),
+                (MinNumF, &[0.0, -0.0], -0.0),
+                (ClampF, &[5.0, -1.0, 2.0], 2.0),
+                (RemF, &[-6.0, 3.0], -0.0),
+                (Round, &[-2.5], -3.0),
+                (RoundEven, &[-0.5], -0.0),
+                (CopySign, &[INF, -0.0], -INF),
+            ],
+        );
     }
 }
 

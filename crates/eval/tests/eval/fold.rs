@@ -31,14 +31,22 @@ fn assert_folds(rows: &[(&[&str], &str, &str)]) {
 #[test]
 fn integers_of_any_width() {
     assert_folds(&[
-        (&["-1 : i128", "1 : i128"], "arith.shrui %a, %b : i128", "170141183460469231731687303715884105727 : i128"),
+        (
+            &["-1 : i128", "1 : i128"],
+            "arith.shrui %a, %b : i128",
+            "170141183460469231731687303715884105727 : i128",
+        ),
         (&["-1 : i70"], "arith.extui %a : i70 to i200", "1180591620717411303423 : i200"),
         (&["-1 : i200"], "math.ctpop %a : i200", "200 : i200"),
         (&["300 : i200"], "arith.trunci %a : i200 to i8", "44 : i8"),
         (&["-1 : i200", "1 : i200"], "arith.cmpi ugt, %a, %b : i200", "true"),
         (&["-1 : i200"], "arith.uitofp %a : i200 to f32", "0x7F800000 : f32"),
         (&["-2.5 : f32"], "arith.fptosi %a : f32 to i200", "-2 : i200"),
-        (&["1.0e30 : f64"], "arith.fptoui %a : f64 to i130", "1000000000000000019884624838656 : i130"),
+        (
+            &["1.0e30 : f64"],
+            "arith.fptoui %a : f64 to i130",
+            "1000000000000000019884624838656 : i130",
+        ),
     ]);
 }
 
@@ -68,11 +76,35 @@ fn floats_of_every_format_with_arithmetic() {
 #[test]
 fn tensors_fold_by_element_and_splats_stay_splats() {
     assert_folds(&[
-        (&["dense<[4.0, 9.0]> : tensor<2xf32>"], "math.sqrt %a : tensor<2xf32>", "dense<[2.000000e+00, 3.000000e+00]> : tensor<2xf32>"),
-        (&["dense<4.0> : tensor<1000000000xf32>"], "math.rsqrt %a : tensor<1000000000xf32>", "dense<5.000000e-01> : tensor<1000000000xf32>"),
-        (&["dense<[1, -2]> : vector<2xi8>", "dense<3> : vector<2xi8>"], "arith.muli %a, %b : vector<2xi8>", "dense<[3, -6]> : vector<2xi8>"),
-        (&["dense<[1, -1]> : vector<2xi99>"], "math.absi %a : vector<2xi99>", "dense<1> : vector<2xi99>"),
-        (&["dense<[true, false]> : vector<2xi1>", "dense<1> : vector<2xi8>", "dense<[2, 3]> : vector<2xi8>"], "arith.select %a, %b, %c : vector<2xi1>, vector<2xi8>", "dense<[1, 3]> : vector<2xi8>"),
+        (
+            &["dense<[4.0, 9.0]> : tensor<2xf32>"],
+            "math.sqrt %a : tensor<2xf32>",
+            "dense<[2.000000e+00, 3.000000e+00]> : tensor<2xf32>",
+        ),
+        (
+            &["dense<4.0> : tensor<1000000000xf32>"],
+            "math.rsqrt %a : tensor<1000000000xf32>",
+            "dense<5.000000e-01> : tensor<1000000000xf32>",
+        ),
+        (
+            &["dense<[1, -2]> : vector<2xi8>", "dense<3> : vector<2xi8>"],
+            "arith.muli %a, %b : vector<2xi8>",
+            "dense<[3, -6]> : vector<2xi8>",
+        ),
+        (
+            &["dense<[1, -1]> : vector<2xi99>"],
+            "math.absi %a : vector<2xi99>",
+            "dense<1> : vector<2xi99>",
+        ),
+        (
+            &[
+                "dense<[true, false]> : vector<2xi1>",
+                "dense<1> : vector<2xi8>",
+                "dense<[2, 3]> : vector<2xi8>",
+            ],
+            "arith.select %a, %b, %c : vector<2xi1>, vector<2xi8>",
+            "dense<[1, 3]> : vector<2xi8>",
+        ),
     ]);
 }
 
@@ -81,8 +113,16 @@ fn complex_constants() {
     let z = "[3.0 : f32, 4.0 : f32] : complex<f32>";
     assert_folds(&[
         (&[z], "complex.abs %a : complex<f32>", "5.000000e+00 : f32"),
-        (&[z], "complex.sqrt %a : complex<f32>", "[2.000000e+00 : f32, 1.000000e+00 : f32] : complex<f32>"),
-        (&[z, "2 : i32"], "complex.powi %a, %b : complex<f32>, i32", "[-7.000000e+00 : f32, 2.400000e+01 : f32] : complex<f32>"),
+        (
+            &[z],
+            "complex.sqrt %a : complex<f32>",
+            "[2.000000e+00 : f32, 1.000000e+00 : f32] : complex<f32>",
+        ),
+        (
+            &[z, "2 : i32"],
+            "complex.powi %a, %b : complex<f32>, i32",
+            "[-7.000000e+00 : f32, 2.400000e+01 : f32] : complex<f32>",
+        ),
         (&[z], "complex.bitcast %a : complex<f32> to i64", "4647714816524288000 : i64"),
     ]);
 }

@@ -1,10 +1,17 @@
 //! Functions over single elements and over arrays.
 
 use estrin_eval::Interpreter;
-use estrin_ir::{Builder, Float, Function, Imm, MathFeatures, Opcode, Scalar, Signature, Type, Value, Values};
+use estrin_ir::{
+    Builder, Float, Function, Imm, MathFeatures, Opcode, Scalar, Signature, Type, Value, Values,
+};
 
-fn interpreter(inputs: &[Type], outputs: &[Type], body: impl FnOnce(&mut Builder, &[Value]) -> Values) -> Interpreter {
-    let mut function = Function::new("f", Signature { inputs: inputs.into(), outputs: outputs.into() });
+fn interpreter(
+    inputs: &[Type],
+    outputs: &[Type],
+    body: impl FnOnce(&mut Builder, &[Value]) -> Values,
+) -> Interpreter {
+    let mut function =
+        Function::new("f", Signature { inputs: inputs.into(), outputs: outputs.into() });
     let (block, arguments) = (function.body(), function.arguments().to_vec());
     let mut builder = Builder::new(&mut function.ir, block);
     let results = body(&mut builder, &arguments);
@@ -52,7 +59,8 @@ fn deep_nesting_fits_a_small_stack() {
         builder.control(Opcode::If, &[condition], &[deeper, other])
     }
     let run = || {
-        let function = interpreter(&[Type::I1], &[Type::I32], |builder, x| nest(builder, 5000, x[0]));
+        let function =
+            interpreter(&[Type::I1], &[Type::I32], |builder, x| nest(builder, 5000, x[0]));
         function.call(&[Scalar::new(Type::I1, 1)])[0].bits
     };
     let thread = std::thread::Builder::new().stack_size(2 << 20).spawn(run).unwrap();

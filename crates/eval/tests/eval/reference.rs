@@ -71,39 +71,51 @@ agree_with_core_math! {
 /// The values are mpmath's, at 5,000 bits.
 #[test]
 fn functions_that_core_math_lacks() {
-    assert_real(Type::F64, &[
-        (Ndtr, &[-37.5], 4.605353009581955e-308),
-        (Ndtr, &[-38.4], 6.4e-323),
-        (Ndtr, &[0.3], 0.6179114221889527),
-        (Expit, &[-720.0], 2.0322308024e-313),
-        (Expit, &[2.5], 0.9241418199787564),
-        (Softplus, &[-40.0], 4.248354255291589e-18),
-        (Softplus, &[0.1], 0.7443966600735709),
-        (LogAddExp, &[1000.0, 999.0], 1000.3132616875182),
-        (LogAddExp, &[-0.5, -0.9327521295671886], 4.964190929818499e-18),
-        (Ndtr, &[-INF], 0.0),
-        (Ndtr, &[0.0], 0.5),
-        (Expit, &[-1e300], 0.0),
-        (Expit, &[INF], 1.0),
-        (Softplus, &[-INF], 0.0),
-        (Softplus, &[1e300], 1e300),
-        (LogAddExp, &[-INF, -INF], -INF),
-        (LogAddExp, &[INF, -INF], INF),
-        (LogAddExp, &[INF, NAN], NAN),
-    ]);
+    assert_real(
+        Type::F64,
+        &[
+            (Ndtr, &[-37.5], 4.605353009581955e-308),
+            (Ndtr, &[-38.4], 6.4e-323),
+            (Ndtr, &[0.3], 0.6179114221889527),
+            (Expit, &[-720.0], 2.0322308024e-313),
+            (Expit, &[2.5], 0.9241418199787564),
+            (Softplus, &[-40.0], 4.248354255291589e-18),
+            (Softplus, &[0.1], 0.7443966600735709),
+            (LogAddExp, &[1000.0, 999.0], 1000.3132616875182),
+            (LogAddExp, &[-0.5, -0.9327521295671886], 4.964190929818499e-18),
+            (Ndtr, &[-INF], 0.0),
+            (Ndtr, &[0.0], 0.5),
+            (Expit, &[-1e300], 0.0),
+            (Expit, &[INF], 1.0),
+            (Softplus, &[-INF], 0.0),
+            (Softplus, &[1e300], 1e300),
+            (LogAddExp, &[-INF, -INF], -INF),
+            (LogAddExp, &[INF, -INF], INF),
+            (LogAddExp, &[INF, NAN], NAN),
+        ],
+    );
 }
 
 #[test]
 fn exact_ties_round_to_even() {
-    assert_real(Type::F64, &[(Exp2, &[-1075.0], 0.0), (Exp10, &[23.0], 1e23), (PowF, &[0.5, 1075.0], 0.0)]);
-    assert_real(Type::F32, &[(PowF, &[4097.0, 2.0], 16_785_408.0), (PowF, &[66049.0, 1.5], 16_974_592.0)]);
+    assert_real(
+        Type::F64,
+        &[(Exp2, &[-1075.0], 0.0), (Exp10, &[23.0], 1e23), (PowF, &[0.5, 1075.0], 0.0)],
+    );
+    assert_real(
+        Type::F32,
+        &[(PowF, &[4097.0, 2.0], 16_785_408.0), (PowF, &[66049.0, 1.5], 16_974_592.0)],
+    );
     // 2053, which is no f16.
     assert_real(Type::F16, &[(Hypot, &[1428.0, 1475.0], 2052.0)]);
 }
 
 #[test]
 fn narrow_formats_are_rounded_once() {
-    for (ty, bits) in [Type::F16, Type::BF16].into_iter().flat_map(|ty| (0..0x7C00).step_by(7).map(move |bits| (ty, bits))) {
+    for (ty, bits) in [Type::F16, Type::BF16]
+        .into_iter()
+        .flat_map(|ty| (0..0x7C00).step_by(7).map(move |bits| (ty, bits)))
+    {
         let x = estrin_ir::Scalar::new(ty, bits).to_f64().unwrap();
         let narrow = |y| estrin_ir::Scalar::from_f64(ty, y).unwrap().to_f64().unwrap();
         let want = [core_math::sin(x), core_math::cos(x)].map(narrow);

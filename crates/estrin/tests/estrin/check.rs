@@ -1,0 +1,117 @@
+//! `estrin check`
+
+use crate::support::Folder;
+
+fn words<'w>(formula: &'w str, options: &'w str) -> Vec<&'w str> {
+    ["estrin", "check", "-e", formula].into_iter().chain(options.split_whitespace()).collect()
+}
+
+fn check(formula: &str, options: &str) -> String {
+    Folder::new().succeed(&words(formula, options))
+}
+
+#[test]
+fn the_worst_error_comes_with_its_input() {
+    // 1/3 is 11184810.67 steps of 2^-25.
+    let report = "\
+worst error  0.333 ULP
+at           n = 3
+computed     0.33333334
+true value   0.3333333333333333
+inputs       all 4; i8 n from 1 to 4
+";
+    assert_eq!(check("f(n: i8) = 1 / float32(n)", "--range n=1:4"), report);
+}
+
+#[test]
+fn samples_find_cancellation_and_the_sum_that_causes_it() {
+    let report = check("1 + erf(x)", "--type f32 --range x=-5:-4");
+    let ulps: f64 = report.split_whitespace().nth(2).unwrap().parse().unwrap();
+    assert!(ulps > 1e7, "{report}");
+    let blame = "this sum loses 24 bits to cancellation, at 1:3\n    1 + erf(x)\n      ^\n";
+    assert!(report.ends_with(blame), "{report}");
+    assert!(!check("erfc(-x)", "--type f32 --range x=-5:-4.9999").contains("this"));
+}
+
+#[test]
+fn each_kind_of_loss_is_named() {
+    let rows = [
+        ("sqrt(x + 1) - sqrt(x)", "1e10", "this difference loses 34 bits to cancellation, at 1:13"),
+        ("(exp(x) - 1) / x", "1e-300", "this difference loses 53 bits to cancellation, at 1:9"),
+        ("log(1 + x)", "1e-10", "this `log` magnifies the rounding error"),
+        ("sqrt(x * x + 1)", "1e200", "this product overflows"),
+        ("log(exp(x))", "-800", "this `exp` underflows"),
+        ("where(x + 1 > 1, x, 5.0)", "1e-30", "this comparison changes abruptly"),
+        ("x, floor(x * 10)", "0.3", "this `floor` changes abruptly"),
+    ];
+    for (formula, x, blame) in rows {
+        let report = check(formula, &format!("--range x={x}:{x}"));
+        assert!(report.contains(blame), "{formula}\n{report}");
+    }
+}
+
+#[test]
+fn a_sweep_finds_one_bad_input_among_a_million() {
+    let formula = "where(x == 1.0123456, (x + 4096) - 4096, x / 3)";
+    let report = check(formula, "--type f32 --range x=1:1.125 --exhaustive");
+    assert!(
+        report.contains("x = 1.0123456\n") && report.contains("all 1048577, screened"),
+        "{report}"
+    );
+}
+
+#[test]
+fn several_results_and_complex_ones_are_told_apart() {
+    let report = check("f(z: c64) = z, z * z - 1", "--range z=1e-3:1e-3");
+    assert!(report.contains("part of result 2") && report.contains("z.imag = 0.001"), "{report}");
+}
+
+#[test]
+fn an_input_whose_true_result_is_at_a_jump_is_left_out() {
+    let report = check("f(n: i32) = floor(log10(n))", "--range n=999:1001");
+    assert!(
+        report.starts_with("worst error  0.000") && report.contains("left out     1,"),
+        "{report}"
+    );
+}
+
+#[test]
+fn a_plot_shows_the_formula_as_text() {
+    let folder = Folder::new();
+    folder.succeed(&words(
+        "where((x < 1) & (y > 0), x, x / y)",
+        "--type f16 --range x=2:2.01 --range y=3:3.1 --plot e.svg",
+    ));
+    let svg = String::from_utf8(folder.read("e.svg")).unwrap();
+    assert!(svg.contains(">where((x &lt; 1) &amp; (y &gt; 0), x, x / y)<"), "{svg}");
+    assert_eq!(svg.matches("<circle").count(), 2);
+}
+
+#[test]
+fn bad_requests_are_refused() {
+    let rows = [
+        ("--range y=0:1", 1, "there is no argument `y`"),
+        ("--range x=1:0", 1, "the range of `x` is empty"),
+        ("--range x=0.2:0.8 --type i32", 1, "the range of `x` is empty"),
+        ("--range x=0:1 --range x=0:2", 1, "`x` has two ranges"),
+        ("--range x=0:nan", 2, "as in `x=-3:3`"),
+        ("--exhaustive --plot e.svg", 1, "about 2^64 inputs are too many"),
+        ("--range x=-1:-1 --fastmath nnan", 1, "no input could be judged"),
+    ];
+    let folder = Folder::new();
+    for (options, status, message) in rows {
+        folder.fail(&words("sqrt(x)", options), status, message);
+    }
+    folder.write(
+        "loop.mlir",
+        "func.func @f(%n: index) -> index {
+          %1 = arith.constant 1 : index
+          %r = scf.for %i = %1 to %n step %1 iter_args(%a = %1) -> index { scf.yield %i : index }
+          return %r : index
+        }",
+    );
+    folder.fail(&["estrin", "check", "loop.mlir"], 1, "a loop might not end");
+    assert!(
+        folder.succeed(&["estrin", "check", "loop.mlir", "--range", "n=0:9"]).contains("all 10")
+    );
+}
