@@ -11,7 +11,7 @@ pub(super) fn quotient<'s>(signed: bool, n: Expr<'s>, d: Expr<'s>) -> Expr<'s> {
     match d.as_constant() {
         Some(Scalar { bits: 0, .. }) => d,
         Some(d) if signed => by_signed_constant(n, d.signed()),
-        Some(d) => by_unsigned_constant(n, d.bits),
+        Some(d) => by_unsigned_constant(n, unsigned_width(n), d.bits),
         None if n.ty() == Type::I32 && width_of(n).max(width_of(d)) <= 24 => {
             in_float(true, n, d, Type::F32)
         }
@@ -37,10 +37,8 @@ pub(super) fn remainder<'s>(signed: bool, n: Expr<'s>, d: Expr<'s>) -> Expr<'s> 
 /// A floor or ceiling division: the truncated one, moved by one if it fell on the wrong side.
 pub(super) fn rounded_quotient<'s>(opcode: Opcode, n: Expr<'s>, d: Expr<'s>) -> Expr<'s> {
     let divisor = d.as_constant().map(Scalar::signed);
-    if let (Opcode::FloorDivSI, Some(divisor @ 1..)) = (opcode, divisor)
-        && divisor.count_ones() == 1
-    {
-        return n.shr_signed(divisor.ilog2());
+    if let (Opcode::FloorDivSI, Some(divisor @ 1..)) = (opcode, divisor) {
+        return floor_by_constant(n, divisor.unsigned_abs());
     }
     let truncated = if opcode == Opcode::CeilDivUI { n.binary(Opcode::DivUI, d) } else { n / d };
     let mut inexact = n.ne(truncated * d);
@@ -87,7 +85,15 @@ fn multiplier(d: u64, width: u32, precision: u32) -> (u128, u32) {
     exact.next().expect("a shift of ceil(log2(d)) is always enough")
 }
 
-fn by_unsigned_constant(n: Expr<'_>, d: u64) -> Expr<'_> {
+/// `n * multiplier` and its shift, if the product fits in the `room` of one word.
+fn short_product(n: Expr<'_>, precision: u32, d: u64, room: u32) -> Option<(Expr<'_>, u32)> {
+    let (multiplier, shift) = multiplier(d, precision, precision);
+    let fits = precision + multiplier.ilog2().max(shift) < room;
+    fits.then(|| (n * multiplier as u64, precision + shift))
+}
+
+/// `n` is below 2^`precision`.
+fn by_unsigned_constant(n: Expr<'_>, precision: u32, d: u64) -> Expr<'_> {
     let width = n.ty().bits();
     if d.is_power_of_two() {
         return n >> d.ilog2();
@@ -95,7 +101,10 @@ fn by_unsigned_constant(n: Expr<'_>, d: u64) -> Expr<'_> {
     if d >> (width - 1) == 1 {
         return n.cmpi(IntPredicate::Uge, d).cast(Opcode::ExtUI, n.ty());
     }
-    let (multiplier, shift) = multiplier(d, width, unsigned_width(n));
+    if let Some((product, shift)) = short_product(n, precision, d, width) {
+        return product >> shift;
+    }
+    let (multiplier, shift) = multiplier(d, width, precision);
     let [_, high] = pair(Opcode::MulUIExtended, n, n.like(multiplier as u64));
     if multiplier >> width == 0 {
         high >> shift
@@ -107,14 +116,28 @@ fn by_unsigned_constant(n: Expr<'_>, d: u64) -> Expr<'_> {
 
 fn by_signed_constant(n: Expr<'_>, d: i64) -> Expr<'_> {
     let (width, magnitude) = (n.ty().bits(), d.unsigned_abs());
+    // For a negative `n` a product's floor is one too low, even when `d` divides it.
+    let toward_zero = |floor| (n >> (width - 1)) + floor;
     let quotient = if magnitude.is_power_of_two() {
         n.lt(0).select(n + (magnitude - 1), n).shr_signed(magnitude.ilog2())
+    } else if let Some((product, shift)) =
+        short_product(n, signed_width(n) - 1, magnitude, width - 1)
+    {
+        toward_zero(product.shr_signed(shift))
     } else {
         let (multiplier, shift) = multiplier(magnitude, width, width - 1);
         let [_, high] = pair(Opcode::MulSIExtended, n, n.like(multiplier as u64));
         let high = if multiplier >> (width - 1) == 0 { high } else { high + n };
-        // That is the floor, which for a negative `n` is one too low even when `d` divides it.
-        high.shr_signed(shift) + (n >> (width - 1))
+        toward_zero(high.shr_signed(shift))
     };
     if d < 0 { -quotient } else { quotient }
+}
+
+/// The floor of a negative `n` over `d` is the complement of `!n / d`.
+fn floor_by_constant(n: Expr<'_>, d: u64) -> Expr<'_> {
+    if d.is_power_of_two() {
+        return n.shr_signed(d.ilog2());
+    }
+    let signs = n.shr_signed(n.ty().bits() - 1);
+    by_unsigned_constant(n ^ signs, signed_width(n) - 1, d) ^ signs
 }

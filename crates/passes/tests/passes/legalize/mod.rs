@@ -110,7 +110,7 @@ fn every_op_on_integers_of_known_range() {
 #[test]
 fn division_by_many_constants() {
     let rng = &mut Rng::with_seed(2);
-    for case in [Opcode::DivSI, Opcode::DivUI].into_iter().flat_map(typings) {
+    for case in [Opcode::DivSI, Opcode::DivUI, Opcode::FloorDivSI].into_iter().flat_map(typings) {
         let ty = case.result;
         let randoms: Vec<_> = (0..20).map(|_| random(rng, ty)).collect();
         for divisor in (3..15).map(|bits| Scalar::new(ty, bits)).chain(randoms) {
