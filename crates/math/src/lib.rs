@@ -4,9 +4,6 @@
 //! target from exact ops and the shared `steps`. Its constants come from the Sollya script beside
 //! it, by way of `scripts/coefficients`.
 
-// Until every family has landed, some steps have no user.
-#![allow(dead_code, unused_imports)]
-
 mod complex;
 mod exponential;
 mod gaussian;

@@ -21,15 +21,12 @@ pub(crate) fn exp10(x: Expr, mode: Mode) -> Expr {
     Reduced::new(x, Base::Ten, 0).finish(mode)
 }
 
-/// 2^x for `|x.lo| < 2^-11`; `x.lo` is ignored where `x.hi` is far out of range. Within 0.75 ULP,
-/// or 1.25 when fast.
+/// 2^x for `|x.lo| < 2^-11`, with room left in either tier's bound for an error in `x`. Where
+/// `x.hi` is far out of range, `x.lo` is ignored.
 pub(crate) fn exp2_wide(x: Wide, mode: Mode) -> Expr {
-    Reduced::new(x.hi, Base::Two, 0).finish_with(x.lo, mode)
-}
-
-/// e^x, on the terms of [`exp2_wide`].
-pub(crate) fn exp_wide(x: Wide, mode: Mode) -> Expr {
-    Reduced::new(x.hi, Base::E, 0).finish_with(x.lo, mode)
+    let reduced = Reduced::new(x.hi, Base::Two, 0).plus_small(x.lo);
+    let power = if mode.fast { reduced.plain_power() } else { reduced.power().rounded() };
+    times_power_of_two(power, reduced.n, mode)
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -102,6 +99,11 @@ impl<'s> Reduced<'s> {
         self.r.horner(&self.base.polynomial(self.r, false)[1..])
     }
 
+    /// base^r to about 1 ULP.
+    pub fn plain_power(self) -> Expr<'s> {
+        self.slope().mul_add(self.r, 1.0)
+    }
+
     /// base^r to about 0.2 ULP. The second part is up to a thirteenth of the first.
     pub fn power(self) -> Wide<'s> {
         let Reduced { r, head, rest, .. } = self;
@@ -123,13 +125,6 @@ impl<'s> Reduced<'s> {
         } else {
             self.power().rounded()
         };
-        times_power_of_two(power, self.n, mode)
-    }
-
-    fn finish_with(self, term: Expr<'s>, mode: Mode) -> Expr<'s> {
-        let whole = self.plus_small(term);
-        let power =
-            if mode.fast { whole.slope().mul_add(whole.r, 1.0) } else { whole.power().rounded() };
         times_power_of_two(power, self.n, mode)
     }
 }

@@ -11,7 +11,7 @@ pub(crate) fn expit(x: Expr, mode: Mode) -> Expr {
     let reduced = Reduced::new(-x.at_most(SATURATED), Base::E, x.exponent_bias());
     let scale = reduced.n.power_of_two();
     let y = if mode.fast {
-        1.0 / reduced.slope().mul_add(reduced.r, 1.0).mul_add(scale, 1.0)
+        1.0 / reduced.plain_power().mul_add(scale, 1.0)
     } else {
         let power = reduced.power();
         let sum = (scale * power.hi).two_sum(1.0);

@@ -19,7 +19,7 @@ pub(crate) fn expm1(x: Expr, mode: Mode) -> Expr {
     // 2^n may overflow before the result does.
     y.rarely(x.gt(x.by_type(88.0, 709.0)), || {
         let power = if mode.fast {
-            reduced.slope().mul_add(reduced.r, 1.0)
+            reduced.plain_power()
         } else {
             // So large an x has few enough bits for the first sum to be exact.
             (1.0 + reduced.head) + beyond_linear(reduced)

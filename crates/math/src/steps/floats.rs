@@ -91,12 +91,6 @@ pub(crate) trait FloatSteps<'s>: Sized {
 
     /// `self * 2^n`, which may overflow or be subnormal; see [`Opcode::Scale`].
     fn scale(self, n: Self) -> Self;
-
-    /// `self` as an f64.
-    fn widen(self) -> Self;
-
-    /// `self` rounded to f32.
-    fn narrow(self) -> Self;
 }
 
 impl<'s> FloatSteps<'s> for Expr<'s> {
@@ -183,14 +177,6 @@ impl<'s> FloatSteps<'s> for Expr<'s> {
 
     fn scale(self, n: Self) -> Self {
         self.binary(Opcode::Scale, n)
-    }
-
-    fn widen(self) -> Self {
-        self.cast(Opcode::ExtF, Type::F64)
-    }
-
-    fn narrow(self) -> Self {
-        self.cast(Opcode::TruncF, Type::F32)
     }
 }
 

@@ -6,7 +6,7 @@ mod wide;
 
 pub(crate) use estrin_ir::Expr;
 
-pub(crate) use crate::literals::{hex, two_to};
+pub(crate) use crate::literals::two_to;
 pub(crate) use crate::real::Mode;
 pub(crate) use floats::{FloatSteps, Rounded};
 pub(crate) use polynomial::{Polynomial, Rational};

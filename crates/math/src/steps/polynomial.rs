@@ -10,17 +10,11 @@ pub(crate) trait Polynomial: Sized {
     /// Horner's rule: the fewest ops and the least error, in one chain.
     fn horner(self, coefficients: &[f64]) -> Self;
 
-    /// Horner's rule, with `rest` as one more coefficient after the last.
-    fn horner_onto(self, coefficients: &[f64], rest: Self) -> Self;
-
     /// The even and the odd terms as two chains in `square`, each half as long as Horner's.
     fn even_odd(self, square: Self, coefficients: &[f64]) -> Self;
 
     /// `horner` up to degree 4, and then `even_odd`, once its shorter chains repay the square.
     fn horner_or_even_odd(self, coefficients: &[f64]) -> Self;
-
-    /// Estrin's scheme: a tree, whose depth is the logarithm of the degree.
-    fn estrin(self, coefficients: &[f64]) -> Self;
 
     /// A quotient of two polynomials, each by Horner's rule.
     fn rational(self, coefficients: Rational) -> Self;
@@ -29,10 +23,6 @@ pub(crate) trait Polynomial: Sized {
 impl Polynomial for Expr<'_> {
     fn horner(self, coefficients: &[f64]) -> Self {
         chain(self, coefficients.iter())
-    }
-
-    fn horner_onto(self, coefficients: &[f64], rest: Self) -> Self {
-        coefficients.iter().rfold(rest, |sum, &coefficient| sum.mul_add(self, coefficient))
     }
 
     fn even_odd(self, square: Self, coefficients: &[f64]) -> Self {
@@ -45,20 +35,6 @@ impl Polynomial for Expr<'_> {
             ..=5 => self.horner(coefficients),
             _ => self.even_odd(self * self, coefficients),
         }
-    }
-
-    fn estrin(self, coefficients: &[f64]) -> Self {
-        let mut terms: Vec<Self> = coefficients.chunks(2).map(|pair| self.horner(pair)).collect();
-        let mut power = self;
-        while terms.len() > 1 {
-            power = power * power;
-            let join = |pair: &[Self]| match *pair {
-                [low, high] => high.mul_add(power, low),
-                _ => pair[0],
-            };
-            terms = terms.chunks(2).map(join).collect();
-        }
-        terms[0]
     }
 
     fn rational(self, [numerator, denominator]: Rational) -> Self {
