@@ -21,12 +21,18 @@ pub(crate) fn exp10(x: Expr, mode: Mode) -> Expr {
     Reduced::new(x, Base::Ten, 0).finish(mode)
 }
 
-/// 2^x for `|x.lo| < 2^-11`, with room left in either tier's bound for an error in `x`. Where
-/// `x.hi` is far out of range, `x.lo` is ignored.
-pub(crate) fn exp2_wide(x: Wide, mode: Mode) -> Expr {
-    let reduced = Reduced::new(x.hi, Base::Two, 0).plus_small(x.lo);
-    let power = if mode.fast { reduced.plain_power() } else { reduced.power().rounded() };
-    times_power_of_two(power, reduced.n, mode)
+/// `2^(factor * x)`, with room left in either tier's bound for an error in `x`. Unless the result is
+/// far out of range, `|factor * x.lo|` must be below 1/30, or 1/2 when fast.
+pub(crate) fn exp2_of_product<'s>(factor: Expr<'s>, x: Wide<'s>, mode: Mode) -> Expr<'s> {
+    let n = factor.round_product_from(x.rounded(), 0);
+    let power = if mode.fast {
+        let r = factor.mul_add(x.lo, -n.value.residual(factor, x.hi));
+        r.horner_or_even_odd(&Base::Two.polynomial(r, false)[1..]).mul_add(r, 1.0)
+    } else {
+        let product = x.times_float(factor);
+        Reduced::by(product.hi, Base::Two, n).plus_small(product.lo).power().rounded()
+    };
+    times_power_of_two(power, n, mode)
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -7,7 +7,7 @@ mod expm1;
 mod sinh_cosh;
 mod tanh;
 
-pub(crate) use exp::{Base, Reduced, exp, exp2, exp2_wide, exp10, times_power_of_two};
+pub(crate) use exp::{Base, Reduced, exp, exp2, exp2_of_product, exp10, times_power_of_two};
 pub(crate) use expit::expit;
 pub(crate) use expm1::expm1;
 pub(crate) use sinh_cosh::{cosh, sinh};

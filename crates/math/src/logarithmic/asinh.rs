@@ -1,6 +1,6 @@
 //! The inverse hyperbolic sine.
 
-use super::reduced::{HUGE, Reduced, twice};
+use super::reduced::{HUGE, Reduced, or_nonfinite, twice};
 use crate::steps::*;
 
 /// `asinh(x)`, as `log1p(a + q)` for `a = |x|` and `q = sqrt(1 + a^2) - 1`.
@@ -26,7 +26,7 @@ pub(crate) fn asinh<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     };
     let careful = || {
         let [exponent, mantissa] = twice(a);
-        [exponent.unless(a.exceeds(a.largest()), a), mantissa]
+        [or_nonfinite(exponent, a, mode), mantissa]
     };
     reduced.rarely(a.exceeds(HUGE), careful).log(mode).flip_sign(x.sign_bit())
 }

@@ -12,18 +12,20 @@ use crate::steps::*;
 /// Worst measured: 0.78 ULP in f32 and 0.77 in f64; 2.56 and 3.00 when fast.
 pub(crate) fn atanh<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let a = x.abs();
-    if mode.fast { in_one_division(a) } else { by_log1p(a) }.flip_sign(x.sign_bit())
+    if mode.fast { in_one_division(a) } else { by_log1p(a, mode) }.flip_sign(x.sign_bit())
 }
 
 /// Half of `log1p(2 a / (1 - a))`, with the quotient's error as a tail.
-fn by_log1p(a: Expr) -> Expr {
+fn by_log1p(a: Expr, mode: Mode) -> Expr {
     let (dividend, divisor) = (a + a, a.like(1.0).fast_two_difference(a));
     let v = dividend / divisor.hi;
     let remainder = dividend.residual(v, divisor.hi).sub_product(v, divisor.lo);
     let tail = remainder * v.mul_add(0.5, 1.0); // 1 + v / 2 = 1 / (1 - a)
-    let careful = || [pole_or_nan(a), a.like(1.0)];
-    let reduced = Reduced::of_one_plus(v, Some(tail)).rarely(a.exceeds(below_one(a, 1)), careful);
-    reduced.log(Mode::PRECISE) * 0.5
+    let mut reduced = Reduced::of_one_plus(v, Some(tail));
+    if !(mode.no_nans && mode.no_infinities) {
+        reduced = reduced.rarely(a.exceeds(below_one(a, 1)), || [pole_or_nan(a), a.like(1.0)]);
+    }
+    reduced.log(mode) * 0.5
 }
 
 /// Takes a power of two `p` out of the ratio, and goes straight to the `s` of what is left:

@@ -8,11 +8,9 @@ use crate::steps::*;
 
 /// The natural logarithm.
 ///
-/// In f32 with FMA, ln 2 is near enough to a float that the short sum is precise too.
 /// Worst measured: 0.90 ULP in f32 and 0.77 in f64; 2.79 and 2.23 when fast.
 pub(crate) fn log<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
-    let reduced = Reduced::of(x, mode);
-    if x.is_f32() && x.has_fma() { reduced.short_log(mode) } else { reduced.log(mode) }
+    Reduced::of(x, mode).log(mode)
 }
 
 /// The binary logarithm, exact at powers of two.
@@ -41,8 +39,13 @@ pub(crate) fn log10<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     exponent.mul_add(log_2, scaled(reduced.fraction_log(), log_e, Some(exponent * log_2_lo)))
 }
 
-/// `log2(mantissa * 2^exponent)` for a mantissa in `[sqrt(1/2), sqrt(2))`, to about a twentieth of
-/// an ULP of 1/2. `lo` is under 2% of `hi`.
+/// `exponent + log2(mantissa)` for a mantissa in `[sqrt(1/2), sqrt(2))`, as `fast` computes it.
+pub(crate) fn short_log2<'s>(exponent: Expr<'s>, mantissa: Expr<'s>) -> Expr<'s> {
+    let series = mantissa.by_type(LOG2_FAST_F32, LOG2_FAST_F64);
+    series_plus(Reduced::from_mantissa(exponent, mantissa), series, exponent)
+}
+
+/// The same to about a twentieth of an ULP of 1/2. `lo` is under 2% of `hi`.
 pub(crate) fn wide_log2<'s>(exponent: Expr<'s>, mantissa: Expr<'s>) -> Wide<'s> {
     let log_e = Wide::constant(mantissa, mantissa.by_type(LOG2_E_F32, LOG2_E_F64));
     let fraction = Reduced::from_mantissa(exponent, mantissa).fraction_log().times(log_e);

@@ -13,9 +13,10 @@ pub(crate) fn log1p<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let parts = Parts::new(sum, Range::Broad.least());
     let is_rare = parts.is_irregular_or_above(two_to(x.exponent_bias() - 2));
     let careful = || [or_special_log(parts.exponent(), sum, mode), parts.mantissa()];
-    let result = Reduced::of_one_plus(x, None).rarely(is_rare, careful).log(mode);
+    let reduced = Reduced::of_one_plus(x, None).rarely(is_rare, careful);
+    let result = reduced.log(mode);
     // The short sum keeps -0 by itself.
-    if mode.fast || mode.no_signed_zeros {
+    if reduced.is_log_short(mode) || mode.no_signed_zeros {
         return result;
     }
     (result.to_bits() | x.sign_bit()).to_float_bits()

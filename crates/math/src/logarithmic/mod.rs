@@ -20,7 +20,7 @@ mod constants {
 pub(crate) use acosh::acosh;
 pub(crate) use asinh::asinh;
 pub(crate) use atanh::atanh;
-pub(crate) use log::{log, log2, log10, wide_log2};
+pub(crate) use log::{log, log2, log10, short_log2, wide_log2};
 pub(crate) use log1p::log1p;
 pub(crate) use parts::Parts;
 pub(crate) use softplus::{logaddexp, softplus};

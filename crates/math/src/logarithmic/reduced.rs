@@ -97,12 +97,17 @@ impl<'s> Reduced<'s> {
 
     /// The natural logarithm.
     pub fn log(self, mode: Mode) -> Expr<'s> {
-        if mode.fast { self.short_log(mode) } else { self.precise_log() }
+        if self.is_log_short(mode) { self.short_log(mode) } else { self.precise_log() }
+    }
+
+    /// In f32, ln 2 is so near a float that with FMA the short sum is within 1 ULP too.
+    pub fn is_log_short(self, mode: Mode) -> bool {
+        mode.fast || self.fraction.is_f32() && self.fraction.has_fma() && self.tail.is_none()
     }
 
     /// The natural logarithm without the tail, as `f + s (s^2 P(s^2) - f)`. In this form the
     /// rounding errors of `s` reach only a fifth of the sum.
-    pub fn short_log(self, mode: Mode) -> Expr<'s> {
+    fn short_log(self, mode: Mode) -> Expr<'s> {
         let (f, s) = (self.fraction, self.quotient());
         let square = s * s;
         let rest = square.mul_add(square.horner_or_even_odd(self.series(mode)), -f);
@@ -147,10 +152,7 @@ impl<'s> Reduced<'s> {
 
 /// The logarithm of `x` where that is infinite or a NaN, and elsewhere `usual`.
 pub(super) fn or_special_log<'s>(usual: Expr<'s>, x: Expr<'s>, mode: Mode) -> Expr<'s> {
-    let mut result = usual;
-    if !(mode.no_nans && mode.no_infinities) {
-        result = result.unless(x.exceeds(x.largest()), x);
-    }
+    let mut result = or_nonfinite(usual, x, mode);
     if !mode.no_nans {
         result = result.unless(x.lt(0.0), f64::NAN);
     }
@@ -158,6 +160,12 @@ pub(super) fn or_special_log<'s>(usual: Expr<'s>, x: Expr<'s>, mode: Mode) -> Ex
         result = result.unless(x.eq(0.0), f64::NEG_INFINITY);
     }
     result
+}
+
+/// `x` where that is +inf or a NaN, and elsewhere `usual`.
+pub(super) fn or_nonfinite<'s>(usual: Expr<'s>, x: Expr<'s>, mode: Mode) -> Expr<'s> {
+    let is_ruled_out = mode.no_nans && mode.no_infinities;
+    if is_ruled_out { usual } else { usual.unless(x.exceeds(x.largest()), x) }
 }
 
 /// The exponent and the broad mantissa of `2 x`, which stands for `x + sqrt(x^2 ± 1)` when `x` is huge.

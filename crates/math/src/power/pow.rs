@@ -1,12 +1,12 @@
 //! Powers with any exponent.
 
-use std::f64::consts::FRAC_1_SQRT_2;
+use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E};
 
 use estrin_ir::{Opcode, Scalar};
 
 use super::whole_power::{GREATEST_EXPONENT, whole_power};
-use crate::exponential::exp2_wide;
-use crate::logarithmic::{Parts, wide_log2};
+use crate::exponential::exp2_of_product;
+use crate::logarithmic::{Parts, short_log2, wide_log2};
 use crate::steps::*;
 
 include!("generated/pow.rs");
@@ -17,27 +17,72 @@ include!("generated/pow.rs");
 /// constants need no logarithm at all.
 /// Worst measured: 0.78 ULP in f32 and 0.78 in f64; 1.15 and 1.13 when fast.
 pub(crate) fn powf<'s>(x: Expr<'s>, y: Expr<'s>, mode: Mode) -> Expr<'s> {
-    let small = if mode.fast { 32.0 } else { 3.0 };
-    match y.as_constant().and_then(Scalar::to_f64) {
+    let constant = y.as_constant().and_then(Scalar::to_f64).filter(|n| n.is_finite());
+    match constant {
         Some(n) if n.fract() == 0.0 && (2.0..=GREATEST_EXPONENT).contains(&n.abs()) => {
             whole_power(x, n as i32, mode)
         }
-        Some(n) if n.abs() <= small => by_logarithm(x, y, FRAC_1_SQRT_2, wide_log2, mode),
-        _ => by_logarithm(x, y, 0.875, finest_log2, mode),
+        _ => by_logarithm(x, y, constant, mode),
     }
 }
 
-/// `log2` takes an exponent and a mantissa in `[least, 2 * least)`.
-fn by_logarithm<'s>(
-    x: Expr<'s>,
-    y: Expr<'s>,
-    least: f64,
-    log2: fn(Expr<'s>, Expr<'s>) -> Wide<'s>,
-    mode: Mode,
-) -> Expr<'s> {
+/// Ways to a binary logarithm, from the cheapest to the finest.
+#[derive(Clone, Copy, PartialEq)]
+enum Logarithm {
+    /// The exponent, and the rest in one float.
+    Short,
+    /// To about a twentieth of an ULP of 1/2.
+    Wide,
+    /// To a relative 2^-10 ULP, by [`fine_log2`].
+    Fine,
+    /// To a relative 2^-12 ULP, by the same on half the range.
+    Finest,
+}
+
+impl Logarithm {
+    /// The cheapest that holds the bound. A variable exponent may magnify its relative error by
+    /// the greatest natural logarithm of a result: 88 in f32, and 709 in f64.
+    fn choose(x: Expr, constant_exponent: Option<f64>, mode: Mode) -> Logarithm {
+        match constant_exponent.map(f64::abs) {
+            Some(..=1.0) if mode.fast => Logarithm::Short,
+            Some(..=32.0) if mode.fast => Logarithm::Wide,
+            Some(..=3.0) => Logarithm::Wide,
+            _ if mode.fast || x.is_f32() => Logarithm::Fine,
+            _ => Logarithm::Finest,
+        }
+    }
+
+    /// The least mantissa that it takes.
+    fn least(self) -> f64 {
+        if self == Logarithm::Finest { 0.875 } else { FRAC_1_SQRT_2 }
+    }
+
+    fn of<'s>(self, exponent: Expr<'s>, mantissa: Expr<'s>) -> Wide<'s> {
+        // Adding -0 changes nothing, so the simplifier drops it.
+        let nothing = mantissa.like(-0.0);
+        match self {
+            Logarithm::Short => Wide { hi: exponent, lo: short_log2(nothing, mantissa) },
+            Logarithm::Wide => wide_log2(exponent, mantissa),
+            Logarithm::Fine => {
+                let series = mantissa.by_type(FINE_F32, FINE_F64);
+                fine_log2(Wide { hi: exponent, lo: nothing }, mantissa, mantissa.like(1.0), series)
+            }
+            Logarithm::Finest => {
+                let is_upper = mantissa.ge(1.25);
+                let if_upper = |number| is_upper.select(mantissa.like(number), 0.0);
+                let [hi, lo] = LOG2_THREE_HALVES_F64.map(if_upper);
+                fine_log2(Wide { hi: exponent + hi, lo }, mantissa, if_upper(0.5) + 1.0, FINEST_F64)
+            }
+        }
+    }
+}
+
+/// `constant` is `y`, if that is known and finite.
+fn by_logarithm<'s>(x: Expr<'s>, y: Expr<'s>, constant: Option<f64>, mode: Mode) -> Expr<'s> {
+    let logarithm = Logarithm::choose(x, constant, mode);
+    let least = logarithm.least();
     // Every power of 1 is 1, even where 0 * y is a NaN.
-    let is_finite = y.as_constant().and_then(Scalar::to_f64).is_some_and(f64::is_finite);
-    let always_finite = is_finite || mode.no_nans && mode.no_infinities;
+    let always_finite = constant.is_some() || mode.no_nans && mode.no_infinities;
     let factor = if always_finite { y } else { y.unless(x.eq(1.0), 0.0) };
 
     let parts = Parts::new(x, least);
@@ -49,7 +94,7 @@ fn by_logarithm<'s>(
         let is_odd = is_whole(y) & !is_whole(y * 0.5);
         [exponent, mantissa, irregular_factor(x, y, mode), is_odd.select(x.sign_bit(), 0)]
     });
-    exp2_wide(log2(exponent, mantissa).normalized().times_float(factor), mode).flip_sign(sign)
+    exp2_of_product(factor, logarithm.of(exponent, mantissa), mode).flip_sign(sign)
 }
 
 /// What to multiply the finite logarithm of an irregular `x` by, for Annex F's special values.
@@ -70,32 +115,25 @@ fn is_whole(y: Expr) -> Expr {
     y.unary(Opcode::RoundEven).eq(y)
 }
 
-/// `log2(mantissa * 2^exponent)` for a mantissa in `[7/8, 7/4)`, to a relative 2^-33 in f32 and
-/// 2^-65 in f64.
+/// `base + log2(mantissa / centre)`, for a `centre` of one or two bits.
 ///
-/// With `c` the nearer of 1 and 3/2, `log(mantissa / c) = 2 atanh(s)` for an `|s| <= 1/9`. The first
-/// two terms of its series, `s (3 + s^2)` up to a factor, are exact in two floats.
-fn finest_log2<'s>(exponent: Expr<'s>, mantissa: Expr<'s>) -> Wide<'s> {
-    let is_upper = mantissa.ge(1.25);
-    let if_upper = |number| is_upper.select(mantissa.like(number), 0.0);
-    let centre = if_upper(0.5) + 1.0;
-    let [centre_log, centre_log_lo] =
-        mantissa.by_type(LOG2_THREE_HALVES_F32, LOG2_THREE_HALVES_F64).map(if_upper);
-
+/// The logarithm is `2 atanh(s)`. The first two terms of its series, which are `s (3 + s^2)` up to
+/// a factor, are exact in two floats, and `series` gives the rest.
+fn fine_log2<'s>(base: Wide<'s>, mantissa: Expr<'s>, centre: Expr<'s>, series: &[f64]) -> Wide<'s> {
     let f = mantissa - centre;
     let s = f / (mantissa + centre);
     let remainder = f.residual(s, centre + centre).residual(s, f);
     let lacking = remainder / centre.mul_add(s, centre);
 
     let square = s * s;
-    let series = square.horner_or_even_odd(s.by_type(SERIES_F32, SERIES_F64));
+    let series = square.horner_or_even_odd(series);
     let leading = s.like(3.0).add_product(s, s);
     let scaled = Wide::constant(s, s.by_type(TO_BINARY_F32, TO_BINARY_F64)).times_float(s);
     let product = scaled.hi.two_product(leading.hi);
-    let sum = (exponent + centre_log).fast_two_sum(product.hi);
+    let sum = base.hi.fast_two_sum(product.hi);
 
     // The small terms, in the order in which they are ready.
-    let lo = scaled.lo.mul_add(leading.hi, product.lo + centre_log_lo);
-    let lo = lacking.mul_add(std::f64::consts::LOG2_E, lo) + sum.lo;
+    let lo = scaled.lo.mul_add(leading.hi, product.lo + base.lo);
+    let lo = lacking.mul_add(LOG2_E, lo) + sum.lo;
     Wide { hi: sum.hi, lo: scaled.hi.mul_add((square * square).mul_add(series, leading.lo), lo) }
 }

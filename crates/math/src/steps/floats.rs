@@ -84,7 +84,7 @@ pub(crate) trait FloatSteps<'s>: Sized {
     fn round_from(self, origin: i32) -> Rounded<'s>;
 
     /// As `round_from`, of `self * factor`.
-    fn round_product_from(self, factor: f64, origin: i32) -> Rounded<'s>;
+    fn round_product_from(self, factor: impl Operand<'s>, origin: i32) -> Rounded<'s>;
 
     /// `self * 2^n`, where the integer `field` is `n << mantissa_bits` and the result is normal.
     fn add_to_exponent(self, field: Self) -> Self;
@@ -166,7 +166,7 @@ impl<'s> FloatSteps<'s> for Expr<'s> {
         Rounded::from_sum(self + shifter, shifter)
     }
 
-    fn round_product_from(self, factor: f64, origin: i32) -> Rounded<'s> {
+    fn round_product_from(self, factor: impl Operand<'s>, origin: i32) -> Rounded<'s> {
         let shifter = shifter(self, 1.0) + f64::from(origin);
         Rounded::from_sum(self.mul_add(factor, shifter), shifter)
     }
