@@ -2,6 +2,7 @@
 
 use estrin_ir::Opcode;
 
+use crate::parser::is_variable;
 use crate::syntax::{Expr, Head, OpPattern, Pattern, Rule, Test};
 use crate::{Generated, Source, ops};
 
@@ -117,7 +118,11 @@ impl Body {
         match test {
             None => {}
             Some(Test::Name(name)) => self.bind(name, subject),
-            Some(Test::Rust(pattern)) => self.open(format!("if let {pattern} = {subject}")),
+            Some(Test::Rust(pattern)) => {
+                self.open(format!("if let {pattern} = {subject}"));
+                let words = pattern.split(|c: char| !c.is_alphanumeric() && c != '_');
+                self.bound.extend(words.filter(|word| is_variable(word)).map(String::from));
+            }
             Some(Test::Int(int @ ..0)) => self.open(format!("if {subject}.signed() == {int}")),
             Some(Test::Int(int)) => self.open(format!("if {subject}.bits == {int}")),
             Some(Test::Float(bits)) => {

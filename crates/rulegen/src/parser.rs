@@ -62,7 +62,7 @@ fn mark_commuted(pattern: &mut OpPattern, mentions: &[String]) {
     }
 }
 
-fn is_variable(text: &str) -> bool {
+pub fn is_variable(text: &str) -> bool {
     text.starts_with(|first: char| first.is_ascii_lowercase())
         && text.chars().all(|character| character.is_ascii_alphanumeric() || character == '_')
         && !["true", "false"].contains(&text)
