@@ -88,7 +88,7 @@ fn check(function: &Real, variant: Variant, inputs: &[Vec<Scalar>]) {
     }
 }
 
-fn bound(variant: Variant) -> f64 {
+pub fn bound(variant: Variant) -> f64 {
     match variant.accuracy {
         _ if variant.ty.bits() == 16 => 0.501,
         Accuracy::Precise => 1.0,

@@ -4,4 +4,5 @@ mod accuracy;
 mod flags;
 mod functions;
 mod inputs;
+mod powers;
 mod variant;

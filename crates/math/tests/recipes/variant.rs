@@ -53,7 +53,10 @@ impl Variant {
     }
 
     pub fn expanded(self) -> Function {
-        let mut function = self.unexpanded();
+        self.expand(self.unexpanded())
+    }
+
+    pub fn expand(self, mut function: Function) -> Function {
         let changed = rewrite(&mut function.ir, function.region, &mut |b: &mut Builder, op| {
             estrin_math::expand_real(b, op, self.accuracy, self.features)
         });
