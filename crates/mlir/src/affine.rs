@@ -183,18 +183,28 @@ impl Exprs {
         if x == y {
             return Some(self.scale(x, m.checked_add(n)?));
         }
-        if let Some(moved) = self.move_constant_last(Add, a, b) {
-            return Some(moved);
+        self.move_constant_last(Add, a, b).or_else(|| self.find_remainder(a, b))
+    }
+
+    /// `a - (a floordiv q) * q` is `a mod q`, also where `a` is the last term of a sum.
+    fn find_remainder(&mut self, a: Expr, b: Expr) -> Option<Expr> {
+        let Binary(Mul, multiple, factor) = self[b] else { return None };
+        let nodes = (self[multiple], self[factor], self[a]);
+        match nodes {
+            (Binary(Mul, quotient, q), Constant(-1), _)
+                if self[quotient] == Binary(FloorDiv, a, q) =>
+            {
+                Some(self.apply(Mod, a, q))
+            }
+            (Binary(FloorDiv, dividend, q), ..) if dividend == a && q == self.scale(factor, -1) => {
+                Some(self.apply(Mod, a, q))
+            }
+            (Binary(FloorDiv, ..), _, Binary(Add, others, last)) => {
+                let sum = deeper(|| self.simplify(Add, last, b))?;
+                Some(self.apply(Add, others, sum))
+            }
+            _ => None,
         }
-        // a - (a floordiv q) * q is a mod q, where q is a constant or has the minus outside it.
-        if let Some((dividend, q)) = self.with_constant(FloorDiv, y)
-            && (dividend, q.checked_neg()) == (a, Some(n))
-            && q > 0
-        {
-            return Some(self.apply_constant(Mod, a, q));
-        }
-        let Binary(Mul, quotient, q) = self[y] else { return None };
-        (n == -1 && self[quotient] == Binary(FloorDiv, a, q)).then(|| self.apply(Mod, a, q))
     }
 
     fn simplify_quotient(&mut self, operator: Operator, a: Expr, by: i64) -> Option<Expr> {

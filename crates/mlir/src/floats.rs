@@ -128,7 +128,11 @@ pub fn write(out: &mut String, format: Float, bits: u128) -> bool {
                 true => write!(out, "{value:3.digits$}", digits = 2 + precision * 59 / 196),
             };
             let text = &out[start..];
-            if text.contains('.') && text.parse().is_ok_and(|read| encode(format, read) == bits) {
+            let reads_back = text.parse().is_ok_and(|read| encode(format, read) == bits);
+            // Six digits that are right only by way of an f64 would mislead in a wider format.
+            let is_exact = || text.parse().is_ok_and(|read: Quad| read == value);
+            if text.contains('.') && reads_back && (all_digits || format.bits() <= 64 || is_exact())
+            {
                 return true;
             }
             out.truncate(start);

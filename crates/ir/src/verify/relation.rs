@@ -90,6 +90,9 @@ impl Verifier<'_> {
             Cast(from, to, width) => self.cast(op, (operand(0), from), (result, to), width),
             ScaledCast(width) => {
                 self.cast(op, (operand(0), Class::Float), (result, Class::Float), width)?;
+                if operand(1).is_float() {
+                    return Ok(());
+                }
                 self.cast(op, (operand(1), Class::Float), (result, Class::Float), Width::Any)
             }
             Power(class) => {

@@ -33,7 +33,12 @@ impl Verifier<'_> {
                 );
                 operands.iter().try_for_each(|&ty| self.same("an operand", ty, element))
             }
-            (Opcode::VectorPrint, [] | [_], _) => self.print(op),
+            (Opcode::VectorPrint, [], _) => self.print(op),
+            (Opcode::VectorPrint, &[ty], _) => {
+                let is_number = ty.is_float() || self.ir.int_width(ty).is_some();
+                require!(is_number || self.ir.is_vector(ty), "cannot print {}", self.text(ty));
+                self.print(op)
+            }
             _ => Err(format!("cannot have {} operands", operands.len())),
         }
     }

@@ -1,6 +1,6 @@
 //! Builtin attributes, other than dense constants, affine maps and locations.
 
-use estrin_ir::{Attr, AttrData, Diagnostic, Span, Type, TypeData};
+use estrin_ir::{Attr, AttrData, Diagnostic, Float, Span, Type, TypeData};
 
 use super::{Entries, Parser, Result};
 use crate::integers::{IntType, small_literal};
@@ -119,7 +119,7 @@ impl<'a> Parser<'a> {
         let Literal { token, negative, text, span } = literal;
         let refuse = |why| Diagnostic::at(span, format!("{why} '{}'", type_text(&self.ir, ty)));
         match (token, ty, IntType::of(&self.ir, ty)) {
-            (Token::Float, Type::Float(format), _) => {
+            (Token::Float, Type::Float(format), _) if !negative || format != Float::F8E8M0FNU => {
                 let value: f64 = text.parse().map_err(|_| refuse("this is not a value of"))?;
                 let bits = floats::encode(format, if negative { -value } else { value });
                 Ok(AttrData::Float { ty, bits })

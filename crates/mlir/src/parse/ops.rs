@@ -1,7 +1,8 @@
 //! One op: its results, its generic form, and the step from what was read to an `OpData`.
 
 use estrin_ir::{
-    Attr, Block, Details, Diagnostic, Flags, Imm, Location, Op, Opcode, Region, Span, Type, Values,
+    Attr, AttrData, Block, Details, Diagnostic, Flags, Imm, Location, Op, Opcode, Region, Span,
+    Type, Values,
 };
 use smallvec::SmallVec;
 
@@ -169,9 +170,15 @@ impl<'a> Parser<'a> {
 
     /// As in MLIR, entries that are not among the op's properties are dropped.
     fn store_properties(&self, state: &mut OpState, dictionary: Attr) -> Result<()> {
-        let estrin_ir::AttrData::Dictionary(entries) = self.ir.attr_data(dictionary) else {
+        let AttrData::Dictionary(entries) = self.ir.attr_data(dictionary) else {
             return Err(Diagnostic::at(state.span, "this op's properties must be a dictionary"));
         };
+        if properties::of(state.opcode).next().is_none() {
+            return Err(Diagnostic::at(
+                state.span,
+                format!("'{}' has no properties", state.name()),
+            ));
+        }
         entries.iter().try_for_each(|(name, attr)| self.store(state, name, *attr).map(drop))
     }
 

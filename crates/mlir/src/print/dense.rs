@@ -94,6 +94,9 @@ impl Printer<'_> {
             AttrData::Array(parts) => {
                 self.text("(").element(parts[0]).text(",").element(parts[1]).text(")")
             }
+            AttrData::Int { ty, words } if self.ir.int_width(*ty) == Some(1) => {
+                self.display(words[0] != 0)
+            }
             number => {
                 self.number(number);
                 self
