@@ -17,20 +17,38 @@ pub(super) fn read_source(path: &Path) -> Result<Arc<Source>, Error> {
     let read = || {
         let input: Box<dyn Read> =
             if is_standard(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
-        let mut text = String::new();
-        if input.take(MAX_TEXT_BYTES).read_to_string(&mut text)? as u64 == MAX_TEXT_BYTES {
+        let mut bytes = Vec::new();
+        if input.take(MAX_TEXT_BYTES).read_to_end(&mut bytes)? as u64 == MAX_TEXT_BYTES {
             return Err(io::Error::other("it has 1 GiB or more"));
         }
-        Ok(text)
+        String::from_utf8(bytes).or_else(|error| escape_stray_bytes(error.as_bytes()))
     };
-    let text = read().map_err(|cause| match cause.kind() {
+    let mut text = read().map_err(|cause| match cause.kind() {
         io::ErrorKind::InvalidData => {
             cannot("read", path, &cause).with_help("save it as UTF-8 text")
         }
         _ => cannot("read", path, &cause),
     })?;
     let name = if is_standard(path) { "<stdin>".into() } else { path.display().to_string() };
-    Ok(Source::new(text.strip_prefix('\u{FEFF}').unwrap_or(&text), Some(name)))
+    if text.starts_with('\u{FEFF}') {
+        text.remove(0);
+    }
+    Ok(Source::new(text, Some(name)))
+}
+
+/// Spells each byte that is not UTF-8 as `\XX`, which is harmless in a comment and means that very
+/// byte in an MLIR string. A file with zero bytes is binary or UTF-16, and past such help.
+fn escape_stray_bytes(bytes: &[u8]) -> io::Result<String> {
+    if bytes.contains(&0) {
+        let what = if bytes.starts_with(b"ML\xefR") { "MLIR bytecode" } else { "not UTF-8" };
+        return Err(io::Error::new(io::ErrorKind::InvalidData, format!("it is {what}")));
+    }
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        text.push_str(chunk.valid());
+        text.extend(chunk.invalid().iter().map(|byte| format!("\\{byte:02X}")));
+    }
+    Ok(text)
 }
 
 pub(super) fn is_standard(path: &Path) -> bool {

@@ -25,18 +25,17 @@ impl Verifier<'_> {
             (Opcode::VectorFromElements, _, &[result]) => {
                 let element = self.vector(result)?.1;
                 let is_full = self.ir.element_count(result) == Some(operands.len() as u64);
-                require!(
-                    is_full,
-                    "cannot make a {} of {} elements",
-                    self.text(result),
-                    operands.len()
-                );
+                require!(is_full, "needs an operand for each element of {}", self.text(result));
                 operands.iter().try_for_each(|&ty| self.same("an operand", ty, element))
             }
             (Opcode::VectorPrint, [], _) => self.print(op),
             (Opcode::VectorPrint, &[ty], _) => {
                 let is_number = ty.is_float() || self.ir.int_width(ty).is_some();
                 require!(is_number || self.ir.is_vector(ty), "cannot print {}", self.text(ty));
+                require!(
+                    self.ir.property(op, "stringLiteral").is_none(),
+                    "takes a value or a string, not both"
+                );
                 self.print(op)
             }
             _ => Err(format!("cannot have {} operands", operands.len())),
@@ -97,9 +96,14 @@ impl Verifier<'_> {
                 self.text(whole)
             );
         }
-        let fits = match &shape[position.len()..] {
-            [] => part == element,
-            rest => self.vector(part).is_ok_and(|found| found == (rest, element)),
+        let found = self.vector(part).unwrap_or((&[], part));
+        let fits = match (&shape[position.len()..], self.ir[op].opcode) {
+            // What is extracted may be a scalar or a vector of one, whichever of them is there.
+            ([] | [Dim::Fixed(1)], Opcode::VectorExtract) => {
+                part == element || found == (&[Dim::Fixed(1)], element)
+            }
+            ([], _) => part == element,
+            (rest, _) => found == (rest, element),
         };
         require!(fits, "finds no {} at this position in {}", self.text(part), self.text(whole));
         Ok(())
@@ -111,6 +115,9 @@ impl Verifier<'_> {
             .property(op, "stringLiteral")
             .is_none_or(|it| matches!(it, AttrData::String(_)));
         require!(is_text, "has an invalid 'stringLiteral'");
+        let given =
+            ["stringLiteral", "punctuation"].map(|name| self.ir.property(op, name).is_some());
+        require!(given != [true; 2], "takes a string or punctuation, not both");
         let is_punctuation = |attr: &AttrData| {
             let AttrData::Opaque(text) = attr else { return false };
             let kind = text.strip_prefix("#vector.punctuation");

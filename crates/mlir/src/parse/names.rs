@@ -78,8 +78,9 @@ impl<'a> Parser<'a> {
             let taken =
                 self.ir.successors(op).first().map_or(given, |&b| self.ir.arguments(b).len());
             if taken != given {
-                let message =
-                    format!("this branch passes {given} values to a block that takes {taken}");
+                let message = format!(
+                    "the number of values for the first block is {given}, but it takes {taken}"
+                );
                 return Err(Diagnostic::at(self.ir[op].location.span, message));
             }
         }
@@ -149,8 +150,11 @@ impl<'a> Parser<'a> {
         types: &[Type],
     ) -> Result<()> {
         if operands.len() != types.len() {
-            let message =
-                format!("there are {} operands but {} types", operands.len(), types.len());
+            let message = format!(
+                "the number of operands is {}, but that of their types is {}",
+                operands.len(),
+                types.len()
+            );
             return Err(Diagnostic::at(state.span, message));
         }
         operands.iter().zip(types).try_for_each(|(&operand, &ty)| self.bind(state, operand, ty))

@@ -93,7 +93,7 @@ impl<'a> Parser<'a> {
         let named: u64 = names.iter().map(|name| u64::from(name.1)).sum();
         if named != 0 && named != results.len() as u64 {
             let (op, count) = (self.ir.op_name(op), results.len());
-            let message = format!("'{op}' has {count} results here, but {named} are named");
+            let message = format!("the number of results of '{op}' is {count}, not {named}");
             return Err(Diagnostic::at(names[0].0.span, message));
         }
         for &(name, count) in names {

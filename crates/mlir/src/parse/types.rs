@@ -76,6 +76,9 @@ impl Parser<'_> {
             };
             return Ok((List::from_slice(inputs), List::from_slice(results)));
         }
+        if !self.at("(") {
+            return Err(self.expected("a function type"));
+        }
         let inputs = self.bracketed("()", Self::ty)?;
         self.expect("->")?;
         Ok((inputs, self.result_types()?))

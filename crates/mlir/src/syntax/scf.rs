@@ -82,8 +82,11 @@ fn bind_assignments<'a>(
     types: &[Type],
 ) -> Result<Vec<Argument<'a>>> {
     if assignments.len() != types.len() {
-        let message =
-            format!("this loop carries {} values but has {} types", assignments.len(), types.len());
+        let message = format!(
+            "the number of carried values is {}, but that of their types is {}",
+            assignments.len(),
+            types.len()
+        );
         return Err(Diagnostic::at(state.span, message));
     }
     let bind = |(&(name, value), &ty)| p.bind(state, value, ty).map(|()| Argument::new(name, ty));
