@@ -70,9 +70,9 @@ pub struct Lowering<'ir, S> {
     ty: Type,
     constants: FxHashMap<Scalar, VReg>,
     tables: FxHashMap<(u32, bool), VReg>,
-    /// Instructions that a later rule in the same block can share.
+    /// Instructions that a later rule in the same scope can share.
     emitted: FxHashMap<(Block, Operation, [VReg; 3]), VReg>,
-    block: Block,
+    scope: Block,
 }
 
 pub fn lower<S: Selector>(machine: S, entry: &Function, pool: Pool) -> (Body, Pool) {
@@ -87,7 +87,7 @@ pub fn lower<S: Selector>(machine: S, entry: &Function, pool: Pool) -> (Body, Po
         constants: FxHashMap::default(),
         tables: FxHashMap::default(),
         emitted: FxHashMap::default(),
-        block: entry.body(),
+        scope: entry.body(),
     };
     cx.body.insts.reserve(ir.op_count());
     cx.emitted.reserve(ir.op_count());
@@ -152,7 +152,7 @@ impl<S: Selector> Lowering<'_, S> {
         let result = self.body.vregs.next_key();
         if !rules.effect && rules.result != Some(FLAGS) && operands.len() <= 3 {
             let key = std::array::from_fn(|at| operands.get(at).copied().unwrap_or(VReg::new(0)));
-            let earlier = *self.emitted.entry((self.block, operation, key)).or_insert(result);
+            let earlier = *self.emitted.entry((self.scope, operation, key)).or_insert(result);
             if earlier != result {
                 return earlier;
             }
@@ -196,10 +196,8 @@ impl<S: Selector> Lowering<'_, S> {
 
     /// Lowers all but the terminator, and gives that one's operands.
     fn block(&mut self, block: Block) -> VRegs {
-        let outer = std::mem::replace(&mut self.block, block);
         let ops = self.ir.ops(block);
         ops[..ops.len() - 1].iter().for_each(|&op| self.op(op));
-        self.block = outer;
         self.all(self.ir.yielded(block))
     }
 
@@ -247,7 +245,13 @@ impl<S: Selector> Lowering<'_, S> {
         let rare = ir[op].opcode == Opcode::Rare;
         self.test(op, |test| Kind::If { test, second_when: rare, second_is_cold: rare });
         let mut arms = ir.regions(op).iter().map(|&region| ir.entry(region));
-        let mut arm = |cx: &mut Self| cx.block(arms.next().expect("the op was verified"));
+        let mut arm = |cx: &mut Self| {
+            let block = arms.next().expect("the op was verified");
+            let outer = std::mem::replace(&mut cx.scope, block);
+            let yielded = cx.block(block);
+            cx.scope = outer;
+            yielded
+        };
         let first = if rare { self.all(&ir.operands(op)[1..]) } else { arm(self) };
         self.marker(Kind::Else, first, []);
         let second = arm(self);
@@ -258,13 +262,14 @@ impl<S: Selector> Lowering<'_, S> {
         let ir = self.ir;
         let [before, after] = [0, 1].map(|index| ir.entry(ir.regions(op)[index]));
         self.marker(Kind::Loop, self.all(ir.operands(op)), ir.arguments(before).iter().copied());
+        // The second region runs only after the first, and so shares its instructions.
+        let outer = std::mem::replace(&mut self.scope, before);
         let forwarded = self.block(before);
-        let outer = std::mem::replace(&mut self.block, before);
         self.test(ir.ops(before)[ir.ops(before).len() - 1], |test| Kind::While { test });
-        self.block = outer;
         self.bind(ir.arguments(after).iter().copied(), &forwarded[1..]);
         self.bind(ir.results(op), &forwarded[1..]);
         let next = self.block(after);
+        self.scope = outer;
         self.marker(Kind::EndLoop, next, []);
     }
 }

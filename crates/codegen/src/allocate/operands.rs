@@ -2,8 +2,12 @@
 
 use smallvec::SmallVec;
 
+use super::state::Whereabouts;
 use super::{Allocator, Placed};
 use crate::machine::{Constraints, Inst, Operation, Place, Reg, RegSet, VReg};
+
+/// A use this many instructions ahead is worth a register.
+const SOON: u32 = 6;
 
 impl Allocator<'_> {
     /// Leaves the release of dead operands' slots to the caller.
@@ -15,6 +19,11 @@ impl Allocator<'_> {
     ) -> Placed {
         let mut locked = RegSet::default();
         inst.operands.iter().filter_map(|&at| self.state[at].reg).for_each(|at| locked.insert(at));
+        for &value in &inst.operands {
+            if self.state[value].reg.is_none() && self.has_run_of_uses(value) {
+                self.load_if_cheap(value, &mut locked);
+            }
+        }
         let tied = self.choose_tied(inst, rules.tied);
 
         let mut operands = SmallVec::<[Place; 4]>::new();
@@ -65,6 +74,40 @@ impl Allocator<'_> {
         Placed { operation, result, scratch, operands }
     }
 
+    /// Whether one load could serve several uses, such as the interleaved copies of an op. As memory
+    /// operands they would each take a load of their own.
+    fn has_run_of_uses(&self, value: VReg) -> bool {
+        let state = &self.state;
+        let second = state.live.next_use(value, state.position);
+        state[value].home.is_some_and(Place::is_memory)
+            && second - state.position <= SOON
+            && state.live.next_use(value, second) - second <= SOON
+    }
+
+    /// Loads `value` if a register is free, or is only being lent to a value that is not due soon.
+    fn load_if_cheap(&mut self, value: VReg, locked: &mut RegSet) {
+        let state = &self.state;
+        let free = state.registers.allocatable.without(state.holders.busy);
+        if state.pick(free, value).is_none() {
+            let idle = state.holders.iter().find(|&(reg, held)| {
+                !locked.contains(reg)
+                    && state.class(held) == state.class(value)
+                    && self.is_passing(held)
+                    && state.live.next_use(held, state.position) - state.position > 2 * SOON
+            });
+            let Some((_, idle)) = idle else { return };
+            self.state.vacate(idle);
+        }
+        locked.insert(self.state.load(value, *locked));
+    }
+
+    /// Whether `value` has a home, and the innermost loop does not keep it in its register.
+    fn is_passing(&self, value: VReg) -> bool {
+        let Whereabouts { reg, home, .. } = self.state[value];
+        let resident = self.loops.last().zip(reg).and_then(|((_, head), reg)| head.get(reg));
+        home.is_some() && resident != Some(value)
+    }
+
     /// The cheapest operand to overwrite: one that is spent, or else one that needs a load anyway.
     fn choose_tied(&self, inst: &Inst, candidates: u8) -> Option<usize> {
         if candidates == 0 {
@@ -99,13 +142,11 @@ impl Allocator<'_> {
     /// one and this round of the loop is done with it.
     fn is_spent(&self, value: VReg) -> bool {
         let state = &self.state;
-        let passing = |(end, residents): &(u32, super::Holders)| {
-            state[value].reg.is_none_or(|reg| residents.get(reg) != Some(value))
-                && !state.in_cold_code
-                && state.live.next_hot_use(value, state.position) >= *end
-        };
+        let is_done = |&(end, _): &(u32, _)| state.live.next_hot_use(value, state.position) >= end;
         !state.is_live(value)
-            || state[value].home.is_some() && self.loops.last().is_some_and(passing)
+            || !state.in_cold_code
+                && self.is_passing(value)
+                && self.loops.last().is_some_and(is_done)
     }
 
     pub(super) fn vacate_spent(&mut self, values: &[VReg]) {

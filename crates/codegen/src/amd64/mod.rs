@@ -9,6 +9,8 @@ mod ops;
 mod row;
 mod select;
 mod shuffle;
+#[cfg(test)]
+mod tests;
 
 use estrin_ir::{Features, Function, Op};
 use object::{Architecture, Endianness};

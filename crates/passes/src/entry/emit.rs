@@ -1,5 +1,6 @@
 //! Builds an entry point: ops, branches and loops, with constants and stack slots at the top.
 
+use cranelift_entity::SecondaryMap;
 use estrin_ir::{
     Block, Builder, Features, Function, Imm, IntPredicate, Ir, Lane, Location, Op, Opcode, Region,
     Scalar, Signature, Type, Value, Values,
@@ -24,6 +25,8 @@ pub struct Emitter {
     block: Block,
     prologue: Vec<Op>,
     constants: FxHashMap<(Type, u64), Value>,
+    /// The part of the batch to which each register belongs.
+    parts: SecondaryMap<Value, u8>,
     pub pointer: Type,
     /// The size of a SIMD register.
     pub register_bytes: u32,
@@ -53,6 +56,7 @@ impl Emitter {
             block,
             prologue: Vec::new(),
             constants: FxHashMap::default(),
+            parts: SecondaryMap::new(),
             pointer: features.pointer,
             register_bytes: features.vector_bits / 8,
         };
@@ -110,12 +114,30 @@ impl Emitter {
         self.at_top(Opcode::StackSlot, Imm::Number(bytes), self.pointer)
     }
 
-    /// Makes a stack slot at least this large.
-    pub fn grow_slot(&mut self, slot: Value, bytes: u32) {
-        let ir = &mut self.function.ir;
-        if let Some(Imm::Number(size)) = ir.defining_op(slot).map(|op| &mut ir[op].imm) {
-            *size = bytes.max(*size);
+    /// How many ops the current block has.
+    pub fn emitted(&self) -> usize {
+        self.function.ir.ops(self.block).len()
+    }
+
+    /// Notes that `registers` are spread evenly over so many parts.
+    pub fn note_parts(&mut self, registers: &[Value], parts: usize) {
+        for (index, &register) in registers.iter().enumerate() {
+            self.parts[register] = (index * parts / registers.len()) as u8;
         }
+    }
+
+    /// Orders the ops from `start` on so that each part has its own together. An op goes with the
+    /// last part that it reads.
+    pub fn sort_by_part(&mut self, start: usize) {
+        let ir = &mut self.function.ir;
+        let mut ops = ir.ops_mut(self.block).split_off(start);
+        for &op in &ops {
+            let read = ir.operands(op).iter().map(|&operand| self.parts[operand]).max();
+            let part = read.unwrap_or(0).max(self.parts[ir.result(op)]);
+            ir.results(op).for_each(|result| self.parts[result] = part);
+        }
+        ops.sort_by_key(|&op| self.parts[ir.result(op)]);
+        ir.ops_mut(self.block).extend(ops);
     }
 
     fn at_top(&mut self, opcode: Opcode, imm: Imm, ty: Type) -> Value {

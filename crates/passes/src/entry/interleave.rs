@@ -1,12 +1,14 @@
 //! How many registers of elements are computed together, by a small model of cost.
 //!
 //! More of them hide the latency of long chains and share the loop's overhead, until their values
-//! no longer fit in the registers.
+//! no longer fit in the registers. The constants are fitted to timings of the math functions and the
+//! workloads at each number of parts, on Zen 3.
 
 use cranelift_entity::SecondaryMap;
 use estrin_ir::{Block, Features, Function, Ir, Op, Opcode, Type, Value, deeper};
 
 use super::captures::Captures;
+use super::pressure::Pressure;
 use super::varying::Varying;
 
 /// The elements that one trip of the loop computes.
@@ -34,47 +36,45 @@ impl Batch {
         Batch { parts: 1, ..self }
     }
 
-    pub fn choose(
+    /// One part of `function`.
+    pub fn single(function: &Function, varying: &Varying) -> Batch {
+        Batch { parts: 1, narrowest_bits: narrowest_bits(function, varying) }
+    }
+
+    /// The number of parts that takes the least time for each.
+    pub fn best(
+        self,
         function: &Function,
         captures: &Captures,
         varying: &Varying,
+        pressure: &Pressure,
         features: &Features,
     ) -> Batch {
-        let part = Batch { parts: 1, narrowest_bits: narrowest_bits(function, varying) };
-        let ir = &function.ir;
-        let mut model = Model {
-            function,
-            captures,
-            varying,
-            part,
-            ready: SecondaryMap::with_capacity(ir.value_count()),
-            live: SecondaryMap::with_capacity(ir.value_count()),
-        };
-        let cost = model.block(function.body(), 0);
-        let candidates =
-            CANDIDATES.iter().copied().filter(|&parts| parts == 1 || parts * cost.ops <= MAX_OPS);
-        let cycles = |parts| cost.cycles_per_part(parts, features.float_registers);
+        let ready = SecondaryMap::with_capacity(function.ir.value_count());
+        let cost = Model { function, captures, varying, part: self, ready }.block(function.body());
+        let candidates = (2..=MAX_PARTS).filter(|parts| parts * cost.ops <= MAX_OPS);
+        let cycles = |parts| cost.cycles_per_part(parts, pressure, features.float_registers);
         let worthwhile =
             |best, parts| if cycles(parts) < WORTHWHILE * cycles(best) { parts } else { best };
-        Batch { parts: candidates.fold(1, worthwhile) as usize, ..part }
+        Batch { parts: candidates.fold(1, worthwhile) as usize, ..self }
     }
 }
 
-const CANDIDATES: [u32; 6] = [1, 2, 3, 4, 6, 8];
+const MAX_PARTS: u32 = 6;
 /// No loop is interleaved to more ops than this, for the sake of compile time and of the caches.
 const MAX_OPS: u32 = 1200;
 /// A larger batch lengthens the tail and the compilation, so it must take at most this share.
-const WORTHWHILE: f32 = 0.95;
+const WORTHWHILE: f32 = 0.97;
 /// How many ops a core looks ahead for work that is ready.
 const WINDOW: f32 = 64.0;
 const OPS_PER_CYCLE: f32 = 3.0;
 const LOOP_OVERHEAD_CYCLES: f32 = 1.0;
 /// What a store and a reload cost.
-const SPILL_CYCLES: f32 = 1.0;
+const SPILL_CYCLES: f32 = 2.0;
 /// Registers for temporaries, and for constants that cannot be memory operands.
 const RESERVED_REGISTERS: u32 = 1;
 /// How often an inner loop is taken to run.
-const TRIPS: f32 = 16.0;
+pub const TRIPS: f32 = 16.0;
 
 /// Whether `block` holds no loop, and fewer than `limit` ops.
 pub fn is_cheaper_than(ir: &Ir, block: Block, limit: u32) -> bool {
@@ -114,7 +114,7 @@ fn hot_blocks(ir: &Ir, op: Op) -> impl Iterator<Item = Block> {
 /// Of one part.
 #[derive(Clone, Copy, Default)]
 struct Cost {
-    /// The size of the hot code.
+    /// The size of the code.
     ops: u32,
     /// Ops that are run, with slow ones counted several times.
     work: f32,
@@ -122,18 +122,20 @@ struct Cost {
     latency: f32,
     /// Whether an inner loop keeps the core from starting on the next batch early.
     has_loop: bool,
-    /// The most registers that are live at once.
-    pressure: u32,
 }
 
 impl Cost {
-    fn cycles_per_part(self, parts: u32, registers: u32) -> f32 {
+    fn cycles_per_part(self, parts: u32, pressure: &Pressure, registers: u32) -> f32 {
         let work = self.work * parts as f32;
         let overlap = if self.has_loop { 1.0 } else { (WINDOW / work).max(1.0) };
         let (busy, waiting) = (work / OPS_PER_CYCLE, self.latency / overlap);
-        let spilled = (self.pressure * parts + RESERVED_REGISTERS).saturating_sub(registers);
-        // A value that does not fit tends to be spilled again in each stretch of code.
-        let spills = spilled as f32 * (self.work / 16.0).max(1.0) * SPILL_CYCLES;
+        let (mut spills, mut spilled) = (0.0, 0);
+        for boundary in &pressure.boundaries {
+            let excess =
+                (boundary.registers * parts + RESERVED_REGISTERS).saturating_sub(registers);
+            spills += excess.saturating_sub(spilled) as f32 * boundary.weight * SPILL_CYCLES;
+            spilled = excess;
+        }
         (busy.hypot(waiting) + spills + LOOP_OVERHEAD_CYCLES) / parts as f32
     }
 }
@@ -142,7 +144,7 @@ impl Cost {
 fn timing(opcode: Opcode, ty: Type) -> (f32, f32) {
     use Opcode::*;
     match opcode {
-        Bitcast => (0.0, 0.0),
+        Bitcast | NegF | Return | Yield => (0.0, 0.0),
         DivF if ty == Type::F32 => (4.0, 11.0),
         DivF | Sqrt => (6.0, 15.0),
         AddF | SubF | MulF | MulI | MulWide => (1.0, 3.0),
@@ -159,7 +161,6 @@ struct Model<'a> {
     part: Batch,
     /// The cycle, from the start of its block, in which each value is ready.
     ready: SecondaryMap<Value, f32>,
-    live: SecondaryMap<Value, bool>,
 }
 
 impl Model<'_> {
@@ -169,44 +170,33 @@ impl Model<'_> {
         if self.varying.has(value) { self.part.registers(bits) as u32 } else { 0 }
     }
 
-    /// Walks backwards, with `pressure` registers live across the block.
-    fn block(&mut self, block: Block, mut pressure: u32) -> Cost {
+    fn block(&mut self, block: Block) -> Cost {
         let ir = &self.function.ir;
-        let mut cost = Cost { pressure, ..Cost::default() };
+        let mut cost = Cost::default();
         let mut latencies = Vec::with_capacity(ir.ops(block).len());
-        for &op in ir.ops(block).iter().rev() {
-            let width = ir.results(op).map(|result| self.size(result)).max().unwrap_or(0);
-            for result in ir.results(op) {
-                pressure -=
-                    if std::mem::take(&mut self.live[result]) { self.size(result) } else { 0 };
-            }
-            let mut across = pressure;
-            for (index, input) in self.captures.inputs(ir, op).enumerate() {
-                // Arguments are loaded again when they are needed.
-                let is_argument = matches!(ir.def(input), estrin_ir::Def::Argument(block, _) if block == self.function.body());
-                if !is_argument && !std::mem::replace(&mut self.live[input], true) {
-                    pressure += self.size(input);
-                    across += if index >= ir.operands(op).len() { self.size(input) } else { 0 };
-                }
-            }
+        for &op in ir.ops(block) {
+            let values = ir.results(op).chain(ir.operands(op).first().copied());
+            let width = values.map(|value| self.size(value)).max().unwrap_or(0);
             let ty = ir.results(op).next().map_or(Type::I1, |result| ir.ty(result));
             let (work, mut latency) = timing(ir[op].opcode, ty);
             cost.ops += width;
             cost.work += work * width as f32;
-            cost.pressure = cost.pressure.max(pressure);
             let is_loop = ir[op].opcode == Opcode::While;
-            for inner in hot_blocks(ir, op) {
-                let inner = deeper(|| self.block(inner, across));
-                let trips = if is_loop && !inner.has_loop { TRIPS } else { 1.0 };
+            for &region in ir.regions(op) {
+                let inner = deeper(|| self.block(ir.entry(region)));
+                let trips = match ir[op].opcode {
+                    Opcode::Rare => 0.0,
+                    _ if is_loop && !inner.has_loop => TRIPS,
+                    _ => 1.0,
+                };
                 cost.ops += inner.ops;
                 cost.work += trips * inner.work;
-                cost.has_loop |= is_loop || inner.has_loop;
-                cost.pressure = cost.pressure.max(inner.pressure);
+                cost.has_loop |= is_loop || inner.has_loop && trips > 0.0;
                 latency += trips * inner.latency;
             }
             latencies.push(latency);
         }
-        cost.latency = self.longest_chain(block, latencies.into_iter().rev());
+        cost.latency = self.longest_chain(block, latencies.into_iter());
         cost
     }
 

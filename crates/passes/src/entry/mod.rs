@@ -1,8 +1,9 @@
 //! The two entry points of a kernel, made from its legal scalar function.
 //!
-//! For SIMD code, `predicate` first makes all lanes take one path, `interleave` chooses how many
-//! go together, and `widen` then emits each op once for each register. Scalar code is the case in
-//! which no value varies. `sweep` builds the loop over the arrays. See docs/vectorizer.md.
+//! For SIMD code, `predicate` first makes all lanes take one path, `speculate` sets the cold code
+//! aside, `schedule` orders the ops, `interleave` chooses how many lanes go together, and `widen`
+//! then emits each op once for each register. Scalar code is the case in which no value varies.
+//! `sweep` builds the loop over the arrays. See docs/vectorizer.md.
 
 mod arrays;
 mod captures;
@@ -10,6 +11,9 @@ mod demand;
 mod emit;
 mod interleave;
 mod predicate;
+mod pressure;
+mod schedule;
+mod speculate;
 mod sweep;
 mod varying;
 mod widen;
@@ -57,8 +61,11 @@ pub fn map_entry(legal: &Function, features: &Features) -> Function {
     if features.vector_bits == 0 {
         sweep::by_elements(&Kernel::scalar(legal), &mut out, arguments[0], arguments[1]);
     } else {
-        let function = predicate::on_one_path(legal);
-        sweep::by_batches(&Kernel::simd(&function, features), &mut out, arguments[0], arguments[1]);
+        let mut whole = predicate::on_one_path(legal).into_owned();
+        let mut hot = speculate::hot_path(&whole);
+        schedule::schedule(hot.as_mut().unwrap_or(&mut whole));
+        let kernel = Kernel::simd(&whole, hot.as_ref(), features);
+        sweep::by_batches(&kernel, &mut out, arguments[0], arguments[1]);
     }
     out.finish(&[])
 }

@@ -18,9 +18,14 @@ pub struct Position<'a> {
 }
 
 impl<'a> Position<'a> {
-    fn start(out: &mut Emitter, arrays: &'a [Array], bases: &[Value]) -> Self {
+    pub fn start(out: &mut Emitter, arrays: &'a [Array], bases: &[Value]) -> Self {
         let index = (arrays.len() > MAX_BUMPED).then(|| out.constant(out.pointer, 0));
         Position { arrays, pointers: bases.into(), index }
+    }
+
+    /// The same place, as plain pointers into the first `count` arrays.
+    pub fn addresses(&self, out: &mut Emitter, count: usize) -> Values {
+        (0..count).map(|array| self.address(out, array)).collect()
     }
 
     pub fn address(&self, out: &mut Emitter, array: usize) -> Value {
@@ -29,11 +34,11 @@ impl<'a> Position<'a> {
     }
 
     /// The values that a loop must carry.
-    fn moving(&mut self) -> &mut [Value] {
+    pub fn moving(&mut self) -> &mut [Value] {
         self.index.as_mut().map_or(&mut self.pointers, std::slice::from_mut)
     }
 
-    fn advance(&mut self, out: &mut Emitter, elements: u32) {
+    pub fn advance(&mut self, out: &mut Emitter, elements: u32) {
         let (arrays, is_indexed) = (self.arrays, self.index.is_some());
         for (value, array) in self.moving().iter_mut().zip(arrays) {
             let step = if is_indexed { elements } else { elements * array.bytes };
@@ -60,7 +65,7 @@ fn load_bases(out: &mut Emitter, arrays: &[Array], args: Value) -> Values {
 
 /// One element at a time.
 pub fn by_elements(kernel: &Kernel, out: &mut Emitter, args: Value, n: Value) {
-    let arrays = Arrays::of(kernel.function);
+    let arrays = Arrays::of(kernel.whole().function);
     let has_elements = out.is_nonzero(n);
     let (if_any, _) = out.open(&[]);
     let bases = load_bases(out, &arrays.all, args);
@@ -80,7 +85,7 @@ pub fn by_elements(kernel: &Kernel, out: &mut Emitter, args: Value, n: Value) {
 /// A batch of elements at a time. The one body serves the tail too: an outer loop comes round a
 /// second time, with a batch of buffers on the stack in place of the arrays.
 pub fn by_batches(kernel: &Kernel, out: &mut Emitter, args: Value, n: Value) {
-    let arrays = Arrays::of(kernel.function);
+    let arrays = Arrays::of(kernel.whole().function);
     let tail = Tail::new(kernel, out, &arrays, args, n);
     let mut initial = Values::from_slice(&[n, out.constant(out.pointer, 0)]);
     initial.extend(load_bases(out, &arrays.all, args));

@@ -25,13 +25,8 @@ impl Widener<'_> {
             (initial, vec![test, self.region(blocks[1], &forwarded, Opcode::Yield, &carried)])
         } else {
             let flat = self.flatten_conditional(operands, &results);
-            let regions = match self.mask_for_parts(op) {
-                Some(mask) => vec![self.cold_loop(op, mask, &results)],
-                None => blocks
-                    .iter()
-                    .map(|&block| self.region(block, &[], Opcode::Yield, &results))
-                    .collect(),
-            };
+            let arm = |&block: &Block| self.region(block, &[], Opcode::Yield, &results);
+            let regions = blocks.iter().map(arm).collect();
             (flat, regions)
         };
         let flat = self.out.builder().control(opcode, &operands, &regions);
@@ -72,7 +67,9 @@ impl Widener<'_> {
         };
         let (open, flat) = self.out.open(&arguments.iter().flat_map(types).collect::<Vec<_>>());
         self.bind(arguments, &flat);
+        let outer = std::mem::take(&mut self.doubts);
         self.block(block);
+        self.pass_doubts_out(outer);
         let yielded = self.source.yielded(block);
         let flat = match terminator {
             Opcode::Condition => self.flatten_conditional(yielded, handed_on),
@@ -101,6 +98,7 @@ impl Widener<'_> {
     fn bind(&mut self, layout: &[(Value, Shape)], mut flat: &[Value]) {
         for &(value, shape) in layout {
             let (registers, rest) = flat.split_at(self.count(shape));
+            self.out.note_parts(registers, self.batch.parts);
             self.bindings.define(value, shape, registers);
             flat = rest;
         }

@@ -9,10 +9,8 @@ use rustc_hash::FxHashMap;
 use super::Widener;
 use super::shapes::Shape;
 use crate::entry::arrays::{Array, Arrays};
+use crate::entry::pressure::REACH;
 use crate::entry::sweep::Position;
-
-/// An argument that so many ops have not used is read again.
-const REACH: u32 = 4;
 
 pub struct Inputs<'a> {
     arrays: &'a [Array],
@@ -43,8 +41,8 @@ impl Widener<'_> {
         let (kernel, source) = (self.kernel, self.source);
         let Some(inputs) = &mut self.inputs else { return };
         inputs.clock += u32::from(source[op].opcode != Opcode::Const);
-        // Scalar code has registers to spare, and a part of a batch has no address.
-        let may_reload = kernel.batch.is_some() && !self.is_in_part;
+        // Scalar code has registers to spare.
+        let may_reload = kernel.batch.is_some();
         let has_regions = !source.regions(op).is_empty();
         for value in kernel.captures.inputs(source, op) {
             let Some(inputs) = &mut self.inputs else { return };
@@ -81,6 +79,7 @@ impl Widener<'_> {
         for (&piece, registers) in
             array.pieces.iter().zip(array.load_lanes(self.out, address, count))
         {
+            self.out.note_parts(&registers, self.batch.parts);
             self.bindings.define(piece, shape, &registers);
         }
         true

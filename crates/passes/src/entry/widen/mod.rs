@@ -2,11 +2,12 @@
 //!
 //! The copies of one op stand together, so independent chains of work are interleaved.
 
-mod cold;
 mod control;
+mod doubt;
 mod inputs;
 mod shapes;
 
+use cranelift_entity::SecondaryMap;
 use estrin_ir::{Block, Features, Function, Imm, Ir, Op, Opcode, Type, Value, Values};
 use smallvec::SmallVec;
 
@@ -14,8 +15,11 @@ use super::arrays::{Arrays, Registers};
 use super::captures::Captures;
 use super::emit::Emitter;
 use super::interleave::Batch;
+use super::pressure::Pressure;
+use super::speculate::is_doubt;
 use super::sweep::Position;
 use super::varying::Varying;
+use doubt::Doubts;
 use inputs::Inputs;
 use shapes::{Bindings, Shape};
 
@@ -26,22 +30,46 @@ pub struct Kernel<'a> {
     varying: Varying,
     /// `None` for scalar code.
     batch: Option<Batch>,
+    /// The ops that each part runs together with the next op.
+    continues: SecondaryMap<Op, bool>,
+    /// If `function` is only the hot path: all of it, for one part at a time.
+    careful: Option<Box<Kernel<'a>>>,
 }
 
 impl<'a> Kernel<'a> {
     pub fn scalar(function: &'a Function) -> Self {
-        Kernel {
-            function,
-            captures: Captures::of(function),
-            varying: Varying::nothing(),
-            batch: None,
+        Kernel::new(function, Varying::nothing(), None)
+    }
+
+    fn new(function: &'a Function, varying: Varying, batch: Option<Batch>) -> Self {
+        let (captures, continues) = (Captures::of(function), SecondaryMap::new());
+        Kernel { function, captures, varying, batch, continues, careful: None }
+    }
+
+    /// `hot` is the hot path of `whole`, where that can run by itself.
+    pub fn simd(whole: &'a Function, hot: Option<&'a Function>, features: &Features) -> Self {
+        let varying = Varying::of(whole);
+        let part = Batch::single(whole, &varying);
+        let careful = Kernel::new(whole, varying, Some(part));
+        let Some(hot) = hot else { return careful.interleaved(part, features) };
+        let fast = Kernel::new(hot, Varying::of(hot), None).interleaved(part, features);
+        if fast.batch == Some(part) {
+            careful
+        } else {
+            Kernel { careful: Some(careful.into()), ..fast }
         }
     }
 
-    pub fn simd(function: &'a Function, features: &Features) -> Self {
-        let (captures, varying) = (Captures::of(function), Varying::of(function));
-        let batch = Some(Batch::choose(function, &captures, &varying, features));
-        Kernel { function, captures, varying, batch }
+    fn interleaved(self, part: Batch, features: &Features) -> Self {
+        let Kernel { function, captures, varying, .. } = &self;
+        let pressure = Pressure::of(function, captures, varying, part);
+        let batch = Some(part.best(function, captures, varying, &pressure, features));
+        Kernel { batch, continues: pressure.continues, ..self }
+    }
+
+    /// With its cold code.
+    pub fn whole(&self) -> &Self {
+        self.careful.as_deref().unwrap_or(self)
     }
 
     /// How many elements are computed together.
@@ -59,20 +87,20 @@ pub struct Widener<'a> {
     kernel: &'a Kernel<'a>,
     source: &'a Ir,
     out: &'a mut Emitter,
-    /// The kernel's batch, or one part of it in cold code.
     batch: Batch,
-    is_in_part: bool,
     bindings: Bindings,
     inputs: Option<Inputs<'a>>,
-    /// The stack slot through which cold code gets its values.
-    scratch: Option<Value>,
+    doubts: Doubts,
+    /// A stack slot that is nonzero once an inner region has had a doubt.
+    inner_doubt: Option<Value>,
 }
 
 impl<'a> Widener<'a> {
     fn new(kernel: &'a Kernel, out: &'a mut Emitter, inputs: Option<Inputs<'a>>) -> Self {
         let source = &kernel.function.ir;
         let (batch, bindings) = (kernel.batch.unwrap_or_default(), Bindings::new(source));
-        Widener { kernel, source, out, batch, is_in_part: false, bindings, inputs, scratch: None }
+        let (doubts, inner_doubt) = Default::default();
+        Widener { kernel, source, out, batch, bindings, inputs, doubts, inner_doubt }
     }
 
     /// Emits the function's body on these arguments, and gives its results.
@@ -98,34 +126,53 @@ impl<'a> Widener<'a> {
         position: &'a Position,
     ) {
         let mut widener = Widener::new(kernel, out, Some(Inputs::new(arrays, position)));
-        widener.block(kernel.function.body());
-        let mut results: Vec<Vec<Registers>> = Vec::new();
-        for array in arrays.outputs() {
-            let shape = kernel.batch.map_or(Shape::Scalar, |_| Shape::Lanes(array.ty.bits()));
-            results.push(array.pieces.iter().map(|&piece| widener.get(piece, shape)).collect());
+        let mut results = widener.results();
+        if let Some(careful) = &kernel.careful {
+            widener.redo_if_in_doubt(careful, arrays, position, &mut results);
         }
-        for (index, pieces) in (arrays.input_count..).zip(results) {
+        let mut results = &results[..];
+        for (index, array) in (arrays.input_count..).zip(arrays.outputs()) {
+            let pieces = results.split_off(..array.pieces.len()).expect("each piece is a result");
             let address = position.address(widener.out, index);
             match kernel.batch {
-                Some(_) => arrays.all[index].store_lanes(widener.out, address, &pieces),
+                Some(_) => array.store_lanes(widener.out, address, pieces),
                 None => {
                     let scalars: Values = pieces.iter().map(|piece| piece[0]).collect();
-                    arrays.all[index].store_element(widener.out, address, &scalars);
+                    array.store_element(widener.out, address, &scalars);
                 }
             }
         }
     }
 
+    /// Emits the function's body, and gives the registers of each result.
+    fn results(&mut self) -> Vec<Registers> {
+        let Kernel { function, batch, .. } = *self.kernel;
+        self.clear_inner_doubt();
+        self.block(function.body());
+        let shape =
+            |value| batch.map_or(Shape::Scalar, |_| Shape::Lanes(function.ir.ty(value).bits()));
+        function.returned().iter().map(|&value| self.get(value, shape(value))).collect()
+    }
+
     /// All but the terminator.
     fn block(&mut self, block: Block) {
-        let ops = self.source.ops(block);
-        for &op in &ops[..ops.len() - 1] {
+        let (source, mut group) = (self.source, None);
+        let ops = source.ops(block);
+        for &op in ops[..ops.len() - 1].iter().filter(|&&op| source[op].opcode != Opcode::Const) {
+            if self.kernel.continues[op] && group.is_none() {
+                group = Some(self.out.emitted());
+                // Every part adds to the doubts so far, so none has to wait for them.
+                self.doubts.iter().flatten().for_each(|&mask| self.out.note_parts(&[mask], 1));
+            }
             self.prepare_inputs(op);
-            match self.source[op].opcode {
-                Opcode::Const => {}
+            match source[op].opcode {
+                _ if is_doubt(source, op) => self.doubt(source.operands(op)[0]),
                 Opcode::If | Opcode::While | Opcode::Rare => estrin_ir::deeper(|| self.control(op)),
                 Opcode::AnyLane => self.any_lane(op),
                 _ => self.compute(op),
+            }
+            if let Some(start) = group.take_if(|_| !self.kernel.continues[op]) {
+                self.out.sort_by_part(start);
             }
         }
     }
@@ -168,6 +215,7 @@ impl<'a> Widener<'a> {
             _ if from != to => self.convert(opcode, source[op].imm, &columns[0], ty),
             _ => return self.repeat(op, to, rows),
         };
+        self.out.note_parts(&registers, self.batch.parts);
         self.bindings.define(result, to, &registers);
     }
 
@@ -196,6 +244,8 @@ impl<'a> Widener<'a> {
                 copies.iter().filter_map(|&copy| b.ir.results(copy).nth(index)).collect();
             self.bindings.define(result, shape, &registers);
         }
+        let firsts: Registers = copies.iter().map(|&copy| b.ir.result(copy)).collect();
+        self.out.note_parts(&firsts, self.batch.parts);
     }
 
     /// A conversion between 32-bit and 64-bit lanes.

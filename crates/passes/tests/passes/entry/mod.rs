@@ -133,9 +133,9 @@ fn unary(ty: Type, body: impl Fn(Expr) -> Expr) -> Function {
     function
 }
 
-/// `x + 1`, or for a negative `x` cold code that has the function's only `Sqrt`.
+/// `x * x + 1`, or for a negative `x` cold code that has the function's only `Sqrt`.
 fn with_cold_code(x: Expr) -> Expr {
-    (x + 1.0).rarely(x.lt(0.0), || (0..40).fold(x.abs().sqrt(), |y, _| y * x + 0.5))
+    (x * x + 1.0).rarely(x.lt(0.0), || (0..40).fold(x.abs().sqrt(), |y, _| y * x + 0.5))
 }
 
 /// How many registers went through a `Sqrt`.
@@ -167,7 +167,7 @@ fn every_length_stays_within_the_arrays() {
 fn cold_code_is_emitted_once_and_runs_only_for_parts_that_need_it() {
     let function = unary(Type::F32, with_cold_code);
     let entry = map_entry(&function, &features(256, 16, Type::I64));
-    assert!(occurrences(&entry, Opcode::CmpF) > 1, "the hot code is not interleaved");
+    assert!(occurrences(&entry, Opcode::CmpF) > 2, "the hot code is not interleaved");
     assert_eq!(occurrences(&entry, Opcode::Sqrt), 1);
     let mut values = [1.0; 192];
     (values[11], values[13], values[100]) = (-1.0, -2.0, -3.0);
