@@ -45,6 +45,13 @@ impl Executor {
         Executor { name: level, target: "amd64", cpu: Some(level), processor }
     }
 
+    /// The random programs that it can judge. Bochs 2.7 rounds a tie to f16 away from zero, in
+    /// clang's code too, so there f16 is left to the file tests.
+    pub fn suited<'s>(&self, programs: &'s [Subject]) -> Vec<&'s Subject> {
+        let is_bochs = matches!(self.processor, Some(Processor { emulator: Emulator::Bochs, .. }));
+        programs.iter().filter(|program| !(is_bochs && program.text.contains(" f16"))).collect()
+    }
+
     /// Describes each subject that fails.
     pub fn failures(&self, subjects: &[&Subject]) -> Vec<String> {
         match (self.check(subjects), subjects) {

@@ -72,11 +72,11 @@ fn random_subject(seed: u64, math: &[Opcode]) -> Subject {
 fn running(
     executor: &'static Executor,
     group: &str,
-    subjects: fn() -> Vec<&'static Subject>,
+    subjects: fn(&Executor) -> Vec<&'static Subject>,
 ) -> Trial {
     Trial::test(format!("{group}::{}", executor.name), move || {
         let failures: Vec<_> =
-            subjects().chunks(100).flat_map(|it| executor.failures(it)).collect();
+            subjects(executor).chunks(100).flat_map(|it| executor.failures(it)).collect();
         if failures.is_empty() { Ok(()) } else { Err(failures.join("\n").into()) }
     })
 }
@@ -108,11 +108,11 @@ fn main() {
     }
     for executor in EXECUTORS {
         trials.extend([
-            running(executor, "files", || {
+            running(executor, "files", |_| {
                 FILES.iter().map(|file| &file.subject).filter(|it| !it.kernels.is_empty()).collect()
             }),
-            running(executor, "exact_programs", || EXACT_PROGRAMS.iter().collect()),
-            running(executor, "reproducible_programs", || REPRODUCIBLE_PROGRAMS.iter().collect()),
+            running(executor, "exact_programs", |it| it.suited(&EXACT_PROGRAMS)),
+            running(executor, "reproducible_programs", |it| it.suited(&REPRODUCIBLE_PROGRAMS)),
         ]);
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
