@@ -3,6 +3,8 @@
 use estrin_ir::{Accuracy, Builder, Ir, MathFeatures, Region, rewrite};
 use estrin_math::ComplexRange;
 
+use crate::simplify::expand_with_ranges;
+
 /// Leaves no complex op but `create`, `re`, `im` and `bitcast`.
 pub fn expand_complex(ir: &mut Ir, region: Region, range: ComplexRange, features: MathFeatures) {
     rewrite(ir, region, &mut |builder: &mut Builder, op| {
@@ -12,7 +14,7 @@ pub fn expand_complex(ir: &mut Ir, region: Region, range: ComplexRange, features
 
 /// Leaves no op that is only approximate.
 pub fn expand_math(ir: &mut Ir, region: Region, accuracy: Accuracy, features: MathFeatures) {
-    rewrite(ir, region, &mut |builder: &mut Builder, op| {
+    expand_with_ranges(ir, region, |builder, op| {
         estrin_math::expand_real(builder, op, accuracy, features)
     });
 }

@@ -218,7 +218,7 @@ fn walk(ir: &mut Ir, op: Op, plan: Plan) -> Result<(), Diagnostic> {
 }
 
 fn apply(ir: &mut Ir, op: Op, rules: &[RuleSet]) -> Result<(), Diagnostic> {
-    walk(ir, op, Plan { rules, gathers_constants: true, ..Plan::default() })
+    walk(ir, op, Plan { rules, gathers_constants: true, merges_equal_ops: true, ..Plan::default() })
 }
 
 impl Pass {

@@ -5,6 +5,7 @@ pub(crate) mod context;
 pub(crate) mod control;
 pub(crate) mod fold;
 mod guards;
+mod loops;
 mod ranges;
 pub(crate) mod share;
 #[cfg(test)]
@@ -14,6 +15,7 @@ mod walk;
 use estrin_ir::{Function, MathFeatures};
 
 use context::{RuleSet, rule_sets};
+pub(crate) use ranges::expand_with_ranges;
 pub(crate) use walk::{Plan, is_constant, resolve_all_operands};
 
 rule_sets!(identities, generic, powers, kernel, fusion);
@@ -34,6 +36,7 @@ pub fn simplify(function: &mut Function, features: MathFeatures) {
     Plan::for_kernel(&[RULES, fused].concat()).run(&mut function.ir, function.region);
     share::sines_and_cosines(&mut function.ir, function.region);
     share::reciprocals(&mut function.ir, function.region);
+    loops::reuse_tests(&mut function.ir, function.region);
 }
 
 /// Like [`simplify`], but makes no new kind of op other than constants, so that legal code stays legal.

@@ -6,7 +6,9 @@
 use std::f64::consts::{FRAC_PI_2, LOG2_E, PI};
 
 use cranelift_entity::SecondaryMap;
-use estrin_ir::{FloatPredicate, Imm, Ir, Op, Opcode, Type, Value};
+use estrin_ir::{
+    Builder, FloatPredicate, Imm, Ir, Op, Opcode, Region, Scalar, Type, Value, Values, rewrite,
+};
 
 const INFINITY: f64 = f64::INFINITY;
 
@@ -142,6 +144,31 @@ impl Range {
     }
 }
 
+/// Replaces each op that has a recipe, and decides the comparisons in recipes that ranges can.
+///
+/// What is known of a math function's result cannot be seen in its steps, so this is the last moment
+/// at which the cosine of a `tanh` can lose its test for huge arguments.
+pub fn expand_with_ranges(
+    ir: &mut Ir,
+    region: Region,
+    recipe: impl Fn(&mut Builder, Op) -> Option<Values>,
+) {
+    let mut ranges = Ranges::default();
+    rewrite(ir, region, &mut |builder: &mut Builder, op| {
+        ranges.learn(builder.ir, op);
+        if let (Imm::Float(predicate), &[x, y]) = (builder.ir[op].imm, builder.ir.operands(op)) {
+            let answer = ranges.of(x).compare(predicate, ranges.of(y), x == y);
+            let answer = answer.filter(|_| builder.cursor.shape == Type::I1)?;
+            return Some([builder.constant(Scalar::new(Type::I1, answer.into()))][..].into());
+        }
+        let values = recipe(builder, op)?;
+        for (old, &new) in builder.ir.results(op).zip(&values) {
+            ranges.narrow(new, ranges.of(old));
+        }
+        Some(values)
+    });
+}
+
 #[derive(Default)]
 pub struct Ranges(SecondaryMap<Value, Range>);
 
@@ -150,7 +177,7 @@ impl Ranges {
         self.0[value]
     }
 
-    /// Notes the range of the op's result, from those of its operands.
+    /// Notes the ranges of the op's results, from those of its operands.
     pub fn learn(&mut self, ir: &Ir, op: Op) {
         let Some(result) = ir.results(op).next() else { return };
         let range = match ir.ty(result) {
@@ -163,8 +190,14 @@ impl Ranges {
             _ => None,
         };
         if let Some(range) = range.filter(|&range| range != Range::default()) {
-            self.0[result] = range;
+            ir.results(op).for_each(|result| self.narrow(result, range));
         }
+    }
+
+    /// Adds to what is known of `value`.
+    pub fn narrow(&mut self, value: Value, to: Range) {
+        let Range { low, high, nan } = self.0[value];
+        self.0[value] = Range { low: low.max(to.low), high: high.min(to.high), nan: nan && to.nan };
     }
 
     fn compute(&self, ir: &Ir, op: Op) -> Option<Range> {
@@ -250,7 +283,7 @@ fn function(opcode: Opcode, x: Range) -> Option<Range> {
             let (low, high) = (if x.low > 0.0 { -1075.0 } else { -INFINITY }, x.high.max(1.0));
             x.between(low, if high < INFINITY { 1025.0 } else { high }).or_nan(x.low < 0.0)
         }
-        Sin | Cos => x.between(-1.0, 1.0).or_nan(x.may_be_infinite()),
+        Sin | Cos | SinCos => x.between(-1.0, 1.0).or_nan(x.may_be_infinite()),
         Tanh | Erf => odd(1.0),
         Atan => odd(FRAC_PI_2).loosened(),
         Atan2 => Range::default().between(-PI, PI).loosened(),

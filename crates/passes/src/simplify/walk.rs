@@ -244,7 +244,7 @@ pub fn is_constant(opcode: Opcode) -> bool {
     matches!(opcode, Opcode::Const | Opcode::ComplexConst | Opcode::Poison)
 }
 
-fn is_movable(ir: &Ir, op: Op) -> bool {
+pub fn is_movable(ir: &Ir, op: Op) -> bool {
     ir[op].opcode.is(Traits::PURE) && ir.results(op).len() > 0 && ir.regions(op).is_empty()
 }
 

@@ -102,3 +102,21 @@ fn a_rule_keeps_its_line() {
     assert!(lines[1].contains("if cx.fits(m,1.5)"));
     assert!(lines[4].contains("cx.clear_sign("));
 }
+
+#[test]
+fn mangled_rules_never_panic() {
+    let text = "(Add(F|I) <t> m:(MulF x (Const [-0.5])) _:<F{32|64}>) && let Some(r) = m.f(x) => (OP <t> [r] {x} (g x))\n\
+                (CmpF [p @ (Olt | Ole)] (Result [1] (Rare c ___)) ...) // é\n  => (CmpF [p] c ...)";
+    assert_eq!(errors(text), [""; 0]);
+    let (original, mut rng) = (Vec::from_iter(text.chars()), fastrand::Rng::with_seed(1));
+    let mut accepted = 0;
+    for _ in 0..3000 {
+        let mut mangled = original.clone();
+        let start = rng.usize(..mangled.len());
+        let end = (start + rng.usize(..4)).min(mangled.len());
+        let inserted = original.iter().skip(rng.usize(..original.len())).take(rng.usize(..4));
+        mangled.splice(start..end, inserted.copied());
+        accepted += usize::from(compile("test", &source(&String::from_iter(mangled))).is_ok());
+    }
+    assert!((1..3000).contains(&accepted));
+}

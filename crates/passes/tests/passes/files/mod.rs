@@ -10,6 +10,7 @@ use std::process::{Command, Stdio};
 
 use estrin_eval::{Interpreter, Oracle};
 use estrin_ir::{Diagnostic, Function, MathFeatures, Module, Scalar};
+use estrin_passes::expand::expand_math;
 use estrin_passes::inline::extract;
 use estrin_passes::opt::Pass;
 use estrin_passes::simplify::{clean_up, simplify};
@@ -53,10 +54,19 @@ fn function_f(module: &Module) -> Option<Function> {
 
 /// What the passes print, and `@f` after them.
 fn run(mut module: Module, passes: &[&str]) -> Result<(String, Option<Function>), Diagnostic> {
-    if let [pass @ ("simplify" | "simplify fma" | "clean_up")] = *passes {
+    if let [pass @ ("simplify" | "simplify fma" | "expand_math" | "clean_up")] = *passes {
         let mut function = function_f(&module).unwrap();
         match pass {
             "clean_up" => clean_up(&mut function),
+            "expand_math" => {
+                expand_math(
+                    &mut function.ir,
+                    function.region,
+                    Default::default(),
+                    Default::default(),
+                );
+                clean_up(&mut function);
+            }
             _ => simplify(
                 &mut function,
                 MathFeatures { fma: pass != "simplify", ..Default::default() },

@@ -173,3 +173,43 @@ func.func @f(%x: i32) -> i32 {
 }
 // not: AddI
 // check: MulI
+// -----
+// The body takes from the test only the last of the values that both compute.
+// run: simplify
+func.func @f(%x: i8) -> i8 {
+  %start = arith.constant 0 : i8
+  %one = arith.constant 1 : i8
+  %end = arith.constant 5 : i8
+  %r:2 = scf.while (%a = %x, %n = %start) : (i8, i8) -> (i8, i8) {
+    %square = arith.muli %a, %a : i8
+    %cube = arith.muli %square, %a : i8
+    %nonzero = arith.cmpi ne, %cube, %start : i8
+    %early = arith.cmpi slt, %n, %end : i8
+    %go = arith.andi %nonzero, %early : i1
+    scf.condition(%go) %n, %a : i8, i8
+  } do {
+  ^bb0(%n: i8, %b: i8):
+    %square = arith.muli %b, %b : i8
+    %cube = arith.muli %b, %square : i8
+    %sum = arith.addi %cube, %n : i8
+    %next = arith.addi %n, %one : i8
+    scf.yield %sum, %next : i8, i8
+  }
+  return %r#1 : i8
+}
+// regex: V=v\d+
+// check: MulI
+// nextln: $(cube=$V): i8 = MulI
+// check: Condition $V $V $V $cube
+// not: MulI
+// -----
+// The cosine of a bounded value needs no code for huge arguments.
+// run: expand_math
+// ulps: 2
+func.func @f(%x: f32) -> f32 {
+  %t = math.tanh %x : f32
+  %c = math.cos %t : f32
+  return %c : f32
+}
+// not: Rare
+// check: Return
