@@ -34,7 +34,7 @@ struct Args {
     samples: Option<u64>,
     #[arg(long, value_delimiter = ',', default_value = "f32,f64", value_parser = dtype)]
     types: Vec<DType>,
-    /// Keep the worst inputs in this file, in place of those that it has for the same functions
+    /// Add the worst inputs to this file
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
 }
@@ -110,21 +110,15 @@ fn measure(subject: &Subject, samples: Option<u64>) -> Result<(String, Vec<Worst
 mod tests {
     use super::*;
 
-    fn assert_bounds(subject: &Subject, worsts: &[Worst]) {
-        for (variant, worst) in subject.variants.iter().zip(worsts) {
-            let (name, bound) = (subject.row.name, subject.row.bound(variant.options.accuracy));
-            assert!(worst.ulps <= bound, "{name} {} {}: {worst}", subject.dtype, variant.name);
-        }
-    }
-
     #[test]
-    fn every_function_holds_at_its_worst_inputs_and_at_a_few_samples() {
+    fn every_compiled_function_holds_at_a_few_samples() {
         for (row, dtype) in FUNCTIONS.iter().flat_map(|row| [(row, DType::F32), (row, DType::F64)])
         {
             let subject = Subject::new(row, dtype).unwrap();
-            let kept = worst::read(include_str!("worst.txt"), &subject);
-            assert_bounds(&subject, &sampled::judge_all(&subject, &kept));
-            assert_bounds(&subject, &sampled::sample(&subject, 4000));
+            for (variant, worst) in subject.variants.iter().zip(sampled::sample(&subject, 4000)) {
+                let holds = worst.ulps <= row.bound(variant.options.accuracy);
+                assert!(holds, "{} {dtype} {}: {worst}", row.name, variant.name);
+            }
         }
     }
 

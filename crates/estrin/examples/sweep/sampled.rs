@@ -19,7 +19,9 @@ const BATCH: u64 = 4000;
 /// The worst of the special values and of `count` samples, for each variant.
 pub fn sample(subject: &Subject, count: u64) -> Vec<Worst> {
     let format = Format::of(subject.dtype);
-    let worsts = Mutex::new(judge_all(subject, &format.special_pairs()));
+    let none =
+        vec![Worst { ulps: 0.0, at: [0.0; 2], arity: subject.row.arity() }; subject.variants.len()];
+    let worsts = Mutex::new(Judge::new(subject).batch(&format.special_pairs(), none, false));
     let current = || worsts.lock().unwrap().clone();
     let run = |batches: std::ops::Range<u64>, pick: &(dyn Fn(&mut Rng) -> Pair + Sync)| {
         batches.into_par_iter().for_each_init(
@@ -45,12 +47,6 @@ pub fn sample(subject: &Subject, count: u64) -> Vec<Worst> {
         centres[rng.usize(..centres.len())].at.map(|x| format.near(x, rng))
     });
     current()
-}
-
-/// The worst of these inputs for each variant, with none screened out.
-pub fn judge_all(subject: &Subject, pairs: &[Pair]) -> Vec<Worst> {
-    let none = Worst { ulps: 0.0, at: [0.0; 2], arity: subject.row.arity() };
-    Judge::new(subject).batch(pairs, vec![none; subject.variants.len()], false)
 }
 
 struct Judge<'s> {

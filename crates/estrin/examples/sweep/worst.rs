@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::{fmt, fs, io};
 
+use estrin_ir::Scalar;
+
 use crate::inputs::Pair;
 use crate::variants::Subject;
 
@@ -19,36 +21,26 @@ impl Worst {
             *self = other;
         }
     }
-
-    fn arguments(&self) -> String {
-        self.at[..self.arity].iter().map(|x| format!(" {x:?}")).collect()
-    }
 }
 
 impl fmt::Display for Worst {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{:.4} ULP at{}", self.ulps, self.arguments())
+        write!(f, "{:.4} ULP at {:?}", self.ulps, &self.at[..self.arity])
     }
 }
 
-/// Each line is a function, a type and the arguments.
+/// Each line is an op's name without its dialect, a type, and the bits of the arguments.
 pub fn save(path: &Path, subject: &Subject, worsts: &[Worst]) -> io::Result<()> {
+    let Subject { function, dtype, .. } = subject;
+    let opcode = function.ir[function.ir.ops(function.body())[0]].opcode;
+    let key = format!("{} {dtype}", &opcode.name()[opcode.dialect().len() + 1..]);
+    let bits = |&x: &f64| Some(format!(" {:x}", Scalar::from_f64(dtype.ir(), x)?.bits));
+    let line =
+        |it: &Worst| key.clone() + &it.at[..it.arity].iter().filter_map(bits).collect::<String>();
+
     let old = if path.exists() { fs::read_to_string(path)? } else { String::new() };
-    let key = format!("{} {}", subject.row.name, subject.dtype);
-    let kept = old.lines().filter(|line| !line.starts_with(&key)).map(String::from);
-    let mut lines: Vec<_> =
-        kept.chain(worsts.iter().map(|it| key.clone() + &it.arguments())).collect();
+    let mut lines: Vec<_> = old.lines().map(String::from).chain(worsts.iter().map(line)).collect();
     lines.sort();
     lines.dedup();
     fs::write(path, lines.join("\n") + "\n")
-}
-
-#[cfg(test)]
-pub fn read(text: &str, subject: &Subject) -> Vec<Pair> {
-    let key = format!("{} {}", subject.row.name, subject.dtype);
-    let pair = |arguments: &str| {
-        let mut numbers = arguments.split_whitespace().map(|word| word.parse().unwrap());
-        [(); 2].map(|()| numbers.next().unwrap_or(0.0))
-    };
-    text.lines().filter_map(|line| line.strip_prefix(&key)).map(pair).collect()
 }
