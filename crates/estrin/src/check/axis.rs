@@ -133,7 +133,11 @@ pub(super) struct Flips {
 impl Flips {
     #[inline]
     pub fn bits(self, rank: u64) -> u64 {
-        rank ^ if rank & self.top != 0 { self.upper } else { self.lower }
+        rank ^ self.mask(rank)
+    }
+
+    pub fn mask(self, rank: u64) -> u64 {
+        if rank & self.top != 0 { self.upper } else { self.lower }
     }
 }
 

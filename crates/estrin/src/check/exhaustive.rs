@@ -83,8 +83,10 @@ impl Search<'_> {
         let mut stride = 1;
         for (place, axis) in self.axes.iter().enumerate().rev() {
             let (flips, low, count) = (axis.flips(), axis.low, axis.count() as u64);
-            if self.axes.len() == 1 {
-                inputs.fill(place, rows, |row| flips.bits(low + first + row as u64));
+            let (start, mask) = (low.wrapping_add(first), flips.mask(low.wrapping_add(first)));
+            if self.axes.len() == 1 && mask == flips.mask(start + (rows - 1) as u64) {
+                // The usual case, in a form that is vectorized.
+                inputs.fill(place, rows, |row| (start + row as u64) ^ mask);
             } else {
                 inputs.fill(place, rows, |row| {
                     flips.bits(low + (first + row as u64) / stride % count)

@@ -199,7 +199,7 @@ impl<M: Mantissa> Real<'_, M> {
         }
     }
 
-    /// Whether erfc's continued fraction is cheaper than erf's series.
+    /// Whether erfc is cheaper to find than erf.
     fn is_in_tail(&self) -> bool {
         self.estimate() * self.estimate() > (self.precision.goal / 6).min(300) as f64
     }
@@ -211,11 +211,20 @@ impl<M: Mantissa> Real<'_, M> {
         (self * self.bell() * square.series(growth, |k| (2, 2 * k + 1))).scaled(1)
     }
 
-    /// Laplace's continued fraction `1 / (x + 1/2 / (x + 2/2 / (x + ...)))`, from a bound on its end.
     fn erfc_tail(&self) -> Self {
+        let x = self.estimate();
         if self.is_infinite() {
-            return self.precision.special(0.0);
+            self.precision.special(0.0)
+        } else if x * x > (self.precision.goal + 8) as f64 && self.radius().exponent() < -8 {
+            // The asymptotic series alternates, and its terms are negligible before they grow.
+            self.bell() / self * (-self.square().recip()).series(1, |k| (2 * k - 1, 2))
+        } else {
+            self.erfc_fraction()
         }
+    }
+
+    /// Laplace's continued fraction `1 / (x + 1/2 / (x + 2/2 / (x + ...)))`, from a bound on its end.
+    fn erfc_fraction(&self) -> Self {
         let (bits, square) = (self.precision.goal, self.square().size());
         let depth = (0.06 * (bits * bits) as f64 / square.to_f64()) as i64;
         let depth = depth + bits / square.exponent().max(2) + 1;

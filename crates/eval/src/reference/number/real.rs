@@ -45,15 +45,23 @@ impl<M: Mantissa> Precision<M> {
         self.ball(Ball { mantissa: M::one(), exponent, radius })
     }
 
+    #[inline]
     pub(super) fn ball(&self, ball: Ball<M>) -> Real<'_, M> {
-        if ball.mantissa.is_zero() && ball.radius.is_zero() {
-            self.special(0.0)
-        } else if ball.mantissa.is_zero() || ball.exponent.abs() <= 2 * FAR_EXPONENT {
-            Real { precision: self, kind: Kind::Ball(ball) }
-        } else if ball.has_sign() {
-            self.far(ball.exponent > 0).negated_if(ball.mantissa.is_negative())
-        } else {
-            self.unknown()
+        if ball.mantissa.is_zero() || ball.exponent.abs() > 2 * FAR_EXPONENT {
+            return self.unusual_ball(ball);
+        }
+        Real { precision: self, kind: Kind::Ball(ball) }
+    }
+
+    #[inline(never)]
+    fn unusual_ball(&self, ball: Ball<M>) -> Real<'_, M> {
+        match (ball.mantissa.is_zero(), ball.radius.is_zero()) {
+            (true, true) => self.special(0.0),
+            (true, false) => Real { precision: self, kind: Kind::Ball(ball) },
+            _ if ball.has_sign() => {
+                self.far(ball.exponent > 0).negated_if(ball.mantissa.is_negative())
+            }
+            _ => self.unknown(),
         }
     }
 }

@@ -6,8 +6,8 @@ use super::{Kind, Magnitude, Mantissa, Real};
 impl<M: Mantissa> Real<'_, M> {
     /// The sum of `t(0) = 1` and every `t(k) = t(k - 1) * self * p / q`, where `(p, q) = ratio(k)`.
     ///
-    /// The sum is below 2^`growth`. Once a term is under 0.4 times the one before, no later term is
-    /// over half of the one before.
+    /// The sum is below 2^`growth`. It ends at a negligible term that is under 0.4 times the one
+    /// before, so there must be one, and what it leaves out must be smaller than that term.
     pub fn series(&self, growth: i64, ratio: impl Fn(u32) -> (u32, u32)) -> Self {
         let precision = self.precision;
         let x = match &self.kind {
