@@ -95,15 +95,16 @@ fn measure(subject: &Subject, samples: Option<u64>) -> Result<(String, Vec<Worst
         return Ok((format!("{samples:e} samples"), sampled::sample(subject, samples)));
     }
     let mut worsts = sampled::sample(subject, SAMPLES_BESIDE_A_SWEEP);
+    let mut left_out = 0;
     let request =
         Request { exhaustive: true, limits: Some(subject.row.limits), ..Request::default() };
     for (variant, worst) in subject.variants.iter().zip(&mut worsts) {
         let report = subject.program.check(&[subject.dtype.into()], &variant.options, &request)?;
-        assert_eq!(report.left_out(), 0, "every input is judged:\n{report}");
+        left_out = left_out.max(report.left_out());
         let x = report.arguments().find_map(|(_, x)| x.to_f64()).expect("there is an argument");
         worst.raise(Worst { ulps: report.ulps(), at: [x, 0.0], arity: 1 });
     }
-    Ok(("all".into(), worsts))
+    Ok((if left_out == 0 { "all".into() } else { format!("all but {left_out}") }, worsts))
 }
 
 #[cfg(test)]

@@ -117,8 +117,10 @@ impl Search<'_> {
         if !counts(estimate(top), floor) {
             return;
         }
-        let mut rest: Vec<usize> =
-            (0..estimates.len()).filter(|&row| counts(estimate(row), floor)).collect();
+        // Where a function is flat, as exp is near 0, equal estimates are too high alike.
+        let is_alike = |row| estimate(row) == estimate(top) && estimate(top).is_finite();
+        let is_open = |&row: &usize| row != top && !is_alike(row) && counts(estimate(row), floor);
+        let mut rest: Vec<usize> = (0..estimates.len()).filter(is_open).collect();
         rest.sort_by(|&a, &b| estimate(b).total_cmp(&estimate(a)));
         let limit = bench.oracle.effort() + CONFIRMING_EFFORT;
         for (judged, &row) in rest.iter().enumerate() {

@@ -95,7 +95,9 @@ fn error<'s>(search: &Search, narrow: Expr<'s>, want: Expr<'s>, arguments: &[Val
     // An infinite result is right for anything beyond `top`.
     let overflows = want.abs().ge(top) & got.eq(infinity.copysign(want));
     let distance = (got - want).abs().unless(overflows, 0.0);
-    let size = at_most(at_least(want.abs(), want.like(4.0 / top)), want.like(top / 2.0));
+    // The true value may lie just below a power of two, where floats are twice as dense.
+    let size = want.abs() * (1.0 - 4.0 * f64::EPSILON);
+    let size = at_most(at_least(size, want.like(4.0 / top)), want.like(top / 2.0));
     let exponent = size.to_bits() & (0x7FF_u64 << 52);
     let per_ulp = exponent.like(u64::from(2046 + format.mantissa_bits()) << 52) - exponent;
     let mut ulps = at_most(distance * per_ulp.to_float_bits(), infinity);

@@ -99,8 +99,8 @@ fn narrowing_agrees_with_apfloat_in_every_mode() {
             let digits = rng.i64(..) >> rng.u32(11..63);
             let x =
                 digits as f64 * 2f64.powi(exponent - digits.unsigned_abs().max(1).ilog2() as i32);
-            if format == Float::F8E4M3FN && (-512.0..=-480.0).contains(&x) {
-                // rustc_apfloat rounds these in the wrong direction.
+            if format == Float::F8E4M3FN && (-512.0..-448.0).contains(&x) {
+                // Where these round down to an overflow, rustc_apfloat gives -448.
                 continue;
             }
             let want: T = Double::from_bits(x.to_bits().into()).convert_r(mode, &mut false).value;
