@@ -7,7 +7,7 @@ use crate::steps::*;
 /// `log(1 + x)`.
 ///
 /// The rounded sum only picks the exponent; the fraction comes exactly from `x` itself.
-/// Worst measured: 0.78 ULP in f32 and 0.76 in f64; 1.06 and 1.50 when fast.
+/// Worst measured: 0.97 ULP in f32 and 0.76 in f64; 1.08 and 1.50 when fast.
 pub(crate) fn log1p<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let sum = x + 1.0;
     let parts = Parts::new(sum, Range::Broad.least());

@@ -8,7 +8,7 @@ include!("generated/cbrt.rs");
 ///
 /// A third of the bits of `x` gives a guess `y` within 4%, so short that its cube is exact. The root
 /// is `y ((1 + s) / (1 - s))^(1/3)` for `s = (x - y^3) / (x + y^3)`, and a series gives that factor.
-/// Worst measured: 0.64 ULP in f32 and 0.65 in f64.
+/// Worst measured: 0.64 ULP in f32 and 0.66 in f64.
 pub(crate) fn cbrt<'s>(x: Expr<'s>, _: Mode) -> Expr<'s> {
     let a = x.abs();
     // Between these, `a - y^3` is zero or normal and `a + y^3` is finite.

@@ -14,7 +14,7 @@ const BINOMIAL_SERIES: [f64; 3] = [1.0 / 2.0, 3.0 / 8.0, 5.0 / 16.0];
 /// Where it can, it refines an estimate, which keeps clear of the slow divider. The bound holds
 /// for any estimate as precise as `MathFeatures` says. Elsewhere `precise` takes the root of the
 /// reciprocal, an order that halves the first rounding error.
-/// Worst measured: 0.84 ULP in f32 and 0.85 in f64; 1.46 and 1.49 when fast.
+/// Worst measured: 0.85 ULP in f32 and 0.85 in f64; 1.46 and 1.49 when fast.
 pub(crate) fn rsqrt<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let usual = match estimate(x) {
         Some((y, bits)) if x.has_fma() || mode.fast && x.is_f32() => refine(x, y, bits, mode),
