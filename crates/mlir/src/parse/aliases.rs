@@ -12,19 +12,22 @@ const MAX_EXPANSION: u64 = 1 << 28;
 
 #[derive(Default)]
 pub struct Aliases<'a> {
-    defined: FxHashMap<&'a str, Alias>,
+    defined: FxHashMap<&'a str, Alias<'a>>,
     /// The bytes that the uses so far stand for, counted apart inside a definition.
     expansion: u64,
+    /// The aliases that the current definition has used.
+    used: Vec<&'a str>,
+    /// The aliases that opaque text mentions, which have to be printed.
+    mentioned: Vec<&'a str>,
     /// The stand-in for each location that was used before its definition.
     awaited: FxHashMap<Attr, (&'a str, Span)>,
 }
 
-struct Alias {
+struct Alias<'a> {
     value: Attr,
     span: Span,
     expansion: u64,
-    /// Opaque text mentions it, so it has to be printed.
-    is_kept: bool,
+    uses: Vec<&'a str>,
 }
 
 impl<'a> Parser<'a> {
@@ -39,13 +42,15 @@ impl<'a> Parser<'a> {
         self.bump();
         self.expect("=")?;
         let outside = std::mem::take(&mut self.aliases.expansion);
+        self.aliases.used = Vec::new();
         let value = match is_type {
             true => self.ty().map(|ty| self.ir.intern_attr(AttrData::Type(ty)))?,
             false => self.attr()?,
         };
         let length = (self.previous_end - span.start as usize) as u64;
         let expansion = std::mem::replace(&mut self.aliases.expansion, outside) + length;
-        self.aliases.defined.insert(name, Alias { value, span, expansion, is_kept: false });
+        let uses = std::mem::take(&mut self.aliases.used);
+        self.aliases.defined.insert(name, Alias { value, span, expansion, uses });
         Ok(())
     }
 
@@ -54,24 +59,29 @@ impl<'a> Parser<'a> {
         let Some(alias) = self.aliases.defined.get(self.lexeme) else {
             return Err(self.error(format!("'{}' is not defined", self.lexeme)));
         };
-        let value = alias.value;
+        let (value, expansion) = (alias.value, alias.expansion);
         // A location is printed once, under an alias of its own.
         if !matches!(self.ir.attr_data(value), AttrData::Location(_)) {
-            self.aliases.expansion += alias.expansion;
+            self.expand(expansion, self.span())?;
         }
-        if self.aliases.expansion > MAX_EXPANSION.max(self.text.len() as u64) {
-            return Err(
-                self.error(format!("aliases stand for over {} MiB of text", MAX_EXPANSION >> 20))
-            );
-        }
-        self.bump();
+        let name = self.bump();
+        self.aliases.used.push(name);
         Ok(value)
     }
 
+    fn expand(&mut self, bytes: u64, span: Span) -> Result<()> {
+        self.aliases.expansion += bytes;
+        if self.aliases.expansion > MAX_EXPANSION.max(self.text.len() as u64) {
+            let message = format!("aliases stand for over {} MiB of text", MAX_EXPANSION >> 20);
+            return Err(Diagnostic::at(span, message));
+        }
+        Ok(())
+    }
+
     /// Notes that opaque text mentions `name`, which may be an alias.
-    pub(super) fn keep_alias(&mut self, name: &str) {
-        if let Some(alias) = self.aliases.defined.get_mut(name) {
-            alias.is_kept = true;
+    pub(super) fn keep_alias(&mut self, name: &'a str) {
+        if self.aliases.defined.contains_key(name) {
+            self.aliases.mentioned.push(name);
         }
     }
 
@@ -105,11 +115,21 @@ impl<'a> Parser<'a> {
                 Location { attr, ..location }
             });
         }
-        let mut kept: Vec<_> =
-            self.aliases.defined.iter().filter(|entry| entry.1.is_kept).collect();
-        kept.sort_by_key(|(_, alias)| alias.span.start);
-        self.metadata.aliases =
-            kept.iter().map(|&(&name, alias)| (name.into(), alias.value)).collect();
+        self.keep_mentioned_aliases()
+    }
+
+    /// Those that they use are kept too, so that a location is still printed only once.
+    fn keep_mentioned_aliases(&mut self) -> Result<()> {
+        let mut kept = Vec::new();
+        while let Some(name) = self.aliases.mentioned.pop() {
+            if let Some(alias) = self.aliases.defined.remove(name) {
+                self.expand(alias.expansion, alias.span)?;
+                self.aliases.mentioned.extend(alias.uses);
+                kept.push((alias.span.start, (name.into(), alias.value)));
+            }
+        }
+        kept.sort_by_key(|entry| entry.0);
+        self.metadata.aliases = kept.into_iter().map(|entry| entry.1).collect();
         Ok(())
     }
 }

@@ -131,7 +131,7 @@ impl<'a> Parser<'a> {
     }
 
     /// What opaque text refers to must be printed too, under the same name or number.
-    fn note_mentions(&mut self, text: &str) {
+    fn note_mentions(&mut self, text: &'a str) {
         for (at, _) in text.match_indices(['#', '!']) {
             let mut lexer = <Token as logos::Logos>::lexer(&text[at..]);
             if let Some(Ok(Token::Hash | Token::Bang)) = lexer.next() {

@@ -91,3 +91,19 @@ fn damaged_text_is_refused_or_prints_as_valid_text() {
     }
     assert!((100..4900).contains(&accepted), "{accepted}");
 }
+
+#[test]
+fn aliases_in_opaque_text_keep_their_names() {
+    let text = r#"#unused = 1
+#map = 2
+!word = i32
+"my.op"() {a = #my.pair<#map, !word>, b = affine_map<(i) -> (i + 1)>} : () -> ()"#;
+    let expected = r#"#map = 2 : i64
+!word = i32
+#map1 = affine_map<(d0) -> (d0 + 1)>
+module {
+  "my.op"() {a = #my.pair<#map, !word>, b = #map1} : () -> ()
+}
+"#;
+    assert_eq!(reprint(text, CUSTOM), expected);
+}

@@ -82,3 +82,13 @@ fn a_large_constant_stays_in_bytes() {
         matches!(module.ir.attr_data(value), AttrData::Packed { bytes, .. } if bytes.len() == 140_000)
     );
 }
+
+#[test]
+fn locations_that_double_on_each_line_stay_shared() {
+    let doubling = |level| format!("#a{} = loc(callsite(#a{level} at #a{level}))\n", level + 1);
+    let aliases = format!("#a0 = loc(unknown)\n{}", (0..100).map(doubling).collect::<String>());
+    for attribute in ["#a100", "#my.opaque<#a100>"] {
+        let text = aliases.clone() + &with_attribute(attribute);
+        assert!(reprint(&text, PrintOptions::default()).len() < 2 * text.len());
+    }
+}
