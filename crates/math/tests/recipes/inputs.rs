@@ -9,8 +9,8 @@ use crate::functions::Real;
 /// How many arguments are drawn from each distribution.
 const DRAWS: usize = 250;
 
-/// Rows of `NAME TYPE ARGUMENT...`, with the arguments as bits.
-const WORST: &str = include_str!("worst.txt");
+/// Rows of `NAME TYPE ARGUMENT...`, with the arguments as bits. The sweep writes the first file.
+const WORST: &str = concat!(include_str!("worst.txt"), include_str!("hard.txt"));
 
 /// Special values in every combination, the worst inputs known, and seeded samples.
 pub fn inputs(function: &Real, ty: Type) -> Vec<Vec<Scalar>> {
