@@ -7,16 +7,22 @@ use crate::steps::*;
 include!("generated/exp.rs");
 
 /// e^x = 2^n e^r, by a polynomial of degree 6 in f32 and 11 in f64, or one less when fast.
+///
+/// Worst measured: 0.88 ULP in f32 and 0.86 in f64; 2.28 and 2.55 when fast.
 pub(crate) fn exp(x: Expr, mode: Mode) -> Expr {
     Reduced::new(x, Base::E, 0).finish(mode)
 }
 
 /// 2^x, as [`exp`].
+///
+/// Worst measured: 0.83 ULP in f32 and 0.78 in f64; 2.15 and 2.47 when fast.
 pub(crate) fn exp2(x: Expr, mode: Mode) -> Expr {
     Reduced::new(x, Base::Two, 0).finish(mode)
 }
 
 /// 10^x, as [`exp`].
+///
+/// Worst measured: 0.77 ULP in f32 and 0.73 in f64; 2.22 and 2.55 when fast.
 pub(crate) fn exp10(x: Expr, mode: Mode) -> Expr {
     Reduced::new(x, Base::Ten, 0).finish(mode)
 }
@@ -92,6 +98,15 @@ impl<'s> Reduced<'s> {
         };
         let head = x.sub_product(n.value, hi);
         Reduced { base, n, r: n.value.mul_add(-lo, head), head, rest: n.value * -lo }
+    }
+
+    /// The reduction of e^(rate a^2) by FMA, for a `rate` that is a power of two or its negative.
+    /// `head` is rounded once, so only `r` is of use.
+    pub fn of_square(a: Expr<'s>, rate: f64, origin: i32) -> Self {
+        let [hi, lo] = a.by_type(LN_2_F32, LN_2_F64);
+        let n = (a * a).round_product_from(rate * LOG2_E, origin);
+        let head = (a * rate).fma(a, n.value * -hi);
+        Reduced { base: Base::E, n, r: n.value.fma(-lo, head), head, rest: n.value * -lo }
     }
 
     /// The reduction of an x that is greater by `term`.

@@ -26,6 +26,8 @@ struct Tail {
 }
 
 /// 1 - erf x, without the cancellation.
+///
+/// Worst measured: 0.79 ULP in f32 and 0.80 in f64; 2.88 and 2.84 when fast.
 pub(crate) fn erfc(x: Expr, mode: Mode) -> Expr {
     let [factor, vanishes] = x.by_type(ERFC_F32, ERFC_F64);
     let precise = x.by_type(ERFC_PRECISE_F32, ERFC_PRECISE_F64);
@@ -35,6 +37,8 @@ pub(crate) fn erfc(x: Expr, mode: Mode) -> Expr {
 }
 
 /// erfc(-x / √2) / 2, without the error of rounding that argument.
+///
+/// Worst measured: 0.79 ULP in f32 and 0.79 in f64; 3.12 and 3.13 when fast.
 pub(crate) fn ndtr(x: Expr, mode: Mode) -> Expr {
     let [factor, vanishes] = x.by_type(NDTR_F32, NDTR_F64);
     let precise = x.by_type(NDTR_PRECISE_F32, NDTR_PRECISE_F64);
@@ -49,18 +53,19 @@ impl Tail {
         // The factor lends some of its exponent to 2^n, which then is never subnormal.
         let loan = x.by_type(32, 64);
         let factor = self.factor * two_to(-loan);
-        let exponent = a.two_product(a * -self.rate);
-        let gaussian = Reduced::new(exponent.hi, Base::E, x.exponent_bias() + loan);
-        let gaussian = gaussian.plus_small(exponent.lo);
-        let unscaled = if mode.fast && x.has_fma() {
+        let origin = x.exponent_bias() + loan;
+        let (unscaled, n) = if mode.fast && x.has_fma() {
+            let gaussian = Reduced::of_square(a, -self.rate, origin);
             let quotient = factor / self.fast_h(a);
-            (quotient * gaussian.r).mul_add(gaussian.slope(), quotient)
+            ((quotient * gaussian.r).mul_add(gaussian.slope(), quotient), gaussian.n)
         } else {
-            self.precise_product(a, factor, gaussian.power())
+            let exponent = a.two_product(a * -self.rate);
+            let gaussian = Reduced::new(exponent.hi, Base::E, origin).plus_small(exponent.lo);
+            (self.precise_product(a, factor, gaussian.power()), gaussian.n)
         };
-        // To the right of -a lies all but the tail. The sign bit also serves for -0.
-        let scale = gaussian.n.power_of_two().flip_sign(x.sign_bit());
-        let whole = x.like(0.0).unless(x.is_sign_negative(), self.whole);
+        // To the right of -a lies all but the tail. One place down, a sign bit is the number 2.
+        let scale = n.power_of_two().flip_sign(x.sign_bit());
+        let whole = (x.sign_bit() >> 1).to_float_bits() * (self.whole / 2.0);
         unscaled.mul_add(scale, whole)
     }
 

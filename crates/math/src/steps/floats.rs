@@ -15,7 +15,7 @@ pub(crate) struct Rounded<'s> {
 }
 
 /// Steps on an f32 or an f64.
-pub(crate) trait FloatSteps<'s>: Sized {
+pub(crate) trait FloatSteps<'s>: Copy {
     fn is_f32(self) -> bool;
 
     /// Whether `mul_add` rounds once.
@@ -64,9 +64,6 @@ pub(crate) trait FloatSteps<'s>: Sized {
 
     /// The sign bit alone, as an integer.
     fn sign_bit(self) -> Self;
-
-    /// Whether the sign bit is set. A select on this needs no comparison.
-    fn is_sign_negative(self) -> Self;
 
     /// `self`, negated where the integer `sign_bit` is not zero.
     fn flip_sign(self, sign_bit: Self) -> Self;
@@ -137,10 +134,6 @@ impl<'s> FloatSteps<'s> for Expr<'s> {
 
     fn sign_bit(self) -> Self {
         self.to_bits() & 1u64 << (self.ty().bits() - 1)
-    }
-
-    fn is_sign_negative(self) -> Self {
-        self.to_bits().lt(0)
     }
 
     fn flip_sign(self, sign_bit: Self) -> Self {

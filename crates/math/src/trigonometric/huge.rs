@@ -28,7 +28,7 @@ pub(super) fn reduce(x: Expr, mode: Mode) -> Quadrant {
     let fraction = upper.hi.two_sum(lower.hi).plus_small(least);
     let half_pi = Wide::constant(x, x.by_type(HALF_PI_F32, HALF_PI_F64));
     let r = fraction.times(half_pi).normalized();
-    let hi = if mode.no_infinities || mode.no_nans { r.hi } else { r.hi + (x - x) };
+    let hi = if mode.no_infinities || mode.no_nans { r.hi } else { x.mul_add(0.0, r.hi) };
     Quadrant { count: n.bits, r: hi, excess: -r.lo }
 }
 

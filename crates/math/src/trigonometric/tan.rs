@@ -13,6 +13,8 @@ const SLOPE: f64 = 19.0 / 8.0;
 
 /// Within π/4 of 0, tan r is a short odd polynomial over π²/4 - r². In an odd quadrant the
 /// fraction is turned over and negated, so one division serves both.
+///
+/// Worst measured: 0.73 ULP in f32 and 0.71 in f64; 2.85 and 2.73 when fast.
 pub(crate) fn tan(x: Expr, mode: Mode) -> Expr {
     if mode.fast && x.has_fma() { fast(x, mode) } else { precise(x, mode) }
 }
