@@ -2,7 +2,7 @@
 
 use estrin_ir::{Expr, Flags};
 
-pub(super) trait Permissions: Sized {
+pub(super) trait Permissions: Copy {
     fn allows(self, flags: Flags) -> bool;
 
     /// Runs steps that are scaled or rounded as written, so none may be fused or reordered.

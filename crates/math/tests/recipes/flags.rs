@@ -8,6 +8,9 @@ use crate::variant::Variant;
 
 const TYPES: &[Type] = &[Type::F32, Type::F64];
 
+/// A flag, and the values that it rules out.
+type Promise = (Flags, fn(f64) -> bool);
+
 fn variants() -> impl Iterator<Item = Variant> {
     FUNCTIONS.iter().flat_map(|function| Variant::all(function.opcode, TYPES))
 }
@@ -42,7 +45,7 @@ fn promises_drop_special_cases() {
 
 #[test]
 fn a_promise_that_is_kept_changes_no_result() {
-    let promises: [(Flags, fn(f64) -> bool); 3] =
+    let promises: [Promise; 3] =
         [(Flags::NNAN, f64::is_nan), (Flags::NINF, f64::is_infinite), (Flags::NSZ, |_| false)];
     for function in FUNCTIONS {
         for variant in Variant::all(function.opcode, TYPES) {
