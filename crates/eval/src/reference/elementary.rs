@@ -229,9 +229,9 @@ impl<M: Mantissa> Real<'_, M> {
         let depth = (0.06 * (bits * bits) as f64 / square.to_f64()) as i64;
         let depth = depth + bits / square.exponent().max(2) + 1;
         let half = |k| self.precision.integer(k).scaled(-1);
-        // What is cut off lies between 0 and this.
-        let rest = (half(depth + 1) / self).scaled(-1);
-        let mut denominator = (self + &rest).widened(rest.size() + rest.radius());
+        // The denominators ascend, so each lies between two fixed points of `t = x + k/2 / t`.
+        let fixed_point = (self + (self.square() + 2 * depth).sqrt()).scaled(-1);
+        let mut denominator = fixed_point.widened(Magnitude::power_of_two(-self.size().exponent()));
         for k in (1..=depth).rev() {
             denominator = self + half(k) / denominator;
         }

@@ -177,3 +177,37 @@ fn on_complex<'p, M: Mantissa>(
     };
     Some(result.parts())
 }
+
+#[cfg(test)]
+mod tests {
+    use num_bigint::BigInt;
+
+    use super::*;
+
+    /// Rounding seldom needs the higher precisions, so comparisons with CORE-MATH hardly reach them.
+    #[test]
+    fn more_precision_gives_more_digits_of_the_same_number() {
+        fn at<M: Mantissa>(precision: &Precision<M>, opcode: Opcode, x: f64) -> Real<'_, M> {
+            let exactly = |x: f64| precision.exactly(Encoding::F64.unpack(x.to_bits().into()));
+            let [first, _] = unrounded(opcode, [x, 0.7, -1.3, 0.2].map(exactly), 3).unwrap();
+            first
+        }
+        let narrow = Precision::<i128>::new(120, 120);
+        for width in [256, 512, 1280, 2560] {
+            let wide = Precision::<BigInt>::new(width, width);
+            for &opcode in Opcode::ALL.iter().filter(|&&opcode| is_approximate(opcode)) {
+                for x in [-30.0, -0.9, 1e-9, 0.4, 3.0, 7.5, 12.0, 17.5, 21.2, 40.0, 1e9] {
+                    let (rough, fine) = (at(&narrow, opcode, x), at(&wide, opcode, x));
+                    let is_fine =
+                        !fine.is_unknown() && fine.radius() <= fine.size().scaled(-width / 2);
+                    assert!(is_fine, "{opcode:?}({x}) at {width} bits");
+                    let distance = (wide.adopt(&rough) - fine).size();
+                    assert!(
+                        rough.radius().is_zero() || distance <= rough.radius(),
+                        "{opcode:?}({x})"
+                    );
+                }
+            }
+        }
+    }
+}

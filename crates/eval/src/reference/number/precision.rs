@@ -58,7 +58,7 @@ impl<M: Mantissa> Precision<M> {
         self.ball(Ball { mantissa: mantissa.into(), exponent, radius })
     }
 
-    fn adopt<N: Mantissa>(&self, number: &Real<N>) -> Real<'_, M> {
+    pub fn adopt<N: Mantissa>(&self, number: &Real<N>) -> Real<'_, M> {
         match &number.kind {
             Kind::Special(value) => self.special(*value),
             Kind::Ball(ball) => self.ball(ball.convert(self.width)),
