@@ -1,7 +1,7 @@
 //! Folds of the ops that only MLIR modules have: poison, unrealized casts and vector ops.
 
 use estrin_ir::{
-    Attr, AttrData, Builder, Imm, Ir, Op, Opcode, Relation, Scalar, Type, Value, Values,
+    Attr, AttrData, Builder, Dim, Imm, Ir, Op, Opcode, Relation, Scalar, Type, Value, Values,
 };
 
 use crate::simplify::context::{Context, Replacement};
@@ -102,7 +102,7 @@ fn reshape(builder: &mut Builder, op: Op) -> Option<Value> {
 fn slice(ir: &Ir, op: Op, vector: Value) -> Option<std::ops::Range<usize>> {
     let (mut start, mut length) = (0, ir.element_count(ir.ty(vector))?);
     for (index, dim) in ir.position(op).into_iter().zip(ir.shape(ir.ty(vector))?) {
-        let estrin_ir::Dim::Fixed(size @ 1..) = *dim else { return None };
+        let Dim::Fixed(size @ 1..) = *dim else { return None };
         length /= size;
         start += u64::try_from(index?).ok().filter(|&index| index < size)? * length;
     }

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Settings, canonicalize, symbols};
 use crate::inline::{Cloner, MAX_INLINED_OPS};
-use crate::simplify::resolve_all_operands;
+use crate::simplify::{control, resolve_all_operands};
 
 pub fn run(ir: &mut Ir, top: Op, settings: &Settings) -> Result<(), Diagnostic> {
     let source = ir.clone();
@@ -135,7 +135,7 @@ impl<'source> Inliner<'source> {
         let callee = self.admit(builder.ir, call, |blocks| blocks == 1)?;
         let body = self.copy_body(builder.ir, callee, call)[0];
         let arguments = Values::from_slice(builder.ir.operands(call));
-        let results = crate::simplify::control::splice(builder, body, &arguments);
+        let results = control::splice(builder, body, &arguments);
         std::mem::take(builder.ir.ops_mut(body))
             .into_iter()
             .for_each(|last| builder.ir.erase(last));

@@ -1,8 +1,8 @@
 //! Expansions, spelled in ops that upstream has.
 
 use estrin_ir::{
-    Accuracy, AttrData, Builder, Diagnostic, Dim, Flags, Function, Imm, Ir, MathFeatures, Op,
-    Opcode, Region, Traits, Type, Value, Values, rewrite,
+    Accuracy, AttrData, Builder, Diagnostic, Dim, Expr, Flags, Function, Imm, Ir, MathFeatures, Op,
+    Opcode, Region, Traits, Type, TypeData, Value, Values, rewrite,
 };
 use rustc_hash::FxHashMap;
 
@@ -161,7 +161,7 @@ fn avx_rsqrt(builder: &mut Builder, x: Value) -> Value {
     let rows = builder.ir.element_count(ty).unwrap_or_default() / AVX_LANES;
     let mut vector = |shape: &[u64]| {
         let shape = shape.iter().copied().map(Dim::Fixed).collect();
-        builder.ir.intern_type(estrin_ir::TypeData::Vector { shape, element: Type::F32 })
+        builder.ir.intern_type(TypeData::Vector { shape, element: Type::F32 })
     };
     let (row_type, matrix_type) = (vector(&[AVX_LANES]), vector(&[rows, AVX_LANES]));
     if ty == row_type {
@@ -200,7 +200,7 @@ pub fn is_common_float(ty: Type) -> bool {
 pub fn express(
     builder: &mut Builder,
     op: Op,
-    write: impl for<'s> FnOnce(&[estrin_ir::Expr<'s>]) -> estrin_ir::Expr<'s>,
+    write: impl for<'s> FnOnce(&[Expr<'s>]) -> Expr<'s>,
 ) -> Values {
     let operands = Values::from_slice(builder.ir.operands(op));
     builder.cursor.flags = Flags::empty();

@@ -13,7 +13,7 @@ mod settings;
 mod small_floats;
 mod symbols;
 
-use estrin_ir::{Accuracy, Diagnostic, Ir, Module, Op};
+use estrin_ir::{Accuracy, Diagnostic, Imm, Ir, Module, Op, Opcode, Region};
 
 use crate::simplify::context::{RuleSet, rule_sets};
 use crate::simplify::{Plan, fold, identities, powers, share};
@@ -205,7 +205,7 @@ pub static PASSES: &[Pass] = &[
 fn each_region<R>(
     ir: &mut Ir,
     op: Op,
-    mut run: impl FnMut(&mut Ir, estrin_ir::Region) -> R,
+    mut run: impl FnMut(&mut Ir, Region) -> R,
 ) -> Result<(), Diagnostic> {
     for region in ir.regions(op).to_vec() {
         run(ir, region);
@@ -249,12 +249,18 @@ impl Pass {
 
 impl Configured {
     pub fn run(&self, module: &mut Module) -> Result<(), Diagnostic> {
-        self.run_on(&mut module.ir, module.top)
+        (self.pass.run)(&mut module.ir, module.top, &self.settings)
     }
 
-    /// Runs on what one op holds. Its regions must use no value from outside.
-    pub fn run_on(&self, ir: &mut Ir, op: Op) -> Result<(), Diagnostic> {
-        (self.pass.run)(ir, op, &self.settings)
+    /// Runs on what each of these ops holds. Their regions must use no value from outside.
+    pub fn run_on(&self, ir: &mut Ir, ops: &[Op]) -> Result<(), Diagnostic> {
+        // A walk's tables are as large as the whole module, so one walk takes all the regions.
+        let region = ir.new_region();
+        let block = ir.new_block(region);
+        ir.ops_mut(block).extend(ops);
+        let holder = ir.new_op(Opcode::Unknown, Imm::None, &[], &[]);
+        ir.details_mut(holder).regions.push(region);
+        (self.pass.run)(ir, holder, &self.settings)
     }
 }
 

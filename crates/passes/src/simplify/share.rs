@@ -1,7 +1,7 @@
 //! Work that several ops of one block can share.
 
 use estrin_ir::{
-    Block, Builder, Flags, Ir, Op, Opcode, Region, Scalar, Value, Values, deeper, rewrite,
+    Block, Builder, Flags, Imm, Ir, Op, Opcode, Region, Scalar, Value, Values, deeper, rewrite,
 };
 use rustc_hash::FxHashMap;
 
@@ -15,9 +15,7 @@ pub fn sines_and_cosines(ir: &mut Ir, region: Region) {
     };
     let operand = |ir: &Ir, op| position(ir, op).map(|_| ir.operands(op)[0]);
     let has_both = |ir: &Ir, ops: &[Op]| ops.iter().any(|&op| ir[op].opcode != ir[ops[0]].opcode);
-    let make = |builder: &mut Builder, x| {
-        Some(builder.inferred(Opcode::SinCos, estrin_ir::Imm::None, &[x]))
-    };
+    let make = |builder: &mut Builder, x| Some(builder.inferred(Opcode::SinCos, Imm::None, &[x]));
     share(ir, region, operand, has_both, make, |builder, op, both| {
         builder.ir.results(both).nth(position(builder.ir, op)?)
     });
@@ -34,7 +32,7 @@ pub fn reciprocals(ir: &mut Ir, region: Region) {
         let one = builder.constant(Scalar::from_f64(builder.ir.ty(y), 1.0)?);
         // The reciprocal may overflow although no quotient does.
         builder.cursor.flags -= Flags::NINF | Flags::ARCP;
-        Some(builder.inferred(Opcode::DivF, estrin_ir::Imm::None, &[one, y]))
+        Some(builder.inferred(Opcode::DivF, Imm::None, &[one, y]))
     };
     share(
         ir,

@@ -6,7 +6,7 @@ use std::hash::{Hash, Hasher};
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use estrin_ir::{
-    Block, Builder, Flags, Ir, Op, Opcode, Region, Traits, Value, Values, deeper, remove_dead,
+    Attr, Block, Builder, Flags, Ir, Op, Opcode, Region, Traits, Value, Values, deeper, remove_dead,
 };
 use rustc_hash::{FxHashMap, FxHasher};
 
@@ -269,7 +269,7 @@ fn hash(ir: &Ir, op: Op, top: Block) -> u64 {
     hasher.finish()
 }
 
-fn attributes(ir: &Ir, op: Op) -> [Option<estrin_ir::Attr>; 2] {
+fn attributes(ir: &Ir, op: Op) -> [Option<Attr>; 2] {
     ir[op].details.as_ref().map_or([None; 2], |details| [details.properties, details.attributes])
 }
 

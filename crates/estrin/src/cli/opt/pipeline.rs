@@ -45,7 +45,7 @@ impl Step {
         for anchor in &self.anchors {
             ops = ops.into_iter().flat_map(|op| anchored_in(&module.ir, op, anchor)).collect();
         }
-        ops.into_iter().try_for_each(|op| self.pass.run_on(&mut module.ir, op))
+        self.pass.run_on(&mut module.ir, &ops)
     }
 
     /// The input was verified, so any fault now is the pass's own.
