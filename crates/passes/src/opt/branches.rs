@@ -189,7 +189,8 @@ fn merge_blocks(ir: &mut Ir, region: Region) -> bool {
 fn remove_unused_arguments(ir: &mut Ir, region: Region) -> bool {
     let mut predecessors = predecessors(ir, region);
     let mut changed = false;
-    for block in ir.blocks(region)[1..].to_vec().into_iter().rev() {
+    for index in (1..ir.blocks(region).len()).rev() {
+        let block = ir.blocks(region)[index];
         let used: Vec<bool> = ir.arguments(block).iter().map(|&x| ir.use_count(x) > 0).collect();
         let mut sources = predecessors.remove(&block).unwrap_or_default();
         sources.dedup();
