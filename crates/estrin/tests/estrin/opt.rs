@@ -145,3 +145,14 @@ fn bytes_that_are_not_utf8_are_kept_but_bytecode_is_refused() {
     folder.succeed(&["mlir-opt-22", "twice.mlir", "--emit-bytecode", "-o", "twice.mlirbc"]);
     folder.fail(&["estrin", "opt", "twice.mlirbc"], 1, "it is MLIR bytecode");
 }
+
+#[test]
+fn an_op_that_a_pass_cannot_expand_is_bad_input() {
+    let folder = folder();
+    let text = "func.func @f(%x: vector<4xf4E2M1FN>, %scale: f8E8M0FNU) -> vector<4xf32> {
+      %y = arith.scaling_extf %x, %scale : vector<4xf4E2M1FN>, f8E8M0FNU to vector<4xf32>
+      return %y : vector<4xf32>
+    }";
+    folder.write("scaled.mlir", text);
+    folder.fail(&["estrin", "opt", "scaled.mlir", "--arith-expand"], 1, "shape of what it scales");
+}

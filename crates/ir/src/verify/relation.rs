@@ -41,16 +41,22 @@ impl Class {
 
 impl Verifier<'_> {
     pub(super) fn relation(&self, op: Op, relation: Relation) -> Check {
-        use Relation::*;
         let ir = self.ir;
-        let result_count = 1 + usize::from(matches!(relation, Pair(..) | Carry));
+        let result_count =
+            1 + usize::from(matches!(relation, Relation::Pair(..) | Relation::Carry));
         self.counts(op, [relation.arity(), Some(result_count), Some(0), Some(0)])?;
         // Any op may promise to be in range: only some have a use for it.
         let spare = ir[op].flags - ir[op].opcode.info().flags - Flags::IN_RANGE;
         require!(spare.is_empty(), "cannot carry {spare:?}");
+        self.related_types(op, relation)
+    }
+
+    fn related_types(&self, op: Op, relation: Relation) -> Check {
+        use Relation::*;
+        let ir = self.ir;
         let operand = |index: usize| ir.ty(ir.operands(op)[index]);
-        let (result, last_result) =
-            (ir.ty(ir.result(op)), self.types(ir.results(op))[result_count - 1]);
+        let result = ir.ty(ir.result(op));
+        let last_result = ir.results(op).nth(1).map_or(result, |second| ir.ty(second));
         let all_operands_are = |ty, from: usize| {
             ir.operands(op)[from..]
                 .iter()
@@ -198,16 +204,13 @@ impl Verifier<'_> {
             self.text(to)
         );
         // A mask is as wide as its lanes, unless it is being made into numbers or out of them.
-        let by_lanes =
-            from.is_simd() && (a == b || width == Width::Equal) || to.is_mask() && !from.is_simd();
+        let by_lanes = from.is_simd() && (a == b || width == Width::Equal);
         let (m, n) = if by_lanes { (from.bits(), to.bits()) } else { (a.bits(), b.bits()) };
         let (fits, rule) = match width {
             Width::Any => (true, ""),
             Width::Wider => (m < n, "the result must be wider"),
             Width::Narrower => (m > n, "the result must be narrower"),
-            Width::Equal => {
-                (m == n || from == Type::I1 && to.is_mask(), "both must be equally wide")
-            }
+            Width::Equal => (m == n, "both must be equally wide"),
             Width::Index => {
                 ((a == Type::Index) != (b == Type::Index), "exactly one must be 'index'")
             }

@@ -60,6 +60,10 @@ fn scale(builder: &mut Builder, op: Op) -> Result<Values, Diagnostic> {
         let help = "it must be `f8E8M0FNU` or have at least 16 bits, and so must the wider side";
         return Err(Diagnostic::at(builder.ir[op].location.span, message).with_help(help));
     }
+    if builder.ir.with_element(result, given) != builder.ir.ty(scale) {
+        let message = "a scale can be expanded only if it has the shape of what it scales";
+        return Err(Diagnostic::at(builder.ir[op].location.span, message));
+    }
     if given != SCALE {
         scale = builder.cast(Opcode::TruncF, scale, SCALE);
     }

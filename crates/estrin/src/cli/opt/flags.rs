@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use estrin_passes::opt::{PASSES, Pass};
 
-/// Rewrites a command line as clap takes them.
+/// Rewrites a command line in the spelling that clap takes.
 pub fn respell(words: &mut Vec<OsString>) {
     let (mut is_value, mut options_ended) = (false, false);
     words.retain_mut(|word| {
