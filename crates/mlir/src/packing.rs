@@ -64,7 +64,7 @@ impl Packing {
     }
 
     /// The bytes of one element or of all `count`, if a hex literal has the size of either.
-    pub fn from_hex(self, bytes: Vec<u8>, count: u64) -> Option<Vec<u8>> {
+    pub fn read_hex(self, bytes: Vec<u8>, count: u64) -> Option<Vec<u8>> {
         if !self.is_bit() {
             let all = (self.size() as u64).checked_mul(count);
             let fits = bytes.len() == self.size() || Some(bytes.len() as u64) == all;
@@ -77,7 +77,7 @@ impl Packing {
         (bytes.len() as u64 == count.div_ceil(8)).then(|| (0..count).map(bit).collect())
     }
 
-    pub fn to_hex(self, bytes: &[u8], out: &mut String) {
+    pub fn write_hex(self, bytes: &[u8], out: &mut String) {
         let digit = |nibble: u8| char::from(b"0123456789ABCDEF"[usize::from(nibble)]);
         let step = if self.is_bit() { 8 } else { 1 };
         out.reserve(2 * bytes.len() / step);

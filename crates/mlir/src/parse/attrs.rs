@@ -152,7 +152,7 @@ impl<'a> Parser<'a> {
         let (span, element) = (self.span(), self.ty()?);
         let is_number = element != Type::Index && self.ir.int_width(element).is_some();
         let width = self.ir.int_width(element).unwrap_or(element.bits());
-        if !(is_number || element.is_float()) || (width != 1 && width % 8 != 0) {
+        if !(is_number || element.is_float()) || (width != 1 && !width.is_multiple_of(8)) {
             return Err(Diagnostic::at(
                 span,
                 "expected 'i1', or an integer or float of whole bytes",

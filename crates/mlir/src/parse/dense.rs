@@ -206,7 +206,7 @@ impl Parser<'_> {
     fn hex(&mut self, ty: Type, packing: Packing, count: u64) -> Result<AttrData> {
         let bytes = hex_string(self.lexeme)
             .ok_or_else(|| self.error("expected \"0x\" and pairs of hex digits"))?;
-        match packing.from_hex(bytes, count) {
+        match packing.read_hex(bytes, count) {
             Some(bytes) => Ok(self.unpack(ty, packing, bytes)),
             None => {
                 Err(self.error(format!("this is not the size of '{}'", type_text(&self.ir, ty))))

@@ -61,7 +61,7 @@ impl Printer<'_> {
     }
 
     fn hex(&mut self, packing: Packing, bytes: &[u8]) -> &mut Self {
-        packing.to_hex(bytes, &mut self.text("\"0x").out);
+        packing.write_hex(bytes, &mut self.text("\"0x").out);
         self.text("\"")
     }
 
