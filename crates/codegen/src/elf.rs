@@ -2,7 +2,8 @@
 
 use object::write::{Object, StandardSection, Symbol, SymbolSection};
 use object::{
-    Architecture, BinaryFormat, Endianness, SectionKind, SymbolFlags, SymbolKind, SymbolScope,
+    Architecture, BinaryFormat, Endianness, SectionFlags, SectionKind, SymbolFlags, SymbolKind,
+    SymbolScope,
 };
 
 use crate::Code;
@@ -13,11 +14,17 @@ pub struct Header {
     architecture: Architecture,
     endianness: Endianness,
     flags: u32,
+    /// A section that the loader reads: its name, its type and its contents.
+    section: Option<(&'static str, u32, Vec<u8>)>,
 }
 
 impl Header {
     pub fn new(architecture: Architecture, endianness: Endianness, flags: u32) -> Header {
-        Header { architecture, endianness, flags }
+        Header { architecture, endianness, flags, section: None }
+    }
+
+    pub fn with_section(self, name: &'static str, kind: u32, contents: Vec<u8>) -> Header {
+        Header { section: Some((name, kind, contents)), ..self }
     }
 }
 
@@ -41,6 +48,13 @@ pub fn object(header: &Header, code: &Code) -> Vec<u8> {
             section: SymbolSection::Section(text),
             flags: SymbolFlags::None,
         });
+    }
+    if let Some((name, kind, contents)) = &header.section {
+        let id = object.add_section(Vec::new(), name.as_bytes().into(), SectionKind::ReadOnlyData);
+        let sh_type = object::elf::SectionType(*kind);
+        object.section_mut(id).flags =
+            SectionFlags::Elf { sh_type, sh_flags: object::elf::SHF_ALLOC };
+        object.append_section_data(id, contents, 8);
     }
     // Without this section, linkers take the object to need an executable stack.
     object.add_section(Vec::new(), b".note.GNU-stack".to_vec(), SectionKind::Other);

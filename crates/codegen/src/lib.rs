@@ -6,10 +6,15 @@
 mod allocate;
 mod amd64;
 mod elf;
+mod loong64;
 mod lower;
 mod machine;
+mod mips;
 mod pool;
+mod risc;
+mod riscv64;
 mod target;
 
 pub use amd64::Level;
+pub use mips::Mips;
 pub use target::{Code, Symbol, Target};

@@ -29,6 +29,8 @@ pub trait Selector: Copy {
 pub enum Operand {
     Matched(Value),
     Made(VReg),
+    /// The results of an op that has two.
+    Pair([VReg; 2]),
 }
 
 impl From<Value> for Operand {
@@ -141,7 +143,7 @@ impl<S: Selector> Lowering<'_, S> {
     pub fn vreg(&self, operand: impl Into<Operand>) -> VReg {
         match operand.into() {
             Operand::Matched(value) => self.vregs[value.index()],
-            Operand::Made(vreg) => vreg,
+            Operand::Made(vreg) | Operand::Pair([vreg, _]) => vreg,
         }
     }
 
@@ -213,12 +215,15 @@ impl<S: Selector> Lowering<'_, S> {
                 self.body.local_bytes += bytes.next_multiple_of(self.machine.slot_bytes());
                 self.body.vregs.push(VRegData { ty: ir.ty(ir.result(op)), source })
             }
-            _ => self.select(op),
+            _ => match self.select(op) {
+                Operand::Pair(both) => return self.bind(ir.results(op), &both),
+                only => self.vreg(only),
+            },
         };
         self.bind(result, &[vreg]);
     }
 
-    fn select(&mut self, op: Op) -> VReg {
+    fn select(&mut self, op: Op) -> Operand {
         let ir = self.ir;
         let typical = ir.results(op).next().or(ir.operands(op).last().copied());
         self.ty = typical.map_or(FLAGS, |value| ir.ty(value));
@@ -229,7 +234,7 @@ impl<S: Selector> Lowering<'_, S> {
                 ir[op].opcode, ir[op].imm, self.ty
             )
         };
-        self.vreg(operand)
+        operand
     }
 
     /// Turns the branch that tests the first operand of `op` into a marker.

@@ -4,11 +4,17 @@ use estrin_ir::{Features, Function};
 
 use crate::amd64::Level;
 use crate::elf::{self, Header};
+use crate::loong64::Loong64;
+use crate::mips::Mips;
 use crate::pool::{ALIGNMENT, Pool};
+use crate::riscv64::Riscv64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Target {
     Amd64(Level),
+    Loong64,
+    Mips(Mips),
+    Riscv64,
 }
 
 /// Position-independent code with its constants, to be placed at a multiple of 64 bytes.
@@ -49,6 +55,9 @@ impl Target {
     fn machine(&self) -> &dyn Machine {
         match self {
             Target::Amd64(level) => level,
+            Target::Loong64 => &Loong64,
+            Target::Mips(mips) => mips,
+            Target::Riscv64 => &Riscv64,
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use estrin_codegen::{Level, Target as Machine};
+use estrin_codegen::{Level, Mips, Target as Machine};
 
 use crate::Error;
 use crate::options::unknown;
@@ -27,7 +27,17 @@ const NAMES: &[(&[&str], Place)] = &[
     (&["native"], Place::Native),
     (&["interp"], Place::Interpreter),
     (&["amd64", "x86_64", "x86-64", "x64"], Place::Machine(Machine::Amd64(Level::V3))),
+    (&["riscv64", "rv64"], Place::Machine(Machine::Riscv64)),
+    (&["loong64", "loongarch64"], Place::Machine(Machine::Loong64)),
+    (&["mips"], mips(32, true)),
+    (&["mipsle", "mipsel"], mips(32, false)),
+    (&["mips64"], mips(64, true)),
+    (&["mips64le", "mips64el"], mips(64, false)),
 ];
+
+const fn mips(bits: u32, big_endian: bool) -> Place {
+    Place::Machine(Machine::Mips(Mips { wide: bits == 64, big_endian }))
+}
 
 const CPUS: [(&str, Level); 3] =
     [("x86-64-v2", Level::V2), ("x86-64-v3", Level::V3), ("x86-64-v4", Level::V4)];

@@ -45,6 +45,8 @@ pub struct Features {
     pub pointer: Type,
     /// The widest integer in a register. If that is `i32`, `legalize` splits each `i64` in two.
     pub word: Type,
+    /// Whether the high word of such a pair comes first in memory.
+    pub big_endian: bool,
     /// Whether the target lowers this op itself. `legalize` asks about every op that it could
     /// expand, and the target lowers all the others: docs/backends.md lists them.
     pub is_native: fn(OpShape) -> bool,

@@ -19,6 +19,7 @@ pub fn features(level: Level, simd: bool) -> Features {
         float_registers: if simd && level == Level::V4 { 32 } else { 16 },
         pointer: Type::I64,
         word: Type::I64,
+        big_endian: false,
         is_native,
     }
 }

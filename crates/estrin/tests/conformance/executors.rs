@@ -2,6 +2,7 @@
 
 use estrin::{Accuracy, Format, Options, Program, Target};
 
+use crate::arrays::ByteOrder::{Big, Little};
 use crate::arrays::{ByteOrder, size};
 use crate::emulate::{Emulator, Processor};
 use crate::subject::{Kernel, Results, Subject};
@@ -26,7 +27,33 @@ pub const EXECUTORS: &[Executor] = &[
     Executor::amd64("x86-64-v2", Emulator::Qemu("qemu-x86_64", "Nehalem")),
     Executor::amd64("x86-64-v3", Emulator::Qemu("qemu-x86_64", "Haswell")),
     Executor::amd64("x86-64-v4", Emulator::Bochs),
+    Executor::qemu(
+        "riscv64",
+        &["--target=riscv64-linux-gnu", "-march=rv64gc"],
+        Little,
+        "qemu-riscv64",
+        "rv64",
+    ),
+    Executor::qemu(
+        "loong64",
+        &["--target=loongarch64-linux-gnu", "-mno-lsx"],
+        Little,
+        "qemu-loongarch64",
+        "la464",
+    ),
+    Executor::qemu("mips", &["--target=mips-linux-gnu"], Big, "qemu-mips", "24Kf"),
+    Executor::qemu("mipsle", &["--target=mipsel-linux-gnu"], Little, "qemu-mipsel", "24Kf"),
+    Executor::qemu("mips64", &["--target=mips64-linux-gnuabi64"], Big, "qemu-mips64", MIPS64),
+    Executor::qemu(
+        "mips64le",
+        &["--target=mips64el-linux-gnuabi64"],
+        Little,
+        "qemu-mips64el",
+        MIPS64,
+    ),
 ];
+
+const MIPS64: &str = "MIPS64R2-generic";
 
 pub const INTERPRETER: Executor = Executor::in_process("interp", "interp", None);
 
@@ -50,6 +77,17 @@ impl Executor {
     pub fn suited<'s>(&self, programs: &'s [Subject]) -> Vec<&'s Subject> {
         let is_bochs = matches!(self.processor, Some(Processor { emulator: Emulator::Bochs, .. }));
         programs.iter().filter(|program| !(is_bochs && program.text.contains(" f16"))).collect()
+    }
+
+    const fn qemu(
+        target: &'static str,
+        clang: &'static [&'static str],
+        order: ByteOrder,
+        program: &'static str,
+        cpu: &'static str,
+    ) -> Self {
+        let processor = Some(Processor { clang, order, emulator: Emulator::Qemu(program, cpu) });
+        Executor { name: target, target, cpu: None, processor }
     }
 
     /// Describes each subject that fails.

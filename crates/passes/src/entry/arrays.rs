@@ -19,11 +19,12 @@ pub struct Array {
     pub position: u32,
     /// The size of an element.
     pub bytes: u32,
-    /// The function's values that make up an element, in the order of their addresses: two for a
-    /// complex number, and for an `i64` that a little-endian 32-bit target has split.
+    /// The function's values that make up an element: two for a complex number, and for an `i64`
+    /// that a 32-bit target has split, the low word and the high one.
     pub pieces: SmallVec<[Value; 2]>,
     /// The type of each piece.
     pub ty: Type,
+    is_complex: bool,
 }
 
 impl Arrays {
@@ -35,7 +36,8 @@ impl Arrays {
             let ty = ir.ty(*values.peek().expect("the body has a value for each array"));
             let count = if element.is_complex() || element.bits() > ty.bits() { 2 } else { 1 };
             let pieces = values.by_ref().take(count).collect();
-            let array = Array { position, bytes: element.bits().div_ceil(8), pieces, ty };
+            let (bytes, is_complex) = (element.bits().div_ceil(8), element.is_complex());
+            let array = Array { position, bytes, pieces, ty, is_complex };
             if array.pieces.iter().any(|&piece| ir.use_count(piece) > 0) {
                 arrays.input_count += usize::from((position as usize) < signature.inputs.len());
                 arrays.all.push(array);
@@ -65,11 +67,21 @@ impl Array {
 
     /// The pieces of the element at `address`, as scalars of type `ty`.
     pub fn load_element(&self, out: &mut Emitter, address: Value, ty: Type) -> Values {
-        load_row(out, address, ty, self.piece_bits(), self.pieces.len()).into_iter().collect()
+        let row = load_row(out, address, ty, self.piece_bits(), self.pieces.len());
+        self.reordered(out, &row)
+    }
+
+    /// From the order of the pieces to that of their addresses, or back.
+    fn reordered(&self, out: &Emitter, pieces: &[Value]) -> Values {
+        let mut pieces = Values::from_slice(pieces);
+        if out.big_endian && !self.is_complex {
+            pieces.reverse();
+        }
+        pieces
     }
 
     pub fn store_element(&self, out: &mut Emitter, address: Value, pieces: &[Value]) {
-        store_row(out, address, self.piece_bits(), pieces);
+        store_row(out, address, self.piece_bits(), &self.reordered(out, pieces));
     }
 
     /// For each piece, `count` registers of the elements from `address` on.

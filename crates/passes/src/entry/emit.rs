@@ -28,6 +28,7 @@ pub struct Emitter {
     /// The part of the batch to which each register belongs.
     parts: SecondaryMap<Value, u8>,
     pub pointer: Type,
+    pub big_endian: bool,
     /// The size of a SIMD register.
     pub register_bytes: u32,
 }
@@ -58,6 +59,7 @@ impl Emitter {
             constants: FxHashMap::default(),
             parts: SecondaryMap::new(),
             pointer: features.pointer,
+            big_endian: features.big_endian,
             register_bytes: features.vector_bits / 8,
         };
         (emitter, arguments)

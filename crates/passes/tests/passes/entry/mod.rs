@@ -22,6 +22,7 @@ fn features(vector_bits: u32, float_registers: u32, pointer: Type) -> Features {
         float_registers,
         pointer,
         word: Type::I64,
+        big_endian: false,
         is_native: |_| true,
     }
 }

@@ -15,7 +15,15 @@ pub static MACHINES: [(&str, Features); 6] = [
 
 const fn machine(word: Type, is_native: fn(OpShape) -> bool) -> Features {
     let math = MathFeatures { fma: false, rsqrt_estimate_bits: 0 };
-    Features { math, vector_bits: 0, float_registers: 16, pointer: word, word, is_native }
+    Features {
+        math,
+        vector_bits: 0,
+        float_registers: 16,
+        pointer: word,
+        word,
+        big_endian: false,
+        is_native,
+    }
 }
 
 fn coin(shape: OpShape) -> bool {
