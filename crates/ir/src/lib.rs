@@ -18,6 +18,7 @@ mod locations;
 mod ops;
 mod rewrite;
 mod scalar;
+pub mod spirv;
 mod types;
 mod verify;
 

@@ -1,0 +1,7 @@
+//! The SPIR-V dialect's conversions, and binaries. Internal to estrin, with no stable API.
+
+mod convert;
+mod environment;
+
+pub use convert::convert;
+pub use environment::{Capabilities, Environment, Extensions};
