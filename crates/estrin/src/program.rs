@@ -140,6 +140,17 @@ impl Program {
         })
     }
 
+    /// `types`, and then each argument's declared type or else `default`.
+    pub fn bindings(&self, types: &[DType], default: DType) -> Result<Vec<Binding>, Error> {
+        let arguments = self.arguments()?;
+        let Some(rest) = arguments.get(types.len()..) else {
+            let (name, count) = (self.name()?, counted(arguments.len(), "argument"));
+            return Err(Error::new(format!("`{name}` takes {count}, not {}", types.len())));
+        };
+        let rest = rest.iter().map(|argument| argument.declared.unwrap_or(default));
+        Ok(types.iter().copied().chain(rest).map(Binding::from).collect())
+    }
+
     pub fn compile_bound(&self, bindings: &[Binding], options: &Options) -> Result<Kernel, Error> {
         Kernel::new(self, self.typed(bindings, options)?, options)
     }
@@ -163,17 +174,6 @@ impl Program {
 
     pub(crate) fn error(&self, diagnostic: Diagnostic) -> Error {
         self.source.error(diagnostic)
-    }
-
-    /// `types`, and then each argument's declared type or else `default`.
-    pub(crate) fn bindings(&self, types: &[DType], default: DType) -> Result<Vec<Binding>, Error> {
-        let arguments = self.arguments()?;
-        let Some(rest) = arguments.get(types.len()..) else {
-            let (name, count) = (self.name()?, counted(arguments.len(), "argument"));
-            return Err(Error::new(format!("`{name}` takes {count}, not {}", types.len())));
-        };
-        let rest = rest.iter().map(|argument| argument.declared.unwrap_or(default));
-        Ok(types.iter().copied().chain(rest).map(Binding::from).collect())
     }
 
     /// The function as it was written, with its calls inlined and the options' flags added.

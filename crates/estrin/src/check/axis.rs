@@ -20,18 +20,23 @@ pub(super) struct Axis {
     pub scale: Scale,
 }
 
+pub(crate) fn validate_ranges(names: &[String], ranges: &[Range]) -> Result<(), Error> {
+    for (index, Range { name, low, high }) in ranges.iter().enumerate() {
+        if !names.contains(name) {
+            let error = Error::new(format!("there is no argument `{name}`"));
+            return Err(error.with_help(format!("the arguments are: {}", listed(names))));
+        } else if ranges[..index].iter().any(|earlier| earlier.name == *name) {
+            return Err(Error::new(format!("`{name}` has two ranges")));
+        } else if low.partial_cmp(high).is_none_or(|order| order.is_gt()) {
+            return Err(empty(name).with_help("give the lower end first"));
+        }
+    }
+    Ok(())
+}
+
 impl Axis {
     pub fn all(names: &[String], dtypes: &[DType], ranges: &[Range]) -> Result<Vec<Axis>, Error> {
-        for (index, Range { name, low, high }) in ranges.iter().enumerate() {
-            if !names.contains(name) {
-                let error = Error::new(format!("there is no argument `{name}`"));
-                return Err(error.with_help(format!("the arguments are: {}", listed(names))));
-            } else if ranges[..index].iter().any(|earlier| earlier.name == *name) {
-                return Err(Error::new(format!("`{name}` has two ranges")));
-            } else if low.partial_cmp(high).is_none_or(|order| order.is_gt()) {
-                return Err(empty(name).with_help("give the lower end first"));
-            }
-        }
+        validate_ranges(names, ranges)?;
         let mut axes = Vec::new();
         for (argument, (name, &dtype)) in names.iter().zip(dtypes).enumerate() {
             let range = ranges.iter().find(|range| range.name == *name);

@@ -20,6 +20,8 @@ use estrin_eval::Oracle;
 use estrin_formula::Binding;
 use estrin_ir::{Flags, Function, MathFeatures, Opcode, Scalar};
 
+#[cfg(feature = "cli")]
+pub(crate) use axis::validate_ranges;
 pub use report::Report;
 
 use self::axis::Axis;

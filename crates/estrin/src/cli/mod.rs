@@ -1,6 +1,7 @@
 //! The `estrin` command: a module for each subcommand.
 
 mod array;
+mod bench;
 mod check;
 mod common;
 mod compile;
@@ -33,6 +34,8 @@ enum Command {
     Opt(opt::Args),
     /// Find the worst error of a function, and the operation that is to blame
     Check(check::Args),
+    /// Time the compiler and the kernel, beside a plain copy
+    Bench(bench::Args),
 }
 
 enum Failure {
@@ -64,6 +67,7 @@ pub fn main(words: impl IntoIterator<Item = OsString>) -> u8 {
         Ok(Command::Compile(args)) => args.run(),
         Ok(Command::Opt(args)) => args.run(),
         Ok(Command::Check(args)) => args.run(),
+        Ok(Command::Bench(args)) => args.run(),
         Err(error) => {
             _ = error.print();
             return if error.use_stderr() { 2 } else { 0 };

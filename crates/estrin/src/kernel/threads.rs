@@ -109,6 +109,8 @@ mod pool {
             let builder = builder.thread_name(|index| format!("estrin-{index}"));
             shared.pool = Some(Arc::new(builder.build().ok()?));
         }
-        Some((shared.pool.clone().filter(|_| helpers > 0)?, helpers))
+        // A caller that shared a busy pool would have to wait for all the other's work.
+        let idle = shared.pool.as_ref().filter(|pool| helpers > 0 && Arc::strong_count(pool) == 1);
+        Some((idle?.clone(), helpers))
     }
 }

@@ -4,6 +4,7 @@ mod check;
 mod compile;
 mod formulas;
 mod kernels;
+mod manual;
 mod opt;
 mod run;
 mod scale;
