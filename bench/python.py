@@ -1,0 +1,237 @@
+"""The Python package beside NumPy, numexpr, numba and JAX, on the formulas in `workloads/`.
+
+`scripts/bench-python` installs them all and runs this. Name sections to run only those.
+"""
+
+import ctypes
+import itertools
+import math
+import re
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import estrin
+import numpy as np
+
+DTYPES = {
+    "f32": "float32",
+    "f64": "float64",
+    "complex<f32>": "complex64",
+    "complex<f64>": "complex128",
+}
+GELU = "0.5*x*(1+erf(x/sqrt(2)))"
+
+
+@dataclass
+class Workload:
+    name: str
+    formula: str
+    names: list[str]
+    dtypes: list[str]
+    ranges: list[tuple[float, float]]
+
+    def text(self) -> str:
+        typed = (f"{name}: {dtype}" for name, dtype in zip(self.names, self.dtypes))
+        return f"f({', '.join(typed)}) = {self.formula}"
+
+    def inputs(self, count: int) -> list[Any]:
+        random = np.random.default_rng(0)
+        parts = [random.uniform(*ends, (2, count)) for ends in self.ranges]
+        return [
+            (real + 1j * imaginary if "complex" in dtype else real).astype(dtype)
+            for (real, imaginary), dtype in zip(parts, self.dtypes)
+        ]
+
+    def function(self, library: Any, special: Any) -> Callable[..., Any]:
+        scope = vars(library) | {"erf": special.erf, "erfc": special.erfc}
+        return eval(f"lambda {', '.join(self.names)}: {self.formula}", scope)
+
+
+def workloads() -> Iterator[Workload]:
+    for file in sorted(Path(__file__).with_name("workloads").glob("*.mlir")):
+        text = file.read_text()
+        if formula := re.search(r"(?m)^// formula: (.*)", text):
+            ranges = re.findall(r"(?m)^// range: (\w+) (\S+) (\S+)", text)
+            types = re.findall(r": ([\w<>]+)", re.findall(r"@f\((.*?)\)", text)[0])
+            ends = [(float(low), float(high)) for _, low, high in ranges]
+            names = [name for name, _, _ in ranges]
+            yield Workload(file.stem, formula[1], names, [DTYPES[it] for it in types], ends)
+
+
+def makers(workload: Workload) -> dict[str, Callable[[], Callable[..., Any]]]:
+    """For each tool, what makes a function of the formula anew, with no cache to help it."""
+    import jax
+    import numba
+    import numexpr
+    import scipy.special
+
+    jax.config.update("jax_enable_x64", True)
+    numexpr.set_num_threads(1)
+
+    def with_jax() -> Callable[..., Any]:
+        jitted = jax.jit(workload.function(jax.numpy, jax.lax))
+        return lambda *arrays: jax.block_until_ready(jitted(*arrays))
+
+    def with_numexpr() -> Callable[..., Any]:
+        numexpr.necompiler._numexpr_cache.c = numexpr.utils.CacheDict(256)
+        return lambda *arrays: numexpr.evaluate(workload.formula, dict(zip(workload.names, arrays)))
+
+    return {
+        "estrin": lambda: estrin.vectorize(workload.text()),
+        "NumPy": lambda: workload.function(np, scipy.special),
+        "numexpr": with_numexpr,
+        "numba": lambda: numba.vectorize(workload.function(np, math)),
+        "JAX": with_jax,
+    }
+
+
+def able(workload: Workload) -> dict[str, Callable[[], Callable[..., Any]]]:
+    """The tools that can express the formula. This also takes each one's start-up cost away."""
+    tools = makers(workload)
+    for tool, make in list(tools.items()):
+        try:
+            make()(*workload.inputs(8))
+        except Exception:
+            if tool == "estrin":
+                raise
+            del tools[tool]
+    return tools
+
+
+def seconds(call: Callable[[], Any], repeats: int = 1) -> float:
+    start = time.perf_counter()
+    for _ in itertools.repeat(None, repeats):
+        call()
+    return (time.perf_counter() - start) / repeats
+
+
+def race(calls: dict[str, Callable[[], Any]], rounds: int, repeats: int = 1) -> dict[str, float]:
+    """The least time of each, taking turns so that all meet the same noise."""
+    times = [[seconds(call, repeats) for call in calls.values()] for _ in range(rounds)]
+    return dict(zip(calls, map(min, zip(*times))))
+
+
+def table(title: str, rows: dict[str, dict[str, float]], scale: float) -> None:
+    columns = list(max(rows.values(), key=len))
+    print(f"\n| {title} | {' | '.join(columns)} |\n|{' --- |' * (len(columns) + 1)}")
+    for name, row in rows.items():
+        cells = [f"{row[it] * scale:.3g}" if it in row else "-" for it in columns]
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+
+
+def ratios(rows: dict[str, dict[str, float]], over: str, under: str) -> list[float]:
+    return [row[over] / row[under] for row in rows.values() if over in row]
+
+
+def first_result() -> None:
+    def start(make: Callable[[], Callable[..., Any]], inputs: list[Any]) -> float:
+        return statistics.median(seconds(lambda: make()(*inputs)) for _ in range(5))
+
+    rows = {
+        it.name: {tool: start(make, it.inputs(8)) for tool, make in able(it).items()}
+        for it in workloads()
+    }
+    table("Formula to first result, ms", rows, 1e3)
+    print(f"\nMedian: {statistics.median(row['estrin'] for row in rows.values()) * 1e3:.2f} ms.")
+    for peer in ("numba", "JAX"):
+        sooner = ratios(rows, peer, "estrin")
+        print(
+            f"{statistics.median(sooner):.0f} times sooner than {peer}, at least {min(sooner):.0f}."
+        )
+
+
+def small_calls() -> None:
+    rows = {}
+    for workload in workloads():
+        inputs = workload.inputs(8)
+        calls = {tool: partial(make(), *inputs) for tool, make in able(workload).items()}
+        calls["np.add"] = partial(np.add, inputs[0], inputs[0])
+        rows[workload.name] = race(calls, rounds=20, repeats=200)
+    table("A call on 8 elements, µs", rows, 1e6)
+    slower = ratios(rows, "estrin", "np.add")
+    print(f"\n{statistics.median(slower):.1f} times `np.add`, at most {max(slower):.1f}.")
+
+
+def bare_map(workload: Workload, arrays: Sequence[Any], folder: str) -> Callable[[], None]:
+    stem = f"{folder}/{workload.name}"
+    compile_command = [sys.executable, "-m", "estrin", "compile", "-e", workload.text()]
+    subprocess.run([*compile_command, "-o", f"{stem}.o"], check=True)
+    subprocess.run(["cc", "-shared", f"{stem}.o", "-o", f"{stem}.so"], check=True)
+    pointers = (ctypes.c_void_p * len(arrays))(*(array.ctypes.data for array in arrays))
+    return partial(ctypes.CDLL(f"{stem}.so").f_map, pointers, ctypes.c_size_t(len(arrays[0])))
+
+
+def large_calls() -> None:
+    rows, count = {}, 10**6
+    estrin.set_num_threads(1)
+    with tempfile.TemporaryDirectory() as folder:
+        for workload in workloads():
+            inputs, kernel = workload.inputs(count), estrin.vectorize(workload.text())
+            out = kernel(*inputs)
+            out = out if isinstance(out, tuple) else (out,)
+            calls = {
+                "f_map": bare_map(workload, [*inputs, *out], folder),
+                "estrin, out=": partial(kernel, *inputs, out=out),
+            }
+            calls |= {tool: partial(make(), *inputs) for tool, make in able(workload).items()}
+            rows[workload.name] = race(calls, rounds=7)
+    table("10^6 elements, ns each", rows, 1e9 / count)
+    print("\nJAX may use every core; the others use one.")
+    for tool in ("estrin, out=", "estrin"):
+        slower = ratios(rows, tool, "f_map")
+        print(f"{tool}: {statistics.median(slower):.2f} times `f_map`, at most {max(slower):.2f}.")
+
+
+def threads() -> None:
+    kernel = estrin.vectorize("sin(x) ** cos(y) + erf(x * y)")
+    line = np.linspace(0.1, 3, 2000)
+    grid = np.meshgrid(line, line)
+
+    def call(count: int, operands: Sequence[Any]) -> None:
+        estrin.set_num_threads(count)
+        kernel(*operands)
+
+    print()
+    for name, operands in {"contiguous": grid, "broadcast": (line, line[:, None])}.items():
+        times = race({str(count): partial(call, count, operands) for count in (1, 2)}, rounds=7)
+        print(f"Two threads on {name} arrays: {times['1'] / times['2']:.2f} times one.")
+
+
+def peak_mebibytes() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
+def memory() -> None:
+    def churn(count: int) -> float:
+        for index in range(count):
+            estrin.vectorize(f"x * {index}.5 + 1")(np.ones(2))
+        return peak_mebibytes()
+
+    before = churn(2_000)
+    print(f"\n100,000 kernels compiled and dropped: {churn(100_000) - before:.1f} MiB more.")
+    kernel, x = estrin.vectorize(GELU), np.ones(10**8, np.float32)
+    kernel(x[: 10**6])
+    before = peak_mebibytes()
+    result = kernel(x)
+    extra = peak_mebibytes() - before - result.nbytes / 2**20
+    print(f"10^8 elements: {max(extra, 0):.1f} MiB beyond the input and the output.")
+
+
+# Memory comes first, since it reads the process's peak.
+SECTIONS = [memory, threads, first_result, small_calls, large_calls]
+
+if __name__ == "__main__":
+    by_name = {section.__name__: section for section in SECTIONS}
+    if set(sys.argv[1:]) - by_name.keys():
+        sys.exit(f"the sections are {', '.join(by_name)}")
+    for name in sys.argv[1:] or by_name:
+        by_name[name]()

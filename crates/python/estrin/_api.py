@@ -1,0 +1,136 @@
+"""The ways to make a kernel."""
+
+import functools
+import operator
+import os
+import sys
+import warnings
+from collections import ChainMap
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, overload
+
+from . import _native
+from ._kernel import Kernel
+from ._source import Formula, Function, Mlir, Settings
+
+Accuracy = Literal["precise", "fast"]
+
+_CONSTANTS = ("pi", "e", "inf", "nan")
+
+
+@overload
+def vectorize(
+    function: Callable[..., Any] | str,
+    /,
+    *,
+    accuracy: Accuracy = ...,
+    fastmath: str = ...,
+    reproducible: bool = ...,
+) -> Kernel: ...
+@overload
+def vectorize(
+    *, accuracy: Accuracy = ..., fastmath: str = ..., reproducible: bool = ...
+) -> Callable[[Callable[..., Any]], Kernel]: ...
+def vectorize(
+    function: Callable[..., Any] | str | None = None,
+    /,
+    *,
+    accuracy: Accuracy = "precise",
+    fastmath: str = "",
+    reproducible: bool = False,
+) -> Kernel | Callable[[Callable[..., Any]], Kernel]:
+    """Makes a kernel of a NumPy function or of a formula; a decorator, with or without options.
+
+    A function is traced once, when it is first needed, so the globals that it reads keep the
+    values that they have then.
+
+    accuracy: "precise" keeps each math function within 1 ULP, and "fast" within 3.5.
+    fastmath: MLIR's flags, such as "contract,nnan" or "fast".
+    reproducible: give the same bits on every CPU.
+
+    >>> vectorize("mean(a, b) = (a + b) / 2")([1.0, 2.0], 4.0)
+    array([2.5, 3. ])
+    """
+    settings = Settings(accuracy, fastmath, reproducible)
+
+    def decorate(function: Callable[..., Any]) -> Kernel:
+        return Kernel(Function(function), settings)
+
+    if isinstance(function, str):
+        return Kernel(Formula(function), settings)
+    return decorate if function is None else decorate(function)
+
+
+def from_mlir(
+    text: str,
+    /,
+    *,
+    entry: str | None = None,
+    accuracy: Accuracy = "precise",
+    fastmath: str = "",
+    reproducible: bool = False,
+) -> Kernel:
+    """Makes a kernel of the MLIR function `entry`, or of the only public one.
+
+    The options are those of `vectorize`.
+    """
+    return Kernel(Mlir(text, entry), Settings(accuracy, fastmath, reproducible))
+
+
+def evaluate(
+    formula: str,
+    local_dict: Mapping[str, Any] | None = None,
+    global_dict: Mapping[str, Any] | None = None,
+    out: Any = None,
+    *,
+    accuracy: Accuracy = "precise",
+    fastmath: str = "",
+    reproducible: bool = False,
+) -> Any:
+    """Computes a formula of the caller's variables, as `numexpr.evaluate` does.
+
+    A name is looked up in `local_dict` and then in `global_dict`, which by default are the
+    caller's own. The kernels of recent formulas are kept. The options are those of `vectorize`.
+
+    >>> evaluate("a * x", {"a": 2.0, "x": [1.0, 2.0]})
+    array([2., 4.])
+    """
+    caller = sys._getframe(1)
+    scopes: list[Any] = [
+        caller.f_locals if local_dict is None else local_dict,
+        caller.f_globals if global_dict is None else global_dict,
+    ]
+    variables = ChainMap(*scopes)
+    bound = tuple(name for name in _CONSTANTS if name in formula and name in variables)
+    kernel = _formula_kernel(formula, bound, Settings(accuracy, fastmath, reproducible))
+    try:
+        arguments = [variables[name] for name in kernel.argument_names]
+    except KeyError as error:
+        raise NameError(f"the formula uses {error}, which is not defined") from None
+    return kernel(*arguments) if out is None else kernel(*arguments, out=out)
+
+
+@functools.lru_cache(maxsize=256)
+def _formula_kernel(text: str, bound: tuple[str, ...], settings: Settings) -> Kernel:
+    return Kernel(Formula(text, bound), settings)
+
+
+def set_num_threads(count: int | None) -> int | None:
+    """Limits the threads that one call may use, and returns the earlier limit.
+
+    None means one for each core. That is the default, unless `ESTRIN_NUM_THREADS` is set.
+    """
+    if count is not None and operator.index(count) < 1:
+        raise ValueError(f"the number of threads must be at least 1, not {count}")
+    return _native.swap_threads(count or 0) or None
+
+
+def _read_environment() -> None:
+    text = os.environ.get("ESTRIN_NUM_THREADS", "").strip()
+    try:
+        set_num_threads(int(text) if text else None)
+    except (ValueError, OverflowError):
+        warnings.warn(f"ignoring ESTRIN_NUM_THREADS={text}: not a count", RuntimeWarning, 2)
+
+
+_read_environment()

@@ -1,0 +1,106 @@
+"""Formulas, MLIR, `evaluate`, and looking inside a kernel."""
+
+import doctest
+import re
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+import estrin
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).parents[3]
+
+SCALE = """func.func @scale(%x: f32, %n: i32) -> f32 {
+  %f = arith.sitofp %n : i32 to f32
+  %y = arith.mulf %x, %f : f32
+  return %y : f32
+}"""
+
+offset = 100
+
+
+def test_a_formula_keeps_single_precision() -> None:
+    result = estrin.vectorize("x / sqrt(a)")(x=np.float32([1, 2]), a=4)
+    np.testing.assert_array_equal(result, np.float32([0.5, 1]), strict=True)
+
+
+def test_options_reach_the_compiler() -> None:
+    arguments = np.float32(1 + 2**-12), np.float32(-1 - 2**-11)
+    assert estrin.vectorize("x * x + y", fastmath="fast", reproducible=True)(*arguments) == 0
+    assert "fastmath<nnan>" in estrin.vectorize("x * y", fastmath="nnan").mlir()
+
+    @estrin.vectorize(accuracy="fast")
+    def fast(x: Any) -> Any:
+        """Documented."""
+        return np.log(x)
+
+    assert (fast.__name__, fast.__doc__) == ("fast", "Documented.")
+    assert len(fast.mlir()) < len(estrin.vectorize("fast(x) = log(x)").mlir())
+    with pytest.raises(estrin.CompileError, match="precise, fast"):
+        estrin.vectorize("x", accuracy="exact")
+
+
+def test_evaluate_finds_the_callers_variables() -> None:
+    a, e = np.array([1.0, 2.0]), 10
+    assert estrin.evaluate("a * e + offset").tolist() == (a * e + offset).tolist()
+    assert estrin.evaluate("a * e", {"a": 1}) == np.e
+    assert estrin.evaluate("a + b", {"a": 1}, {"a": 5, "b": 2}) == 3
+    assert estrin.evaluate("-a", out=a) is a and a.tolist() == [-1, -2]
+    with pytest.raises(NameError, match="'absent'"):
+        estrin.evaluate("absent + 1")
+
+
+def test_mlir_takes_what_fits_its_types() -> None:
+    scale = estrin.from_mlir(SCALE)
+    for _ in range(2):
+        np.testing.assert_array_equal(scale(0.5, np.int8([2, 4])), np.float32([1, 2]), strict=True)
+        assert scale(np.float32([2]), n=np.uint32([2**32 - 1])) == -2
+    for arguments in [(np.ones(2), 1), (1.0, 1.5)]:
+        with pytest.raises(TypeError):
+            scale(*arguments)
+    with pytest.raises(estrin.CompileError, match="no function `other`"):
+        estrin.from_mlir(SCALE, entry="other")
+
+
+def test_an_error_shows_a_caret() -> None:
+    with pytest.raises(
+        estrin.CompileError, match=r"1 \| 2 \* sqr\(x\)\n  \|     \^\^\^\n(?s:.*)sqrt"
+    ):
+        estrin.vectorize("2 * sqr(x)")
+    with pytest.raises(estrin.CompileError, match=r"\^\n(?s:.*)\*\*"):
+        estrin.vectorize("x ^ 2")(1.5)
+
+
+def test_a_kernel_shows_its_code() -> None:
+    root = estrin.vectorize(lambda x, y: np.sqrt(x + y))
+    assert estrin.from_mlir(root.mlir(np.float32))(7, 9) == np.float32(4)
+    assert "sqrtps" in root.assembly(np.float32, np.int8)
+    assert "sqrtpd" in root.assembly()
+
+
+def test_a_kernel_measures_its_error() -> None:
+    assert 0.4 < estrin.vectorize(lambda x: np.exp(x)).check(np.float32, x=(-5, 5)).ulps <= 1
+    cancelling = estrin.vectorize(lambda x: np.exp(x) - 1).check(np.float32, x=(1e-4, 1))
+    assert cancelling.ulps > 1000 and "x = " in str(cancelling)
+
+
+def test_the_command_is_in_the_package() -> None:
+    command = [sys.executable, "-m", "estrin", "run", "-e", "x * x"]
+    assert subprocess.run([*command, "-3"], capture_output=True, text=True).stdout == "9.0\n"
+    assert subprocess.run(command, capture_output=True).returncode == 1
+
+
+@pytest.mark.parametrize("module", [estrin, estrin._api, estrin._loops])
+def test_docstrings(module: Any) -> None:
+    failed, attempted = doctest.testmod(module)
+    assert attempted and not failed
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_examples_in_the_manual_run(page: str) -> None:
+    examples = re.findall(r"(?s)```python\n(.*?)```", (ROOT / page).read_text())
+    assert examples
+    subprocess.run([sys.executable, "-W", "error", "-c", "\n".join(examples)], check=True)

@@ -1,0 +1,146 @@
+"""A traced function gives NumPy's own types and values."""
+
+import itertools
+from collections.abc import Callable
+from typing import Any
+
+import estrin
+import numpy as np
+import pytest
+import scipy.special
+
+DTYPES = [np.dtype(code) for code in "?bhilBHILefdFD"]
+SOME_DTYPES = [np.dtype(code) for code in "?bBlLefdD"]
+
+EXACT = """positive negative absolute fabs sign square sqrt floor ceil trunc rint conjugate isnan
+    isinf isfinite signbit invert logical_not add subtract multiply divide floor_divide remainder
+    fmod copysign minimum maximum fmin fmax heaviside equal not_equal less less_equal greater
+    greater_equal logical_and logical_or logical_xor bitwise_and bitwise_or bitwise_xor left_shift
+    right_shift""".split()
+APPROXIMATE = """exp exp2 expm1 log log2 log10 log1p cbrt sin cos tan arcsin arccos arctan sinh cosh
+    tanh arcsinh arccosh arctanh deg2rad rad2deg hypot arctan2 logaddexp power reciprocal""".split()
+# NumPy takes complex numbers in these, and estrin refuses them.
+REAL_ONLY = """exp2 arcsin arccos arctan arcsinh arccosh arctanh minimum maximum fmin fmax less
+    less_equal greater greater_equal""".split()
+
+
+def samples(dtype: np.dtype[Any]) -> Any:
+    if dtype.kind == "b":
+        return np.array([False, True])
+    if dtype.kind in "iu":
+        limits = np.iinfo(dtype)
+        small = [n for n in (-7, -2, -1, 0, 1, 2, 3, 7, 8, 64) if n >= limits.min]
+        return np.array([limits.min, *small, limits.max], dtype)
+    if dtype.kind == "c":
+        return np.array([1, -2j, 0.5 + 0.25j, -1.5 - 3j], dtype)
+    return np.array([-np.inf, -7, -2.5, -1, -0.0, 0, 0.1, 0.5, 1, 3, 3.5, np.inf, np.nan], dtype)
+
+
+def assert_same(got: Any, expected: Any, ulps: int = 0) -> None:
+    assert got.dtype == expected.dtype
+    if expected.dtype.kind in "fc" and (ulps or expected.dtype.kind == "c"):
+        info = np.finfo(expected.dtype)
+        np.testing.assert_allclose(got, expected, rtol=(ulps or 8) * info.eps, atol=info.tiny)
+    else:
+        np.testing.assert_array_equal(got, expected)
+
+
+def assert_as_numpy(function: Callable[..., Any], *arguments: Any, ulps: int = 0) -> None:
+    with np.errstate(all="ignore"):
+        expected = function(*arguments)
+    with np.errstate(all="raise"):
+        got = estrin.vectorize(function)(*arguments)
+    pairs = zip(got, expected) if isinstance(expected, tuple) else [(got, expected)]
+    for left, right in pairs:
+        assert_same(np.asarray(left), np.asarray(right), ulps)
+
+
+@pytest.mark.parametrize("name", EXACT + APPROXIMATE)
+def test_a_ufunc_on_each_type(name: str) -> None:
+    ufunc = getattr(np, name)
+    function = (lambda x: ufunc(x)) if ufunc.nin == 1 else (lambda x, y: ufunc(x, y))
+    for dtype in DTYPES if name in EXACT else SOME_DTYPES:
+        values = samples(dtype)
+        if dtype.kind in "iu" and name in ("power", "reciprocal"):
+            values = values[values > 0]
+        arguments = [values, values[:, None]][: ufunc.nin]
+        try:
+            ufunc.resolve_dtypes((dtype,) * ufunc.nin + (None,))
+            is_refused = dtype.kind == "c" and name in REAL_ONLY
+        except TypeError:
+            is_refused = True
+        if is_refused:
+            with pytest.raises(estrin.CompileError, match="does not take"):
+                estrin.vectorize(function)(*arguments)
+        else:
+            is_exact = name in EXACT and (name, dtype.kind) != ("absolute", "c")
+            assert_as_numpy(function, *arguments, ulps=0 if is_exact else 16)
+
+
+def test_zeros_keep_their_signs() -> None:
+    def signs(x: Any, y: Any) -> Any:
+        results = (x // y, x % y, np.fmod(x, y), np.sign(x), np.heaviside(x, y), np.rint(x), x**0.5)
+        return tuple(np.signbit(result) & (result == 0) for result in results)
+
+    for dtype in map(np.dtype, "efd"):
+        assert_as_numpy(signs, *np.meshgrid(samples(dtype), samples(dtype)))
+
+
+@pytest.mark.parametrize("name", ["erf", "erfc", "expit", "ndtr", "exp10", "softplus"])
+def test_a_scipy_function(name: str) -> None:
+    for dtype in map(np.dtype, "befd"):
+        values = np.array([-3, 0, 1, 2], dtype)
+        assert_as_numpy(lambda x: getattr(scipy.special, name)(x), values, ulps=16)
+
+
+@pytest.mark.parametrize("left", DTYPES, ids=str)
+def test_promotion(left: np.dtype[Any]) -> None:
+    for right in DTYPES:
+        x, y = samples(left), samples(right)[:, None]
+        assert_as_numpy(lambda x, y: (x + y, x == y), x, y)
+        if left.kind != "c" and right.kind != "c":
+            assert_as_numpy(lambda x, y: (x < y, np.copysign(x, y)), x, y)
+
+
+def test_python_numbers_are_weak_and_numpy_scalars_are_not() -> None:
+    numbers = [True, 3, 0.1, 2j, np.float64(0.1), np.int16(3), np.array(0.5, np.float32)]
+    for dtype, number in itertools.product(SOME_DTYPES, numbers):
+        x = samples(dtype)
+        assert_as_numpy(lambda x, a: x + a, x, number)
+        assert_as_numpy(lambda x, *, a=number: x + a, x)
+
+
+X = np.linspace(-2, 2, 9, dtype=np.float32)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x, a: x * (a * a + 1),
+        lambda x, a: x * np.sqrt(a),
+        lambda x, a: x * np.where(x > 0, 1.0, 0.0),
+        lambda x, a: np.where(x > 0, x, a),
+        lambda x, a: (np.clip(x, -1, a), np.clip(x, None, 1), x.clip(min=0)),
+        lambda x, a: (x * 4).astype(np.int8) // 3 + (x > 0).astype("u1"),
+        lambda x, a: ((x + 1j).real, (x * 1j).imag, (x + 2j).conj(), np.real(x), np.imag(x)),
+        lambda x, a: divmod(x, a) + np.divmod(a, x),
+        lambda x, a: (x**2, x**0.5, x**-1, 2 ** np.rint(x), abs(-x), +x),
+        lambda x, a: np.select([x < 0, x < 1], [x, 2 * x], a),
+        lambda x, a: (np.zeros_like(x), np.ones_like(x, dtype=int), np.round(x), np.fix(x)),
+        lambda x, a: np.polyval([2, -1, 0.5], x),
+        lambda x, a: np.add(x, x, dtype=np.float64),
+    ],
+)
+def test_an_idiom(function: Callable[..., Any]) -> None:
+    assert_as_numpy(function, X, 0.3)
+
+
+def test_a_python_integer_must_fit_what_it_meets() -> None:
+    add, less = estrin.vectorize(lambda x, n: x + n), estrin.vectorize(lambda x, n: x < n)
+    small = np.array([1], np.uint8)
+    assert add(small, 254) == 255
+    with pytest.raises(OverflowError, match="256 out of bounds for uint8"):
+        add(small, 256)
+    assert less(small, 256) and not less(small, -1) and less(small, 10**30)
+    assert add(small.astype(np.uint64), 2**63) == 2**63 + 1
+    assert add(np.array([1.0]), 10**50) == 1e50
