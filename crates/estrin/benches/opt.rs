@@ -85,7 +85,7 @@ fn function(index: usize, ops: usize, rng: &mut Rng) -> String {
             ),
             3 => format!(
                 "%a{n} = arith.cmpf olt, %v{x}, %v{y} : f32
-                 %v{n} = arith.select %a{n}, %v{x}, %v0 : f32"
+                 %v{n} = arith.select %a{n}, %v{x}, %v{y} : f32"
             ),
             4 => format!("%v{n} = math.exp %v{x} : f32"),
             5 => format!("%v{n} = arith.mulf %v{x}, %v{y} fastmath<contract> : f32"),
