@@ -33,7 +33,11 @@ pub struct Error {
 
 impl Error {
     pub(crate) fn new(message: impl Into<String>) -> Error {
-        Error { diagnostic: Diagnostic::new(message), source: None }
+        Error::without_source(Diagnostic::new(message))
+    }
+
+    pub(crate) fn without_source(diagnostic: Diagnostic) -> Error {
+        Error { diagnostic, source: None }
     }
 
     pub(crate) fn with_help(self, help: impl Into<String>) -> Error {

@@ -17,8 +17,8 @@
 //! # Ok::<(), estrin::Error>(())
 //! ```
 //!
-//! Two features are on by default: `threads` splits large arrays among cores, and `cli` builds the
-//! `estrin` command.
+//! Three features are on by default: `threads` splits large arrays among cores, `vulkan` runs the
+//! target `spirv` on a device, and `cli` builds the `estrin` command.
 
 #![warn(missing_docs)]
 
@@ -36,6 +36,8 @@ mod pipeline;
 mod program;
 mod target;
 mod text;
+#[cfg_attr(not(feature = "vulkan"), path = "vulkan/absent.rs")]
+mod vulkan;
 
 pub use emit::Format;
 pub use error::Error;

@@ -11,8 +11,9 @@ use estrin_codegen::Target as Machine;
 use estrin_ir::{Diagnostic, Features, Flags, Function, MathFeatures, Op, Traits};
 use estrin_math::ComplexRange;
 use estrin_passes::{entry, expand, legalize, opt, simplify};
+use estrin_spirv::binary::{self, Flavor};
 
-use crate::Options;
+use crate::{Error, Options};
 
 /// The most ops that a function may be expected to have once its math is expanded.
 const MAX_EXPANDED_OPS: usize = 4_000_000;
@@ -169,6 +170,17 @@ pub(crate) fn map_entry(mut function: Function, machine: Machine) -> Function {
     let context = Lowering { features: machine.map_features(), entry: entry::map_entry };
     run(LOWERING, &mut function, &context);
     function
+}
+
+/// A module with each expanded function's `NAME_map`.
+pub(crate) fn spirv_module(
+    mut functions: Vec<Function>,
+    flavor: Flavor,
+) -> Result<binary::Module, Error> {
+    // The serializer writes the loads and stores around the scalar function.
+    let context = Lowering { features: flavor.features(), entry: |function, _| function.clone() };
+    functions.iter_mut().for_each(|function| run(LOWERING, function, &context));
+    timed("back end", || binary::serialize(functions, flavor)).map_err(Error::without_source)
 }
 
 /// Each op keeps those of its changed flags that it can carry.

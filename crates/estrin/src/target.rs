@@ -3,9 +3,10 @@
 use std::str::FromStr;
 
 use estrin_codegen::{Level, Mips, Target as Machine};
+use estrin_spirv::binary::{Buffers, Flavor};
 
-use crate::Error;
 use crate::options::unknown;
+use crate::{Error, vulkan};
 
 /// A machine to compile for, parsed from its name: `native`, `interp`, `amd64`, `arm64`, ...
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -20,6 +21,9 @@ pub(crate) enum Place {
     Native,
     Interpreter,
     Machine(Machine),
+    /// The index of the device, if one was chosen.
+    Vulkan(Option<u32>),
+    OpenCl,
 }
 
 /// Each target's name, and then its aliases.
@@ -33,6 +37,8 @@ const NAMES: &[(&[&str], Place)] = &[
     (&["mipsle", "mipsel"], mips(32, false)),
     (&["mips64"], mips(64, true)),
     (&["mips64le", "mips64el"], mips(64, false)),
+    (&["spirv"], Place::Vulkan(None)),
+    (&["spirv-opencl"], Place::OpenCl),
 ];
 
 const fn mips(bits: u32, big_endian: bool) -> Place {
@@ -60,10 +66,34 @@ impl Target {
         let Some(&(_, level)) = CPUS.iter().find(|row| row.0 == name) else {
             return Err(unknown("CPU", name, CPUS.map(|row| row.0)));
         };
-        if self.machine().is_some_and(|machine| !matches!(machine, Machine::Amd64(_))) {
+        if !matches!(
+            self.place,
+            Place::Native | Place::Interpreter | Place::Machine(Machine::Amd64(_))
+        ) {
             return Err(Error::new(format!("`{name}` is a CPU of amd64 only")));
         }
         Ok(Target { cpu: Some(level), ..self })
+    }
+
+    /// Picks the Vulkan device of `spirv` by its number, or by part of its name. Without this, a
+    /// GPU is preferred. What is emitted for a chosen device asks for the float controls that it has.
+    pub fn with_device(self, name: &str) -> Result<Target, Error> {
+        let Place::Vulkan(_) = self.place else {
+            return Err(Error::new("only the target `spirv` has devices"));
+        };
+        Ok(Target { place: Place::Vulkan(Some(vulkan::find_device(name)?)), ..self })
+    }
+
+    /// The kind of SPIR-V that it takes, if it takes any.
+    pub(crate) fn flavor(self) -> Result<Option<Flavor>, Error> {
+        Ok(match self.place {
+            Place::Vulkan(device) => {
+                let controls = device.map(vulkan::float_controls).transpose()?.unwrap_or_default();
+                Some(Flavor::Vulkan { buffers: Buffers::Separate, controls })
+            }
+            Place::OpenCl => Some(Flavor::OpenCl),
+            _ => None,
+        })
     }
 
     pub(crate) fn place(self) -> Place {
@@ -72,8 +102,10 @@ impl Target {
 
     pub(crate) fn check_runs_here(self) -> Result<(), Error> {
         match self.place {
-            Place::Machine(_) => Err(Error::new("code for a named machine is compiled, not run")
-                .with_help("run with the target `native` or `interp`")),
+            Place::Machine(_) | Place::OpenCl => {
+                Err(Error::new("code for this target is compiled, not run")
+                    .with_help("run with the target `native`, `interp` or `spirv`"))
+            }
             _ => Ok(()),
         }
     }
@@ -83,6 +115,7 @@ impl Target {
         Some(match (self.place, self.cpu) {
             (Place::Machine(Machine::Amd64(_)), Some(level)) => Machine::Amd64(level),
             (Place::Machine(machine), _) => machine,
+            (Place::Vulkan(_) | Place::OpenCl, _) => return None,
             (_, ceiling) => match (host()?, ceiling) {
                 (Machine::Amd64(best), Some(level)) => Machine::Amd64(best.min(level)),
                 (machine, _) => machine,

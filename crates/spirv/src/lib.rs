@@ -1,5 +1,6 @@
 //! The SPIR-V dialect's conversions, and binaries. Internal to estrin, with no stable API.
 
+pub mod binary;
 mod convert;
 mod environment;
 

@@ -80,6 +80,7 @@ impl Program {
 
         let search = Search { program: self, function, kernel, axes, flags, options, request };
         let findings = if request.exhaustive { search.sweep()? } else { search.sample() };
+        search.kernel.health()?;
         let Some(worst) = findings.worst.clone() else {
             return Err(Error::new("no input could be judged").with_help(
                 "each broke a fastmath promise, or its true result could not be decided",

@@ -110,7 +110,8 @@ fn time_kernel(kernel: &Kernel, ends: &[[f64; 2]], count: usize) -> Result<f64, 
     let mut outputs = outputs.collect::<Result<Vec<_>, _>>()?;
     let inputs: Vec<&[u8]> = inputs.iter().map(Array::bytes).collect();
     let mut outputs: Vec<&mut [u8]> = outputs.iter_mut().map(Array::bytes_mut).collect();
-    Ok(best_seconds(|| kernel.map(&inputs, &mut outputs, count)))
+    let seconds = best_seconds(|| kernel.map(&inputs, &mut outputs, count));
+    kernel.health().map(|()| seconds)
 }
 
 /// A copy that reads and writes `bytes` in all.

@@ -8,6 +8,7 @@ use super::{Failure, files};
 use crate::check::Range;
 use crate::error::Source;
 use crate::options::unknown;
+use crate::target::Place;
 use crate::{Accuracy, DType, Error, FastMath, Options, Program, Target};
 
 /// Which function, of which types.
@@ -78,12 +79,15 @@ fn range(text: &str) -> Result<Range, Error> {
 /// How to compile it.
 #[derive(clap::Args)]
 pub(super) struct Tuning {
-    /// Where the code is to run: native, interp, amd64, arm64, wasm, ...
+    /// Where the code is to run: native, interp, amd64, arm64, wasm, spirv, ...
     #[arg(long, default_value = "native")]
     target: Target,
     /// The amd64 level: x86-64-v2, x86-64-v3 or x86-64-v4
     #[arg(long)]
     cpu: Option<String>,
+    /// The Vulkan device of spirv: its number, or part of its name [default: a GPU if there is one]
+    #[arg(long)]
+    device: Option<String>,
     /// precise (1 ULP) or fast (3.5 ULP)
     #[arg(long, value_name = "TIER", default_value = "precise")]
     accuracy: Accuracy,
@@ -97,9 +101,14 @@ pub(super) struct Tuning {
 
 impl Tuning {
     pub fn options(&self) -> Result<Options, Failure> {
-        let Tuning { mut target, ref cpu, accuracy, fastmath, reproducible } = *self;
+        let Tuning { mut target, ref cpu, ref device, accuracy, fastmath, reproducible } = *self;
         if let Some(cpu) = cpu {
             target = target.with_cpu(cpu).map_err(Failure::Usage)?;
+        }
+        if let Some(device) = device {
+            let is_usage = !matches!(target.place(), Place::Vulkan(_));
+            let failure = if is_usage { Failure::Usage } else { Failure::Input };
+            target = target.with_device(device).map_err(failure)?;
         }
         Ok(Options { target, accuracy, fastmath, reproducible, threads: None })
     }

@@ -15,7 +15,7 @@ use crate::{DType, Error, Options, Program};
 #[non_exhaustive]
 pub enum Format {
     /// An ELF object or a wasm module, which exports `NAME` and `NAME_map` for each function and
-    /// needs no other symbol.
+    /// needs no other symbol; or a SPIR-V module, with an entry point `NAME_map` for each.
     Object,
     /// The same code as a listing.
     Assembly,
@@ -48,6 +48,9 @@ impl Program {
             names::check(functions.iter().map(|typed| typed.function.name.as_str()))?;
         }
         match format {
+            Format::Header if options.target.flavor()?.is_some() => {
+                Err(Error::new("a SPIR-V module has no C header"))
+            }
             Format::Header => Ok(header::write(&functions).into_bytes()),
             _ => self.emit_code(
                 format,
@@ -69,6 +72,16 @@ impl Program {
             }
             return Ok(estrin_mlir::print_functions(&functions).into_bytes());
         }
+        for function in &mut functions {
+            pipeline::expand(function, options).map_err(|error| self.error(error))?;
+        }
+        if let Some(flavor) = options.target.flavor()? {
+            let module = pipeline::spirv_module(functions, flavor)?;
+            return Ok(match format {
+                Format::Assembly => module.to_string().into_bytes(),
+                _ => module.words().into_iter().flat_map(u32::to_le_bytes).collect(),
+            });
+        }
         let machine =
             options.target.machine().filter(|_| options.target.place() != Place::Interpreter);
         let machine = machine.ok_or_else(|| {
@@ -76,8 +89,7 @@ impl Program {
                 .with_help("name a CPU target, such as amd64")
         })?;
         let mut entries = Vec::new();
-        for mut function in functions {
-            pipeline::expand(&mut function, options).map_err(|error| self.error(error))?;
+        for function in functions {
             entries.push(pipeline::scalar_entry(function.clone(), machine));
             entries.push(pipeline::map_entry(function, machine));
         }

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Input, Kernel, Output, element_count};
+use super::{Engine, Input, Kernel, Output, element_count};
 use crate::{Error, counted, listed};
 
 /// Elements in a buffer: few enough that several buffers stay in the first-level cache.
@@ -52,7 +52,7 @@ impl Kernel {
         super::threads::share(self.threads, tasks, |(start, mut outputs)| {
             self.run_task(&readers, &mut outputs, start, length.min(count - start));
         });
-        Ok(())
+        self.health()
     }
 
     /// Gives the number of elements.
@@ -78,7 +78,11 @@ impl Kernel {
     }
 
     fn run_task(&self, readers: &[Reader], outputs: &mut [&mut [u8]], start: usize, count: usize) {
-        let block = if readers.iter().all(Reader::is_direct) { count } else { BLOCK.min(count) };
+        let buffered = match &self.engine {
+            Engine::Shader(shader) => shader.capacity(),
+            _ => BLOCK,
+        };
+        let block = if readers.iter().all(Reader::is_direct) { count } else { buffered.min(count) };
         let mut buffers: Vec<Buffer> = readers.iter().map(|reader| reader.buffer(block)).collect();
         for done in (0..count).step_by(block) {
             let length = block.min(count - done);

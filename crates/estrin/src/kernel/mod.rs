@@ -21,6 +21,7 @@ pub(crate) use threads::share;
 use crate::pipeline::{self, timed};
 use crate::program::{Typed, no_array_holds};
 use crate::target::Place;
+use crate::vulkan::Shader;
 use crate::{DType, Error, Options, Program};
 use memory::Executable;
 
@@ -40,6 +41,7 @@ pub struct Kernel {
 enum Engine {
     Compiled(Executable),
     Interpreted(Box<Interpreter>),
+    Shader(Box<Shader>),
 }
 
 impl Kernel {
@@ -52,6 +54,13 @@ impl Kernel {
         };
         options.target.check_runs_here()?;
         pipeline::expand(&mut function, options).map_err(|error| program.error(error))?;
+        if let Place::Vulkan(device) = options.target.place() {
+            let engine =
+                Engine::Shader(Box::new(Shader::new(function, [&inputs, &outputs], device)?));
+            // This machine only copies, for one dispatch at a time.
+            let (cost, threads, warning) = (1, Some(NonZeroUsize::MIN), None);
+            return Ok(Kernel { engine, names, inputs, outputs, narrowed, cost, threads, warning });
+        }
         let mut cost = cost(&function);
         let compiled = match options.target.place() {
             Place::Interpreter => Err(None),
@@ -94,7 +103,16 @@ impl Kernel {
         &self.narrowed
     }
 
-    /// Internal to estrin: `NAME_map(arrays, count)`.
+    /// Internal to estrin: whether every call so far has written its results. A device can be lost.
+    #[doc(hidden)]
+    pub fn health(&self) -> Result<(), Error> {
+        match &self.engine {
+            Engine::Shader(shader) => shader.failure().cloned().map_or(Ok(()), Err),
+            _ => Ok(()),
+        }
+    }
+
+    /// Internal to estrin: `NAME_map(arrays, count)`. Ask [`Kernel::health`] afterwards.
     ///
     /// # Safety
     ///
@@ -107,6 +125,8 @@ impl Kernel {
         match &self.engine {
             // SAFETY: the caller promises all that `NAME_map` asks.
             Engine::Compiled(executable) => unsafe { executable.call(arrays, count) },
+            // SAFETY: as above.
+            Engine::Shader(shader) => unsafe { shader.call(arrays, count) },
             Engine::Interpreted(interpreter) => {
                 // Copies stand for the inputs, since an output may be one of them.
                 let copy = |(&array, dtype): (&*mut u8, &DType)| {
