@@ -4,5 +4,5 @@ pub mod binary;
 mod convert;
 mod environment;
 
-pub use convert::convert;
+pub use convert::{Dialect, Emulation, convert, convert_dialect};
 pub use environment::{Capabilities, Environment, Extensions};

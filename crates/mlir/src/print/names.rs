@@ -2,7 +2,8 @@
 //! words for a few ops' results, such as `%c1_i32`.
 
 use cranelift_entity::SecondaryMap;
-use estrin_ir::{AttrData, Block, Def, Imm, Ir, Op, Opcode, Region, Type, Value, deeper};
+use estrin_ir::spirv::Instruction;
+use estrin_ir::{Attr, AttrData, Block, Def, Imm, Ir, Op, Opcode, Region, Type, Value, deeper};
 use rustc_hash::FxHashSet;
 
 use super::Printer;
@@ -26,6 +27,8 @@ enum Stem {
     Word(&'static str),
     /// `c1_i32`
     Integer(Imm, Type),
+    /// `cst1_i32`, `cst_f32`, `cst_vec_2xf32`
+    Spirv(Option<Attr>, Type),
 }
 
 fn stem(ir: &Ir, op: Op, result: usize) -> Option<Stem> {
@@ -40,9 +43,29 @@ fn stem(ir: &Ir, op: Op, result: usize) -> Option<Stem> {
         Opcode::AddUIExtended => &["sum", "overflow"],
         Opcode::MulSIExtended | Opcode::MulUIExtended => &["low", "high"],
         Opcode::SinCos => &["sin", "cos"],
+        Opcode::Unknown => return spirv_stem(ir, op),
         _ => return None,
     };
     Some(Stem::Word(words[result]))
+}
+
+fn spirv_stem(ir: &Ir, op: Op) -> Option<Stem> {
+    if Instruction::of(ir, op)? != Instruction::Constant || crate::syntax::is_misshapen(ir, op) {
+        return None;
+    }
+    let (value, ty) = (ir.property_attr(op, "value")?, ir.ty(ir.result(op)));
+    let is_number = |ty: Type| ty.is_float() || ir.int_width(ty).is_some();
+    let is_vector = ir.is_vector(ty) && ir.element_count(ty).is_some();
+    Some(match ir.int_value(value) {
+        _ if ir.attr_type(value) != Some(ty) || !is_number(ir.element_type(ty)) => {
+            Stem::Word("cst")
+        }
+        Some(0) if ty == Type::I1 => Stem::Word("false"),
+        Some(_) if ty == Type::I1 => Stem::Word("true"),
+        Some(_) => Stem::Spirv(Some(value), ty),
+        None if is_number(ty) || is_vector && ir.shape(ty)?.len() == 1 => Stem::Spirv(None, ty),
+        None => Stem::Word("cst"),
+    })
 }
 
 #[derive(Clone, Copy, Default)]
@@ -163,6 +186,17 @@ impl Printer<'_> {
     fn stem(&mut self, op: Op, result: u32) -> &mut Self {
         match stem(self.ir, op, result as usize).expect("it was named by its stem") {
             Stem::Word(word) => self.text("%").text(word),
+            Stem::Spirv(value, ty) => {
+                self.text("%cst");
+                if let Some(value) = value {
+                    self.number(self.ir.attr_data(value));
+                }
+                match self.ir.element_count(ty) {
+                    Some(count) => self.text("_vec_").display(count).text("x"),
+                    None => self.text("_"),
+                };
+                self.ty(self.ir.element_type(ty))
+            }
             Stem::Integer(imm, ty) => {
                 self.text("%c");
                 match imm {

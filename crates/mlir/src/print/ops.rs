@@ -32,7 +32,8 @@ impl<'a> Printer<'a> {
         self.indentation().result_names(op);
         let dialect = syntax::default_dialect(data.opcode);
         let outer_dialect = std::mem::replace(&mut self.default_dialect, dialect);
-        match syntax::of(data.opcode, name).filter(|_| !self.options.generic) {
+        let is_generic = self.options.generic || syntax::is_misshapen(self.ir, op);
+        match syntax::of(data.opcode, name).filter(|_| !is_generic) {
             Some(syntax) => {
                 let short =
                     name.strip_prefix(outer_dialect).and_then(|rest| rest.strip_prefix('.'));

@@ -1,8 +1,8 @@
 //! The custom syntax of ops.
 //!
-//! That of arith, math and complex follows from each op's `Relation`. Any other op has a row in
-//! its dialect's file. To add a dialect, write such a file and list it in [`DIALECTS`]: its ops
-//! need no `Opcode`, since a row is found by name, and they keep their data in
+//! That of arith, math and complex follows from each op's `Relation`, and spirv's from its `Form`.
+//! Any other op has a row in its dialect's file. To add a dialect, write such a file and list it in
+//! [`DIALECTS`]: its ops need no `Opcode`, since a row is found by name, and they keep their data in
 //! `OpState::properties`. A printer may assume whatever the verifier checks, and no more.
 
 mod builtin;
@@ -10,12 +10,15 @@ mod cf;
 mod func;
 mod relation;
 mod scf;
+mod spirv;
 mod vector;
 
+use estrin_ir::spirv::Instruction;
 use estrin_ir::{Op, Opcode, Relation};
 
 use crate::parse::{OpState, Parser, Result};
 use crate::print::Printer;
+pub use spirv::is_misshapen;
 
 /// How to read and write all that follows an op's name.
 #[derive(Clone, Copy)]
@@ -31,6 +34,9 @@ const DIALECTS: &[Rows] = &[func::ROWS, scf::ROWS, cf::ROWS, vector::ROWS, built
 pub fn of(opcode: Opcode, name: &str) -> Option<Syntax> {
     if opcode.info().relation != Relation::Own && !name.starts_with("estrin.") {
         return Some(relation::SYNTAX);
+    }
+    if Instruction::from_name(name).is_some() {
+        return Some(spirv::SYNTAX);
     }
     DIALECTS.iter().copied().flatten().find(|row| row.0 == name).map(|row| row.1)
 }

@@ -14,6 +14,7 @@ mod small_floats;
 mod symbols;
 
 use estrin_ir::{Accuracy, Diagnostic, Imm, Ir, Module, Op, Opcode, Region};
+use estrin_spirv::{Dialect, convert_dialect};
 
 use crate::simplify::context::{RuleSet, rule_sets};
 use crate::simplify::{Plan, fold, identities, powers, share};
@@ -26,7 +27,7 @@ pub struct Pass {
     pub name: &'static str,
     pub summary: &'static str,
     pub options: &'static [PassOption],
-    run: fn(&mut Ir, Op, &Settings) -> Result<(), Diagnostic>,
+    run: fn(&mut Module, Op, &Settings) -> Result<(), Diagnostic>,
 }
 
 pub struct PassOption {
@@ -71,13 +72,15 @@ pub static PASSES: &[Pass] = &[
                 set: |to, text| switch(&mut to.must_converge, text),
             },
         ],
-        run: canonicalize::run,
+        run: |module, op, settings| canonicalize::run(&mut module.ir, op, settings),
     },
     Pass {
         name: "cse",
         summary: "Merge equal ops and remove dead code",
         options: &[],
-        run: |ir, op, _| walk(ir, op, Plan { merges_equal_ops: true, ..Plan::default() }),
+        run: |module, op, _| {
+            walk(&mut module.ir, op, Plan { merges_equal_ops: true, ..Plan::default() })
+        },
     },
     Pass {
         name: "inline",
@@ -96,7 +99,7 @@ pub static PASSES: &[Pass] = &[
                 set: |to, text| number(&mut to.threshold, text),
             },
         ],
-        run: inline::run,
+        run: |module, op, settings| inline::run(&mut module.ir, op, settings),
     },
     Pass {
         name: "math-approximate",
@@ -115,13 +118,17 @@ pub static PASSES: &[Pass] = &[
             },
             ENABLE_AVX2,
         ],
-        run: |ir, op, settings| math::approximate(ir, op, settings.accuracy, settings.avx2),
+        run: |module, op, settings| {
+            math::approximate(&mut module.ir, op, settings.accuracy, settings.avx2)
+        },
     },
     Pass {
         name: "test-math-polynomial-approximation",
         summary: "`--math-approximate` with `accuracy=fast`",
         options: &[ENABLE_AVX2],
-        run: |ir, op, settings| math::approximate(ir, op, Accuracy::Fast, settings.avx2),
+        run: |module, op, settings| {
+            math::approximate(&mut module.ir, op, Accuracy::Fast, settings.avx2)
+        },
     },
     Pass {
         name: "convert-complex-to-standard",
@@ -131,7 +138,7 @@ pub static PASSES: &[Pass] = &[
             summary: "`improved` (the default); `basic` or `none` for the short formulas; `full` for Annex G's product",
             set: |to, text| choice(&mut to.complex_range, text, settings::COMPLEX_RANGES),
         }],
-        run: |ir, op, settings| math::lower_complex(ir, op, settings.complex_range),
+        run: |module, op, settings| math::lower_complex(&mut module.ir, op, settings.complex_range),
     },
     Pass {
         name: "arith-expand",
@@ -153,7 +160,7 @@ pub static PASSES: &[Pass] = &[
                 set: |to, text| switch(&mut to.f8e8m0, text),
             },
         ],
-        run: arith::expand,
+        run: |module, op, settings| arith::expand(&mut module.ir, op, settings),
     },
     Pass {
         name: "math-expand-ops",
@@ -163,7 +170,7 @@ pub static PASSES: &[Pass] = &[
             summary: "the ops to expand, such as `tanh,tan` (default: all that it can)",
             set: |to, text| list(&mut to.expanded, text, math::expandable),
         }],
-        run: |ir, op, settings| math::expand(ir, op, &settings.expanded),
+        run: |module, op, settings| math::expand(&mut module.ir, op, &settings.expanded),
     },
     Pass {
         name: "math-extend-to-supported-types",
@@ -180,25 +187,58 @@ pub static PASSES: &[Pass] = &[
                 set: |to, text| settings::float(text).map(|float| to.target = float),
             },
         ],
-        run: extend::run,
+        run: |module, op, settings| extend::run(&mut module.ir, op, settings),
     },
     Pass {
         name: "math-sincos-fusion",
         summary: "Make one `math.sincos` of the sine and the cosine of a value",
         options: &[],
-        run: |ir, op, _| each_region(ir, op, share::sines_and_cosines),
+        run: |module, op, _| each_region(&mut module.ir, op, share::sines_and_cosines),
     },
     Pass {
         name: "math-uplift-to-fma",
         summary: "Fuse a multiply and an add that both have `contract`",
         options: &[],
-        run: |ir, op, _| apply(ir, op, &[fold::constants, identities, uplift]),
+        run: |module, op, _| apply(&mut module.ir, op, &[fold::constants, identities, uplift]),
     },
     Pass {
         name: "test-math-algebraic-simplification",
         summary: "Replace powers with a small constant exponent by multiplies and roots",
         options: &[],
-        run: |ir, op, _| apply(ir, op, &[fold::constants, identities, powers, algebraic]),
+        run: |module, op, _| {
+            apply(&mut module.ir, op, &[fold::constants, identities, powers, algebraic])
+        },
+    },
+    Pass {
+        name: "convert-arith-to-spirv",
+        summary: "Replace arith ops by the spirv dialect's, or say what the target lacks",
+        options: &[
+            PassOption {
+                name: "emulate-lt-32-bit-scalar-types",
+                summary: "hold a narrow type that the target lacks in 32 bits (default true)",
+                set: |to, text| switch(&mut to.emulation.narrow_types, text),
+            },
+            PassOption {
+                name: "emulate-unsupported-float-types",
+                summary: "hold the bits of an 8-bit float in an i8 (default true)",
+                set: |to, text| switch(&mut to.emulation.byte_floats, text),
+            },
+        ],
+        run: |module, op, settings| convert_dialect(module, op, Dialect::Arith, settings.emulation),
+    },
+    Pass {
+        name: "convert-math-to-spirv",
+        summary: "Replace math ops by GL or CL instructions, where the target has them",
+        options: &[],
+        run: |module, op, settings| convert_dialect(module, op, Dialect::Math, settings.emulation),
+    },
+    Pass {
+        name: "convert-complex-to-spirv",
+        summary: "Hold complex numbers in vectors of two, and convert the ops that act on each part",
+        options: &[],
+        run: |module, op, settings| {
+            convert_dialect(module, op, Dialect::Complex, settings.emulation)
+        },
     },
 ];
 
@@ -249,18 +289,20 @@ impl Pass {
 
 impl Configured {
     pub fn run(&self, module: &mut Module) -> Result<(), Diagnostic> {
-        (self.pass.run)(&mut module.ir, module.top, &self.settings)
+        let top = module.top;
+        (self.pass.run)(module, top, &self.settings)
     }
 
     /// Runs on what each of these ops holds. Their regions must use no value from outside.
-    pub fn run_on(&self, ir: &mut Ir, ops: &[Op]) -> Result<(), Diagnostic> {
+    pub fn run_on(&self, module: &mut Module, ops: &[Op]) -> Result<(), Diagnostic> {
+        let ir = &mut module.ir;
         // A walk's tables are as large as the whole module, so one walk takes all the regions.
         let region = ir.new_region();
         let block = ir.new_block(region);
         ir.ops_mut(block).extend(ops);
         let holder = ir.new_op(Opcode::Unknown, Imm::None, &[], &[]);
         ir.details_mut(holder).regions.push(region);
-        (self.pass.run)(ir, holder, &self.settings)
+        (self.pass.run)(module, holder, &self.settings)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use estrin_ir::{Accuracy, Float, Opcode};
 use estrin_math::ComplexRange;
+use estrin_spirv::Emulation;
 
 pub struct Settings {
     pub rounds: u64,
@@ -19,6 +20,7 @@ pub struct Settings {
     pub expanded: Vec<Opcode>,
     pub supported: Vec<Float>,
     pub target: Float,
+    pub emulation: Emulation,
 }
 
 impl Default for Settings {
@@ -38,6 +40,7 @@ impl Default for Settings {
             expanded: Vec::new(),
             supported: Vec::new(),
             target: Float::F32,
+            emulation: Emulation::default(),
         }
     }
 }

@@ -45,7 +45,7 @@ impl Step {
         for anchor in &self.anchors {
             ops = ops.into_iter().flat_map(|op| anchored_in(&module.ir, op, anchor)).collect();
         }
-        self.pass.run_on(&mut module.ir, &ops)
+        self.pass.run_on(module, &ops)
     }
 
     /// The input was verified, so any fault now is the pass's own.
