@@ -5,6 +5,7 @@ use estrin::{Accuracy, Format, Options, Program, Target};
 use crate::arrays::ByteOrder::{Big, Little};
 use crate::arrays::{ByteOrder, size};
 use crate::emulate::{Emulator, Processor};
+use crate::spirv;
 use crate::subject::{Kernel, Results, Subject};
 
 pub struct Executor {
@@ -23,6 +24,8 @@ pub const EXECUTORS: &[Executor] = &[
     Executor::in_process("jit-v2", "native", Some("x86-64-v2")),
     #[cfg(target_arch = "x86_64")]
     Executor::in_process("jit-v3", "native", Some("x86-64-v3")),
+    #[cfg(feature = "vulkan")]
+    Executor::in_process("lavapipe", "spirv", None),
     // Each emulated CPU is the oldest of its level, so a newer instruction is a failure.
     Executor::amd64("x86-64-v2", Emulator::Qemu("qemu-x86_64", "Nehalem")),
     Executor::amd64("x86-64-v3", Emulator::Qemu("qemu-x86_64", "Haswell")),
@@ -56,6 +59,9 @@ pub const EXECUTORS: &[Executor] = &[
 const MIPS64: &str = "MIPS64R2-generic";
 
 pub const INTERPRETER: Executor = Executor::in_process("interp", "interp", None);
+
+/// Debian has no pocl that reads SPIR-V, so only `scripts/test-opencl` runs this one.
+pub const OPENCL: Executor = Executor::in_process("pocl", "spirv-opencl", None);
 
 impl Executor {
     const fn in_process(
@@ -114,11 +120,22 @@ impl Executor {
             return processor.check(subjects, compile);
         }
         for subject in subjects {
+            if self.target == "spirv" {
+                self.validate(subject)?;
+            }
             for kernel in &subject.kernels {
                 kernel.check(&format!("{}_map", kernel.name), &self.run(subject, kernel)?)?;
             }
         }
         Ok(())
+    }
+
+    /// Both flavours, although only one runs here.
+    fn validate(&self, subject: &Subject) -> Result<(), String> {
+        spirv::FLAVORS.into_iter().try_for_each(|(target, environment)| {
+            let executor = Executor::in_process(self.name, target, None);
+            spirv::validate(&executor.emit(subject, Format::Object, "k_")?, environment)
+        })
     }
 
     pub fn emit(&self, subject: &Subject, format: Format, prefix: &str) -> Result<Vec<u8>, String> {
@@ -129,6 +146,10 @@ impl Executor {
 
     #[expect(unsafe_code, reason = "it calls a kernel on raw arrays")]
     pub fn run(&self, subject: &Subject, kernel: &Kernel) -> Result<Results, String> {
+        if self.target == OPENCL.target {
+            let module = self.emit(subject, Format::Object, "k_")?;
+            return spirv::run_on_opencl(&module, &format!("k_{}_map", kernel.name), kernel);
+        }
         let compiled = attempt(|| {
             let program = Program::from_mlir(&subject.text)?.with_entry(&kernel.name)?;
             program.compile(&[], &self.options(subject)?)
@@ -147,6 +168,9 @@ impl Executor {
     fn options(&self, subject: &Subject) -> Result<Options, estrin::Error> {
         let (mut options, target) = (Options::default(), self.target.parse::<Target>()?);
         options.target = self.cpu.map_or(Ok(target), |cpu| target.with_cpu(cpu))?;
+        if self.target == "spirv" {
+            options.target = target.with_device("llvmpipe")?;
+        }
         options.accuracy = if subject.settings.fast { Accuracy::Fast } else { Accuracy::Precise };
         options.fastmath = subject.settings.fastmath.parse()?;
         options.reproducible = subject.settings.reproducible;

@@ -12,6 +12,7 @@ mod machines;
 mod programs;
 #[path = "../../../passes/tests/passes/legalize/samples.rs"]
 mod samples;
+mod spirv;
 mod subject;
 
 use std::sync::LazyLock;
@@ -20,7 +21,7 @@ use estrin_ir::{Features, Opcode, Traits};
 use fastrand::Rng;
 use libtest_mimic::{Arguments, Failed, Trial};
 
-use executors::{EXECUTORS, Executor, INTERPRETER};
+use executors::{EXECUTORS, Executor, INTERPRETER, OPENCL};
 use file_tests::FileTest;
 use subject::{Kernel, Settings, Subject, functions, scalar_types};
 
@@ -79,6 +80,7 @@ fn running(
             subjects(executor).chunks(100).flat_map(|it| executor.failures(it)).collect();
         if failures.is_empty() { Ok(()) } else { Err(failures.join("\n").into()) }
     })
+    .with_ignored_flag(executor.name == OPENCL.name)
 }
 
 /// Covers feature sets that no back end has.
@@ -106,7 +108,7 @@ fn main() {
             trials.push(Trial::test(format!("{}::{stage}", subject.label), check));
         }
     }
-    for executor in EXECUTORS {
+    for executor in EXECUTORS.iter().chain([&OPENCL]) {
         trials.extend([
             running(executor, "files", |_| {
                 FILES.iter().map(|file| &file.subject).filter(|it| !it.kernels.is_empty()).collect()

@@ -8,6 +8,8 @@ mod manual;
 mod opt;
 mod run;
 mod scale;
+#[cfg(feature = "vulkan")]
+mod spirv;
 mod support;
 
 /// With the target `native`, a level that this machine lacks is its best one again.
