@@ -8,4 +8,5 @@ fn main() {
     build("loong64", &[FLAG, "src/loong64/lower.rules", SCALAR]);
     build("mips", &[FLAG, "src/mips/lower.rules", SCALAR]);
     build("riscv64", &["src/riscv64/lower.rules", SCALAR]);
+    build("wasm", &["src/wasm/lower.rules"]);
 }

@@ -14,6 +14,7 @@ mod pool;
 mod risc;
 mod riscv64;
 mod target;
+mod wasm;
 
 pub use amd64::Level;
 pub use mips::Mips;

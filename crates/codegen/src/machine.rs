@@ -22,7 +22,7 @@ pub struct MachineOp(pub u16);
 /// Declares a target's op table: a `MachineOp` for each name, and `ROWS` for them to index.
 macro_rules! machine_ops {
     ($row:ty; $($(#[$doc:meta])* $name:ident = $value:expr;)*) => {
-        #[allow(clippy::upper_case_acronyms)]
+        #[allow(clippy::upper_case_acronyms, non_camel_case_types)]
         enum RowIndex { $($name,)* }
         $($(#[$doc])* pub const $name: $crate::machine::MachineOp =
             $crate::machine::MachineOp(RowIndex::$name as u16);)*

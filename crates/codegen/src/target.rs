@@ -1,6 +1,6 @@
 //! The targets, and how the entry points of a kernel are laid out for any of them.
 
-use estrin_ir::{Features, Function};
+use estrin_ir::{Diagnostic, Features, Function};
 
 use crate::amd64::Level;
 use crate::elf::{self, Header};
@@ -8,6 +8,7 @@ use crate::loong64::Loong64;
 use crate::mips::Mips;
 use crate::pool::{ALIGNMENT, Pool};
 use crate::riscv64::Riscv64;
+use crate::wasm;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Target {
@@ -15,6 +16,7 @@ pub enum Target {
     Loong64,
     Mips(Mips),
     Riscv64,
+    Wasm,
 }
 
 /// Position-independent code with its constants, to be placed at a multiple of 64 bytes.
@@ -58,19 +60,28 @@ impl Target {
             Target::Loong64 => &Loong64,
             Target::Mips(mips) => mips,
             Target::Riscv64 => &Riscv64,
+            Target::Wasm => panic!("wasm code exists only within a module"),
+        }
+    }
+
+    fn features(self, simd: bool) -> Features {
+        match self {
+            Target::Wasm => wasm::features(simd),
+            _ => self.machine().features(simd),
         }
     }
 
     /// For `NAME`.
     pub fn scalar_features(self) -> Features {
-        self.machine().features(false)
+        self.features(false)
     }
 
     /// For `NAME_map`.
     pub fn map_features(self) -> Features {
-        self.machine().features(true)
+        self.features(true)
     }
 
+    /// For any target but wasm.
     pub fn compile(self, entries: &[Function]) -> Code {
         let Code { mut bytes, mut symbols } = Code::default();
         for entry in entries {
@@ -85,13 +96,23 @@ impl Target {
         Code { bytes, symbols }
     }
 
-    /// An ELF object or a wasm module.
-    pub fn object(self, entries: &[Function]) -> Vec<u8> {
-        elf::object(&self.machine().header(), &self.compile(entries))
+    /// An ELF object or a wasm module. Only wasm has limits that it may be past.
+    pub fn object(self, entries: &[Function]) -> Result<Vec<u8>, Diagnostic> {
+        match self {
+            Target::Wasm => wasm::Module::new(entries)?.binary(),
+            _ => Ok(elf::object(&self.machine().header(), &self.compile(entries))),
+        }
     }
 
-    /// Text for the GNU assembler. The names of the entries must be C identifiers.
-    pub fn assembly(self, entries: &[Function]) -> String {
+    /// Text for the GNU assembler, or wasm's own. The names of the entries must be C identifiers.
+    pub fn assembly(self, entries: &[Function]) -> Result<String, Diagnostic> {
+        match self {
+            Target::Wasm => Ok(wasm::Module::new(entries)?.text()),
+            _ => Ok(self.gnu_assembly(entries)),
+        }
+    }
+
+    fn gnu_assembly(self, entries: &[Function]) -> String {
         let mut out = String::from("\t.text\n");
         for (index, entry) in entries.iter().enumerate() {
             let (name, prefix) = (&entry.name, format!(".L{index}_"));

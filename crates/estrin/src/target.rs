@@ -37,6 +37,7 @@ const NAMES: &[(&[&str], Place)] = &[
     (&["mipsle", "mipsel"], mips(32, false)),
     (&["mips64"], mips(64, true)),
     (&["mips64le", "mips64el"], mips(64, false)),
+    (&["wasm", "wasm32"], Place::Machine(Machine::Wasm)),
     (&["spirv"], Place::Vulkan(None)),
     (&["spirv-opencl"], Place::OpenCl),
 ];

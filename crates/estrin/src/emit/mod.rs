@@ -93,10 +93,11 @@ impl Program {
             entries.push(pipeline::scalar_entry(function.clone(), machine));
             entries.push(pipeline::map_entry(function, machine));
         }
-        Ok(timed("back end", || match format {
-            Format::Assembly => machine.assembly(&entries).into_bytes(),
+        let emitted = timed("back end", || match format {
+            Format::Assembly => machine.assembly(&entries).map(String::into_bytes),
             _ => machine.object(&entries),
-        }))
+        });
+        emitted.map_err(|error| self.error(error))
     }
 }
 

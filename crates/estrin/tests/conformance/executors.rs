@@ -54,6 +54,12 @@ pub const EXECUTORS: &[Executor] = &[
         "qemu-mips64el",
         MIPS64,
     ),
+    Executor {
+        name: "wasm",
+        target: "wasm",
+        cpu: None,
+        processor: Some(Processor { clang: &[], order: Little, emulator: Emulator::Node }),
+    },
 ];
 
 const MIPS64: &str = "MIPS64R2-generic";

@@ -11,6 +11,7 @@ mod scale;
 #[cfg(feature = "vulkan")]
 mod spirv;
 mod support;
+mod wasm;
 
 /// With the target `native`, a level that this machine lacks is its best one again.
 const CPUS: [&str; 3] = ["x86-64-v2", "x86-64-v3", "x86-64-v4"];

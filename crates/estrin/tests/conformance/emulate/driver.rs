@@ -20,20 +20,21 @@ pub struct Driver {
     outputs: Vec<Range<usize>>,
 }
 
-/// Where the results of `NAME_map` and of `NAME` will be.
-pub struct Outputs {
+/// Where the arguments are, and where the results of `NAME_map` and of `NAME` will be.
+pub struct Arrays {
+    pub inputs: Vec<Range<usize>>,
     pub map: Vec<Range<usize>>,
     pub scalar: Vec<Range<usize>>,
 }
 
 impl Driver {
-    pub fn add(&mut self, symbol: &str, kernel: &Kernel, order: ByteOrder) -> Outputs {
+    pub fn add(&mut self, symbol: &str, kernel: &Kernel, order: ByteOrder) -> Arrays {
         let arrays = kernel.signature.inputs.iter().zip(order.inputs(kernel));
         let inputs: Vec<_> = arrays.map(|(&ty, bytes)| self.place(ty, &bytes)).collect();
-        let outputs = Outputs { map: self.reserve(kernel), scalar: self.reserve(kernel) };
-        self.call_map(symbol, kernel, &[&inputs[..], &outputs.map].concat());
-        self.call_scalar(symbol, kernel, &inputs, &outputs.scalar);
-        outputs
+        let (map, scalar) = (self.reserve(kernel), self.reserve(kernel));
+        self.call_map(symbol, kernel, &[&inputs[..], &map].concat());
+        self.call_scalar(symbol, kernel, &inputs, &scalar);
+        Arrays { inputs, map, scalar }
     }
 
     pub fn source(&self) -> String {

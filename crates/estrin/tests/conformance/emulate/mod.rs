@@ -1,15 +1,16 @@
-//! Objects linked to C from clang, and run on a real or an emulated processor.
+//! Objects linked to C from clang and run on an emulated processor, and wasm modules run by node.
 
 mod driver;
+mod node;
 
 use std::fs::{self, File};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use driver::Driver;
+use driver::{Arrays, Driver};
 
 use crate::arrays::ByteOrder;
-use crate::subject::Subject;
+use crate::subject::{Kernel, Subject};
 
 pub struct Processor {
     /// What makes clang compile for it.
@@ -23,6 +24,16 @@ pub enum Emulator {
     Qemu(&'static str, &'static str),
     /// A Skylake-X with no operating system, since qemu has no AVX-512.
     Bochs,
+    /// It loads each module by itself, and calls it from JavaScript.
+    Node,
+}
+
+/// A kernel that is to be called.
+struct Pending<'s> {
+    object: usize,
+    symbol: String,
+    kernel: &'s Kernel,
+    arrays: Arrays,
 }
 
 impl Processor {
@@ -42,21 +53,25 @@ impl Processor {
             fs::write(folder.join(&objects[index]), compile(subject, &prefix)?).unwrap();
             for kernel in &subject.kernels {
                 let symbol = format!("{prefix}{}", kernel.name);
-                pending.push((kernel, driver.add(&symbol, kernel, self.order)));
+                let arrays = driver.add(&symbol, kernel, self.order);
+                pending.push(Pending { object: index, symbol, kernel, arrays });
             }
         }
-        objects.push(self.clang(folder, "driver.c", &driver.source(), 0)?);
+        let with_driver = || -> Result<_, String> {
+            Ok([&objects[..], &[self.clang(folder, "driver.c", &driver.source(), 0)?]].concat())
+        };
         let arena = match self.emulator {
             Emulator::Qemu(qemu, cpu) => {
-                self.run_qemu(folder, &objects, &driver.arena, qemu, cpu)?
+                self.run_qemu(folder, &with_driver()?, &driver.arena, qemu, cpu)?
             }
-            Emulator::Bochs => self.run_bochs(folder, &objects, &driver.arena)?,
+            Emulator::Bochs => self.run_bochs(folder, &with_driver()?, &driver.arena)?,
+            Emulator::Node => node::call_all(folder, &objects, &pending, &driver.arena)?,
         };
         if !driver.wrote_only_outputs(&arena) {
             return Err("a kernel wrote outside its outputs".into());
         }
-        for (kernel, outputs) in pending {
-            for (suffix, outputs) in [("_map", outputs.map), ("", outputs.scalar)] {
+        for Pending { kernel, arrays, .. } in pending {
+            for (suffix, outputs) in [("_map", arrays.map), ("", arrays.scalar)] {
                 let arrays: Vec<_> = outputs.into_iter().map(|output| &arena[output]).collect();
                 let entry = format!("{}{suffix}", kernel.name);
                 kernel.check(&entry, &self.order.results(kernel, &arrays))?;

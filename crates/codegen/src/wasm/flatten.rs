@@ -1,0 +1,124 @@
+//! Machine IR to the instructions of the stack machine.
+
+use estrin_ir::{Scalar, Type};
+
+use super::Func;
+use super::locals::{self, Home, Locals};
+use super::ops::*;
+use super::row::ValueType;
+use crate::machine::{Body, Inst, Kind, MachineOp, Operation, Place, VReg, VRegs};
+
+/// `frame` is the address of the function's stack slots.
+pub fn flatten(name: String, body: &Body, frame: u32) -> Func {
+    let code = Vec::with_capacity(3 * body.insts.len());
+    let mut out = Flattener { body, frame, locals: locals::assign(body), code };
+    body.insts.iter().enumerate().for_each(|(position, inst)| out.inst(position, inst));
+
+    let mut parameters = out.locals.types;
+    let locals = parameters.split_off(body.insts[0].results.len());
+    let returned = &body.insts[body.insts.len() - 1].operands;
+    let results = returned.iter().map(|&vreg| ValueType::of(body.vregs[vreg].ty)).collect();
+    Func { name, parameters, results, locals, code: out.code }
+}
+
+struct Flattener<'b> {
+    body: &'b Body,
+    frame: u32,
+    locals: Locals,
+    code: Vec<Operation>,
+}
+
+impl Flattener<'_> {
+    fn inst(&mut self, position: usize, Inst { kind, operands, results }: &Inst) {
+        let partner = &self.body.insts[self.locals.partners[position]];
+        match *kind {
+            Kind::Entry => {}
+            Kind::Op(operation, _) => {
+                self.push_all(operands);
+                self.code.push(operation);
+                results.iter().for_each(|&result| self.pop(result));
+            }
+            Kind::If { second_when, .. } => {
+                self.push_all(operands);
+                if second_when {
+                    self.emit(EQZ, 0);
+                }
+                self.emit(IF, 0);
+            }
+            Kind::Else => {
+                self.assign(&partner.results, operands);
+                self.emit(ELSE, 0);
+            }
+            Kind::EndIf => {
+                self.assign(results, operands);
+                self.code.pop_if(|last| last.op == ELSE);
+                self.emit(END, 0);
+            }
+            Kind::Loop => {
+                self.assign(results, operands);
+                self.emit(BLOCK, 0);
+                self.emit(LOOP, 0);
+            }
+            Kind::While { .. } => {
+                self.push_all(operands);
+                self.emit(EQZ, 0);
+                self.emit(BR_IF, 1);
+            }
+            Kind::EndLoop => {
+                self.assign(&partner.results, operands);
+                self.emit(BR, 0);
+                self.emit(END, 0);
+                self.emit(END, 0);
+            }
+            Kind::Return => self.push_all(operands),
+        }
+    }
+
+    fn emit(&mut self, op: MachineOp, imm: u32) {
+        self.code.push(Operation { op, ty: Type::I32, imm: imm.into() });
+    }
+
+    /// All sources are read before any target is written.
+    fn assign(&mut self, targets: &[VReg], sources: &[VReg]) {
+        let mut pending = VRegs::new();
+        for (&target, &source) in targets.iter().zip(sources) {
+            let [to, from] = [target, source].map(|vreg| self.locals.homes[vreg]);
+            if from == Home::Stack || (to != from && to != Home::Nowhere) {
+                self.push(source);
+                pending.push(target);
+            }
+        }
+        pending.into_iter().rev().for_each(|target| self.pop(target));
+    }
+
+    fn push_all(&mut self, operands: &[VReg]) {
+        operands.iter().for_each(|&operand| self.push(operand));
+    }
+
+    fn push(&mut self, vreg: VReg) {
+        match (self.locals.homes[vreg], self.body.vregs[vreg].source) {
+            (Home::Stack, _) => {}
+            (Home::Local(local), _) => self.emit(GET, local),
+            (_, Some(Place::Constant(constant))) => self.constant(constant),
+            (_, Some(Place::StackAddress(offset))) => self.emit(CONST, self.frame + offset),
+            (_, source) => unreachable!("no rule makes a value from {source:?}"),
+        }
+    }
+
+    fn pop(&mut self, vreg: VReg) {
+        match self.locals.homes[vreg] {
+            Home::Nowhere => self.emit(DROP, 0),
+            Home::Stack => {}
+            Home::Local(local) => self.emit(SET, local),
+        }
+    }
+
+    fn constant(&mut self, Scalar { ty, bits }: Scalar) {
+        let bits = match ty {
+            _ if ty.is_mask() && bits != 0 => u64::MAX,
+            _ if ty.is_simd() && ty.bits() == 32 => bits << 32 | bits,
+            _ => bits,
+        };
+        self.code.push(Operation { op: CONST, ty, imm: bits as i64 });
+    }
+}

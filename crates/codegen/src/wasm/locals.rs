@@ -1,0 +1,106 @@
+//! Gives each value a local, which is free again after the value's last use.
+//!
+//! Engines limit the number of locals, and their compilers slow down with it.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use cranelift_entity::SecondaryMap;
+
+use super::row::ValueType;
+use crate::machine::{Body, Kind, VReg};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Home {
+    /// It is never read, or is made where it is.
+    #[default]
+    Nowhere,
+    /// It waits on the operand stack for the next instruction, its only reader.
+    Stack,
+    Local(u32),
+}
+
+pub struct Locals {
+    pub homes: SecondaryMap<VReg, Home>,
+    /// The parameters come first.
+    pub types: Vec<ValueType>,
+    /// For each `Else` the position of its `EndIf`; for `Loop` and `EndLoop`, the other's.
+    pub partners: Vec<usize>,
+}
+
+pub fn assign(body: &Body) -> Locals {
+    let partners = partners(body);
+    let last_uses = last_uses(body, &partners);
+    let (mut homes, mut types) = (SecondaryMap::with_capacity(body.vregs.len()), Vec::new());
+    let mut free: [Vec<u32>; 5] = Default::default();
+    let mut taken = BinaryHeap::<Reverse<(usize, u32)>>::new();
+    for (position, inst) in body.insts.iter().enumerate() {
+        while let Some(&Reverse((_, local))) = taken.peek().filter(|it| it.0.0 <= position) {
+            taken.pop();
+            free[types[local as usize] as usize].push(local);
+        }
+        // The first arm of a branch is the first to write its results.
+        let written = match inst.kind {
+            Kind::Else => &body.insts[partners[position]].results[..],
+            Kind::EndIf => &[],
+            _ => &inst.results,
+        };
+        for &vreg in written {
+            let ty = ValueType::of(body.vregs[vreg].ty);
+            let is_read_at_once = || {
+                let next = &body.insts[position + 1].operands;
+                last_uses[vreg] == position + 1
+                    && next.iter().rposition(|&it| it == vreg) == Some(0)
+            };
+            homes[vreg] = match inst.kind {
+                Kind::Op(..) if is_read_at_once() => Home::Stack,
+                _ if last_uses[vreg] == 0 && position > 0 => Home::Nowhere,
+                _ => {
+                    let local = free[ty as usize].pop().unwrap_or_else(|| {
+                        types.push(ty);
+                        types.len() as u32 - 1
+                    });
+                    taken.push(Reverse((last_uses[vreg], local)));
+                    Home::Local(local)
+                }
+            };
+        }
+    }
+    Locals { homes, types, partners }
+}
+
+fn partners(body: &Body) -> Vec<usize> {
+    let (mut partners, mut open) = (vec![0; body.insts.len()], Vec::new());
+    for (position, inst) in body.insts.iter().enumerate() {
+        match inst.kind {
+            Kind::Else | Kind::Loop => open.push(position),
+            Kind::EndIf | Kind::EndLoop => {
+                let start = open.pop().expect("markers are balanced");
+                (partners[start], partners[position]) = (position, start);
+            }
+            _ => {}
+        }
+    }
+    partners
+}
+
+/// A value that a loop reads from outside lives to the end of that loop. An unused one gets 0.
+fn last_uses(body: &Body, partners: &[usize]) -> SecondaryMap<VReg, usize> {
+    let mut last_uses = SecondaryMap::<VReg, usize>::with_capacity(body.vregs.len());
+    let mut definitions = last_uses.clone();
+    let mut loops: Vec<usize> = Vec::new();
+    for (position, inst) in body.insts.iter().enumerate() {
+        for &operand in &inst.operands {
+            let outermost =
+                loops.get(loops.partition_point(|&start| start <= definitions[operand]));
+            last_uses[operand] = outermost.map_or(position, |&start| partners[start]);
+        }
+        inst.results.iter().for_each(|&result| definitions[result] = position);
+        match inst.kind {
+            Kind::Loop => loops.push(position),
+            Kind::EndLoop => _ = loops.pop(),
+            _ => {}
+        }
+    }
+    last_uses
+}

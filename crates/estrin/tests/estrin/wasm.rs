@@ -1,0 +1,63 @@
+//! Wasm modules as their users load them, and the limits of engines.
+
+use std::fmt::Write;
+
+use crate::support::Folder;
+
+const COMPILE: [&str; 6] = ["estrin", "compile", "--target", "wasm", "-o", "f.wasm"];
+
+fn compile<'w>(words: &[&'w str]) -> Vec<&'w str> {
+    [&COMPILE, words].concat()
+}
+
+#[test]
+fn the_example_calls_both_entry_points() {
+    let folder = Folder::new();
+    folder.write("mish.mjs", include_str!("../../../../examples/wasm/mish.mjs"));
+    folder.succeed(&compile(&["-e", "mish(x: f32) = x*tanh(softplus(x))"]));
+    let printed = folder.succeed(&["node", "mish.mjs", "f.wasm"]);
+    assert_eq!(printed, "mish(1) = 0.865098\nits minimum is -0.308843\n");
+}
+
+#[test]
+fn the_text_assembles_to_the_module() {
+    let (folder, formula) = (Folder::new(), "f(x: f32, y, n: i8) = sin(x), y ** x, n // 3");
+    folder.succeed(&compile(&["-e", formula]));
+    let text = ["estrin", "compile", "--target", "wasm", "--emit", "asm", "-o", "f.wat"];
+    folder.succeed(&[&text[..], &["-e", formula]].concat());
+    folder.succeed(&["wat2wasm", "f.wat", "-o", "assembled.wasm"]);
+    assert!(folder.read("f.wasm") == folder.read("assembled.wasm"));
+}
+
+/// Twice as many values as an engine allows locals, and each is read twice.
+#[test]
+fn a_function_of_100000_ops_loads_and_runs() {
+    let mut text = String::from("func.func @f(%x0: i32, %x1: i32) -> i32 {\n");
+    let (mut older, mut newer) = (3i32, 5i32);
+    for index in 0..100_000 {
+        let (op, next) = match index % 3 {
+            0 => ("xori", older ^ newer),
+            _ => ("addi", older.wrapping_add(newer)),
+        };
+        writeln!(text, "%x{} = arith.{op} %x{index}, %x{} : i32", index + 2, index + 1).unwrap();
+        (older, newer) = (newer, next);
+    }
+    let folder = Folder::new();
+    folder.write("f.mlir", text + "return %x100001 : i32\n}").succeed(&compile(&["f.mlir"]));
+    let script = "
+        const module = new WebAssembly.Module(fs.readFileSync('f.wasm'));
+        const { f, f_map, memory, __heap_base: { value: at } } = new WebAssembly.Instance(module).exports;
+        const words = new Int32Array(memory.buffer, at);
+        words.set([at + 12, at + 16, at + 20, 3, 5]);
+        f_map(at, 1);
+        `${f(3, 5)} ${words[5]}`";
+    assert_eq!(folder.succeed(&["node", "-p", script]), format!("{newer} {newer}\n"));
+}
+
+#[test]
+fn what_no_engine_would_load_is_refused() {
+    let folder = Folder::new();
+    folder.fail(&compile(&["-e", "memory(x) = x"]), 1, "cannot export `memory`");
+    let terms: Vec<_> = (0..1001).map(|index| format!("x{index}")).collect();
+    folder.fail(&compile(&["-e", &terms.join("+")]), 1, "1001 parameters");
+}
