@@ -32,7 +32,12 @@ impl Flattener<'_> {
     fn inst(&mut self, position: usize, Inst { kind, operands, results }: &Inst) {
         let partner = &self.body.insts[self.locals.partners[position]];
         match *kind {
-            Kind::Entry => {}
+            Kind::Entry => {
+                for constant in std::mem::take(&mut self.locals.hoisted) {
+                    self.make(constant);
+                    self.pop(constant);
+                }
+            }
             Kind::Op(operation, _) => {
                 self.push_all(operands);
                 self.code.push(operation);
@@ -96,12 +101,18 @@ impl Flattener<'_> {
     }
 
     fn push(&mut self, vreg: VReg) {
-        match (self.locals.homes[vreg], self.body.vregs[vreg].source) {
-            (Home::Stack, _) => {}
-            (Home::Local(local), _) => self.emit(GET, local),
-            (_, Some(Place::Constant(constant))) => self.constant(constant),
-            (_, Some(Place::StackAddress(offset))) => self.emit(CONST, self.frame + offset),
-            (_, source) => unreachable!("no rule makes a value from {source:?}"),
+        match self.locals.homes[vreg] {
+            Home::Nowhere => self.make(vreg),
+            Home::Stack => {}
+            Home::Local(local) => self.emit(GET, local),
+        }
+    }
+
+    fn make(&mut self, vreg: VReg) {
+        match self.body.vregs[vreg].source {
+            Some(Place::Constant(constant)) => self.constant(constant),
+            Some(Place::StackAddress(offset)) => self.emit(CONST, self.frame + offset),
+            source => unreachable!("no rule makes a value from {source:?}"),
         }
     }
 

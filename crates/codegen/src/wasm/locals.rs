@@ -10,9 +10,13 @@ use cranelift_entity::SecondaryMap;
 use super::row::ValueType;
 use crate::machine::{Body, Kind, VReg};
 
+/// V8 builds a `v128.const` from immediates each time that it passes one, even in a loop. So this
+/// many are put in locals when the function starts.
+const MAX_HOISTED: usize = 2000;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Home {
-    /// It is never read, or is made where it is.
+    /// It is never read, or is a constant that is made where it is read.
     #[default]
     Nowhere,
     /// It waits on the operand stack for the next instruction, its only reader.
@@ -24,6 +28,8 @@ pub struct Locals {
     pub homes: SecondaryMap<VReg, Home>,
     /// The parameters come first.
     pub types: Vec<ValueType>,
+    /// The constants that have a local.
+    pub hoisted: Vec<VReg>,
     /// For each `Else` the position of its `EndIf`; for `Loop` and `EndLoop`, the other's.
     pub partners: Vec<usize>,
 }
@@ -31,6 +37,13 @@ pub struct Locals {
 pub fn assign(body: &Body) -> Locals {
     let partners = partners(body);
     let last_uses = last_uses(body, &partners);
+    let constants = body
+        .vregs
+        .iter()
+        .filter(|(vreg, data)| data.ty.is_simd() && data.source.is_some() && last_uses[*vreg] > 0);
+    let hoisted: Vec<_> = constants.map(|(vreg, _)| vreg).take(MAX_HOISTED).collect();
+    let at_entry = [&body.insts[0].results[..], &hoisted].concat();
+
     let (mut homes, mut types) = (SecondaryMap::with_capacity(body.vregs.len()), Vec::new());
     let mut free: [Vec<u32>; 5] = Default::default();
     let mut taken = BinaryHeap::<Reverse<(usize, u32)>>::new();
@@ -39,8 +52,9 @@ pub fn assign(body: &Body) -> Locals {
             taken.pop();
             free[types[local as usize] as usize].push(local);
         }
-        // The first arm of a branch is the first to write its results.
         let written = match inst.kind {
+            Kind::Entry => &at_entry,
+            // The first arm of a branch is the first to write its results.
             Kind::Else => &body.insts[partners[position]].results[..],
             Kind::EndIf => &[],
             _ => &inst.results,
@@ -66,7 +80,7 @@ pub fn assign(body: &Body) -> Locals {
             };
         }
     }
-    Locals { homes, types, partners }
+    Locals { homes, types, hoisted, partners }
 }
 
 fn partners(body: &Body) -> Vec<usize> {
