@@ -5,6 +5,7 @@ const SCALAR: &str = "src/risc/scalar.rules";
 
 fn main() {
     build("amd64", &["src/amd64/lower.rules"]);
+    build("arm64", &["src/arm64/lower.rules"]);
     build("loong64", &[FLAG, "src/loong64/lower.rules", SCALAR]);
     build("mips", &[FLAG, "src/mips/lower.rules", SCALAR]);
     build("riscv64", &["src/riscv64/lower.rules", SCALAR]);

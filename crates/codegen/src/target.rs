@@ -3,6 +3,7 @@
 use estrin_ir::{Diagnostic, Features, Function};
 
 use crate::amd64::Level;
+use crate::arm64::Arm64;
 use crate::elf::{self, Header};
 use crate::loong64::Loong64;
 use crate::mips::Mips;
@@ -13,6 +14,7 @@ use crate::wasm;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Target {
     Amd64(Level),
+    Arm64,
     Loong64,
     Mips(Mips),
     Riscv64,
@@ -57,6 +59,7 @@ impl Target {
     fn machine(&self) -> &dyn Machine {
         match self {
             Target::Amd64(level) => level,
+            Target::Arm64 => &Arm64,
             Target::Loong64 => &Loong64,
             Target::Mips(mips) => mips,
             Target::Riscv64 => &Riscv64,

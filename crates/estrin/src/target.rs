@@ -31,6 +31,7 @@ const NAMES: &[(&[&str], Place)] = &[
     (&["native"], Place::Native),
     (&["interp"], Place::Interpreter),
     (&["amd64", "x86_64", "x86-64", "x64"], Place::Machine(Machine::Amd64(Level::V3))),
+    (&["arm64", "aarch64"], Place::Machine(Machine::Arm64)),
     (&["riscv64", "rv64"], Place::Machine(Machine::Riscv64)),
     (&["loong64", "loongarch64"], Place::Machine(Machine::Loong64)),
     (&["mips"], mips(32, true)),
@@ -140,5 +141,5 @@ fn host() -> Option<Machine> {
 
 #[cfg(not(target_arch = "x86_64"))]
 fn host() -> Option<Machine> {
-    None
+    cfg!(all(target_arch = "aarch64", target_endian = "little")).then_some(Machine::Arm64)
 }

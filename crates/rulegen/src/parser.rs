@@ -52,10 +52,11 @@ fn mark_commuted(pattern: &mut OpPattern, mentions: &[String]) {
         operand.ty.is_none() && operand.op.is_none() && count <= 1
     };
     if let [first, second, ..] = &pattern.operands[..] {
-        pattern.commuted = (pattern.opcode.is(Traits::COMMUTES)
-            || ops::is_comparison(pattern.opcode))
-            && first != second
-            && !(matches_all(first) && matches_all(second));
+        let compares = ops::is_comparison(pattern.opcode);
+        let names_a_predicate = compares && matches!(pattern.attribute, Some(Test::Rust(_)));
+        let tells_apart = first != second && !(matches_all(first) && matches_all(second));
+        pattern.commuted =
+            names_a_predicate || tells_apart && (compares || pattern.opcode.is(Traits::COMMUTES));
     }
     for inner in pattern.operands.iter_mut().filter_map(|operand| operand.op.as_mut()) {
         mark_commuted(inner, mentions);

@@ -25,6 +25,7 @@ pub fn text<I: Isa>(word: &Word, label: &str) -> String {
         text += &match piece.as_bytes() {
             _ if index % 2 == 0 => piece.to_owned(),
             b"i" => word.operation.imm.to_string(),
+            b"c" => I::register_name('c', word.operation.imm as u8, ty),
             b"l" => label.to_owned(),
             &[kind, digit] => {
                 I::register_name(kind.into(), word.registers[usize::from(digit - b'0')], ty)

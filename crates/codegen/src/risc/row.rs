@@ -8,7 +8,7 @@ use crate::machine::{Constraints, FLAGS, MachineOp};
 #[derive(Debug)]
 pub struct Format {
     /// `{x0}` is the first register, named as `Isa::register_name` names an `x`; `{i}` is the
-    /// immediate, and `{l}` the target of a branch.
+    /// immediate, `{c}` the immediate as a condition, and `{l}` the target of a branch.
     pub syntax: &'static str,
     /// For each register, a bit at the bottom of each field that holds it.
     pub fields: &'static [u32],

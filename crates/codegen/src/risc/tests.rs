@@ -21,7 +21,7 @@ pub fn check_rows<I: Isa>(options: &[&str], here: &str) {
         let before = words.len();
         for ty in [Type::I32, Type::I64] {
             let fitting = IMMEDIATES.into_iter().filter(|&imm| row.fits(imm, ty));
-            let count = if row.format.syntax.contains(['i', 'l']) { 4 } else { 1 };
+            let count = if row.format.syntax.contains(['i', 'c', 'l']) { 4 } else { 1 };
             for (index, imm) in fitting.take(count).enumerate() {
                 let registers = [[21, 10, 28, 7], [10, 21, 3, 24]][index % 2];
                 words.push(Word { operation: Operation { op, ty, imm }, registers });

@@ -30,6 +30,7 @@ pub const EXECUTORS: &[Executor] = &[
     Executor::amd64("x86-64-v2", Emulator::Qemu("qemu-x86_64", "Nehalem")),
     Executor::amd64("x86-64-v3", Emulator::Qemu("qemu-x86_64", "Haswell")),
     Executor::amd64("x86-64-v4", Emulator::Bochs),
+    Executor::qemu("arm64", &["--target=aarch64-linux-gnu"], Little, "qemu-aarch64", "cortex-a53"),
     Executor::qemu(
         "riscv64",
         &["--target=riscv64-linux-gnu", "-march=rv64gc"],
@@ -118,6 +119,18 @@ impl Executor {
                 }
             }
         }
+    }
+
+    pub fn runs_objects(&self) -> bool {
+        self.processor.is_some()
+    }
+
+    /// As for objects, but with what an assembler makes of our assembly.
+    pub fn check_assembly(&self, subjects: &[&Subject]) -> Result<(), String> {
+        let processor = self.processor.as_ref().expect("it runs objects");
+        processor.check(subjects, |subject, prefix| {
+            processor.assemble(&self.emit(subject, Format::Assembly, prefix)?)
+        })
     }
 
     fn check(&self, subjects: &[&Subject]) -> Result<(), String> {

@@ -9,6 +9,7 @@ mod file_tests;
 mod limits;
 #[path = "../../../passes/tests/passes/legalize/machines.rs"]
 mod machines;
+mod outsized;
 mod programs;
 #[path = "../../../passes/tests/passes/legalize/samples.rs"]
 mod samples;
@@ -115,7 +116,13 @@ fn main() {
             }),
             running(executor, "exact_programs", |it| it.suited(&EXACT_PROGRAMS)),
             running(executor, "reproducible_programs", |it| it.suited(&REPRODUCIBLE_PROGRAMS)),
+            running(executor, "outsized", |_| outsized::SUBJECTS.iter().collect()),
         ]);
+        if executor.runs_objects() {
+            let check =
+                || Ok(executor.check_assembly(&executor.suited(&REPRODUCIBLE_PROGRAMS[..3]))?);
+            trials.push(Trial::test(format!("assembly::{}", executor.name), check));
+        }
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }

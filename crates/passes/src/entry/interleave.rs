@@ -32,10 +32,6 @@ impl Batch {
         (self.parts * bits as usize).div_ceil(self.narrowest_bits as usize)
     }
 
-    pub fn part(self) -> Batch {
-        Batch { parts: 1, ..self }
-    }
-
     /// One part of `function`.
     pub fn single(function: &Function, varying: &Varying) -> Batch {
         Batch { parts: 1, narrowest_bits: narrowest_bits(function, varying) }

@@ -136,8 +136,18 @@ impl Processor {
         let (object, arena) = (format!("{name}.o"), format!("-DARENA={arena}"));
         fs::write(folder.join(name), source).unwrap();
         let clang = ["clang-22", "-ffreestanding", "-c", name, &arena, "-o", &object];
-        run(command(folder, &clang).args(self.clang))?;
+        // The driver is not optimized, so that it saves no register that the runner is watching.
+        let level = if name == "runner.c" { "-O2" } else { "-O0" };
+        run(command(folder, &clang).arg(level).args(self.clang))?;
         Ok(object)
+    }
+
+    /// The object that clang makes of `--emit asm`.
+    pub fn assemble(&self, assembly: &[u8]) -> Result<Vec<u8>, String> {
+        let folder = tempfile::tempdir().unwrap();
+        let object =
+            self.clang(folder.path(), "kernel.s", &String::from_utf8_lossy(assembly), 0)?;
+        Ok(fs::read(folder.path().join(object)).unwrap())
     }
 }
 

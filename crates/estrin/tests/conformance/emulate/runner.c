@@ -1,5 +1,5 @@
 // A freestanding program: reads the arena from standard input, calls run_all on it and writes it
-// back. ARENA is its size in bytes.
+// back. ARENA is its size in bytes. It exits with 4 if a preserved register has changed.
 void run_all(char *arena);
 static _Alignas(64) char arena[ARENA];
 
@@ -53,10 +53,21 @@ static void transfer(long number, long fd) {
     if ((step = sys(number, fd, arena + done, ARENA - done)) <= 0) sys(EXIT, 3, 0, 0);
 }
 
+// More values than any convention has preserved registers, so that an optimizer keeps one in each.
+#define EACH(f) f(0) f(1) f(2) f(3) f(4) f(5) f(6) f(7) f(8) f(9) f(10) f(11) f(12)
+#define TAKE(i) long whole##i = wholes[i]; double real##i = reals[i];
+#define COMPARE(i) changed |= whole##i != wholes[i] || real##i != reals[i];
+#define SEED(i) 1001 * i + 7,
+static volatile long wholes[] = {EACH(SEED)};
+static volatile double reals[] = {EACH(SEED)};
+
 void runner_main(void) {
   void (*volatile call)(char *) = run_all;  // indirect: sets $25 on MIPS
   transfer(READ, 0);
+  EACH(TAKE)
   call(arena);
+  int changed = 0;
+  EACH(COMPARE)
   transfer(WRITE, 1);
-  sys(EXIT, 0, 0, 0);
+  sys(EXIT, changed ? 4 : 0, 0, 0);
 }
