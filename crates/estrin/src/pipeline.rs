@@ -172,14 +172,17 @@ pub(crate) fn map_entry(mut function: Function, machine: Machine) -> Function {
     function
 }
 
-/// A module with each expanded function's `NAME_map`.
+/// An expanded function, made legal. The serializer writes the loads and stores around it.
+pub(crate) fn legalize_for_spirv(function: &mut Function, flavor: Flavor) {
+    let context = Lowering { features: flavor.features(), entry: |function, _| function.clone() };
+    run(LOWERING, function, &context);
+}
+
+/// A module with each legal function's `NAME_map`.
 pub(crate) fn spirv_module(
-    mut functions: Vec<Function>,
+    functions: Vec<Function>,
     flavor: Flavor,
 ) -> Result<binary::Module, Error> {
-    // The serializer writes the loads and stores around the scalar function.
-    let context = Lowering { features: flavor.features(), entry: |function, _| function.clone() };
-    functions.iter_mut().for_each(|function| run(LOWERING, function, &context));
     timed("back end", || binary::serialize(functions, flavor)).map_err(Error::without_source)
 }
 

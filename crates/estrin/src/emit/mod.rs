@@ -76,6 +76,7 @@ impl Program {
             pipeline::expand(function, options).map_err(|error| self.error(error))?;
         }
         if let Some(flavor) = options.target.flavor()? {
+            functions.iter_mut().for_each(|it| pipeline::legalize_for_spirv(it, flavor));
             let module = pipeline::spirv_module(functions, flavor)?;
             return Ok(match format {
                 Format::Assembly => module.to_string().into_bytes(),

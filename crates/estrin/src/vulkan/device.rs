@@ -103,6 +103,10 @@ impl Device {
         chosen.ok_or_else(|| Error::new("the Vulkan device is gone"))
     }
 
+    pub fn is_lavapipe(&self) -> bool {
+        self.name.starts_with("llvmpipe")
+    }
+
     pub fn max_buffers(&self) -> usize {
         let limits = &self.properties.limits;
         (limits.max_per_stage_descriptor_storage_buffers)

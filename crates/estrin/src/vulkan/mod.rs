@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 mod device;
+mod lavapipe;
 mod pipeline;
 
 use std::sync::{Mutex, OnceLock, PoisonError};
@@ -11,7 +12,7 @@ use ash::vk;
 use estrin_ir::Function;
 use estrin_spirv::binary::{self, Buffers, Flavor, FloatControls, PACKED_MULTIPLE, WORKGROUP_SIZE};
 
-use crate::pipeline::timed;
+use crate::pipeline::{legalize_for_spirv, spirv_module, timed};
 use crate::{DType, Error};
 use device::Device;
 pub(crate) use device::find as find_device;
@@ -22,7 +23,7 @@ const BUFFER_BYTES: usize = 16 << 20;
 
 pub(crate) struct Shader {
     pipeline: Mutex<Pipeline>,
-    /// The size of an element of each input, and then of each output.
+    /// The size of an element of each input, of each output, and then of any canary.
     sizes: Vec<usize>,
     input_count: usize,
     buffers: Buffers,
@@ -33,17 +34,22 @@ pub(crate) struct Shader {
 impl Shader {
     /// `function` is expanded. Without an `index`, the best device runs it.
     pub fn new(
-        function: Function,
+        mut function: Function,
         [inputs, outputs]: [&[DType]; 2],
         index: Option<u32>,
     ) -> Result<Shader, Error> {
         let device = Device::choose(index)?;
-        let sizes: Vec<usize> = inputs.iter().chain(outputs).map(|dtype| dtype.size()).collect();
+        let controls = device.float_controls();
+        legalize_for_spirv(&mut function, Flavor::Vulkan { buffers: Buffers::Separate, controls });
+        let mut sizes: Vec<usize> = inputs.iter().chain(outputs).map(|it| it.size()).collect();
+        if device.is_lavapipe() {
+            lavapipe::check_nesting(&function)?;
+            sizes.extend(lavapipe::add_canary(&mut function).then_some(DType::I32.size()));
+        }
         let buffers =
             if sizes.len() > device.max_buffers() { Buffers::Packed } else { Buffers::Separate };
-        let flavor = Flavor::Vulkan { buffers, controls: device.float_controls() };
         let entry = binary::entry_name(&function);
-        let module = crate::pipeline::spirv_module(vec![function], flavor)?;
+        let module = spirv_module(vec![function], Flavor::Vulkan { buffers, controls })?;
 
         let row_bytes = sizes.iter().sum::<usize>().max(1);
         let capacity = (BUFFER_BYTES / row_bytes).min(device.max_groups() * WORKGROUP_SIZE);
@@ -87,8 +93,8 @@ impl Shader {
                 // SAFETY: the input has `count` elements, and is no part of the device's memory.
                 unsafe { array.add(start * size).copy_to(room.as_mut_ptr(), room.len()) };
             }
-            if let Err(code) = pipeline.dispatch(length) {
-                _ = self.failure.set(failed("run the shader")(code));
+            if let Err(error) = self.dispatch(&mut pipeline, arrays.len(), length) {
+                _ = self.failure.set(error);
                 return;
             }
             for ((array, size), offset) in parts().skip(self.input_count) {
@@ -97,6 +103,12 @@ impl Shader {
                 unsafe { array.add(start * size).copy_from(results.as_ptr(), results.len()) };
             }
         }
+    }
+
+    fn dispatch(&self, pipeline: &mut Pipeline, arrays: usize, length: usize) -> Result<(), Error> {
+        pipeline.dispatch(length).map_err(failed("run the shader"))?;
+        let Some(canary) = self.offsets(length).nth(arrays) else { return Ok(()) };
+        lavapipe::check_canary(&pipeline.memory()[canary..][..length * self.sizes[arrays]])
     }
 
     /// Where each array begins in the device's memory, in a dispatch of `length` elements.

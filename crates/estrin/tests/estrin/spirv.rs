@@ -129,6 +129,70 @@ fn constant_zeros_are_not_folded() {
     }
 }
 
+/// 1 plus the sum of `i * x` for each `i` below `end`.
+fn series(end: &str) -> String {
+    format!(
+        "func.func @f(%x: f64, %n: i32) -> f64 {{
+           %0 = arith.constant 0 : i32
+           %1 = arith.constant 1 : i32
+           %3 = arith.constant 3 : i32
+           %one = arith.constant 1.0 : f64
+           %r = scf.for %i = %0 to {end} step %1 iter_args(%sum = %one) -> f64 : i32 {{
+             %k = arith.sitofp %i : i32 to f64
+             %term = arith.mulf %k, %x : f64
+             %next = arith.addf %sum, %term : f64
+             scf.yield %next : f64
+           }}
+           return %r : f64
+         }}"
+    )
+}
+
+fn run_file_words(arguments: &str) -> Vec<&str> {
+    let words = ["estrin run f.mlir", ON_LAVAPIPE, arguments];
+    words.into_iter().flat_map(str::split_whitespace).collect()
+}
+
+#[test]
+fn a_counter_does_not_become_a_constant_zero() {
+    let printed = Folder::new().write("f.mlir", series("%3")).succeed(&run_file_words("inf 0"));
+    assert_eq!(printed.trim(), "nan");
+}
+
+#[test]
+fn the_limits_of_lavapipe_are_errors_and_not_wrong_results() {
+    let folder = Folder::new();
+    folder.write("f.mlir", series("%n"));
+    assert_eq!(folder.succeed(&run_file_words("2 60000")).trim(), "3599940001.0");
+    folder.fail(&run_file_words("2 70000"), 1, "ended a loop early");
+
+    // Level `k` is entered if `x` is above `k`, and takes what the next one gives from `x`.
+    let nested = |depth: usize| {
+        let open = |k| {
+            format!(
+                "%k{k} = arith.constant {k}.0 : f64
+                 %c{k} = arith.cmpf ogt, %x, %k{k} : f64
+                 %r{k} = scf.if %c{k} -> f64 {{\n"
+            )
+        };
+        let close = |k: usize| {
+            format!(
+                "%s{k} = arith.negf %r{} : f64
+                 %t{k} = arith.addf %s{k}, %x : f64
+                 scf.yield %t{k} : f64 }} else {{ scf.yield %k{k} : f64 }}\n",
+                k + 1
+            )
+        };
+        let (opened, closed): (String, String) =
+            ((0..depth).map(open).collect(), (0..depth).rev().map(close).collect());
+        let innermost = format!("%r{depth} = math.sqrt %x : f64");
+        format!("func.func @f(%x: f64) -> f64 {{\n{opened}{innermost}\n{closed}return %r0 : f64 }}")
+    };
+    let right = folder.write("f.mlir", nested(78)).succeed(&["estrin", "run", "f.mlir", "0:80:9"]);
+    assert_eq!(folder.succeed(&run_file_words("0:80:9")), right);
+    folder.write("f.mlir", nested(90)).fail(&run_file_words("1"), 1, "too deeply for lavapipe");
+}
+
 #[test]
 fn a_long_array_takes_several_dispatches() {
     let kernel = on_lavapipe("x + y, x > y", &[DType::F64, DType::F64]);

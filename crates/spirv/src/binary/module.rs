@@ -19,8 +19,9 @@ macro_rules! operands {
             Literal(u32),
             Number(Scalar),
             Text(Box<str>),
-            /// An empty set of hints for a function, a branch or a loop.
+            /// An empty set of hints for a function or a branch.
             NoControl,
+            DontUnroll,
             $($enumerant($enumerant),)*
         }
 
@@ -263,6 +264,7 @@ fn encode(operand: &Operand, words: &mut Vec<u32>) {
             bytes.resize((bytes.len() + 1).next_multiple_of(4), 0);
             words.extend(bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes));
         }
+        Operand::DontUnroll => words.push(spirv::LoopControl::DONT_UNROLL.bits()),
         _ => words.push(operand.enumerant().map_or(0, |(number, _)| number)),
     }
 }

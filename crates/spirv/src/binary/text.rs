@@ -30,6 +30,7 @@ impl fmt::Display for Operand {
             Operand::Text(text) => {
                 write!(f, "\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
             }
+            Operand::DontUnroll => f.write_str("DontUnroll"),
             _ => match self.enumerant() {
                 Some((_, name)) => write!(f, "{name:?}"),
                 None => f.write_str("None"),
