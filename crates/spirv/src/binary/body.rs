@@ -232,8 +232,8 @@ impl<'a> Body<'a> {
         // Without the decoration a driver also reassociates, which `contract` does not allow.
         let is_free =
             self.fusible.contains(&op) || ir[op].flags.contains(Flags::CONTRACT | Flags::REASSOC);
-        let may_round = matches!(instruction.form(), Form::Same(_)) || opcode == Op::FConvert;
-        if result.is_float() && may_round && !is_free && self.flavor != Flavor::OpenCl {
+        let is_arithmetic = result.is_float() && matches!(instruction.form(), Form::Same(_));
+        if is_arithmetic && !is_free && self.flavor != Flavor::OpenCl {
             self.module.decorate(list![id, Decoration::NoContraction]);
         }
         self.forbids_contraction |= matches!(opcode, Op::FAdd | Op::FSub | Op::FMul)

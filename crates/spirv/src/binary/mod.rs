@@ -79,20 +79,17 @@ fn is_exact_anywhere(shape: OpShape) -> bool {
     match shape.opcode {
         MulI | DivSI | DivUI | RemUI | ShlI | ShrSI | ShrUI | CmpI | Lookup => true,
         AbsI | MinSI | MaxSI | MinUI | MaxUI | FPToSI | FPToUI => true,
-        Ctpop | Ctlz | MulUIExtended | MulSIExtended => shape.operand == Type::I32,
-        SIToFP | UIToFP => true,
+        Ctpop | MulUIExtended | MulSIExtended => shape.operand == Type::I32,
+        // Mesa merges this one with a narrowing after it, and so rounds once for twice.
+        SIToFP | UIToFP => (shape.operand, shape.result) != (Type::I64, Type::F64),
         _ => false,
     }
 }
 
 fn is_exact_in_opencl(shape: OpShape) -> bool {
     use Opcode::*;
-    match shape.opcode {
-        Fma | Floor | Ceil | Round | RoundEven => true,
-        // The dialect has no instruction for the first, and pocl lacks the others.
-        Ctlz | MulUIExtended | MulSIExtended => false,
-        _ => is_exact_anywhere(shape),
-    }
+    matches!(shape.opcode, Fma | Floor | Ceil | Round | RoundEven | SIToFP | UIToFP)
+        || is_exact_anywhere(shape)
 }
 
 pub fn entry_name(function: &Function) -> String {
