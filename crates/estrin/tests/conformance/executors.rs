@@ -121,8 +121,8 @@ impl Executor {
         }
     }
 
-    pub fn runs_objects(&self) -> bool {
-        self.processor.is_some()
+    pub fn runs_elf(&self) -> bool {
+        self.processor.as_ref().is_some_and(|it| !matches!(it.emulator, Emulator::Node))
     }
 
     /// As for objects, but with what an assembler makes of our assembly.

@@ -118,7 +118,7 @@ fn main() {
             running(executor, "reproducible_programs", |it| it.suited(&REPRODUCIBLE_PROGRAMS)),
             running(executor, "outsized", |_| outsized::SUBJECTS.iter().collect()),
         ]);
-        if executor.runs_objects() {
+        if executor.runs_elf() {
             let check =
                 || Ok(executor.check_assembly(&executor.suited(&REPRODUCIBLE_PROGRAMS[..3]))?);
             trials.push(Trial::test(format!("assembly::{}", executor.name), check));

@@ -90,7 +90,8 @@ impl Processor {
     ) -> Result<Vec<u8>, String> {
         let runner = self.clang(folder, "runner.c", include_str!("runner.c"), arena.len())?;
         // A low image base, because the MIPS entry code builds 32-bit addresses.
-        let link = ["ld.lld-22", "--image-base=0x400000", "-o", "program", &runner];
+        let link =
+            ["ld.lld-22", "--image-base=0x400000", "--entry=_start", "-o", "program", &runner];
         run(command(folder, &link).args(objects))?;
         run(command(folder, &[qemu, "-cpu", cpu, "program"]).stdin(input(folder, arena)))
     }
