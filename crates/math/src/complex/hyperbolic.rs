@@ -58,23 +58,23 @@ fn sinh_or_cosh<'s>(z: Complex<'s>, parity: Parity) -> Complex<'s> {
     })
 }
 
-/// With `E = e^2|x| - 1`, this is `(±E (E + 2) + 4i (E + 1) cos y sin y) / (E^2 + 4 (E + 1) cos^2 y)`.
-/// No term is negative, so nothing cancels, even beside a pole.
+/// `(2 sinh 2x + 4i cos y sin y) / (4 sinh^2 x + 4 cos^2 y)`, in which nothing cancels, even beside
+/// a pole.
 pub(super) fn tanh(z: Complex) -> Complex {
     let ([x, y], [cos, sin]) = (z.parts(), turn(z.im).parts());
-    // E^2 is finite up to here, and long before it the real part is ±1.
-    let limit = x.by_type(21.0, 176.0);
+    // Up to here `e^2|x|` and its reciprocal are normal. Long before, the real part is ±1.
+    let limit = x.by_type(43.0, 354.0);
     let size = if x.is_approximate() { x.abs().at_most(limit) } else { x.abs() };
-    let excess = (size + size).unary(Opcode::Expm1);
-    let weight = excess.mul_add(4.0, 4.0) * cos;
-    let numerator = Complex { re: (excess * (excess + 2.0)).copysign(x), im: weight * sin };
-    let usual = numerator.over(excess.mul_add(excess, weight * cos));
+    let [double_sinh, sinh_squared] = sinh_terms(size);
+    let twist = cos * 4.0 * sin;
+    let numerator = Complex { re: double_sinh.copysign(x), im: twist };
+    let usual = numerator.over((cos * 4.0).mul_add(cos, sinh_squared));
     if x.is_approximate() {
         return usual;
     }
     usual.rarely(is_special(z, limit), || {
         let decay = (size.at_most(exp_limit(x)) * -2.0).unary(Opcode::Exp);
-        let im = x.as_written(|| cos * sin * 4.0 * decay);
+        let im = x.as_written(|| twist * decay);
         let far = Complex { re: x.like(1.0).copysign(x), im };
         let has_no_angle = is_not_finite(y);
         let mut result = far;
@@ -91,4 +91,17 @@ pub(super) fn tanh(z: Complex) -> Complex {
         }
         result
     })
+}
+
+/// `2 sinh 2x = E + R` and `4 sinh^2 x = E R`, where `E = e^2x - 1`, `R = E / (E + 1)` and `x >= 0`.
+fn sinh_terms(x: Expr) -> [Expr; 2] {
+    let excess = (x + x).unary(Opcode::Expm1);
+    let ratio = excess / (excess + 1.0);
+    let (sum, product) = (excess + ratio, excess * ratio);
+    if x.is_approximate() {
+        return [sum, product];
+    }
+    // As `E R = E - R`, each can also be had in the way that passes on less of the ratio's error.
+    let is_small = excess.lt(1.0);
+    [sum.unless(is_small, excess + excess - product), (excess - ratio).unless(is_small, product)]
 }

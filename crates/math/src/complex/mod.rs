@@ -13,9 +13,7 @@ mod power;
 mod roots;
 mod scaling;
 
-use estrin_ir::{
-    AttrData, Builder, Expr, Imm, MathFeatures, Op, Opcode, Scalar, Scope, Type, Value, Values,
-};
+use estrin_ir::{Builder, Expr, MathFeatures, Op, Opcode, Scope, Type, Value, Values};
 
 use number::Complex;
 
@@ -31,8 +29,8 @@ pub enum ComplexRange {
     Full,
 }
 
-/// The results of `op` in real ops, if it is a complex op other than `create`, `re`, `im` and
-/// `bitcast`. Parts that are wider than f64 have only the ops that need no recipe.
+/// The results of `op` in real ops, if it is a complex op that computes. Parts that are wider than
+/// f64 have only the ops that need no recipe.
 pub fn expand_complex(
     builder: &mut Builder,
     op: Op,
@@ -41,25 +39,14 @@ pub fn expand_complex(
 ) -> Option<Values> {
     use Opcode::*;
     let opcode = builder.ir[op].opcode;
+    let is_structural =
+        matches!(opcode, ComplexConst | ComplexCreate | ComplexRe | ComplexIm | ComplexBitcast);
+    if is_structural || opcode.dialect() != "complex" {
+        return None;
+    }
     let operands = Values::from_slice(builder.ir.operands(op));
-    let value = match opcode {
-        ComplexConst => constant(builder, op)?,
-        ComplexCreate | ComplexRe | ComplexIm | ComplexBitcast => return None,
-        _ if opcode.dialect() != "complex" => return None,
-        _ => builder.express(features, |scope| expand(scope, opcode, &operands, range))?,
-    };
+    let value = builder.express(features, |scope| expand(scope, opcode, &operands, range))?;
     Some(Values::from_slice(&[value]))
-}
-
-fn constant(builder: &mut Builder, op: Op) -> Option<Value> {
-    let Imm::Attr(attr) = builder.ir[op].imm else { return None };
-    let AttrData::Array(parts) = builder.ir.attr_data(attr) else { return None };
-    let [re, im] = [parts[0], parts[1]].map(|part| match *builder.ir.attr_data(part) {
-        AttrData::Float { ty, bits } if ty.bits() <= 64 => Some(Scalar::new(ty, bits as u64)),
-        _ => None,
-    });
-    let parts = [re?, im?].map(|part| builder.constant(part));
-    Some(builder.op(Opcode::ComplexCreate, &parts))
 }
 
 fn expand(scope: &Scope, opcode: Opcode, operands: &[Value], range: ComplexRange) -> Option<Value> {

@@ -102,8 +102,9 @@ pub(super) fn is_nan(x: Expr) -> Expr {
     x.cmpf(FloatPredicate::Uno, x)
 }
 
+/// Under `ninf` this tests for a NaN, where a comparison with infinity would be poison.
 pub(super) fn is_not_finite(x: Expr) -> Expr {
-    x.abs().cmpf(FloatPredicate::Uge, f64::INFINITY)
+    x.abs().exceeds(x.largest())
 }
 
 impl Add for Complex<'_> {

@@ -5,7 +5,7 @@ use estrin_math::ComplexRange;
 
 use crate::simplify::expand_with_ranges;
 
-/// Leaves no complex op but `create`, `re`, `im` and `bitcast`.
+/// Leaves no complex op but constants, `create`, `re`, `im` and `bitcast`.
 pub fn expand_complex(ir: &mut Ir, region: Region, range: ComplexRange, features: MathFeatures) {
     rewrite(ir, region, &mut |builder: &mut Builder, op| {
         estrin_math::expand_complex(builder, op, range, features)
