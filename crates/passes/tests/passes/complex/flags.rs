@@ -153,6 +153,11 @@ fn check_finite_results(opcode: Opcode, flag_sets: &[Flags], values: &[f64]) {
         }
         let tolerance = 1e-4 * want.iter().fold(1.0, |size, part| part.abs().max(size));
         for (flags, function) in &functions {
+            // The axes hold cuts of atan2. Either side is right without signed zeros, and scaling
+            // by a huge part may turn a tiny one into a zero.
+            let is_huge = point.iter().any(|part| part.abs() > 1e30);
+            let may_cross = opcode == ComplexAtan2 && (flags.contains(Flags::NSZ) || is_huge);
+            let tolerance = tolerance + if may_cross { std::f64::consts::TAU } else { 0.0 };
             let held = arguments.iter().map(|&argument| Some(vec![argument]));
             let mut values = function.arguments().iter().copied().zip(held).collect();
             let results = run_strictly(&function.ir, function.body(), &mut values);
