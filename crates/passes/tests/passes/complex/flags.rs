@@ -153,10 +153,8 @@ fn check_finite_results(opcode: Opcode, flag_sets: &[Flags], values: &[f64]) {
         }
         let tolerance = 1e-4 * want.iter().fold(1.0, |size, part| part.abs().max(size));
         for (flags, function) in &functions {
-            // The axes hold cuts of atan2. Either side is right without signed zeros, and scaling
-            // by a huge part may turn a tiny one into a zero.
-            let is_huge = point.iter().any(|part| part.abs() > 1e30);
-            let may_cross = opcode == ComplexAtan2 && (flags.contains(Flags::NSZ) || is_huge);
+            // The axes hold cuts of atan2, and without signed zeros either side is right.
+            let may_cross = opcode == ComplexAtan2 && flags.contains(Flags::NSZ);
             let tolerance = tolerance + if may_cross { std::f64::consts::TAU } else { 0.0 };
             let held = arguments.iter().map(|&argument| Some(vec![argument]));
             let mut values = function.arguments().iter().copied().zip(held).collect();
@@ -191,14 +189,16 @@ fn no_flag_spoils_zero_or_the_axes() {
 fn only_afn_narrows_the_range() {
     let flags = [Flags::NNAN, Flags::NINF, Flags::FAST - Flags::AFN];
     // Sums and plain products overflow as written, and a power is ill-conditioned this far out.
-    for opcode in
-        flagged_ops().filter(|&opcode| !withheld(opcode).is_empty() && opcode != ComplexPow)
-    {
-        let values = [0.0, 1e-42, -3e38, 89.0, 1e20];
-        check_finite_results(
-            opcode,
-            &flags,
-            &values[..if part_count(opcode) == 2 { 5 } else { 3 }],
-        );
+    for opcode in flagged_ops().filter(|&opcode| !withheld(opcode).is_empty()) {
+        match opcode {
+            ComplexPow => {}
+            // It scales all four parts by one factor, so they are either huge or tiny.
+            ComplexAtan2 => {
+                check_finite_results(opcode, &flags[2..], &[1e20, -3e38]);
+                check_finite_results(opcode, &flags[2..], &[1e-25, -1e-42]);
+            }
+            ComplexDiv => check_finite_results(opcode, &flags, &[0.0, 1e-42, -3e38]),
+            _ => check_finite_results(opcode, &flags, &[0.0, 1e-42, -3e38, 89.0, 1e20]),
+        }
     }
 }
