@@ -4,3 +4,4 @@ mod complex;
 mod entry;
 mod files;
 mod legalize;
+mod spirv;

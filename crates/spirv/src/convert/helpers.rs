@@ -121,6 +121,20 @@ impl Context<'_, '_> {
         self.emit(Bitcast, Some(ty), (), &[x])
     }
 
+    /// `magnitude` with the sign of `x`, or with either if that is NaN. Without an integer as wide
+    /// as `x`, its sign is read from an f32.
+    pub fn with_sign(&mut self, magnitude: Value, x: Value) -> Value {
+        if self.reaches_bits() {
+            return self.build(Opcode::CopySign, None, Imm::None, &[magnitude, x]);
+        }
+        let like = self.operand_type();
+        let [float, int] = [Type::F32, Type::I32].map(|ty| self.builder.ir.with_element(like, ty));
+        let single = self.emit(FConvert, Some(float), (), &[x]);
+        let bits = self.emit(Bitcast, Some(int), (), &[single]);
+        let (zero, negated) = (self.constant(Some(int), 0), self.op(FNegate, &[magnitude]));
+        self.choose(SLessThan, [bits, zero], negated, magnitude)
+    }
+
     pub fn sign_mask(&mut self) -> Value {
         let ty = self.bits_type();
         self.constant(Some(ty), i64::MIN >> (64 - self.held_width()))
@@ -211,7 +225,7 @@ impl Context<'_, '_> {
 
         let halved = self.op(FMul, &[y, half]);
         let [floor, halved_floor] = [y, halved].map(|it| self.op(GlFloor, &[it]));
-        let of_odd = self.build(Opcode::CopySign, None, Imm::None, &[magnitude, x]);
+        let of_odd = self.with_sign(magnitude, x);
         let of_whole = self.choose(FOrdEqual, [halved, halved_floor], magnitude, of_odd);
         let of_negative = self.choose(FOrdEqual, [base, infinity], magnitude, nan);
         let of_fraction = self.choose(FOrdLessThan, [x, zero], of_negative, magnitude);

@@ -39,7 +39,8 @@ files!(
     approximate,
     arith_expand,
     math_expand,
-    small_passes
+    small_passes,
+    spirv
 );
 
 fn directives<'text>(piece: &'text str, name: &str) -> Vec<&'text str> {
@@ -111,7 +112,7 @@ fn check_file(text: &str) {
         }
         printed.extend(output.contains("module").then_some(output));
     }
-    assert_upstream_accepts(&printed.join(SEPARATOR));
+    reprinted_by_upstream(&printed.join(SEPARATOR));
 }
 
 fn compare(before: &Function, after: &Function, ulps: Option<f64>) {
@@ -131,15 +132,17 @@ fn compare(before: &Function, after: &Function, ulps: Option<f64>) {
     }
 }
 
-fn assert_upstream_accepts(text: &str) {
+/// What `mlir-opt-22` prints for a text that it must accept.
+pub fn reprinted_by_upstream(text: &str) -> String {
     let mut upstream = Command::new("mlir-opt-22")
         .args(["--split-input-file", "--allow-unregistered-dialect"])
         .stdin(Stdio::piped())
-        .stdout(Stdio::null())
+        .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .spawn()
         .expect("scripts/test installs mlir-opt-22");
     upstream.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
     let outcome = upstream.wait_with_output().unwrap();
     assert!(outcome.status.success(), "{}", String::from_utf8_lossy(&outcome.stderr));
+    String::from_utf8(outcome.stdout).unwrap()
 }
