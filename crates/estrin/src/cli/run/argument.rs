@@ -22,7 +22,7 @@ impl<'w> Given<'w> {
         let is_name = |name: &str| !name.is_empty() && !name.contains(['/', '\\']);
         match word.to_str().and_then(|text| text.split_once('=')) {
             Some((name, value)) if is_name(name) && !Path::new(word).is_file() => {
-                Given { name: Some(name.strip_prefix('%').unwrap_or(name)), value: value.as_ref() }
+                Given { name: Some(name.trim().trim_start_matches('%')), value: value.as_ref() }
             }
             _ => Given { name: None, value: word },
         }
