@@ -137,7 +137,7 @@ impl Cost {
 }
 
 /// An op's share of the core's time, counted in simple ops, and its latency in cycles.
-fn timing(opcode: Opcode, ty: Type) -> (f32, f32) {
+pub fn timing(opcode: Opcode, ty: Type) -> (f32, f32) {
     use Opcode::*;
     match opcode {
         Bitcast | NegF | Return | Yield => (0.0, 0.0),

@@ -2,12 +2,14 @@
 //!
 //! Interleaving hides latency, and how far it can go depends on the registers that one part takes.
 //! So an op waits until it is needed, unless it is the last user of a value, which it then frees.
+//! The longest chain goes first. Letting independent chains take turns was measured, and gains nothing.
 
 use cranelift_entity::SecondaryMap;
-use estrin_ir::{Block, Function, Ir, Op, Opcode};
+use estrin_ir::{Block, Function, Ir, Op, Opcode, Type};
 use smallvec::SmallVec;
 
 use super::captures::Captures;
+use super::interleave::timing;
 use super::speculate::is_doubt;
 
 pub fn schedule(function: &mut Function) {
@@ -26,6 +28,7 @@ pub fn schedule(function: &mut Function) {
 struct Node {
     /// The nodes whose results it reads, with the end of the longest chain last.
     inputs: SmallVec<[u32; 4]>,
+    /// The cycles until its result is ready.
     depth: u32,
     /// How many of its users are not yet placed, and the exclusive or of their indices.
     users_left: u32,
@@ -61,8 +64,10 @@ impl<'a> Graph<'a> {
             let mut inputs: SmallVec<_> = producers.filter(local).map(|at| positions[at]).collect();
             inputs.sort_unstable_by_key(|&input: &u32| (nodes[input as usize].depth, !input));
             inputs.dedup();
-            let depth = inputs.last().map_or(0, |&deepest| nodes[deepest as usize].depth) + 1;
-            nodes.push(Node { inputs, depth, ..Node::default() });
+            let depth = inputs.last().map_or(0, |&deepest| nodes[deepest as usize].depth);
+            let ty = ir.results(op).next().map_or(Type::I1, |result| ir.ty(result));
+            let latency = timing(ir[op].opcode, ty).1 as u32;
+            nodes.push(Node { inputs, depth: depth + latency, ..Node::default() });
         }
         Graph { ir, ops, nodes, placed: 0 }
     }

@@ -152,7 +152,9 @@ impl Machine {
                         |(&name, lanes): (_, &Lanes)| Scalar::new(ir.ty(name).lane(), lanes[lane]);
                     let scalars: Vec<_> =
                         ir.operands(op).iter().zip(operands).map(scalar).collect();
-                    evaluate(opcode, imm, &scalars, ty.lane()).unwrap_or_else(|| panic!("{opcode:?}"))[0].bits
+                    evaluate(opcode, imm, &scalars, ty.lane())
+                        .unwrap_or_else(|| panic!("{opcode:?}"))[0]
+                        .bits
                 };
                 each(&|lane| if lane < operands[0].len() { compute(lane) } else { junk })
             }
