@@ -1,0 +1,1 @@
+"""estrin beside its peers. `scripts/bench-peers` installs them and runs this."""
