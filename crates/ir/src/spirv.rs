@@ -197,7 +197,7 @@ instructions! {
     ClRound "spirv.CL.round": Cl(55), Same(1);
     ClRsqrt "spirv.CL.rsqrt": Cl(56), Same(1);
     ClSin "spirv.CL.sin": Cl(57), Same(1);
-    ClSinh "spirv.CL.sinh": Cl(60), Same(1);
+    ClSinh "spirv.CL.sinh": Cl(59), Same(1);
     ClSqrt "spirv.CL.sqrt": Cl(61), Same(1);
     ClTan "spirv.CL.tan": Cl(62), Same(1);
     ClTanh "spirv.CL.tanh": Cl(63), Same(1);
