@@ -10,7 +10,6 @@ use estrin_ir::Diagnostic;
 #[derive(Debug, Default)]
 pub(crate) struct Source {
     pub text: String,
-    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub path: Option<String>,
 }
 

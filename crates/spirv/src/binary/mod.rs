@@ -25,6 +25,7 @@ pub const PACKED_MULTIPLE: usize = 256;
 const MAX_NESTING: usize = 1023;
 const MAX_IDS: u32 = 4_194_303;
 const MAX_PARAMETERS: usize = 255;
+const MAX_NAME_BYTES: usize = 65_535;
 const MAX_VARIABLES: usize = 65_535;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,8 +89,12 @@ fn is_exact_anywhere(shape: OpShape) -> bool {
 
 fn is_exact_in_opencl(shape: OpShape) -> bool {
     use Opcode::*;
-    matches!(shape.opcode, Fma | Floor | Ceil | Round | RoundEven | SIToFP | UIToFP)
-        || is_exact_anywhere(shape)
+    match shape.opcode {
+        Fma | Floor | Ceil | Round | RoundEven | SIToFP | UIToFP => true,
+        // pocl 7.1 cannot build these, and a kernel has 64-bit products anyway.
+        MulUIExtended | MulSIExtended => false,
+        _ => is_exact_anywhere(shape),
+    }
 }
 
 pub fn entry_name(function: &Function) -> String {
@@ -125,6 +130,9 @@ fn multiply_low_halves(builder: &mut Builder, op: Op) -> Option<estrin_ir::Value
 
 fn check_limits(function: &Function, flavor: Flavor) -> Result<(), Diagnostic> {
     let Function { name, signature, .. } = function;
+    if entry_name(function).len() > MAX_NAME_BYTES {
+        return Err(Diagnostic::new("the function's name is too long for SPIR-V"));
+    }
     // The test of the length is one more level, and the length one more parameter.
     if nesting(&function.ir, function.region) >= MAX_NESTING {
         return Err(Diagnostic::new(format!("`{name}` nests too deeply for SPIR-V"))
