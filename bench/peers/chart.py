@@ -39,7 +39,8 @@ def _panel(left: float, title: str, rows: list[Row], ticks: range) -> Iterator[s
         return left + (doublings - ticks[0]) / (len(ticks) - 1) * (PANEL - LABELS - 20)
 
     yield _text(left, TOP - 10, title, 'font-size="13" font-weight="bold"')
-    for tick in ticks:
+    every = math.ceil(len(ticks) / 7)
+    for tick in (it for it in ticks if it % every == 0):
         yield _box(x(tick) - 0.5, TOP, 1, PLOT, "#ddd" if tick else "#333")
         yield _text(x(tick), TOP + PLOT + 16, f"{2.0**tick:g}×", 'text-anchor="middle"')
     for index, row in enumerate(rows):

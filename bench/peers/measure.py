@@ -86,7 +86,7 @@ def _workload_rows(programs: list[Program]) -> Iterator[Row]:
             if not all(map(accuracy.agrees, results(kernel, program, inputs), want)):
                 row.wrong.append(label)
         row.compile_ms = {tier: _compile_ms(program, tier) for tier in TIERS}
-        row.jax_compile_ms = jax_first_call_ms(program) if program.formula else None
+        row.jax_compile_ms = jax_first_call_ms(program) if "JAX" in kernels else None
         yield row
 
 

@@ -1,0 +1,1 @@
+"""The benchmarks. Each has a command in `scripts/`."""

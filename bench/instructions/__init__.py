@@ -1,0 +1,1 @@
+"""The instructions that estrin and clang execute for the same expanded function."""
