@@ -19,6 +19,7 @@ pub struct Open {
     /// Where the results or the carried values go.
     places: Vec<Option<Place>>,
     orphans: Vec<VReg>,
+    outer_carrying: RegSet,
     /// The second arm is cold, and the code around it is not.
     leaves_hot_path: bool,
 }
@@ -41,6 +42,7 @@ impl Allocator<'_> {
             scope: None,
             places: Vec::new(),
             orphans: Vec::new(),
+            outer_carrying: self.state.carrying,
             leaves_hot_path: false,
         }
     }
@@ -187,6 +189,7 @@ impl Allocator<'_> {
         let the_loop = &mut self.state.live.constructs[open.construct];
         open.orphans = std::mem::take(&mut the_loop.kept_alive);
         let the_loop = the_loop.clone();
+        self.state.carrying = locked;
         self.state.settle_residents(&the_loop);
         self.loops.push((the_loop.end, self.state.holders.clone()));
         if the_loop.height == 0 && !self.state.in_cold_code {
@@ -234,6 +237,7 @@ impl Allocator<'_> {
         let moves = self.moves_to(&head, &open.places, &inst.operands);
         self.state.move_together(moves, head.busy);
         self.state.steps.push(Step::Jump(open.label));
+        self.state.carrying = open.outer_carrying;
         self.join(&mut open, inst);
     }
 }

@@ -59,6 +59,8 @@ pub struct State<'a> {
     pub holders: Holders,
     pub steps: Vec<Step>,
     pub touched: RegSet,
+    /// The registers of the innermost loop's carried values, which their next values will want.
+    pub carrying: RegSet,
     pub frame_bytes: u32,
     /// No slot that holds a value reaches above this.
     pub slots_end: u32,
@@ -93,6 +95,7 @@ impl<'a> State<'a> {
             holders: Holders { busy: RegSet::default(), values: [VReg::new(0); Reg::COUNT] },
             steps: Vec::with_capacity(body.insts.len() * 5 / 4),
             touched: RegSet::default(),
+            carrying: RegSet::default(),
             frame_bytes: base,
             slots_end: base,
             values: body.vregs.values().map(|data| at_source(data.source)).collect(),
@@ -181,7 +184,8 @@ impl<'a> State<'a> {
         let free = free.in_class(self.class(value)?);
         let unsaved = self.registers.preserved.without(self.touched);
         let hint = self.hint(value).filter(|&reg| free.contains(reg));
-        hint.or_else(|| free.without(unsaved).first()).or_else(|| free.first())
+        let cheap = free.without(unsaved);
+        hint.or(cheap.without(self.carrying).first()).or(cheap.first()).or(free.first())
     }
 
     /// An empty register for `value`, made by evicting another if need be.
