@@ -154,11 +154,14 @@ def small_calls() -> None:
     for workload in workloads():
         inputs = workload.inputs(8)
         calls = {tool: partial(make(), *inputs) for tool, make in able(workload).items()}
-        calls["np.add"] = partial(np.add, inputs[0], inputs[0])
+        # NumPy's own machinery is slower for two results than for one.
+        real, is_pair = inputs[0].real.copy(), isinstance(calls["estrin"](), tuple)
+        calls["built-in"] = partial(np.modf, real) if is_pair else partial(np.add, real, real)
         rows[workload.name] = race(calls, rounds=20, repeats=200)
     table("A call on 8 elements, µs", rows, 1e6)
-    slower = ratios(rows, "estrin", "np.add")
-    print(f"\n{statistics.median(slower):.1f} times `np.add`, at most {max(slower):.1f}.")
+    slower = ratios(rows, "estrin", "built-in")
+    print(f"\n{statistics.median(slower):.1f} times the built-in, at most {max(slower):.1f}.")
+    print("The built-in ufunc is `np.add`, or `np.modf` beside a kernel with two results.")
 
 
 def bare_map(workload: Workload, arrays: Sequence[Any], folder: str) -> Callable[[], None]:

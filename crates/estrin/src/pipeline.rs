@@ -16,7 +16,7 @@ use estrin_spirv::binary::{self, Flavor};
 use crate::{Error, Options};
 
 /// The most ops that a function may be expected to have once its math is expanded.
-const MAX_EXPANDED_OPS: usize = 4_000_000;
+const MAX_EXPANDED_OPS: usize = 2_000_000;
 
 struct Pass<Context: 'static> {
     name: &'static str,

@@ -7,7 +7,7 @@ use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyComplex, PyDict, PyFloat, PyInt, PyTuple};
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use crate::ufunc::Loop;
 
@@ -39,6 +39,19 @@ fn key(arguments: &Bound<PyTuple>) -> Option<Key> {
     arguments.iter().map(code).collect()
 }
 
+/// The arrays of `out=`, unless there is another keyword or anything else in it.
+fn plain_outputs<'py>(
+    keywords: Option<&Bound<'py, PyDict>>,
+) -> Option<SmallVec<[Bound<'py, PyAny>; 2]>> {
+    let Some(keywords) = keywords.filter(|it| !it.is_empty()) else { return Some(SmallVec::new()) };
+    let out = keywords.get_item(intern!(keywords.py(), "out")).ok()??;
+    let outputs: SmallVec<_> = match out.cast_exact::<PyTuple>() {
+        Ok(tuple) => tuple.iter().collect(),
+        Err(_) => smallvec![out],
+    };
+    (keywords.len() == 1 && outputs.iter().all(|it| plain_array(it).is_some())).then_some(outputs)
+}
+
 /// Whether NumPy would hand a large call to the loop in pieces, each too small for threads.
 fn is_large_and_ragged<'py>(
     found: &Loop,
@@ -64,16 +77,10 @@ impl Dispatcher {
         keywords: Option<&Bound<PyDict>>,
     ) -> Option<Py<Loop>> {
         let py = arguments.py();
-        let out = match keywords.filter(|keywords| !keywords.is_empty()) {
-            Some(keywords) => {
-                let out = keywords.get_item(intern!(py, "out")).ok()??;
-                Some((keywords.len() == 1 && plain_array(&out).is_some()).then_some(out)?)
-            }
-            None => None,
-        };
+        let outputs = plain_outputs(keywords)?;
         let key = key(arguments)?;
         let found = self.loops.try_read().ok()?.get(&key)?.clone_ref(py);
-        (!is_large_and_ragged(found.get(), arguments.iter().chain(out))).then_some(found)
+        (!is_large_and_ragged(found.get(), arguments.iter().chain(outputs))).then_some(found)
     }
 }
 

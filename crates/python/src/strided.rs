@@ -56,9 +56,8 @@ impl Operand {
         let stays_in_its_element = self.stride == other.stride && high - low <= self.stride.abs();
         let direction = self.stride.signum();
         let runs_ahead = lead * direction > 0 && other.stride * direction >= self.stride.abs();
-        if own.end <= others.start || others.end <= own.start {
-            Order::Any
-        } else if stays_in_its_element && (is_input || lead != 0) {
+        let are_apart = own.end <= others.start || others.end <= own.start;
+        if are_apart || (stays_in_its_element && (is_input || lead != 0)) {
             Order::Any
         } else if runs_ahead && is_input {
             Order::Blocks
