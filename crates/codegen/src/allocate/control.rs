@@ -3,7 +3,7 @@
 use super::moves::Move;
 use super::state::{Holders, Scope};
 use super::{Allocator, Label, Placed, Step};
-use crate::machine::{Inst, Place, RegSet, VReg};
+use crate::machine::{Inst, Kind, Place, RegSet, VReg};
 
 /// Registers of each class that carried values leave to a loop's body.
 const WORKING_REGISTERS: usize = 4;
@@ -190,13 +190,26 @@ impl Allocator<'_> {
         open.orphans = std::mem::take(&mut the_loop.kept_alive);
         let the_loop = the_loop.clone();
         self.state.carrying = locked;
-        self.state.settle_residents(&the_loop);
+        if !self.state.in_cold_code && !self.is_mostly_an_inner_loop(open.construct) {
+            self.state.settle_residents(&the_loop);
+        }
         self.loops.push((the_loop.end, self.state.holders.clone()));
         if the_loop.height == 0 && !self.state.in_cold_code {
             self.state.steps.push(Step::AlignLoop);
         }
         self.state.steps.push(Step::Label(open.label));
         self.open.push(open);
+    }
+
+    /// Such a loop leaves the choice of residents to the inner one.
+    fn is_mostly_an_inner_loop(&self, construct: usize) -> bool {
+        let constructs = &self.state.live.constructs[construct..];
+        let span = |index: usize| constructs[index].end - constructs[index].start;
+        (1..constructs.len().min(3)).any(|index| {
+            let first = &self.state.body.insts[constructs[index].start as usize];
+            let is_inside = constructs[index].end < constructs[0].end;
+            is_inside && matches!(first.kind, Kind::Loop) && 4 * span(index) > 3 * span(0)
+        })
     }
 
     /// Gives a carried value its place, and its first value there.

@@ -63,6 +63,8 @@ const MAX_OPS: u32 = 1200;
 const WORTHWHILE: f32 = 0.97;
 /// How many ops a core looks ahead for work that is ready.
 const WINDOW: f32 = 64.0;
+/// Chains that lie farther apart than this in one part do not overlap, even if they could.
+const CHAIN_WINDOW: usize = 20;
 const OPS_PER_CYCLE: f32 = 3.0;
 const LOOP_OVERHEAD_CYCLES: f32 = 1.0;
 /// What a store and a reload cost.
@@ -199,12 +201,16 @@ impl Model<'_> {
     /// Outer values count as ready: an inner block is walked before the one that holds it.
     fn longest_chain(&mut self, block: Block, latencies: impl Iterator<Item = f32>) -> f32 {
         let ir = &self.function.ir;
-        let mut end = 0.0;
-        for (&op, latency) in ir.ops(block).iter().zip(latencies) {
+        let (mut end, mut starts) = (0.0, [0.0; CHAIN_WINDOW]);
+        let timed =
+            ir.ops(block).iter().zip(latencies).filter(|&(&op, _)| ir[op].opcode != Opcode::Const);
+        for (index, (&op, latency)) in timed.enumerate() {
             // A predicted branch waits for nothing but its usual values.
             let is_rare = ir[op].opcode == Opcode::Rare;
             let inputs = self.captures.inputs(ir, op).skip(usize::from(is_rare));
-            end = inputs.map(|input| self.ready[input]).fold(0.0, f32::max) + latency;
+            let start = &mut starts[index % CHAIN_WINDOW];
+            *start = inputs.map(|input| self.ready[input]).fold(*start, f32::max);
+            end = *start + latency;
             ir.results(op).for_each(|result| self.ready[result] = end);
         }
         end
