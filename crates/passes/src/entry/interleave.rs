@@ -9,6 +9,7 @@ use estrin_ir::{Block, Features, Function, Ir, Op, Opcode, Type, Value, deeper};
 
 use super::captures::Captures;
 use super::pressure::Pressure;
+use super::speculate::waits_for_lanes;
 use super::varying::Varying;
 
 /// The elements that one trip of the loop computes.
@@ -71,6 +72,8 @@ const LOOP_OVERHEAD_CYCLES: f32 = 1.0;
 const SPILL_CYCLES: f32 = 2.0;
 /// Registers for temporaries, and for constants that cannot be memory operands.
 const RESERVED_REGISTERS: u32 = 1;
+/// How much longer a loop waits for its slowest lane with each further part.
+const STRAGGLING: f32 = 0.4;
 /// How often an inner loop is taken to run.
 pub const TRIPS: f32 = 16.0;
 
@@ -120,6 +123,7 @@ struct Cost {
     latency: f32,
     /// Whether an inner loop keeps the core from starting on the next batch early.
     has_loop: bool,
+    waits_for_lanes: bool,
 }
 
 impl Cost {
@@ -134,7 +138,8 @@ impl Cost {
             spills += excess.saturating_sub(spilled) as f32 * boundary.weight * SPILL_CYCLES;
             spilled = excess;
         }
-        (busy.hypot(waiting) + spills + LOOP_OVERHEAD_CYCLES) / parts as f32
+        let straggling = if self.waits_for_lanes { STRAGGLING * (parts - 1) as f32 } else { 0.0 };
+        (busy.hypot(waiting) + spills + LOOP_OVERHEAD_CYCLES) * (1.0 + straggling) / parts as f32
     }
 }
 
@@ -180,6 +185,7 @@ impl Model<'_> {
             cost.ops += width;
             cost.work += work * width as f32;
             let is_loop = ir[op].opcode == Opcode::While;
+            cost.waits_for_lanes |= is_loop && waits_for_lanes(ir, op);
             for &region in ir.regions(op) {
                 let inner = deeper(|| self.block(ir.entry(region)));
                 let trips = match ir[op].opcode {
@@ -190,7 +196,9 @@ impl Model<'_> {
                 cost.ops += inner.ops;
                 cost.work += trips * inner.work;
                 cost.has_loop |= is_loop || inner.has_loop && trips > 0.0;
-                latency += trips * inner.latency;
+                cost.waits_for_lanes |= inner.waits_for_lanes && trips > 0.0;
+                // A core runs ahead of a loop's test, so its two regions overlap.
+                latency = latency.max(trips * inner.latency);
             }
             latencies.push(latency);
         }

@@ -42,7 +42,8 @@ fn lanes_of(ir: &Ir, condition: Value) -> Option<Value> {
     Some(ir.operands(test)[0])
 }
 
-fn waits_for_lanes(ir: &Ir, the_loop: Op) -> bool {
+/// Whether the loop runs until its last lane is done.
+pub fn waits_for_lanes(ir: &Ir, the_loop: Op) -> bool {
     let condition = ir.yielded(ir.entry(ir.regions(the_loop)[0]))[0];
     let terms = ir.defining_op(condition).map_or(&[][..], |op| ir.operands(op));
     std::iter::once(&condition).chain(terms).any(|&term| lanes_of(ir, term).is_some())
