@@ -24,5 +24,8 @@ pub fn nearest<'c>(name: &str, candidates: impl IntoIterator<Item = &'c str>) ->
     let tolerance = name.chars().count().div_ceil(3);
     let distance = |other: &str| strsim::damerau_levenshtein(&name, &other.to_lowercase());
     let scored = candidates.into_iter().map(|other| (distance(other), other));
-    scored.filter(|&(slips, _)| slips <= tolerance).min_by_key(|pair| pair.0).map(|pair| pair.1)
+    // People seldom get the start of a word wrong.
+    let agreed = |other: &str| name.chars().zip(other.chars()).take_while(|(a, b)| a == b).count();
+    let near = scored.filter(|&(slips, _)| slips <= tolerance);
+    near.min_by_key(|&(slips, other)| (slips, std::cmp::Reverse(agreed(other)))).map(|pair| pair.1)
 }

@@ -170,6 +170,7 @@ fn a_mistake_is_pointed_at_and_explained() {
     let rows = [
         ("x ^ 2", "^", "`**`"),
         ("sqr(x)", "sqr", "did you mean `sqrt`?"),
+        ("sinn(x)", "sinn", "did you mean `sin`?"),
         ("ln(x)", "ln", "did you mean `log`?"),
         ("sum(x)", "sum", "no reductions"),
         ("2x", "x", "needs a `*`"),
