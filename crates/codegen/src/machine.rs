@@ -193,6 +193,11 @@ impl RegSet {
     }
 }
 
+/// An integer constant as a register holds it: extended by its sign, except that `true` is 1.
+pub fn register_value(constant: Scalar) -> i64 {
+    if constant.ty == Type::I1 { constant.bits as i64 } else { constant.signed() }
+}
+
 /// Where a value is, or what it is made from. Offsets are in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Place {

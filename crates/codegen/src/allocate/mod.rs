@@ -92,6 +92,13 @@ pub struct Allocated {
     pub to_save: RegSet,
 }
 
+impl Allocated {
+    /// Whether it reads an argument from its caller's stack.
+    pub fn reads_incoming(&self) -> bool {
+        self.steps.iter().any(|step| matches!(step, Step::Move { from: Place::Incoming(_), .. }))
+    }
+}
+
 struct Allocator<'a> {
     state: State<'a>,
     open: Vec<control::Open>,

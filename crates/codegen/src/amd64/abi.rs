@@ -58,10 +58,10 @@ pub struct Frame {
 }
 
 impl Frame {
-    pub fn new(allocated: &Allocated, reads_incoming: bool) -> Frame {
+    pub fn new(allocated: &Allocated) -> Frame {
         let saved = allocated.to_save.iter().map(Reg::number).collect();
         let bytes = allocated.frame_bytes as i32;
-        Frame { saved, bytes, has_pointer: bytes > 0 || reads_incoming }
+        Frame { saved, bytes, has_pointer: bytes > 0 || allocated.reads_incoming() }
     }
 
     pub fn incoming(offset: i32) -> Rm {

@@ -28,8 +28,7 @@ pub fn encode(machine: Amd64, allocated: &Allocated, pool: Pool) -> Encoded {
     let out = Bytes { machine, code, pool_references: Vec::new() };
     let labels = vec![None; allocated.label_count];
     let mut encoder = Encoder { out, pool, labels, forward: Vec::new() };
-    let incoming = |step: &Step| matches!(step, Step::Move { from: Place::Incoming(_), .. });
-    let frame = Frame::new(allocated, allocated.steps.iter().any(incoming));
+    let frame = Frame::new(allocated);
     frame.prologue(&mut encoder.out);
     for step in &allocated.steps {
         match *step {

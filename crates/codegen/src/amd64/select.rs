@@ -6,7 +6,7 @@ use super::ops::*;
 use super::{Amd64, Level};
 use crate::lower::types::*;
 use crate::lower::{Lowering, Operand};
-use crate::machine::{MachineOp, VReg, VRegs};
+use crate::machine::{MachineOp, VReg, VRegs, register_value};
 
 pub type Context<'ir> = Lowering<'ir, Amd64>;
 type Replacement = Operand;
@@ -57,7 +57,7 @@ fn float_predicate(predicate: FloatPredicate) -> u8 {
 }
 
 fn imm32(constant: Scalar) -> Option<i32> {
-    if constant.ty == I1 { Some(constant.bits as i32) } else { constant.signed().try_into().ok() }
+    register_value(constant).try_into().ok()
 }
 
 fn sign(ty: Type) -> u64 {

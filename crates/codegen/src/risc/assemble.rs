@@ -8,7 +8,7 @@ use super::Isa;
 use super::frame::Frame;
 use super::row::{Role, Row};
 use crate::allocate::{Allocated, Label, Placed, Step};
-use crate::machine::{Class, MachineOp, Operation, Place, Reg};
+use crate::machine::{Class, MachineOp, Operation, Place, Reg, register_value};
 use crate::pool::{ALIGNMENT, Pool};
 
 /// One instruction.
@@ -183,8 +183,8 @@ impl<I: Isa> Assembler<I> {
         let [load, _] = self.isa.accesses(to.class(), ty);
         let (base, offset) = match from {
             Place::Reg(from) => return I::copy(self, to.class(), to.number(), from.number(), ty),
-            Place::Constant(constant) => match small_integer(constant) {
-                Some(value) if to.class() == Class::Int => {
+            Place::Constant(constant) => match i32::try_from(register_value(constant)) {
+                Ok(value) if to.class() == Class::Int => {
                     return I::integer(self, to.number(), value);
                 }
                 _ => (self.pool_register(), self.intern(constant)),
@@ -205,13 +205,5 @@ impl<I: Isa> Assembler<I> {
         let bits = if ty.is_mask() && bits != 0 { u64::MAX } else { bits };
         let lanes = if ty.is_simd() { self.isa.features(true).vector_bits / ty.bits() } else { 1 };
         self.pool.intern(ty.bits(), (0..lanes).map(|_| bits)) as i32
-    }
-}
-
-fn small_integer(constant: Scalar) -> Option<i32> {
-    if constant.ty == Type::I1 {
-        Some(constant.bits as i32)
-    } else {
-        constant.signed().try_into().ok()
     }
 }

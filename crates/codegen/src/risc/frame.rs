@@ -3,8 +3,8 @@
 use estrin_ir::Type;
 
 use super::{Assembler, Isa};
-use crate::allocate::{Allocated, Step};
-use crate::machine::{Class, Place, RegSet};
+use crate::allocate::Allocated;
+use crate::machine::{Class, RegSet};
 
 const PAGE: i32 = 4096;
 
@@ -18,13 +18,12 @@ pub struct Frame {
 
 impl Frame {
     pub fn new(allocated: &Allocated, widest: [Type; 3]) -> Frame {
-        let incoming = |step: &Step| matches!(step, Step::Move { from: Place::Incoming(_), .. });
         Frame {
             saved: allocated.to_save,
             saved_bytes: (8 * allocated.to_save.len()).next_multiple_of(16) as i32,
             slot_bytes: allocated.frame_bytes.next_multiple_of(16) as i32,
             pointer: widest[Class::Int as usize],
-            reads_incoming: allocated.steps.iter().any(incoming),
+            reads_incoming: allocated.reads_incoming(),
         }
     }
 

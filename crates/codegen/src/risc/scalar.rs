@@ -7,7 +7,7 @@ use estrin_ir::{
 use super::Isa;
 use crate::allocate::Registers;
 use crate::lower::Lowering;
-use crate::machine::{Class, MachineOp, Place, Reg, RegSet, VReg};
+use crate::machine::{Class, MachineOp, Place, Reg, RegSet, VReg, register_value};
 
 pub fn features(word: Type, fma: bool, is_native: fn(OpShape) -> bool) -> Features {
     Features {
@@ -71,9 +71,9 @@ impl<I: Isa> Lowering<'_, I> {
         self.machine.features(false).pointer
     }
 
-    /// The constant as an immediate of `op`, if it fits. In a register, `true` is 1.
+    /// The constant as an immediate of `op`, if it fits.
     pub fn immediate(&self, op: MachineOp, constant: Scalar) -> Option<i64> {
-        let value = if constant.ty == Type::I1 { constant.bits as i64 } else { constant.signed() };
+        let value = register_value(constant);
         I::ROWS[usize::from(op.0)].fits(value, constant.ty).then_some(value)
     }
 
