@@ -115,7 +115,7 @@ pub(crate) fn expand_for_mlir(
     options: &Options,
 ) -> Result<(), Diagnostic> {
     expand_for(
-        MathFeatures { rsqrt_estimate_bits: 0, ..math_features(options) },
+        MathFeatures { fma: math_features(options).fma, ..MathFeatures::PLAIN },
         function,
         options,
     )?;

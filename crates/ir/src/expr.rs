@@ -37,7 +37,7 @@ impl Scope {
 
     pub fn expr(&self, value: Value) -> Expr<'_> {
         let ir = self.ir.borrow();
-        Expr { scope: self, value, ty: ir.element_type(ir.ty(value)) }
+        Expr { scope: self, value, ty: ir.element_type(ir.ty(value)), bounds: Bounds::ANY }
     }
 
     /// A number as a constant of type `ty`.
@@ -92,6 +92,18 @@ pub struct Expr<'s> {
     scope: &'s Scope,
     value: Value,
     ty: Type,
+    bounds: Bounds,
+}
+
+/// Where a float is known to lie, unless it is a NaN.
+#[derive(Clone, Copy, Debug)]
+pub struct Bounds {
+    pub low: f64,
+    pub high: f64,
+}
+
+impl Bounds {
+    pub const ANY: Bounds = Bounds { low: f64::NEG_INFINITY, high: f64::INFINITY };
 }
 
 /// An [`Expr`], or a number that becomes a constant of the type that it meets.
@@ -137,6 +149,15 @@ impl<'s> Expr<'s> {
 
     pub fn scope(self) -> &'s Scope {
         self.scope
+    }
+
+    /// Only what [`Expr::known_within`] was told: arithmetic does not pass bounds on.
+    pub fn bounds(self) -> Bounds {
+        self.bounds
+    }
+
+    pub fn known_within(self, bounds: Bounds) -> Self {
+        Expr { bounds, ..self }
     }
 
     pub fn as_constant(self) -> Option<Scalar> {

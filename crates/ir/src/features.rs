@@ -20,6 +20,13 @@ pub struct MathFeatures {
     pub fma: bool,
     /// The relative error of `RsqrtEstimate` on f32 is below 2^-this; 0 if there is no such op.
     pub rsqrt_estimate_bits: u32,
+    /// `Scale` is one instruction.
+    pub scale: bool,
+}
+
+impl MathFeatures {
+    pub const PLAIN: Self = MathFeatures { fma: false, rsqrt_estimate_bits: 0, scale: false };
+    pub const WITH_FMA: Self = MathFeatures { fma: true, ..Self::PLAIN };
 }
 
 /// What decides whether an op is one of a target's own. The types are those of a single lane.

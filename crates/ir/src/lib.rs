@@ -25,7 +25,7 @@ mod verify;
 pub use attrs::{Attr, AttrData, Metadata, Resource};
 pub use builder::{Builder, Cursor};
 pub use diagnostic::{Diagnostic, Location, Span};
-pub use expr::{Expr, Operand, Scope};
+pub use expr::{Bounds, Expr, Operand, Scope};
 pub use features::{Accuracy, Features, MathFeatures, OpShape};
 pub use flags::Flags;
 pub use function::{Function, Module, Signature};

@@ -1,7 +1,8 @@
 //! Which recipe computes each real function, in which type and under which flags.
 
 use estrin_ir::{
-    Accuracy, Builder, Expr, Flags, MathFeatures, Op, Opcode, Scope, Traits, Type, Value, Values,
+    Accuracy, Bounds, Builder, Expr, Flags, MathFeatures, Op, Opcode, Scope, Traits, Type, Value,
+    Values,
 };
 
 use crate::{exponential, gaussian, inverse_trigonometric, logarithmic, power, trigonometric};
@@ -101,6 +102,18 @@ pub fn expand_real(
     accuracy: Accuracy,
     features: MathFeatures,
 ) -> Option<Values> {
+    expand_real_within(builder, op, Bounds::ANY, accuracy, features)
+}
+
+/// As [`expand_real`], where the first operand is known to keep to `bounds`. They spare a recipe
+/// some of its rare cases, and change none of its results.
+pub fn expand_real_within(
+    builder: &mut Builder,
+    op: Op,
+    bounds: Bounds,
+    accuracy: Accuracy,
+    features: MathFeatures,
+) -> Option<Values> {
     let opcode = builder.ir[op].opcode;
     if !opcode.is(Traits::APPROXIMATE) {
         return None;
@@ -117,21 +130,29 @@ pub fn expand_real(
     // 3.5 ULP of f32 add under 0.001 ULP to the rounding of a narrower result.
     mode.fast |= working != ty;
     Some(builder.express(features, |scope| {
-        scope.with_flags(Flags::empty(), || apply(recipe, scope, &operands, working, mode))
+        scope.with_flags(Flags::empty(), || apply(recipe, scope, &operands, bounds, working, mode))
     }))
 }
 
 /// Runs `recipe` in the type `working`, which is at least as wide as the operands.
-fn apply(recipe: Recipe, scope: &Scope, operands: &[Value], working: Type, mode: Mode) -> Values {
+fn apply(
+    recipe: Recipe,
+    scope: &Scope,
+    operands: &[Value],
+    bounds: Bounds,
+    working: Type,
+    mode: Mode,
+) -> Values {
     let ty = scope.expr(operands[0]).ty();
     let operand = |index: usize| {
         let operand = scope.expr(operands[index]);
         if ty == working { operand } else { operand.cast(Opcode::ExtF, working) }
     };
     let result = |y: Expr| if ty == working { y } else { y.cast(Opcode::TruncF, ty) }.value();
+    let first = operand(0).known_within(bounds);
     match recipe {
-        Recipe::Unary(f) => Values::from_slice(&[result(f(operand(0), mode))]),
-        Recipe::Binary(f) => Values::from_slice(&[result(f(operand(0), operand(1), mode))]),
-        Recipe::Pair(f) => Values::from_slice(&f(operand(0), mode).map(result)),
+        Recipe::Unary(f) => Values::from_slice(&[result(f(first, mode))]),
+        Recipe::Binary(f) => Values::from_slice(&[result(f(first, operand(1), mode))]),
+        Recipe::Pair(f) => Values::from_slice(&f(first, mode).map(result)),
     }
 }

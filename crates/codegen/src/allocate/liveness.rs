@@ -157,6 +157,11 @@ impl Liveness {
         self.use_after(value, position).map_or(NEVER, |next| next.hot_position)
     }
 
+    /// Whether the hot path will use it again.
+    pub fn is_hot_after(&self, value: VReg, position: u32) -> bool {
+        self.next_hot_use(value, position) != NEVER && self.is_live_after(value, position)
+    }
+
     pub fn is_live_after(&self, value: VReg, position: u32) -> bool {
         let next = self.next_use(value, position);
         let Some(owner) = self.lives[value.index()].owner.checked_sub(1) else {

@@ -90,13 +90,15 @@ impl Allocator<'_> {
         let free = state.registers.allocatable.without(state.holders.busy);
         if state.pick(free, value).is_none() {
             let idle = state.holders.iter().find(|&(reg, held)| {
+                let is_due = state.live.next_use(held, state.position) - state.position <= 2 * SOON;
+                let waits_for_cold_code = !state.live.is_hot_after(held, state.position);
                 !locked.contains(reg)
                     && state.class(held) == state.class(value)
-                    && self.is_passing(held)
-                    && state.live.next_use(held, state.position) - state.position > 2 * SOON
+                    && (self.is_passing(held) || waits_for_cold_code)
+                    && !is_due
             });
             let Some((_, idle)) = idle else { return };
-            self.state.vacate(idle);
+            self.state.evict(idle);
         }
         locked.insert(self.state.load(value, *locked));
     }

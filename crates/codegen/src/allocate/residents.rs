@@ -63,15 +63,16 @@ impl State<'_> {
         let (mut weight, mut cold_depth, mut arms) = (1, 0, Vec::new());
         for position in the_loop.start..the_loop.end {
             let inst = &self.body.insts[position as usize];
-            let operands = if position == the_loop.start { &[][..] } else { &inst.operands };
+            let is_counted = position != the_loop.start && cold_depth == 0;
+            let operands = if is_counted { &inst.operands[..] } else { &[] };
             for (index, &operand) in operands.iter().enumerate() {
                 let Some(class) = self.class(operand) else { continue };
                 if self.live.defined_at(operand) >= the_loop.start {
                     let first = !operands[..index].contains(&operand);
-                    if first && !self.live.is_live_after(operand, position) {
+                    if first && !self.live.is_hot_after(operand, position) {
                         live[class as usize] = live[class as usize].saturating_sub(1);
                     }
-                } else if cold_depth == 0 {
+                } else {
                     let saving = weight * self.cost_from_home(inst.kind, index, operand);
                     *survey.savings.entry(operand).or_insert(0) += saving;
                 }
@@ -84,13 +85,14 @@ impl State<'_> {
                 Kind::EndLoop => weight /= 4,
                 _ => {}
             }
+            if cold_depth > 0 {
+                continue;
+            }
             let classes = || inst.results.iter().filter_map(|&at| Some((at, self.class(at)?)));
             classes().for_each(|(_, class)| live[class as usize] += 1);
-            if cold_depth == 0 {
-                survey.pressure = std::array::from_fn(|at| survey.pressure[at].max(live[at]));
-            }
+            survey.pressure = std::array::from_fn(|at| survey.pressure[at].max(live[at]));
             for (result, class) in classes() {
-                live[class as usize] -= usize::from(!self.live.is_live_after(result, position));
+                live[class as usize] -= usize::from(!self.live.is_hot_after(result, position));
             }
         }
         survey.savings.retain(|_, saving| *saving > 0);

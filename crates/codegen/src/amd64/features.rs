@@ -14,7 +14,11 @@ pub fn features(level: Level, simd: bool) -> Features {
         (Level::V4, true) => |op| in_lanes(Level::V4, op),
     };
     Features {
-        math: MathFeatures { fma: level >= Level::V3, rsqrt_estimate_bits: 11 },
+        math: MathFeatures {
+            fma: level >= Level::V3,
+            rsqrt_estimate_bits: 11,
+            scale: level == Level::V4,
+        },
         vector_bits: if simd { 8 * u32::from(level.vector_bytes()) } else { 0 },
         float_registers: if simd && level == Level::V4 { 32 } else { 16 },
         pointer: Type::I64,

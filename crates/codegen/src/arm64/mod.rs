@@ -59,7 +59,7 @@ impl Isa for Arm64 {
 
     fn features(self, simd: bool) -> Features {
         Features {
-            math: MathFeatures { fma: true, rsqrt_estimate_bits: 8 },
+            math: MathFeatures { rsqrt_estimate_bits: 8, ..MathFeatures::WITH_FMA },
             vector_bits: if simd { 128 } else { 0 },
             float_registers: 32,
             pointer: I64,

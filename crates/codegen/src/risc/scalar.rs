@@ -11,7 +11,7 @@ use crate::machine::{Class, MachineOp, Place, Reg, RegSet, VReg, register_value}
 
 pub fn features(word: Type, fma: bool, is_native: fn(OpShape) -> bool) -> Features {
     Features {
-        math: MathFeatures { fma, rsqrt_estimate_bits: 0 },
+        math: MathFeatures { fma, ..MathFeatures::PLAIN },
         vector_bits: 0,
         float_registers: 32,
         pointer: word,

@@ -210,7 +210,11 @@ impl Verifier<'_> {
             Width::Any => (true, ""),
             Width::Wider => (m < n, "the result must be wider"),
             Width::Narrower => (m > n, "the result must be narrower"),
-            Width::Equal => (m == n, "both must be equally wide"),
+            // All SIMD registers are of one size, however they are split into lanes.
+            Width::Equal => (
+                m == n || from.is_simd() && !from.is_mask() && !to.is_mask(),
+                "both must be equally wide",
+            ),
             Width::Index => {
                 ((a == Type::Index) != (b == Type::Index), "exactly one must be 'index'")
             }

@@ -7,24 +7,18 @@ use crate::steps::*;
 include!("generated/exp.rs");
 
 /// e^x = 2^n e^r, by a polynomial of degree 6 in f32 and 11 in f64, or one less when fast.
-///
-/// Worst measured: 0.88 ULP in f32 and 0.86 in f64; 2.28 and 2.55 when fast.
 pub(crate) fn exp(x: Expr, mode: Mode) -> Expr {
-    Reduced::new(x, Base::E, 0).finish(mode)
+    Base::E.raised_to(x, mode)
 }
 
 /// 2^x, as [`exp`].
-///
-/// Worst measured: 0.83 ULP in f32 and 0.78 in f64; 2.15 and 2.47 when fast.
 pub(crate) fn exp2(x: Expr, mode: Mode) -> Expr {
-    Reduced::new(x, Base::Two, 0).finish(mode)
+    Base::Two.raised_to(x, mode)
 }
 
 /// 10^x, as [`exp`].
-///
-/// Worst measured: 0.77 ULP in f32 and 0.73 in f64; 2.22 and 2.55 when fast.
 pub(crate) fn exp10(x: Expr, mode: Mode) -> Expr {
-    Reduced::new(x, Base::Ten, 0).finish(mode)
+    Base::Ten.raised_to(x, mode)
 }
 
 /// `2^(factor * x)`, with room left in either tier's bound for an error in `x`. Unless the result is
@@ -49,6 +43,37 @@ pub(crate) enum Base {
 }
 
 impl Base {
+    fn log2(self) -> f64 {
+        match self {
+            Base::E => LOG2_E,
+            Base::Two => 1.0,
+            Base::Ten => LOG2_10,
+        }
+    }
+
+    /// The ways differ in how they apply 2^n, and all give the same bits.
+    fn raised_to(self, x: Expr, mode: Mode) -> Expr {
+        let bias = x.exponent_bias();
+        let at = |binades: i32| f64::from(binades) / self.log2();
+        let saturated = || x.clamped(at(-bias - x.mantissa_bits() - 3), at(bias + 2));
+        if x.scope().features.scale {
+            let reduced = Reduced::new(saturated(), self, 0);
+            return reduced.rounded_power(1.0, mode).scale(reduced.n.value);
+        }
+        // If only one end of the range is in reach, the polynomial lends 2^n enough to keep it
+        // normal there. The loan is odd, as the bias is, so that ties still round to an even n.
+        let loan = match x.by_type(29, 59) {
+            loan if x.bounds().high < at(bias - loan - 1) => loan,
+            _ if x.bounds().low > at(5 - bias) => -3,
+            _ => {
+                let reduced = Reduced::new(x, self, 0);
+                return times_power_of_two(reduced.rounded_power(1.0, mode), reduced.n, mode);
+            }
+        };
+        let reduced = Reduced::new(saturated(), self, bias + loan);
+        reduced.rounded_power(two_to(-loan), mode) * reduced.n.power_of_two()
+    }
+
     /// The coefficients of base^r.
     fn polynomial(self, r: Expr, fast: bool) -> &'static [f64] {
         match (self, fast) {
@@ -79,9 +104,8 @@ impl<'s> Reduced<'s> {
     /// Cody and Waite's reduction. The bits of `n` count from `origin`.
     pub fn new(x: Expr<'s>, base: Base, origin: i32) -> Self {
         let n = match base {
-            Base::E => x.round_product_from(LOG2_E, origin),
             Base::Two => x.round_from(origin),
-            Base::Ten => x.round_product_from(LOG2_10, origin),
+            _ => x.round_product_from(base.log2(), origin),
         };
         Self::by(x, base, n)
     }
@@ -138,15 +162,16 @@ impl<'s> Reduced<'s> {
         Wide { hi: linear.hi, lo: (r * r).mul_add(r.horner(&coefficients[2..]), linear.lo) }
     }
 
-    fn finish(self, mode: Mode) -> Expr<'s> {
+    /// base^r as one float, times `factor`, a power of two near enough to 1 to scale it exactly.
+    fn rounded_power(self, factor: f64, mode: Mode) -> Expr<'s> {
         // Horner's rule alone stays below 1 ULP only if its last step is fused, and if the one
         // before gives a number that is not just above 2, as ln 10 is.
-        let power = if mode.fast || self.r.has_fma() && self.base != Base::Ten {
-            self.r.horner(self.base.polynomial(self.r, mode.fast))
-        } else {
-            self.power().rounded()
-        };
-        times_power_of_two(power, self.n, mode)
+        if mode.fast || self.r.has_fma() && self.base != Base::Ten {
+            let coefficients = self.base.polynomial(self.r, mode.fast);
+            return self.r.horner(&coefficients.iter().map(|c| c * factor).collect::<Vec<_>>());
+        }
+        let power = self.power().rounded();
+        if factor == 1.0 { power } else { power * factor }
     }
 }
 

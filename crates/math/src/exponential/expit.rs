@@ -7,8 +7,6 @@ use crate::steps::*;
 const SATURATED: f64 = 40.0;
 
 /// 1 / (1 + e^-x). When precise, the denominator is kept as two floats and the quotient corrected.
-///
-/// Worst measured: 0.83 ULP in f32 and 0.81 in f64; 2.37 and 2.29 when fast.
 pub(crate) fn expit(x: Expr, mode: Mode) -> Expr {
     let reduced = Reduced::new(-x.at_most(SATURATED), Base::E, x.exponent_bias());
     let scale = reduced.n.power_of_two();

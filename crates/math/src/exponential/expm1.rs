@@ -13,8 +13,6 @@ const SATURATED: f64 = -40.0;
 /// With x = n ln 2 + r, the result is (2^n - 1) + 2^n (e^r - 1).
 ///
 /// Each sum ends in a subtraction of +0 when x is a zero, which keeps its sign.
-///
-/// Worst measured: 0.92 ULP in f32 and 0.87 in f64; 2.06 and 2.55 when fast.
 pub(crate) fn expm1(x: Expr, mode: Mode) -> Expr {
     let bounded = x.at_least(SATURATED);
     let (y, reduced) = if mode.fast { fast(bounded) } else { precise(bounded) };

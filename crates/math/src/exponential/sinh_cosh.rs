@@ -6,15 +6,11 @@ use crate::steps::*;
 include!("generated/sinh_cosh.rs");
 
 /// With |x| = t + r and t = n ln 2, this is sinh t cosh r + cosh t sinh r.
-///
-/// Worst measured: 0.93 ULP in f32 and 0.81 in f64; 1.96 and 2.16 when fast.
 pub(crate) fn sinh(x: Expr, mode: Mode) -> Expr {
     by_addition(x.abs(), true, mode).flip_sign(x.sign_bit())
 }
 
 /// With |x| = t + r and t = n ln 2, this is cosh t cosh r + sinh t sinh r.
-///
-/// Worst measured: 0.77 ULP in f32 and 0.77 in f64; 1.83 and 1.47 when fast.
 pub(crate) fn cosh(x: Expr, mode: Mode) -> Expr {
     by_addition(x.abs(), false, mode)
 }

@@ -9,8 +9,6 @@ include!("generated/tanh.rs");
 /// With x = n ln 2 / 2 + r, the first term's tanh is u / v = (2^n - 1) / (2^n + 1). By the
 /// addition formula the result is (u + v t) / (v + u t), where t = tanh r is a short polynomial.
 /// Nothing is a rare case.
-///
-/// Worst measured: 0.71 ULP in f32 and 0.71 in f64; 2.44 and 2.59 when fast.
 pub(crate) fn tanh(x: Expr, mode: Mode) -> Expr {
     // From here on u and v round to the same number, so the result is exactly 1.
     let saturated = x.by_type(10.0, 20.0);

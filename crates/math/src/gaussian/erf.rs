@@ -9,8 +9,6 @@ include!("generated/erf.rs");
 /// erf is 1 - erfc, and the square root of erfc is a much shorter rational function than erfc.
 /// Squaring it also shrinks its errors as erf nears 1, and cannot carry the result past 1. There
 /// is no exponential, and nothing is a rare case.
-///
-/// Worst measured: 0.96 ULP in f32 and 0.89 in f64; 3.38 and 2.52 when fast.
 pub(crate) fn erf(x: Expr, mode: Mode) -> Expr {
     let a = x.abs().at_most(x.by_type(SATURATED_F32, SATURATED_F64));
     let y = if mode.fast && x.has_fma() { fast(a) } else { far(a).unless(a.lt(1.0), near(a)) };

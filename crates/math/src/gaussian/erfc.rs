@@ -26,8 +26,6 @@ struct Tail {
 }
 
 /// 1 - erf x, without the cancellation.
-///
-/// Worst measured: 0.79 ULP in f32 and 0.80 in f64; 2.88 and 2.84 when fast.
 pub(crate) fn erfc(x: Expr, mode: Mode) -> Expr {
     let [factor, vanishes] = x.by_type(ERFC_F32, ERFC_F64);
     let precise = x.by_type(ERFC_PRECISE_F32, ERFC_PRECISE_F64);
@@ -37,8 +35,6 @@ pub(crate) fn erfc(x: Expr, mode: Mode) -> Expr {
 }
 
 /// erfc(-x / √2) / 2, without the error of rounding that argument.
-///
-/// Worst measured: 0.79 ULP in f32 and 0.79 in f64; 3.12 and 3.13 when fast.
 pub(crate) fn ndtr(x: Expr, mode: Mode) -> Expr {
     let [factor, vanishes] = x.by_type(NDTR_F32, NDTR_F64);
     let precise = x.by_type(NDTR_PRECISE_F32, NDTR_PRECISE_F64);

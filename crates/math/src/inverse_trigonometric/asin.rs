@@ -11,8 +11,6 @@ use crate::steps::*;
 include!("generated/asin.rs");
 
 /// The inverse sine.
-///
-/// Worst measured: 0.68 ULP in f32 and 0.74 in f64; 2.70 and 2.42 when fast.
 pub(crate) fn asin<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let arc = Arc::new(x);
     let base = arc.is_near_one.select(x.like(FRAC_PI_2), 0.0);
@@ -20,8 +18,6 @@ pub(crate) fn asin<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
 }
 
 /// The inverse cosine.
-///
-/// Worst measured: 0.67 ULP in f32 and 0.75 in f64; 1.52 and 1.45 when fast.
 pub(crate) fn acos<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let (arc, sign) = (Arc::new(x), x.sign_bit());
     let base = FRAC_PI_2 - arc.is_near_one.select(x.like(FRAC_PI_2).flip_sign(sign), 0.0);

@@ -10,8 +10,6 @@ use crate::steps::*;
 include!("generated/atan.rs");
 
 /// The inverse tangent: the angle of the point `(1, x)`. No lane is rare.
-///
-/// Worst measured: 0.78 ULP in f32 and 0.77 in f64; 2.80 and 2.57 when fast.
 pub(crate) fn atan<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let (a, one) = (x.abs(), x.like(1.0));
     let angle = if mode.fast {
@@ -26,8 +24,6 @@ pub(crate) fn atan<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
 }
 
 /// The angle of the point `(x, y)`.
-///
-/// Worst measured: 0.79 ULP in f32 and 0.83 in f64; 2.15 and 1.95 when fast.
 pub(crate) fn atan2<'s>(y: Expr<'s>, x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let [up, across] = at_a_safe_distance(y.abs(), x.abs(), mode);
     let slope = [(up + up).lt(across), up.gt(across + across)];

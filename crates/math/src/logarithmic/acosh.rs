@@ -6,7 +6,6 @@ use crate::steps::*;
 /// `acosh(x)`, as `log1p(t + sqrt(t^2 + 2 t))` for `t = x - 1`.
 ///
 /// `precise` carries the errors of the root and of the sum into the logarithm.
-/// Worst measured: 0.89 ULP in f32 and 0.90 in f64; 2.01 and 2.21 when fast.
 pub(crate) fn acosh<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let t = x - 1.0;
     let root = t.mul_add(t, t + t).sqrt();

@@ -7,7 +7,6 @@ use crate::steps::*;
 ///
 /// One Newton step on `q (q + 2) = a^2` restores what the root and its cancellation lose. The step
 /// needs a good reciprocal only where `a` is small, and there the rough one is good.
-/// Worst measured: 0.92 ULP in f32 and 0.90 in f64; 1.77 and 2.03 when fast.
 pub(crate) fn asinh<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let a = x.abs();
     let root = a.mul_add(a, 1.0).sqrt();

@@ -8,8 +8,6 @@ use super::reduced::{Range, Reduced};
 use crate::steps::*;
 
 /// `atanh(x)`, which is half of `log((1 + a) / (1 - a))` for `a = |x|`.
-///
-/// Worst measured: 0.79 ULP in f32 and 0.78 in f64; 2.56 and 3.00 when fast.
 pub(crate) fn atanh<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let a = x.abs();
     if mode.fast { in_one_division(a) } else { by_log1p(a, mode) }.flip_sign(x.sign_bit())

@@ -7,8 +7,6 @@ use super::reduced::Reduced;
 use crate::steps::*;
 
 /// The natural logarithm.
-///
-/// Worst measured: 0.96 ULP in f32 and 0.77 in f64; 2.89 and 2.28 when fast.
 pub(crate) fn log<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     Reduced::of(x, mode).log(mode)
 }
@@ -16,7 +14,6 @@ pub(crate) fn log<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
 /// The binary logarithm, exact at powers of two.
 ///
 /// `precise` scales the wide natural logarithm of the mantissa; `fast` has the scale in its series.
-/// Worst measured: 0.83 ULP in f32 and 0.78 in f64; 3.00 and 2.78 when fast.
 pub(crate) fn log2<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let reduced = Reduced::of(x, mode);
     if mode.fast {
@@ -26,8 +23,6 @@ pub(crate) fn log2<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
 }
 
 /// The decimal logarithm, by the method of [`log2`]. In `precise` it is exact at powers of ten.
-///
-/// Worst measured: 0.78 ULP in f32 and 0.77 in f64; 3.13 and 2.85 when fast.
 pub(crate) fn log10<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let reduced = Reduced::of(x, mode);
     let exponent = reduced.exponent;

@@ -7,13 +7,16 @@ use crate::steps::*;
 /// `log(1 + x)`.
 ///
 /// The rounded sum only picks the exponent; the fraction comes exactly from `x` itself.
-/// Worst measured: 0.97 ULP in f32 and 0.76 in f64; 1.08 and 1.50 when fast.
 pub(crate) fn log1p<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
-    let sum = x + 1.0;
-    let parts = Parts::new(sum, Range::Broad.least());
-    let is_rare = parts.is_irregular_or_above(two_to(x.exponent_bias() - 2));
-    let careful = || [or_special_log(parts.exponent(), sum, mode), parts.mantissa()];
-    let reduced = Reduced::of_one_plus(x, None).rarely(is_rare, careful);
+    let (bounds, greatest) = (x.bounds(), two_to(x.exponent_bias() - 2));
+    // A NaN finds its own way through.
+    let mut reduced = Reduced::of_one_plus(x, None);
+    if bounds.low <= -1.0 || bounds.high > greatest {
+        let sum = x + 1.0;
+        let parts = Parts::new(sum, Range::Broad.least());
+        let careful = || [or_special_log(parts.exponent(), sum, mode), parts.mantissa()];
+        reduced = reduced.rarely(parts.is_irregular_or_above(greatest), careful);
+    }
     let result = reduced.log(mode);
     // The short sum keeps -0 by itself.
     if reduced.is_log_short(mode) || mode.no_signed_zeros {

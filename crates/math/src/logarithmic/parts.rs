@@ -37,6 +37,11 @@ impl<'s> Parts<'s> {
         self.is_irregular_or_above(self.number.largest())
     }
 
+    /// Whether it is known to be regular, infinite or a NaN.
+    pub fn is_never_small(self) -> bool {
+        self.number.bounds().low >= two_to(lowest_exponent(self.number))
+    }
+
     pub fn is_irregular_or_above(self, limit: f64) -> Expr<'s> {
         self.moved.gt(self.number.bits_of(limit) + self.offset)
     }

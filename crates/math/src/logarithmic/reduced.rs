@@ -43,10 +43,15 @@ impl<'s> Reduced<'s> {
         let parts = Parts::new(x, least);
         // Negated, the exponent keeps its sign for the multiply-add that absorbs it.
         let usual = [-parts.exponent(), parts.mantissa()];
-        let [minus_exponent, mantissa] = x.scope().rare(parts.is_irregular(), usual, || {
-            let [exponent, mantissa] = Parts::of_any_magnitude(x, least);
-            [-or_special_log(exponent, x, mode), mantissa]
-        });
+        let [minus_exponent, mantissa] = match parts.is_never_small() {
+            true if mode.no_nans && mode.no_infinities => usual,
+            // The difference is -inf or a NaN where that is wanted, and elsewhere too large to count.
+            true => [(x.largest() - x).at_most(usual[0]), usual[1]],
+            false => x.scope().rare(parts.is_irregular(), usual, || {
+                let [exponent, mantissa] = Parts::of_any_magnitude(x, least);
+                [-or_special_log(exponent, x, mode), mantissa]
+            }),
+        };
         Reduced::from_mantissa(-minus_exponent, mantissa)
     }
 

@@ -8,10 +8,8 @@ use crate::steps::*;
 const LOPSIDED: f64 = 40.0;
 
 /// `log(1 + e^x)`, as written, with the error of e^x as a tail in `precise`.
-///
-/// Worst measured: 0.80 ULP in f32 and 0.82 in f64; 1.57 and 1.97 when fast.
 pub(crate) fn softplus<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
-    let bounded = x.at_most(LOPSIDED);
+    let bounded = x.clamped(f64::NEG_INFINITY, LOPSIDED);
     let result = if mode.fast {
         let power = exponential::exp(bounded, Mode { fast: false, no_infinities: true, ..mode });
         Reduced::of_one_plus(power, None).log(mode)
@@ -25,7 +23,6 @@ pub(crate) fn softplus<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
 ///
 /// Where the greater is negative the sum may cancel, so the error is in ULP of the result or of the
 /// greater argument, whichever is the larger in magnitude. The bound is 2.5 in both tiers.
-/// Worst measured: 1.84 ULP in f32 and 1.93 in f64.
 pub(crate) fn logaddexp<'s>(a: Expr<'s>, b: Expr<'s>, mode: Mode) -> Expr<'s> {
     let (greater, lesser) = (a.at_least(b), b.at_most(a));
     let mut gap = lesser.two_sum(-greater);

@@ -8,15 +8,14 @@ include!("generated/cbrt.rs");
 ///
 /// A third of the bits of `x` gives a guess `y` within 4%, so short that its cube is exact. The root
 /// is `y ((1 + s) / (1 - s))^(1/3)` for `s = (x - y^3) / (x + y^3)`, and a series gives that factor.
-/// Worst measured: 0.64 ULP in f32 and 0.66 in f64.
 pub(crate) fn cbrt<'s>(x: Expr<'s>, _: Mode) -> Expr<'s> {
     let a = x.abs();
     // Between these, `a - y^3` is zero or normal and `a + y^3` is finite.
     let least = two_to(x.mantissa_bits() + 2 - x.exponent_bias());
     let is_rare = a.is_outside(least, two_to(x.exponent_bias() - 1));
-    let [y, s] = x.scope().rare(is_rare, guess_and_misfit(a), || {
+    let [y, s] = x.scope().rare(is_rare, guess_and_misfit(a, least), || {
         let scale = a.like(two_to(-40)).unless(a.lt(1.0), two_to(40));
-        let [y, s] = guess_and_misfit(a * (scale * scale * scale));
+        let [y, s] = guess_and_misfit(a * (scale * scale * scale), least);
         // Zero, infinity and NaN are their own roots, and stay so under any positive factor.
         let is_own_root = a.eq(0.0) | a.exceeds(a.largest());
         [(y / scale).unless(is_own_root, a), s.unless(is_own_root, two_to(-5))]
@@ -25,8 +24,9 @@ pub(crate) fn cbrt<'s>(x: Expr<'s>, _: Mode) -> Expr<'s> {
     (y * s).mul_add(series, y).flip_sign(x.sign_bit())
 }
 
-fn guess_and_misfit(a: Expr) -> [Expr; 2] {
-    let y = guess(a);
+fn guess_and_misfit(a: Expr, least: f64) -> [Expr; 2] {
+    // The guess for zero would have a subnormal cube, which is slow on many processors.
+    let y = guess(a.at_least(least));
     let cube = y * y * y;
     [y, (a - cube) / (a + cube)]
 }

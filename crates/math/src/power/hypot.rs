@@ -5,7 +5,6 @@ use crate::steps::*;
 /// `sqrt(x^2 + y^2)`, without overflow or underflow on the way.
 ///
 /// `precise` adds one Newton step on the exact squares. Extreme arguments are scaled in cold code.
-/// Worst measured: 0.74 ULP in f32 and 0.73 in f64; 1.16 and 1.17 when fast.
 pub(crate) fn hypot<'s>(x: Expr<'s>, y: Expr<'s>, mode: Mode) -> Expr<'s> {
     let [length, square] = length_and_square(x, y, mode);
     // From here up, the rounding errors of the squares are normal or too small to matter.

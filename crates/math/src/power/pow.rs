@@ -15,7 +15,6 @@ include!("generated/pow.rs");
 ///
 /// The logarithm's error grows by the factor `y`, so a small constant `y` gets a cheaper one. A few
 /// constants need no logarithm at all.
-/// Worst measured: 0.84 ULP in f32 and 0.85 in f64; 1.71 and 1.84 when fast.
 pub(crate) fn powf<'s>(x: Expr<'s>, y: Expr<'s>, mode: Mode) -> Expr<'s> {
     let constant = y.as_constant().and_then(Scalar::to_f64).filter(|n| n.is_finite());
     match constant {

@@ -11,41 +11,46 @@ const BINOMIAL_SERIES: [f64; 3] = [1.0 / 2.0, 3.0 / 8.0, 5.0 / 16.0];
 
 /// `1 / sqrt(x)`.
 ///
-/// Where it can, it refines an estimate, which keeps clear of the slow divider. The bound holds
-/// for any estimate as precise as `MathFeatures` says. Elsewhere `precise` takes the root of the
-/// reciprocal, an order that halves the first rounding error.
-/// Worst measured: 0.85 ULP in f32 and 0.85 in f64; 1.46 and 1.49 when fast.
+/// Where it can, it refines an estimate, which keeps clear of the slow divider. Elsewhere `precise`
+/// takes the root of the reciprocal, an order that halves the first rounding error.
 pub(crate) fn rsqrt<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
-    let usual = match estimate(x) {
-        Some((y, bits)) if x.has_fma() || mode.fast && x.is_f32() => refine(x, y, bits, mode),
-        _ if mode.fast => return 1.0 / x.sqrt(),
-        _ => (1.0 / x).sqrt(),
-    };
+    let has_estimate = x.is_f32() && x.scope().features.rsqrt_estimate_bits >= 8;
     let least = two_to(1 - x.exponent_bias());
-    let is_rare = x.is_outside(least, 0.5 / least);
+    let is_extreme = || x.is_outside(least, 0.5 / least);
+    let (usual, is_rare) = match (x.has_fma(), mode.fast) {
+        (true, _) | (_, true) if has_estimate => from_estimate(x, mode),
+        (true, _) if !x.is_f32() => (from_bits(x, mode), is_extreme()),
+        (_, true) => return 1.0 / x.sqrt(),
+        (_, false) => ((1.0 / x).sqrt(), is_extreme()),
+    };
     usual.rarely(is_rare, || if mode.fast { 1.0 / x.sqrt() } else { at_any_scale(x, mode) })
 }
 
-/// An estimate for a positive normal `x`, and how many of its bits are good.
-fn estimate(x: Expr) -> Option<(Expr, u32)> {
-    if x.is_f32() {
-        let bits = x.scope().features.rsqrt_estimate_bits;
-        return (bits >= 8).then(|| (x.unary(Opcode::RsqrtEstimate), bits));
-    }
+/// Corrects the machine's estimate `y` by a polynomial in `x y^2`. The rare case is that this lies
+/// outside the polynomial's window, as it does where a subnormal `x` has no good estimate.
+fn from_estimate<'s>(x: Expr<'s>, mode: Mode) -> (Expr<'s>, Expr<'s>) {
+    let is_fine = x.scope().features.rsqrt_estimate_bits >= 11;
+    let ([middle, radius], correction) =
+        if is_fine { (FINE_WINDOW, FINE) } else { (COARSE_WINDOW, COARSE) };
+    let estimate = x.unary(Opcode::RsqrtEstimate);
+    // Cut to ten bits, the estimate has an exact square, even if that is subnormal.
+    let y = if mode.fast { estimate } else { estimate.leading_bits(10) };
+    let distance = if mode.fast { (x * y).mul_add(y, -middle) } else { x.fma(y * y, -middle) };
+    // Where that is a NaN, `y` is the result already, and any positive correction keeps it.
+    let within = distance.gt(-radius).select(distance, -radius);
+    (y.mul_add(within.horner(correction), y), distance.abs().gt(radius))
+}
+
+/// For a positive normal f64: `y (1 - e)^(-1/2)`, where `y` has 15 good bits and `e = 1 - x y^2`.
+fn from_bits<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     // Halving the bits halves the logarithm, roughly: this puts x guess^2 in [3/4, 27/32].
     let halved = x.to_bits() >> 1;
     let guess = (halved.like(x.bits_of(1.25 * two_to(511))) - halved).to_float_bits();
-    Some((guess * (x * guess * guess).horner(FIRST_STEP), 15))
-}
-
-/// `y (1 - e)^(-1/2)`, where `e = 1 - x y^2`.
-fn refine<'s>(x: Expr<'s>, estimate: Expr<'s>, good_bits: u32, mode: Mode) -> Expr<'s> {
-    let one = x.like(1.0);
+    let (estimate, one) = (guess * (x * guess * guess).horner(FIRST_STEP), x.like(1.0));
     // Cut to half its bits, the estimate has an exact square.
     let y = if mode.fast { estimate } else { estimate.split().hi };
     let e = if mode.fast { one.sub_product(x * y, y) } else { one.sub_product(x, y * y) };
-    let terms = if x.is_f32() && good_bits >= 11 { 2 } else { 3 };
-    (y * e).mul_add(e.horner(&BINOMIAL_SERIES[..terms]), y)
+    (y * e).mul_add(e.horner(&BINOMIAL_SERIES), y)
 }
 
 /// The root of the reciprocal, scaled so that the reciprocal is normal.

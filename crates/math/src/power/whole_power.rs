@@ -8,7 +8,6 @@ pub(super) const GREATEST_EXPONENT: f64 = 32.0;
 /// `x^n` by squaring and multiplying, in two floats so that the errors do not pile up.
 ///
 /// In `fast`, plain products serve for the exponents whose errors sum to under 3 ULP.
-/// Worst measured: 0.75 ULP in f32 and 0.75 in f64; 2.90 and 2.96 when fast.
 pub(super) fn whole_power(x: Expr, n: i32, mode: Mode) -> Expr {
     if mode.fast && (2..=5).contains(&n) {
         return by_squaring(x, n.unsigned_abs(), |power| power * power, |power| power * x);

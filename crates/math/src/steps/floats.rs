@@ -1,6 +1,6 @@
 //! Clamping, rounding, signs and exponents, each in the form that takes the fewest instructions.
 
-use estrin_ir::{Expr, FloatPredicate, Opcode, Operand, Scalar, Type};
+use estrin_ir::{Bounds, Expr, FloatPredicate, Opcode, Operand, Scalar, Type};
 
 use crate::literals::two_to;
 
@@ -51,6 +51,9 @@ pub(crate) trait FloatSteps<'s>: Copy {
 
     /// The greater of the two; `self` if either is a NaN.
     fn at_least(self, limit: impl Operand<'s>) -> Self;
+
+    /// The nearest number in `[low, high]`, or a NaN. An end that `self` is known to keep to is free.
+    fn clamped(self, low: f64, high: f64) -> Self;
 
     /// `self > limit`, or either is a NaN.
     fn exceeds(self, limit: impl Operand<'s>) -> Self;
@@ -115,6 +118,14 @@ impl<'s> FloatSteps<'s> for Expr<'s> {
     fn at_least(self, limit: impl Operand<'s>) -> Self {
         let limit = self.like(limit);
         limit.gt(self).select(limit, self)
+    }
+
+    fn clamped(self, low: f64, high: f64) -> Self {
+        let known = self.bounds();
+        let raised = if known.low < low { self.at_least(low) } else { self };
+        let clamped = if known.high > high { raised.at_most(high) } else { raised };
+        let [low, high] = [known.low, known.high].map(|end| end.clamp(low, high));
+        clamped.known_within(Bounds { low, high })
     }
 
     fn exceeds(self, limit: impl Operand<'s>) -> Self {

@@ -7,13 +7,12 @@ use crate::steps::*;
 
 include!("generated/huge.rs");
 
-/// The quadrant of an `x` from 2 up to the largest finite value in magnitude. The remainder of an
-/// infinity is a NaN.
+/// The quadrant of an `x` from 2 up to the largest finite value in magnitude.
 ///
 /// `x` is a whole number times one of a few powers of two. For each of those, tables hold the
 /// digits of 2/π that can change the product modulo 4: enough for the nearest that any float comes
 /// to a multiple of π/2, which is 2^-30 in f32 and 2^-61 in f64.
-pub(super) fn reduce(x: Expr, mode: Mode) -> Quadrant {
+pub(super) fn reduce(x: Expr) -> Quadrant {
     let (whole, [first, second, third, fourth]) = factors(x);
     let [first, second, third] = [first, second, third].map(|part| exact_product(whole, part));
 
@@ -28,8 +27,7 @@ pub(super) fn reduce(x: Expr, mode: Mode) -> Quadrant {
     let fraction = upper.hi.two_sum(lower.hi).plus_small(least);
     let half_pi = Wide::constant(x, x.by_type(HALF_PI_F32, HALF_PI_F64));
     let r = fraction.times(half_pi).normalized();
-    let hi = if mode.no_infinities || mode.no_nans { r.hi } else { x.mul_add(0.0, r.hi) };
-    Quadrant { count: n.bits, r: hi, excess: -r.lo }
+    Quadrant { count: n.bits, r: r.hi, excess: -r.lo }
 }
 
 /// The whole number, and the parts of 2/π that go with the power of two that was taken out of `x`.

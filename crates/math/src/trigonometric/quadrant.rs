@@ -23,18 +23,27 @@ impl<'s> Quadrant<'s> {
     pub fn of(x: Expr<'s>, mode: Mode) -> Self {
         let n = x.round_product_to(FRAC_2_PI, 1.0);
         let [r, excess] = if x.has_fma() { fused(x, n.value) } else { unfused(x, n.value) };
-        let [count, r, excess] = x.scope().rare(is_huge(x), [n.bits, r, excess], || {
-            let Quadrant { count, r, excess } = huge::reduce(x, mode);
-            [count, r, excess]
-        });
+        let parts = |Quadrant { count, r, excess }| [count, r, excess];
+        let [count, r, excess] = unless_huge(x, mode, [n.bits, r, excess], parts);
         Quadrant { count, r, excess }
     }
 }
 
-/// Whether `x` is beyond the reductions of this file. A NaN is not.
-pub(super) fn is_huge(x: Expr) -> Expr {
-    let limit = if x.has_fma() { x.by_type(32768.0, two_to(32)) } else { x.by_type(12800.0, 2e8) };
-    x.abs().gt(limit)
+/// `usual`, except where `x` is finite and beyond the reductions of this file. There, what `finish`
+/// makes of its quadrant. Those reductions turn an infinity into a NaN, as is wanted.
+pub(super) fn unless_huge<'s, const N: usize>(
+    x: Expr<'s>,
+    mode: Mode,
+    usual: [Expr<'s>; N],
+    finish: impl FnOnce(Quadrant<'s>) -> [Expr<'s>; N],
+) -> [Expr<'s>; N] {
+    // Without FMA, the errors in `excess` grow with the count of quadrants.
+    let limit = if x.has_fma() { x.by_type(32768.0, two_to(32)) } else { x.by_type(12800.0, 2e7) };
+    let reduce = || finish(huge::reduce(x));
+    x.scope().rare(x.abs().gt(limit), usual, || match mode.no_infinities || mode.no_nans {
+        true => reduce(),
+        false => x.scope().rare(x.abs().lt(f64::INFINITY), usual, reduce),
+    })
 }
 
 /// `x - n * quadrants * π/2` to about an ULP, by FMA.

@@ -2,23 +2,18 @@
 
 use std::f64::consts::{FRAC_1_PI, FRAC_PI_2};
 
-use super::huge;
-use super::quadrant::{Quadrant, bit_on_top, is_huge, rounded_remainder};
+use super::quadrant::{Quadrant, bit_on_top, rounded_remainder, unless_huge};
 use crate::steps::*;
 
 include!("generated/sin_cos.rs");
 
 /// When precise, the polynomials for sin and cos up to π/4 are both evaluated, and the quadrant
 /// picks one. When fast, the angle is reduced by a multiple of π and a longer one does for all.
-///
-/// Worst measured: 0.90 ULP in f32 and 0.87 in f64; 1.84 and 1.75 when fast.
 pub(crate) fn sin(x: Expr, mode: Mode) -> Expr {
     waves(x, [Wave::Sine], mode)[0]
 }
 
 /// The sine, a quadrant ahead.
-///
-/// Worst measured: 0.88 ULP in f32 and 0.89 in f64; 1.88 and 1.73 when fast.
 pub(crate) fn cos(x: Expr, mode: Mode) -> Expr {
     waves(x, [Wave::Cosine], mode)[0]
 }
@@ -56,8 +51,8 @@ impl Wave {
 
 fn waves<const N: usize>(x: Expr, waves: [Wave; N], mode: Mode) -> [Expr; N] {
     if mode.fast && x.has_fma() {
-        let angles = x.scope().rare(is_huge(x), waves.map(|wave| wave.as_angle(x)), || {
-            let Quadrant { count, r, .. } = huge::reduce(x, mode);
+        let usual = waves.map(|wave| wave.as_angle(x));
+        let angles = unless_huge(x, mode, usual, |Quadrant { count, r, .. }| {
             waves.map(|wave| wave.turned(count, r, FRAC_PI_2 - r.abs()))
         });
         return angles.map(wide_sine);

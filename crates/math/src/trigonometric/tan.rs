@@ -2,8 +2,7 @@
 
 use std::f64::consts::FRAC_2_PI;
 
-use super::huge;
-use super::quadrant::{Quadrant, bit_on_top, is_huge, rounded_remainder};
+use super::quadrant::{Quadrant, bit_on_top, rounded_remainder, unless_huge};
 use crate::steps::*;
 
 include!("generated/tan.rs");
@@ -13,8 +12,6 @@ const SLOPE: f64 = 19.0 / 8.0;
 
 /// Within π/4 of 0, tan r is a short odd polynomial over π²/4 - r². In an odd quadrant the
 /// fraction is turned over and negated, so one division serves both.
-///
-/// Worst measured: 0.73 ULP in f32 and 0.71 in f64; 2.85 and 2.73 when fast.
 pub(crate) fn tan(x: Expr, mode: Mode) -> Expr {
     if mode.fast && x.has_fma() { fast(x, mode) } else { precise(x, mode) }
 }
@@ -22,10 +19,7 @@ pub(crate) fn tan(x: Expr, mode: Mode) -> Expr {
 fn fast(x: Expr, mode: Mode) -> Expr {
     let n = x.round_product_to(FRAC_2_PI, 1.0);
     let usual = [n.bits, rounded_remainder(x, n.value, 1.0)];
-    let [count, r] = x.scope().rare(is_huge(x), usual, || {
-        let Quadrant { count, r, .. } = huge::reduce(x, mode);
-        [count, r]
-    });
+    let [count, r] = unless_huge(x, mode, usual, |huge| [huge.count, huge.r]);
     let [_, inverse_pole] = x.by_type(POLE_F32, POLE_F64);
     let square = r * r;
     // The polynomial's constant term of +0 keeps the sign of a zero.

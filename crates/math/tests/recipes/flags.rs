@@ -36,7 +36,8 @@ fn no_step_inherits_a_flag() {
 fn promises_drop_special_cases() {
     use Opcode::{Atan2, Cosh, Exp, Expm1, Log, PowF, Sin, Sinh, Tan};
     for opcode in [Exp, Expm1, Sinh, Cosh, Log, PowF, Sin, Tan, Atan2] {
-        for variant in Variant::all(opcode, TYPES) {
+        // With a native scale the exponential has none.
+        for variant in Variant::all(opcode, TYPES).into_iter().filter(|it| !it.features.scale) {
             let promised = Variant { flags: Flags::NNAN | Flags::NINF | Flags::NSZ, ..variant };
             assert!(promised.steps().len() < variant.steps().len(), "{variant:?}");
         }

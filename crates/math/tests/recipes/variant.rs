@@ -2,7 +2,7 @@
 
 use estrin_eval::Interpreter;
 use estrin_ir::{
-    Accuracy, Builder, Flags, Function, Imm, MathFeatures, Opcode, Signature, Type, Values,
+    Accuracy, Bounds, Builder, Flags, Function, Imm, MathFeatures, Opcode, Signature, Type, Values,
     remove_dead, rewrite,
 };
 
@@ -18,16 +18,28 @@ pub struct Variant {
 impl Variant {
     /// Both tiers, with and without FMA, for each of the types.
     pub fn all(opcode: Opcode, types: &[Type]) -> Vec<Variant> {
-        let mut features = vec![(false, 0), (true, 0)];
-        if opcode == Opcode::Rsqrt {
-            features.extend([(false, 11), (true, 11), (true, 14)]);
+        let (plain, fused) = (MathFeatures::PLAIN, MathFeatures::WITH_FMA);
+        let mut features = vec![plain, fused];
+        match opcode {
+            Opcode::Rsqrt => {
+                features.extend([(plain, 11), (fused, 11), (fused, 14)].map(
+                    |(rest, rsqrt_estimate_bits)| MathFeatures { rsqrt_estimate_bits, ..rest },
+                ))
+            }
+            Opcode::Exp | Opcode::Exp2 | Opcode::Exp10 | Opcode::Expit | Opcode::Softplus => {
+                features.push(MathFeatures { scale: true, ..fused });
+            }
+            _ => {}
         }
         let mut variants = Vec::new();
         for &ty in types {
             for accuracy in [Accuracy::Precise, Accuracy::Fast] {
-                variants.extend(features.iter().map(|&(fma, rsqrt_estimate_bits)| {
-                    let features = MathFeatures { fma, rsqrt_estimate_bits };
-                    Variant { opcode, ty, accuracy, features, flags: Flags::empty() }
+                variants.extend(features.iter().map(|&features| Variant {
+                    opcode,
+                    ty,
+                    accuracy,
+                    features,
+                    flags: Flags::empty(),
                 }));
             }
         }
@@ -56,9 +68,13 @@ impl Variant {
         self.expand(self.unexpanded())
     }
 
-    pub fn expand(self, mut function: Function) -> Function {
+    pub fn expand(self, function: Function) -> Function {
+        self.expand_within(Bounds::ANY, function)
+    }
+
+    pub fn expand_within(self, bounds: Bounds, mut function: Function) -> Function {
         let changed = rewrite(&mut function.ir, function.region, &mut |b: &mut Builder, op| {
-            estrin_math::expand_real(b, op, self.accuracy, self.features)
+            estrin_math::expand_real_within(b, op, bounds, self.accuracy, self.features)
         });
         assert!(changed, "{self:?} has no recipe");
         remove_dead(&mut function.ir, function.region);

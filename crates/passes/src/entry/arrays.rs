@@ -122,11 +122,11 @@ impl Array {
     }
 }
 
-fn load_row(out: &mut Emitter, address: Value, ty: Type, bits: u32, count: usize) -> Registers {
+pub fn load_row(out: &mut Emitter, address: Value, ty: Type, bits: u32, count: usize) -> Registers {
     (0..count).map(|index| load(out, address, ty, bits, index)).collect()
 }
 
-fn store_row(out: &mut Emitter, address: Value, bits: u32, values: &[Value]) {
+pub fn store_row(out: &mut Emitter, address: Value, bits: u32, values: &[Value]) {
     values.iter().enumerate().for_each(|(index, &value)| store(out, address, bits, index, value));
 }
 

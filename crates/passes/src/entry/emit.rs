@@ -87,6 +87,10 @@ impl Emitter {
         self.builder().value(opcode, Imm::None, &[operand], to)
     }
 
+    pub fn reinterpret(&mut self, operand: Value, to: Type) -> Value {
+        if self.ty(operand) == to { operand } else { self.cast(Opcode::Bitcast, operand, to) }
+    }
+
     pub fn compare(&mut self, predicate: IntPredicate, left: Value, right: Value) -> Value {
         self.builder().op_with(Opcode::CmpI, predicate, &[left, right])
     }

@@ -3,9 +3,13 @@
 //! Cold code that starts again from the arguments needs nothing kept for it in registers, and one
 //! branch then serves all the rare cases of a batch.
 
-use estrin_ir::{Builder, Function, Imm, Ir, Op, Opcode, Value, Values, rewrite};
+use estrin_ir::{
+    Builder, FloatPredicate, Function, Imm, IntPredicate, Ir, Op, Opcode, Scalar, Type, Value,
+    Values, rewrite,
+};
 
-/// `function` with a doubt in place of each `Rare`: a `Rare` of a mask, with no region or result.
+/// `function` with a doubt in place of each `Rare`. A doubt is a `Rare` with no region or result: of
+/// a mask, or of a key and a bound, with a predicate.
 ///
 /// `None` if there is no `Rare`, or if a wrong value could keep a loop from ending.
 pub fn hot_path(function: &Function) -> Option<Function> {
@@ -26,10 +30,43 @@ pub fn hot_path(function: &Function) -> Option<Function> {
             return None;
         }
         let lanes = lanes_of(b.ir, b.ir.operands(op)[0])?;
-        b.typed(Opcode::Rare, Imm::None, &[lanes], &[]);
+        match as_limit(b, lanes) {
+            Some((predicate, key_and_bound)) => {
+                b.typed(Opcode::Rare, predicate, &key_and_bound, &[])
+            }
+            None => b.typed(Opcode::Rare, Imm::None, &[lanes], &[]),
+        };
         Some(Values::from_slice(&b.ir.operands(op)[1..]))
     });
     Some(hot)
+}
+
+/// The mask as a test that a key lies beyond a bound, so that the farthest of many keys can stand
+/// for them all. It may take in a few more lanes.
+fn as_limit(b: &mut Builder, mask: Value) -> Option<(Imm, [Value; 2])> {
+    let test = b.ir.defining_op(mask)?;
+    let &[mut key, bound] = b.ir.operands(test) else { return None };
+    let Scalar { ty, mut bits } =
+        b.ir.constant(bound).filter(|bound| !bound.to_f64().is_some_and(f64::is_nan))?;
+    let is_magnitude = b.ir.defining_op(key).is_some_and(|op| b.ir[op].opcode == Opcode::AbsF);
+    let integer = Type::Int(ty.bits());
+    match b.ir[test].imm {
+        predicate @ Imm::Float(FloatPredicate::Ogt | FloatPredicate::Olt) => {
+            return Some((predicate, [key, bound]));
+        }
+        // The bits of magnitudes are in their order, with the NaNs last.
+        Imm::Float(FloatPredicate::Ugt) if is_magnitude => {
+            key = b.cast(Opcode::Bitcast, key, integer)
+        }
+        Imm::Int(IntPredicate::Sgt) => {}
+        _ => return None,
+    }
+    // Few machines have a maximum of 64-bit lanes, so the high words alone decide.
+    if ty.bits() == 64 {
+        let high_word = (bits as i64).checked_add(1)? >> 32 << 32;
+        bits = high_word.checked_sub(1)? as u64;
+    }
+    Some((IntPredicate::Sgt.into(), [key, b.constant(Scalar::new(integer, bits))]))
 }
 
 pub fn is_doubt(ir: &Ir, op: Op) -> bool {

@@ -18,7 +18,11 @@ pub struct Position<'a> {
 }
 
 impl<'a> Position<'a> {
-    pub fn start(out: &mut Emitter, arrays: &'a [Array], bases: &[Value]) -> Self {
+    pub fn at(arrays: &'a [Array], bases: &[Value], index: Value) -> Self {
+        Position { arrays, pointers: bases.into(), index: Some(index) }
+    }
+
+    fn start(out: &mut Emitter, arrays: &'a [Array], bases: &[Value]) -> Self {
         let index = (arrays.len() > MAX_BUMPED).then(|| out.constant(out.pointer, 0));
         Position { arrays, pointers: bases.into(), index }
     }
@@ -30,15 +34,15 @@ impl<'a> Position<'a> {
 
     pub fn address(&self, out: &mut Emitter, array: usize) -> Value {
         let pointer = self.pointers[array];
-        self.index.map_or(pointer, |index| element(out, &self.arrays[array], pointer, index))
+        self.index.map_or(pointer, |index| element(out, self.arrays[array].bytes, pointer, index))
     }
 
     /// The values that a loop must carry.
-    pub fn moving(&mut self) -> &mut [Value] {
+    fn moving(&mut self) -> &mut [Value] {
         self.index.as_mut().map_or(&mut self.pointers, std::slice::from_mut)
     }
 
-    pub fn advance(&mut self, out: &mut Emitter, elements: u32) {
+    fn advance(&mut self, out: &mut Emitter, elements: u32) {
         let (arrays, is_indexed) = (self.arrays, self.index.is_some());
         for (value, array) in self.moving().iter_mut().zip(arrays) {
             let step = if is_indexed { elements } else { elements * array.bytes };
@@ -47,8 +51,9 @@ impl<'a> Position<'a> {
     }
 }
 
-fn element(out: &mut Emitter, array: &Array, base: Value, index: Value) -> Value {
-    let offset = match array.bytes.ilog2() {
+/// The address of an element of so many `bytes`.
+pub fn element(out: &mut Emitter, bytes: u32, base: Value, index: Value) -> Value {
+    let offset = match bytes.ilog2() {
         0 => index,
         shift => out.by_constant(Opcode::ShlI, index, shift.into()),
     };
@@ -70,7 +75,8 @@ pub fn by_elements(kernel: &Kernel, out: &mut Emitter, args: Value, n: Value) {
     let (if_any, _) = out.open(&[]);
     let bases = load_bases(out, &arrays.all, args);
     let mut position = Position::start(out, &arrays.all, &bases);
-    let end = if position.index.is_some() { n } else { element(out, &arrays.all[0], bases[0], n) };
+    let end =
+        if position.index.is_some() { n } else { element(out, arrays.all[0].bytes, bases[0], n) };
 
     let initial = Values::from_slice(position.moving());
     let (body, carried) = out.open_like(&initial);
@@ -175,7 +181,7 @@ impl<'a> Tail<'a> {
         let first = out.op(Opcode::SubI, &[self.n, count]);
         let address = |array| {
             let base = load_base(out, array, self.args);
-            element(out, array, base, first)
+            element(out, array.bytes, base, first)
         };
         arrays.iter().map(address).collect()
     }
@@ -216,9 +222,9 @@ fn copy(out: &mut Emitter, arrays: &[Array], sources: &[Value], targets: &[Value
     let zero = out.constant(out.pointer, 0);
     let (body, carried) = out.open_like(&[zero]);
     for ((array, &source), &target) in arrays.iter().zip(sources).zip(targets) {
-        let source = element(out, array, source, carried[0]);
+        let source = element(out, array.bytes, source, carried[0]);
         let pieces = array.load_element(out, source, Type::Int(array.ty.bits()));
-        let target = element(out, array, target, carried[0]);
+        let target = element(out, array.bytes, target, carried[0]);
         array.store_element(out, target, &pieces);
     }
     let next = out.by_constant(Opcode::AddI, carried[0], 1);

@@ -14,7 +14,7 @@ pub fn expand_complex(ir: &mut Ir, region: Region, range: ComplexRange, features
 
 /// Leaves no op that is only approximate.
 pub fn expand_math(ir: &mut Ir, region: Region, accuracy: Accuracy, features: MathFeatures) {
-    expand_with_ranges(ir, region, |builder, op| {
-        estrin_math::expand_real(builder, op, accuracy, features)
+    expand_with_ranges(ir, region, |builder, op, bounds| {
+        estrin_math::expand_real_within(builder, op, bounds, accuracy, features)
     });
 }

@@ -11,7 +11,6 @@ use crate::simplify::context::has_constants;
 use crate::simplify::{Plan, control, fold, identities};
 
 /// Upstream's recipes use `math.fma` too.
-pub const WITH_FMA: MathFeatures = MathFeatures { fma: true, rsqrt_estimate_bits: 0 };
 
 /// The lanes of `x86vector.avx.rsqrt`.
 pub const AVX_LANES: u64 = 8;
@@ -88,7 +87,7 @@ impl Lowering {
             Opcode::Unknown => None,
             _ if opcode.dialect() != "estrin" => None,
             _ if opcode.is(Traits::APPROXIMATE) => {
-                estrin_math::expand_real(builder, op, Accuracy::Precise, WITH_FMA)
+                estrin_math::expand_real(builder, op, Accuracy::Precise, MathFeatures::WITH_FMA)
             }
             _ => expand_op(builder, op, &|_| true),
         }
@@ -149,7 +148,7 @@ fn mask_shift(builder: &mut Builder, op: Op) -> Option<Values> {
         return None;
     }
     builder.cursor.flags = Flags::IN_RANGE;
-    Some(builder.express(WITH_FMA, |scope| {
+    Some(builder.express(MathFeatures::WITH_FMA, |scope| {
         let (x, amount) = (scope.expr(x), scope.expr(amount));
         [x.binary(opcode, amount & (x.ty().bits() - 1)).value()][..].into()
     }))

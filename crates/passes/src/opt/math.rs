@@ -5,7 +5,7 @@ use estrin_ir::{
 };
 use estrin_math::{ComplexRange, expand_complex, expand_real};
 
-use super::lower::{AVX_LANES, WITH_FMA, element, expand_all, express, is_common_float};
+use super::lower::{AVX_LANES, element, expand_all, express, is_common_float};
 use crate::legalize::expand_op;
 
 /// A longer vector would take too many instructions to spell out.
@@ -17,8 +17,10 @@ pub fn approximate(ir: &mut Ir, top: Op, accuracy: Accuracy, avx2: bool) -> Resu
         let lanes = builder.ir.element_count(ty).filter(|_| avx2 && builder.ir.is_vector(ty));
         let estimates =
             lanes.is_some_and(|lanes| lanes % AVX_LANES == 0 && lanes <= MAX_UNROLLED_LANES);
-        let features =
-            MathFeatures { rsqrt_estimate_bits: if estimates { 11 } else { 0 }, ..WITH_FMA };
+        let features = MathFeatures {
+            rsqrt_estimate_bits: if estimates { 11 } else { 0 },
+            ..MathFeatures::WITH_FMA
+        };
         expand_real(builder, op, accuracy, features)
     })
 }
@@ -46,7 +48,6 @@ pub fn expandable(name: &str) -> Result<Opcode, String> {
 
 pub fn expand(ir: &mut Ir, top: Op, chosen: &[Opcode]) -> Result<(), Diagnostic> {
     let chosen = if chosen.is_empty() { EXPANDABLE } else { chosen };
-    let features = MathFeatures { fma: false, ..WITH_FMA };
     expand_all(ir, top, |builder, op| {
         let opcode = Some(builder.ir[op].opcode).filter(|opcode| chosen.contains(opcode))?;
         match (opcode, element(builder.ir, op)?) {
@@ -61,7 +62,7 @@ pub fn expand(ir: &mut Ir, top: Op, chosen: &[Opcode]) -> Result<(), Diagnostic>
             (Opcode::Fma, _) if builder.ir[op].flags.contains(Flags::REASSOC) => {
                 Some(unfused(builder, op))
             }
-            _ => expand_real(builder, op, Accuracy::Precise, features)
+            _ => expand_real(builder, op, Accuracy::Precise, MathFeatures::PLAIN)
                 .or_else(|| expand_op(builder, op, &|_| true)),
         }
     })

@@ -7,7 +7,8 @@ use std::f64::consts::{FRAC_PI_2, LOG2_E, PI};
 
 use cranelift_entity::SecondaryMap;
 use estrin_ir::{
-    Builder, FloatPredicate, Imm, Ir, Op, Opcode, Region, Scalar, Type, Value, Values, rewrite,
+    Bounds, Builder, FloatPredicate, Imm, Ir, Op, Opcode, Region, Scalar, Type, Value, Values,
+    rewrite,
 };
 
 const INFINITY: f64 = f64::INFINITY;
@@ -144,14 +145,15 @@ impl Range {
     }
 }
 
-/// Replaces each op that has a recipe, and decides the comparisons in recipes that ranges can.
+/// Replaces each op that has a recipe, telling it the bounds of its first operand, and decides the
+/// comparisons in recipes that ranges can.
 ///
 /// What is known of a math function's result cannot be seen in its steps, so this is the last moment
 /// at which the cosine of a `tanh` can lose its test for huge arguments.
 pub fn expand_with_ranges(
     ir: &mut Ir,
     region: Region,
-    recipe: impl Fn(&mut Builder, Op) -> Option<Values>,
+    recipe: impl Fn(&mut Builder, Op, Bounds) -> Option<Values>,
 ) {
     let mut ranges = Ranges::default();
     rewrite(ir, region, &mut |builder: &mut Builder, op| {
@@ -161,7 +163,8 @@ pub fn expand_with_ranges(
             let answer = answer.filter(|_| builder.cursor.shape == Type::I1)?;
             return Some([builder.constant(Scalar::new(Type::I1, answer.into()))][..].into());
         }
-        let values = recipe(builder, op)?;
+        let Range { low, high, .. } = ranges.of(*builder.ir.operands(op).first()?);
+        let values = recipe(builder, op, Bounds { low, high })?;
         for (old, &new) in builder.ir.results(op).zip(&values) {
             ranges.narrow(new, ranges.of(old));
         }

@@ -4,3 +4,24 @@
 pub(crate) const FIRST_STEP: &[f64] = &crate::literals::hexes([
     "0x1.0d19f8627abf9p1", "-0x1.c2cc3b32d9c65p0", "0x1.5388d205625ddp-1",
 ]);
+
+/// The middle, and how far from it the polynomial holds.
+pub(crate) const FINE_WINDOW: [f64; 2] = crate::literals::hexes([
+    "0x1.ffp-1", "0x1.ap-9",
+]);
+
+/// Error 2^-28.5.
+pub(crate) const FINE: &[f64] = &crate::literals::hexes([
+    "0x1.006028p-10", "-0x1.00c0c8p-1", "0x1.81e274p-2",
+]);
+
+/// The middle, and how far from it the polynomial holds.
+pub(crate) const COARSE_WINDOW: [f64; 2] = crate::literals::hexes([
+    "0x1.ffp-1", "0x1.8p-7",
+]);
+
+/// Error 2^-30.4.
+pub(crate) const COARSE: &[f64] = &crate::literals::hexes([
+    "0x1.00601cp-10", "-0x1.00c078p-1", "0x1.81ebb6p-2",
+    "-0x1.424d3cp-2",
+]);

@@ -5,6 +5,7 @@
 mod control;
 mod doubt;
 mod inputs;
+mod redo;
 mod shapes;
 
 use cranelift_entity::SecondaryMap;
@@ -93,14 +94,16 @@ pub struct Widener<'a> {
     doubts: Doubts,
     /// A stack slot that is nonzero once an inner region has had a doubt.
     inner_doubt: Option<Value>,
+    /// The last that is in no inner region.
+    last_doubt: Option<Op>,
 }
 
 impl<'a> Widener<'a> {
     fn new(kernel: &'a Kernel, out: &'a mut Emitter, inputs: Option<Inputs<'a>>) -> Self {
         let source = &kernel.function.ir;
         let (batch, bindings) = (kernel.batch.unwrap_or_default(), Bindings::new(source));
-        let (doubts, inner_doubt) = Default::default();
-        Widener { kernel, source, out, batch, bindings, inputs, doubts, inner_doubt }
+        let (doubts, inner_doubt, last_doubt) = Default::default();
+        Widener { kernel, source, out, batch, bindings, inputs, doubts, inner_doubt, last_doubt }
     }
 
     /// Emits the function's body on these arguments, and gives its results.
@@ -147,7 +150,7 @@ impl<'a> Widener<'a> {
     /// Emits the function's body, and gives the registers of each result.
     fn results(&mut self) -> Vec<Registers> {
         let Kernel { function, batch, .. } = *self.kernel;
-        self.clear_inner_doubt();
+        self.prepare_doubts();
         self.block(function.body());
         let shape =
             |value| batch.map_or(Shape::Scalar, |_| Shape::Lanes(function.ir.ty(value).bits()));
@@ -162,11 +165,11 @@ impl<'a> Widener<'a> {
             if self.kernel.continues[op] && group.is_none() {
                 group = Some(self.out.emitted());
                 // Every part adds to the doubts so far, so none has to wait for them.
-                self.doubts.iter().flatten().for_each(|&mask| self.out.note_parts(&[mask], 1));
+                self.doubts.merged().for_each(|mask| self.out.note_parts(&[mask], 1));
             }
             self.prepare_inputs(op);
             match source[op].opcode {
-                _ if is_doubt(source, op) => self.doubt(source.operands(op)[0]),
+                _ if is_doubt(source, op) => self.doubt(op),
                 Opcode::If | Opcode::While | Opcode::Rare => estrin_ir::deeper(|| self.control(op)),
                 Opcode::AnyLane => self.any_lane(op),
                 _ => self.compute(op),

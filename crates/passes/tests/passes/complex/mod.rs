@@ -7,7 +7,7 @@ use estrin_ir::{Builder, Flags, Function, MathFeatures, Opcode, Scalar, Signatur
 use estrin_math::ComplexRange;
 use estrin_passes::expand::expand_complex;
 
-const WITH_FMA: MathFeatures = MathFeatures { fma: true, rsqrt_estimate_bits: 0 };
+const WITH_FMA: MathFeatures = MathFeatures::WITH_FMA;
 
 /// How many real numbers an op takes.
 fn part_count(opcode: Opcode) -> usize {

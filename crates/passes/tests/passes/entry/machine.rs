@@ -144,6 +144,12 @@ impl Machine {
             (Opcode::ExtSI | Opcode::TruncI, _) if ty.is_mask() => {
                 each(&|i| *both.get(i).unwrap_or(&junk))
             }
+            (Opcode::Bitcast, _) if both.len() == 2 * count => {
+                each(&|i| both[2 * i] | both[2 * i + 1] << 32)
+            }
+            (Opcode::Bitcast, _) if 2 * both.len() == count => {
+                each(&|i| both[i / 2] >> (i % 2 * 32) & 0xFFFF_FFFF)
+            }
             (opcode, imm) => {
                 assert!(opcode != Opcode::Select || ty.lane() != Type::I1, "a select of masks");
                 assert!(operands.iter().all(|lanes| lanes.len() == operands[0].len()));

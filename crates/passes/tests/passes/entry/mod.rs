@@ -5,8 +5,8 @@ mod programs;
 
 use estrin_eval::Interpreter;
 use estrin_ir::{
-    Builder, Expr, Features, Function, Imm, IntPredicate, MathFeatures, Opcode, Scalar, Signature,
-    Type, Values,
+    Builder, Expr, Features, FloatPredicate, Function, Imm, IntPredicate, MathFeatures, Opcode,
+    Scalar, Signature, Type, Values,
 };
 use estrin_passes::entry::{map_entry, scalar_entry};
 use estrin_passes::legalize::legalize;
@@ -173,6 +173,40 @@ fn cold_code_is_emitted_once_and_runs_only_for_parts_that_need_it() {
     let mut values = [1.0; 192];
     (values[11], values[13], values[100]) = (-1.0, -2.0, -3.0);
     assert_eq!(cold_runs(&function, &values), 2);
+}
+
+#[test]
+fn only_the_parts_in_doubt_are_computed_again() {
+    let function = unary(Type::F32, |x| x.sqrt().rarely(x.lt(0.0), || x + 1.0));
+    let mut values = [1.0; 192];
+    let usual = cold_runs(&function, &values);
+    (values[11], values[13], values[100]) = (-1.0, -2.0, -3.0);
+    assert_eq!(cold_runs(&function, &values), usual + 2);
+}
+
+#[test]
+fn one_comparison_finds_a_key_beyond_its_bound_in_any_lane() {
+    let tests: [fn(Expr) -> Expr; 4] = [
+        |x| x.gt(5.0),
+        |x| x.lt(-5.0),
+        |x| x.abs().cmpf(FloatPredicate::Ugt, 5.0),
+        |x| x.to_bits().gt(x.like(5.0).as_constant().unwrap().bits),
+    ];
+    for (test, ty) in tests.into_iter().flat_map(|test| [(test, Type::F32), (test, Type::F64)]) {
+        let function = unary(ty, |x| (x * x * x * x).rarely(test(x), || x.like(7.0)));
+        let five = Scalar::from_f64(ty, 5.0).unwrap().bits;
+        let (sign, nan) = (1 << (ty.bits() - 1), Scalar::from_f64(ty, f64::NAN).unwrap().bits);
+        for (place, unusual) in [five, five + 1, five + 1 + sign, nan].repeat(12).iter().enumerate()
+        {
+            // A NaN in the same lane of an earlier part must hide nothing.
+            let mut bits = [five - 1 - (u64::from(ty == Type::F64) << 32); 64];
+            (bits[place % 4], bits[place + 4]) = (nan + sign, *unusual);
+            let element = |bits: &u64| bits.to_le_bytes()[..element_bytes(ty)].to_vec();
+            let inputs = [bits.iter().flat_map(element).collect()];
+            let (outputs, _) = run_map(&function, &features(128, 16, Type::I64), &inputs, 64);
+            assert_eq!(outputs, interpret(&function, &inputs, 64), "{function} at {place}");
+        }
+    }
 }
 
 #[test]

@@ -213,3 +213,28 @@ func.func @f(%x: f32) -> f32 {
 }
 // not: Rare
 // check: Return
+// -----
+// A Gaussian cannot overflow, and underflows without cold code.
+// run: expand_math
+// changes: the last bit, which the recipes' own tests bound
+func.func @f(%x: f32) -> f32 {
+  %minus = arith.negf %x : f32
+  %exponent = arith.mulf %minus, %x : f32
+  %y = math.exp %exponent : f32
+  return %y : f32
+}
+// not: Rare
+// check: Return
+// -----
+// One more than a square is never zero, subnormal or negative.
+// run: expand_math
+// changes: the last bit, which the recipes' own tests bound
+func.func @f(%x: f64) -> f64 {
+  %one = arith.constant 1.0 : f64
+  %square = arith.mulf %x, %x : f64
+  %sum = arith.addf %one, %square : f64
+  %y = math.log %sum : f64
+  return %y : f64
+}
+// not: Rare
+// check: Return

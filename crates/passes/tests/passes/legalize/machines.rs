@@ -14,7 +14,7 @@ pub static MACHINES: [(&str, Features); 6] = [
 ];
 
 const fn machine(word: Type, is_native: fn(OpShape) -> bool) -> Features {
-    let math = MathFeatures { fma: false, rsqrt_estimate_bits: 0 };
+    let math = MathFeatures::PLAIN;
     Features {
         math,
         vector_bits: 0,
