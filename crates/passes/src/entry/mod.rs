@@ -2,7 +2,8 @@
 //!
 //! For SIMD code, `predicate` first makes all lanes take one path, `speculate` sets the cold code
 //! aside, `schedule` orders the ops, `interleave` chooses how many lanes go together, and `widen`
-//! then emits each op once for each register. Scalar code is the case in which no value varies.
+//! then emits each op once for each register. Scalar code is the case in which no value varies,
+//! after `sink` has turned its costly selects into branches.
 //! `sweep` builds the loop over the arrays. See docs/vectorizer.md.
 
 mod arrays;
@@ -13,6 +14,7 @@ mod interleave;
 mod predicate;
 mod pressure;
 mod schedule;
+mod sink;
 mod speculate;
 mod sweep;
 mod varying;
@@ -26,6 +28,7 @@ use widen::{Kernel, Widener};
 
 /// `NAME`, with at most one result: any others are stored through trailing pointers.
 pub fn scalar_entry(legal: &Function, features: &Features) -> Function {
+    let legal = &*sink::with_branches(legal);
     let kernel = Kernel::scalar(legal);
     let returns = matches!(legal.signature.outputs[..], [only] if !only.is_complex());
     let mut signature = legal.signature.clone();
@@ -59,7 +62,8 @@ pub fn map_entry(legal: &Function, features: &Features) -> Function {
         return out.finish(&[]);
     }
     if features.vector_bits == 0 {
-        sweep::by_elements(&Kernel::scalar(legal), &mut out, arguments[0], arguments[1]);
+        let function = sink::with_branches(legal);
+        sweep::by_elements(&Kernel::scalar(&function), &mut out, arguments[0], arguments[1]);
     } else {
         let mut whole = predicate::on_one_path(legal).into_owned();
         let mut hot = speculate::hot_path(&whole);

@@ -219,6 +219,15 @@ fn lanes_that_a_select_discards_take_no_cold_code() {
     assert_eq!(cold_runs(&function, &[[3.0; 191].as_slice(), &[-0.5]].concat()), 1);
 }
 
+#[test]
+fn scalar_code_skips_what_a_select_discards() {
+    let function = unary(Type::F32, |x| x.gt(-1.0).select(with_cold_code(x) * 2.0, x + 1.0));
+    let inputs = [[3.0f32, -2.0, -0.5, -7.0].iter().flat_map(|x| x.to_le_bytes()).collect()];
+    let (outputs, machine) = run_map(&function, &features(0, 16, Type::I64), &inputs, 4);
+    assert_eq!(outputs, interpret(&function, &inputs, 4));
+    assert_eq!(machine.counts[&Opcode::Sqrt], 1);
+}
+
 /// Counts its trips.
 fn counted_loop(unsigned: bool) -> Function {
     let mut function =
