@@ -198,6 +198,11 @@ pub fn register_value(constant: Scalar) -> i64 {
     if constant.ty == Type::I1 { constant.bits as i64 } else { constant.signed() }
 }
 
+/// A constant as a lane holds it: a true mask is all ones.
+pub fn lane_bits(Scalar { ty, bits }: Scalar) -> u64 {
+    if ty.is_mask() && bits != 0 { u64::MAX } else { bits }
+}
+
 /// Where a value is, or what it is made from. Offsets are in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Place {

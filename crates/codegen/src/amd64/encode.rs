@@ -8,7 +8,7 @@ use super::bytes::{Bytes, Fields, Index, Rm};
 use super::ops::*;
 use super::row::{Form, Scheme};
 use crate::allocate::{Allocated, Label, Placed, Step};
-use crate::machine::{Class, MachineOp, Operation, Place, Reg};
+use crate::machine::{Class, MachineOp, Operation, Place, Reg, lane_bits};
 use crate::pool::{ALIGNMENT, Pool};
 use crate::target::Encoded;
 
@@ -92,8 +92,8 @@ impl Encoder {
             Place::Stack(offset) | Place::StackAddress(offset) => Rm::at(RSP, offset as i32),
             Place::Incoming(offset) => Frame::incoming(offset),
             Place::Pool(offset) | Place::PoolAddress(offset) => Rm::Pool(offset),
-            Place::Constant(Scalar { ty, bits }) => {
-                let bits = if ty.is_mask() && bits != 0 { u64::MAX } else { bits };
+            Place::Constant(constant) => {
+                let (ty, bits) = (constant.ty, lane_bits(constant));
                 let lanes = 8 * u32::from(self.out.machine.vector_bytes) / ty.bits();
                 Rm::Pool(self.pool.intern(ty.bits(), (0..lanes).map(|_| bits)))
             }

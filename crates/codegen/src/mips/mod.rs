@@ -1,4 +1,4 @@
-//! MIPS32 and MIPS64, release 2, in either byte order. Every delay slot is a no-op.
+//! MIPS32 and MIPS64, release 2, in either byte order.
 
 mod abi;
 mod ops;
@@ -79,6 +79,7 @@ impl Isa for Mips {
     const ROWS: &[Row] = ROWS;
     const RESERVED: Reserved = Reserved { stack: 29, scratch: 1, pool: 25 };
     const DIRECTIVES: &str = "\t.set noreorder\n\t.set noat\n";
+    const DELAY_SLOT: Option<MachineOp> = Some(NOP);
 
     fn features(self, _simd: bool) -> Features {
         let is_native = |op: estrin_ir::OpShape| op.opcode == Opcode::Ctlz || scalar::is_native(op);
@@ -137,7 +138,7 @@ impl Isa for Mips {
         let Reserved { scratch, pool, .. } = Self::RESERVED;
         out.put(OR, I32, 0, &[pool, RETURN_ADDRESS, ZERO]);
         out.put(BAL, I32, 8, &[]);
-        Self::delay_slot(out);
+        out.delay_slot();
         set_scratch(out, out.distance_to_pool());
         out.put(ADD, out.isa.word(), 0, &[scratch, scratch, RETURN_ADDRESS]);
         out.put(OR, I32, 0, &[RETURN_ADDRESS, pool, ZERO]);
@@ -151,12 +152,12 @@ impl Isa for Mips {
             out.put(ADD, out.isa.word(), 0, &[scratch, scratch, pool]);
             out.put(JR, I32, 0, &[scratch]);
         }
-        Self::delay_slot(out);
+        out.delay_slot();
     }
 
     fn leave(out: &mut Assembler<Self>) {
         out.put(JR, I32, 0, &[RETURN_ADDRESS]);
-        Self::delay_slot(out);
+        out.delay_slot();
     }
 
     /// An f64 in the last two argument registers of o32 is read from their place on the stack.
@@ -168,10 +169,6 @@ impl Isa for Mips {
             let registers = [abi::FIRST_ARGUMENT + index, Self::RESERVED.stack];
             out.put(STORE, I32, (4 * index).into(), &registers);
         }
-    }
-
-    fn delay_slot(out: &mut Assembler<Self>) {
-        out.put(NOP, I32, 0, &[]);
     }
 }
 

@@ -89,6 +89,7 @@ machine_ops! {
     ZEXT = row("dext", LOW_WORD, 0x7C00_F803);
     MOVN = row("movn", R, 0x0B).updates();
     MOVT = row("movt", ON_FLAG, 0x0001_0001).updates();
+    MOVF = row("movf", ON_FLAG, 0x0000_0001).updates();
     ADDI = sized("(|d)addiu", I, 0x2400_0000, 0x6400_0000);
     SLTI = row("slti", I, 0x2800_0000);
     SLTUI = row("sltiu", I, 0x2C00_0000);

@@ -8,7 +8,7 @@ use super::Isa;
 use super::frame::Frame;
 use super::row::{Role, Row};
 use crate::allocate::{Allocated, Label, Placed, Step};
-use crate::machine::{Class, MachineOp, Operation, Place, Reg, register_value};
+use crate::machine::{Class, FLAGS, MachineOp, Operation, Place, Reg, lane_bits, register_value};
 use crate::pool::{ALIGNMENT, Pool};
 
 /// One instruction.
@@ -54,14 +54,16 @@ pub struct Assembler<I> {
     step: usize,
     /// The near branches of this pass: their step, their word and their target.
     near: Vec<(usize, usize, Label)>,
+    /// An instruction that is held back for the next delay slot.
+    delayed: Option<Word>,
 }
 
 impl<I: Isa> Assembler<I> {
     pub fn run(isa: I, allocated: &Allocated, widest: [Type; 3], pool: Pool) -> Self {
         let found = Layout { labels: vec![0; allocated.label_count], ..Layout::default() };
         let (frame, earlier) = (Frame::new(allocated, widest), found.clone());
-        let (words, near) = Default::default();
-        let mut out = Assembler { isa, words, pool, frame, earlier, found, step: 0, near };
+        let (words, near, delayed) = Default::default();
+        let mut out = Assembler { isa, words, pool, frame, earlier, found, step: 0, near, delayed };
         loop {
             out.pass(&allocated.steps);
             if out.found == out.earlier {
@@ -79,6 +81,7 @@ impl<I: Isa> Assembler<I> {
         }
         for (index, step) in steps.iter().enumerate() {
             self.step = index;
+            let start = self.words.len();
             match *step {
                 Step::Op(ref placed) => I::operation(self, placed),
                 Step::Move { to, from, ty } => self.copy(to, from, ty),
@@ -87,6 +90,11 @@ impl<I: Isa> Assembler<I> {
                 Step::Jump(target) => I::jump(self, target),
                 Step::Branch { ref test, when, target } => self.branch(test, when, target),
                 Step::Return => self.epilogue(),
+            }
+            let is_one_word = self.words.len() == start + 1;
+            if I::DELAY_SLOT.is_some() && is_one_word && can_follow::<I>(step, steps.get(index + 1))
+            {
+                self.delayed = self.words.pop();
             }
         }
         self.found.pool_start = (self.here() as usize).next_multiple_of(ALIGNMENT) as i64;
@@ -133,6 +141,15 @@ impl<I: Isa> Assembler<I> {
         reaches
     }
 
+    /// Comes after each branch and jump.
+    pub fn delay_slot(&mut self) {
+        match (self.delayed.take(), I::DELAY_SLOT) {
+            (Some(word), _) => self.words.push(word),
+            (None, Some(no_op)) => self.put(no_op, Type::I32, 0, &[]),
+            (None, None) => {}
+        }
+    }
+
     /// The one instruction of a row.
     pub fn placed(&mut self, placed: &Placed) {
         let Operation { op, ty, imm } = placed.operation;
@@ -162,11 +179,11 @@ impl<I: Isa> Assembler<I> {
         let (taken, not_taken) = if when { (op, opposite) } else { (opposite, op) };
         let registers: Vec<_> = test.operands.iter().map(|place| place.reg().number()).collect();
         if self.put_near(taken, ty, target, &registers) {
-            return I::delay_slot(self);
+            return self.delay_slot();
         }
         let skip = self.words.len();
         self.put(not_taken, ty, 0, &registers);
-        I::delay_slot(self);
+        self.delay_slot();
         I::jump(self, target);
         self.words[skip].operation.imm = self.here() - 4 * skip as i64;
     }
@@ -201,9 +218,26 @@ impl<I: Isa> Assembler<I> {
         }
     }
 
-    fn intern(&mut self, Scalar { ty, bits }: Scalar) -> i32 {
-        let bits = if ty.is_mask() && bits != 0 { u64::MAX } else { bits };
+    fn intern(&mut self, constant: Scalar) -> i32 {
+        let (ty, bits) = (constant.ty, lane_bits(constant));
         let lanes = if ty.is_simd() { self.isa.features(true).vector_bits / ty.bits() } else { 1 };
         self.pool.intern(ty.bits(), (0..lanes).map(|_| bits)) as i32
+    }
+}
+
+/// Whether `next` is a jump or a branch that goes the same way if `step` runs after it.
+fn can_follow<I: Isa>(step: &Step, next: Option<&Step>) -> bool {
+    let written = match step {
+        Step::Op(Placed { operation: Operation { op, ty, .. }, result, .. })
+            if I::ROWS[usize::from(op.0)].constraints(*ty).result != Some(FLAGS) =>
+        {
+            result.map(Place::Reg)
+        }
+        Step::Move { to, .. } => Some(*to),
+        _ => return false,
+    };
+    match next {
+        Some(Step::Branch { test, .. }) => written.is_none_or(|at| !test.operands.contains(&at)),
+        _ => matches!(next, Some(Step::Jump(_))),
     }
 }

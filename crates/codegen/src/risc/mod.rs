@@ -35,6 +35,8 @@ pub trait Isa: Selector {
     const RESERVED: Reserved;
     /// Assembler directives that keep each instruction as it is written.
     const DIRECTIVES: &str = "";
+    /// If branches have a delay slot, the no-op that fills it where nothing better can.
+    const DELAY_SLOT: Option<MachineOp> = None;
 
     fn features(self, simd: bool) -> Features;
     fn header(self) -> Header;
@@ -57,8 +59,6 @@ pub trait Isa: Selector {
 
     /// Comes first in a function that reads its caller's stack.
     fn spill_arguments(_out: &mut Assembler<Self>) {}
-    /// Comes after each conditional branch.
-    fn delay_slot(_out: &mut Assembler<Self>) {}
     /// For rows that stand for more than one instruction.
     fn operation(out: &mut Assembler<Self>, placed: &Placed) {
         out.placed(placed);

@@ -6,7 +6,7 @@ use super::Func;
 use super::locals::{self, Home, Locals};
 use super::ops::*;
 use super::row::ValueType;
-use crate::machine::{Body, Inst, Kind, MachineOp, Operation, Place, VReg, VRegs};
+use crate::machine::{Body, Inst, Kind, MachineOp, Operation, Place, VReg, VRegs, lane_bits};
 
 /// `frame` is the address of the function's stack slots.
 pub fn flatten(name: String, body: &Body, frame: u32) -> Func {
@@ -124,12 +124,9 @@ impl Flattener<'_> {
         }
     }
 
-    fn constant(&mut self, Scalar { ty, bits }: Scalar) {
-        let bits = match ty {
-            _ if ty.is_mask() && bits != 0 => u64::MAX,
-            _ if ty.is_simd() && ty.bits() == 32 => bits << 32 | bits,
-            _ => bits,
-        };
+    fn constant(&mut self, constant: Scalar) {
+        let (ty, bits) = (constant.ty, lane_bits(constant));
+        let bits = if ty.is_simd() && ty.bits() == 32 { bits << 32 | bits } else { bits };
         self.code.push(Operation { op: CONST, ty, imm: bits as i64 });
     }
 }
