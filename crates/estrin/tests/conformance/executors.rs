@@ -4,7 +4,7 @@ use estrin::{Accuracy, Format, Options, Program, Target};
 
 use crate::arrays::ByteOrder::{Big, Little};
 use crate::arrays::{ByteOrder, size};
-use crate::emulate::{Emulator, Processor};
+use crate::emulate::{Emulator, Processor, is_bochs_3};
 use crate::spirv;
 use crate::subject::{Kernel, Results, Subject};
 
@@ -89,7 +89,8 @@ impl Executor {
     /// clang's code too, so there f16 is left to the file tests.
     pub fn suited<'s>(&self, programs: &'s [Subject]) -> Vec<&'s Subject> {
         let is_bochs = matches!(self.processor, Some(Processor { emulator: Emulator::Bochs, .. }));
-        programs.iter().filter(|program| !(is_bochs && program.text.contains(" f16"))).collect()
+        let misrounds = is_bochs && !is_bochs_3();
+        programs.iter().filter(|program| !(misrounds && program.text.contains(" f16"))).collect()
     }
 
     const fn qemu(
@@ -173,6 +174,9 @@ impl Executor {
             let program = Program::from_mlir(&subject.text)?.with_entry(&kernel.name)?;
             program.compile(&[], &self.options(subject)?)
         })?;
+        if let Some(warning) = compiled.warning() {
+            return Err(warning.into());
+        }
         let (count, inputs) = (kernel.calls.len(), ByteOrder::HOST.inputs(kernel));
         let outputs = kernel.signature.outputs.iter().map(|&ty| vec![0xA5; size(ty) * count]);
         let mut buffers: Vec<Vec<u8>> = inputs.into_iter().chain(outputs).collect();

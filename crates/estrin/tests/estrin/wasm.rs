@@ -20,6 +20,28 @@ fn the_example_calls_both_entry_points() {
 }
 
 #[test]
+fn c_from_clang_calls_the_scalar_entry_point() {
+    let folder = Folder::new();
+    let formula =
+        "f(c: bool, n: i8, x: f32, m: i64, h: f16, z: c128) = where(c, n * 2, n), z * x + m + h";
+    folder.succeed(&compile(&["-e", formula]));
+    folder.succeed(&["estrin", "compile", "--emit", "header", "-o", "f.h", "-e", formula]);
+    folder.write("caller.c", include_str!("c/wasm_caller.c"));
+    folder.succeed(&["clang-22", "--target=wasm32", "-ffreestanding", "-O2", "-c", "caller.c"]);
+    // The caller's stack goes in pages that are added to the kernel's memory.
+    let link = "wasm-ld-22 caller.o -o caller.wasm --no-entry --export=total --import-undefined \
+        --import-memory --no-stack-first --global-base=65536";
+    folder.succeed(&link.split_whitespace().collect::<Vec<_>>());
+    let script = "
+        const load = (file, env) =>
+            new WebAssembly.Instance(new WebAssembly.Module(fs.readFileSync(file)), { env }).exports;
+        const kernel = load('f.wasm');
+        kernel.memory.grow(2);
+        load('caller.wasm', kernel).total()";
+    assert_eq!(folder.succeed(&["node", "-p", script]), "4999993989.375\n");
+}
+
+#[test]
 fn the_text_assembles_to_the_module() {
     let (folder, formula) = (Folder::new(), "f(x: f32, y, n: i8) = sin(x), y ** x, n // 3");
     folder.succeed(&compile(&["-e", formula]));

@@ -122,6 +122,7 @@ impl Processor {
         let mut script: String = pages.map(|address| format!("xp {address}\n")).collect();
         script += &format!("c\nwritemem \"out\" {ARENA} {}\nq\n", arena.len());
         let mut bochs = command(folder, &["bochs-bin", "-q", "-f", "bochsrc"]);
+        bochs.args(is_bochs_3().then_some("-debugger"));
         let ended = run(bochs.env("TERM", "dumb").stdin(input(folder, script.as_bytes())));
         fs::read(folder.join("out")).map_err(|_| format!("Bochs stopped early: {:?}", ended.err()))
     }
@@ -150,6 +151,12 @@ impl Processor {
             self.clang(folder.path(), "kernel.s", &String::from_utf8_lossy(assembly), 0)?;
         Ok(fs::read(folder.path().join(object)).unwrap())
     }
+}
+
+/// From version 3 on, Bochs starts its debugger only when asked.
+pub fn is_bochs_3() -> bool {
+    let help = Command::new("bochs-bin").arg("--help").output();
+    help.is_ok_and(|help| String::from_utf8_lossy(&help.stderr).contains("-debugger"))
 }
 
 /// With a time limit, since wrong code may loop for ever.
