@@ -23,7 +23,7 @@ fn fast(a: Expr) -> Expr {
 
 /// An odd polynomial, below 1.
 fn near(a: Expr) -> Expr {
-    let offset = a.product_minus(a, a.like(0.5));
+    let offset = a.mul_add(a, -0.5);
     let coefficients = a.by_type(NEAR_F32, NEAR_F64);
     if a.has_fma() {
         return a.fma(offset.horner(coefficients), a);
