@@ -19,13 +19,17 @@ pub struct MathFeatures {
     /// `Fma` is one instruction.
     pub fma: bool,
     /// The relative error of `RsqrtEstimate` on f32 is below 2^-this; 0 if there is no such op.
+    /// From 14 up, that holds for f64 and for subnormals too.
     pub rsqrt_estimate_bits: u32,
     /// `Scale` is one instruction.
     pub scale: bool,
+    /// So is a `Lookup` in 128 bytes.
+    pub tables: bool,
 }
 
 impl MathFeatures {
-    pub const PLAIN: Self = MathFeatures { fma: false, rsqrt_estimate_bits: 0, scale: false };
+    pub const PLAIN: Self =
+        MathFeatures { fma: false, rsqrt_estimate_bits: 0, scale: false, tables: false };
     pub const WITH_FMA: Self = MathFeatures { fma: true, ..Self::PLAIN };
 }
 

@@ -13,12 +13,14 @@ pub fn features(level: Level, simd: bool) -> Features {
         (Level::V3, true) => |op| in_lanes(Level::V3, op),
         (Level::V4, true) => |op| in_lanes(Level::V4, op),
     };
+    let math = match level {
+        Level::V4 => MathFeatures { fma: true, rsqrt_estimate_bits: 14, scale: true, tables: true },
+        _ => {
+            MathFeatures { fma: level == Level::V3, rsqrt_estimate_bits: 11, ..MathFeatures::PLAIN }
+        }
+    };
     Features {
-        math: MathFeatures {
-            fma: level >= Level::V3,
-            rsqrt_estimate_bits: 11,
-            scale: level == Level::V4,
-        },
+        math,
         vector_bits: if simd { 8 * u32::from(level.vector_bytes()) } else { 0 },
         float_registers: if simd && level == Level::V4 { 32 } else { 16 },
         pointer: Type::I64,

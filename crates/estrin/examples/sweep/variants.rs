@@ -74,7 +74,7 @@ impl Subject {
     }
 }
 
-/// Each set of features that this machine can run, the quickest first.
+/// Each set of features that this machine has, the quickest first, and those that it can imitate.
 fn machines() -> Result<Vec<(&'static str, Options)>, Error> {
     let mut machines = vec![("native", Options::default()), ("reproducible", Options::default())];
     machines[1].1.reproducible = true;
@@ -82,6 +82,12 @@ fn machines() -> Result<Vec<(&'static str, Options)>, Error> {
         let mut options = Options::default();
         options.target = Target::default().with_cpu(cpu)?;
         machines.push((cpu, options));
+    }
+    let avx512 = "amd64".parse::<Target>()?.with_cpu("x86-64-v4")?;
+    for (name, target) in [("as x86-64-v4", avx512), ("as arm64", "arm64".parse()?)] {
+        let mut options = Options::default();
+        options.stand_in_for = Some(target);
+        machines.push((name, options));
     }
     Ok(machines)
 }

@@ -110,7 +110,7 @@ impl Tuning {
             let failure = if is_usage { Failure::Usage } else { Failure::Input };
             target = target.with_device(device).map_err(failure)?;
         }
-        Ok(Options { target, accuracy, fastmath, reproducible, threads: None })
+        Ok(Options { target, accuracy, fastmath, reproducible, ..Options::default() })
     }
 
     /// For a command that runs what it compiles.

@@ -224,7 +224,7 @@ ops! {
     /// `x * 2^n`, rounded once. `|x|` is in [1/4, 4], or NaN; `n` is a whole number of at most twice
     /// the exponent bias less 8 in magnitude, or NaN if `x` is. Otherwise the result is any value.
     Scale "estrin.scale": Same(2, Float), is PURE;
-    /// `1 / sqrt(x)` for a positive normal f32, as precisely as `MathFeatures` says. It is exact for
+    /// `1 / sqrt(x)` for a positive normal `x`, as precisely as `MathFeatures` says. It is exact for
     /// zeros, infinities and NaNs, and a NaN below zero. A subnormal may count as a zero.
     RsqrtEstimate "estrin.rsqrt_estimate": Same(1, Float), is PURE;
     /// The i64 product of the unsigned low halves of two i64s.

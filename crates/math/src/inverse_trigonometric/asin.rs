@@ -39,7 +39,7 @@ impl<'s> Arc<'s> {
         let a = x.abs();
         let gap = 1.0 - a;
         let (chord_squared, square) = (gap + gap, (x * x).at_most(gap * 0.5));
-        Arc { is_near_one: a.gt(0.5), chord_squared, chord: chord_squared.sqrt(), square }
+        Arc { is_near_one: a.gt(0.5), chord_squared, chord: chord_squared.near_sqrt(), square }
     }
 
     /// `base`, a multiple of pi / 2, plus the arc. `leading` is the arc's first term, with the

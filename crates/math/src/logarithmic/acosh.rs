@@ -8,7 +8,7 @@ use crate::steps::*;
 /// `precise` carries the errors of the root and of the sum into the logarithm.
 pub(crate) fn acosh<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let t = x - 1.0;
-    let root = t.mul_add(t, t + t).sqrt();
+    let root = t.mul_add(t, t + t).near_sqrt();
     let reduced = if mode.fast {
         Reduced::of_one_plus(root + t, None)
     } else {

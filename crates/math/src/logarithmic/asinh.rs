@@ -9,7 +9,7 @@ use crate::steps::*;
 /// needs a good reciprocal only where `a` is small, and there the rough one is good.
 pub(crate) fn asinh<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let a = x.abs();
-    let root = a.mul_add(a, 1.0).sqrt();
+    let root = a.mul_add(a, 1.0).near_sqrt();
     let q = root - 1.0;
     let remainder = a.mul_add(a, -(q + q)).sub_product(q, q);
     let reduced = if mode.fast {

@@ -4,10 +4,15 @@ use std::f64::consts::LOG10_2;
 
 use super::constants::*;
 use super::reduced::Reduced;
+use super::tabled;
+use crate::exponential::Base;
 use crate::steps::*;
 
 /// The natural logarithm.
 pub(crate) fn log<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
+    if tabled::is_fastest(x, mode) {
+        return tabled::log(x, Base::E, mode);
+    }
     Reduced::of(x, mode).log(mode)
 }
 
@@ -15,6 +20,9 @@ pub(crate) fn log<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
 ///
 /// `precise` scales the wide natural logarithm of the mantissa; `fast` has the scale in its series.
 pub(crate) fn log2<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
+    if tabled::is_fastest(x, mode) {
+        return tabled::log(x, Base::Two, mode);
+    }
     let reduced = Reduced::of(x, mode);
     if mode.fast {
         return series_plus(reduced, x.by_type(LOG2_FAST_F32, LOG2_FAST_F64), reduced.exponent);
@@ -24,6 +32,9 @@ pub(crate) fn log2<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
 
 /// The decimal logarithm, by the method of [`log2`]. In `precise` it is exact at powers of ten.
 pub(crate) fn log10<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
+    if tabled::is_fastest(x, mode) {
+        return tabled::log(x, Base::Ten, mode);
+    }
     let reduced = Reduced::of(x, mode);
     let exponent = reduced.exponent;
     if mode.fast {

@@ -23,13 +23,13 @@ impl<'s> Parts<'s> {
         Parts { number, least, moved: number.to_bits() + offset, offset }
     }
 
-    /// The exponent and the mantissa of a number that may be subnormal. For zero they make a tiny
-    /// number, and for infinity a huge one.
-    pub fn of_any_magnitude(number: Expr<'s>, least: f64) -> [Expr<'s>; 2] {
+    /// The exponent of a number that may be subnormal, and parts that have its mantissa. For zero
+    /// they make a tiny number, and for infinity a huge one.
+    pub fn of_any_magnitude(number: Expr<'s>, least: f64) -> (Expr<'s>, Self) {
         let (is_small, lift) = (number.lt(least), number.mantissa_bits() + 1);
         let lifted = Parts::new(number.unless(is_small, number * two_to(lift)), least);
         let lift = is_small.select(number.like(f64::from(lift)), 0.0);
-        [lifted.exponent() - lift, lifted.mantissa()]
+        (lifted.exponent() - lift, lifted)
     }
 
     /// Whether the number is negative, zero, subnormal or nearly so, infinite or a NaN.
@@ -54,7 +54,16 @@ impl<'s> Parts<'s> {
     }
 
     pub fn mantissa(self) -> Expr<'s> {
-        ((self.moved & self.mantissa_mask()) + self.number.bits_of(self.least)).to_float_bits()
+        Parts::mantissa_at(self.rise(), self.number, self.least)
+    }
+
+    /// How many floats lie from `least` up to the mantissa.
+    pub fn rise(self) -> Expr<'s> {
+        self.moved & self.mantissa_mask()
+    }
+
+    pub fn mantissa_at(rise: Expr<'s>, like: Expr<'s>, least: f64) -> Expr<'s> {
+        (rise + like.bits_of(least)).to_float_bits()
     }
 
     /// `2^exponent`.

@@ -40,19 +40,8 @@ impl<'s> Reduced<'s> {
     /// Any `x`.
     pub fn of(x: Expr<'s>, mode: Mode) -> Self {
         let least = Range::Narrow.least();
-        let parts = Parts::new(x, least);
-        // Negated, the exponent keeps its sign for the multiply-add that absorbs it.
-        let usual = [-parts.exponent(), parts.mantissa()];
-        let [minus_exponent, mantissa] = match parts.is_never_small() {
-            true if mode.no_nans && mode.no_infinities => usual,
-            // The difference is -inf or a NaN where that is wanted, and elsewhere too large to count.
-            true => [(x.largest() - x).at_most(usual[0]), usual[1]],
-            false => x.scope().rare(parts.is_irregular(), usual, || {
-                let [exponent, mantissa] = Parts::of_any_magnitude(x, least);
-                [-or_special_log(exponent, x, mode), mantissa]
-            }),
-        };
-        Reduced::from_mantissa(-minus_exponent, mantissa)
+        let [exponent, rise] = any_argument(x, least, mode);
+        Reduced::from_mantissa(exponent, Parts::mantissa_at(rise, x, least))
     }
 
     /// `mantissa * 2^exponent`, with the mantissa in the narrow range.
@@ -153,6 +142,24 @@ impl<'s> Reduced<'s> {
         };
         self.fraction.by_type(for_f32, for_f64)
     }
+}
+
+/// The exponent and the [rise](Parts::rise) of any `x`. Where the logarithm is infinite or a NaN,
+/// the exponent is that value.
+pub(super) fn any_argument<'s>(x: Expr<'s>, least: f64, mode: Mode) -> [Expr<'s>; 2] {
+    let parts = Parts::new(x, least);
+    // Negated, the exponent keeps its sign for the multiply-add that absorbs it.
+    let usual = [-parts.exponent(), parts.rise()];
+    let [minus_exponent, rise] = match parts.is_never_small() {
+        true if mode.no_nans && mode.no_infinities => usual,
+        // The difference is -inf or a NaN where that is wanted, and elsewhere too large to count.
+        true => [(x.largest() - x).at_most(usual[0]), usual[1]],
+        false => x.scope().rare(parts.is_irregular(), usual, || {
+            let (exponent, lifted) = Parts::of_any_magnitude(x, least);
+            [-or_special_log(exponent, x, mode), lifted.rise()]
+        }),
+    };
+    [-minus_exponent, rise]
 }
 
 /// The logarithm of `x` where that is infinite or a NaN, and elsewhere `usual`.

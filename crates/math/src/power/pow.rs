@@ -89,9 +89,10 @@ fn by_logarithm<'s>(x: Expr<'s>, y: Expr<'s>, constant: Option<f64>, mode: Mode)
     let [exponent, mantissa, factor, sign] = x.scope().rare(parts.is_irregular(), usual, || {
         let a = x.abs();
         // Infinity and zero come out as finite numbers, above and below 1.
-        let [exponent, mantissa] = Parts::of_any_magnitude(a, least);
+        let (exponent, lifted) = Parts::of_any_magnitude(a, least);
         let is_odd = is_whole(y) & !is_whole(y * 0.5);
-        [exponent, mantissa, irregular_factor(x, y, mode), is_odd.select(x.sign_bit(), 0)]
+        let sign = is_odd.select(x.sign_bit(), 0);
+        [exponent, lifted.mantissa(), irregular_factor(x, y, mode), sign]
     });
     exp2_of_product(factor, logarithm.of(exponent, mantissa), mode).flip_sign(sign)
 }

@@ -65,6 +65,10 @@ pub(crate) trait FloatSteps<'s>: Copy {
     /// and finite at zero.
     fn rough_half_reciprocal(self) -> Self;
 
+    /// The square root to within 0.65 ULP, of any finite number but -0 and the subnormals. Wide
+    /// registers have no wider a divider, so a fine estimate gets there sooner.
+    fn near_sqrt(self) -> Self;
+
     /// The sign bit alone, as an integer.
     fn sign_bit(self) -> Self;
 
@@ -141,6 +145,21 @@ impl<'s> FloatSteps<'s> for Expr<'s> {
     fn rough_half_reciprocal(self) -> Self {
         let bits = self.to_bits();
         (bits.like(self.bits_of(1.0) + self.bits_of(0.5)) - bits).to_float_bits()
+    }
+
+    fn near_sqrt(self) -> Self {
+        if self.scope().features.rsqrt_estimate_bits < 14 {
+            return self.sqrt();
+        }
+        // With its last bit set, zero has a finite estimate.
+        let estimate = (self.to_bits() | 1).to_float_bits().unary(Opcode::RsqrtEstimate);
+        let (mut root, mut half_inverse) = (self * estimate, estimate * 0.5);
+        if !self.is_f32() {
+            // A step of Goldschmidt's, which would always fall short if it aimed at a half.
+            let misfit = self.like(0.5 + 0.75 * two_to(-28)).sub_product(root, half_inverse);
+            [root, half_inverse] = [root, half_inverse].map(|part| part.mul_add(misfit, part));
+        }
+        self.sub_product(root, root).mul_add(half_inverse, root)
     }
 
     fn sign_bit(self) -> Self {

@@ -56,13 +56,34 @@ fn rsqrt_keeps_its_bound_with_the_worst_estimates_allowed() {
         for (bits, sign) in [(8, 1.0), (8, -1.0), (11, 1.0), (11, -1.0)] {
             let features = MathFeatures { rsqrt_estimate_bits: bits, ..variant.features };
             let variant = Variant { features, ..variant };
-            let factor = 1.0 + sign * 0.999 / f64::from(1 << bits);
-            let function = replace(variant.expanded(), Opcode::RsqrtEstimate, |b, x| {
-                b.express(features, |scope| (factor / scope.expr(x).sqrt()).value())
-            });
-            check(variant, &function, inputs.iter().cloned());
+            check(variant, &with_estimates_off(variant, sign), inputs.iter().cloned());
         }
     }
+}
+
+#[test]
+fn functions_with_a_root_keep_their_bounds_with_the_worst_estimates_allowed() {
+    for opcode in [Opcode::Asin, Opcode::Acos, Opcode::Asinh, Opcode::Acosh] {
+        let real = FUNCTIONS.iter().find(|function| function.opcode == opcode).unwrap();
+        let mut variants = Variant::all(opcode, &[Type::F32, Type::F64]);
+        variants.retain(|variant| variant.features.rsqrt_estimate_bits == 14);
+        assert_eq!(variants.len(), 4);
+        for (variant, sign) in variants.iter().flat_map(|&it| [(it, 1.0), (it, -1.0)]) {
+            check(
+                variant,
+                &with_estimates_off(variant, sign),
+                inputs(real, variant.ty).into_iter(),
+            );
+        }
+    }
+}
+
+/// The recipe, with estimates that err all they may in the direction of `sign`.
+fn with_estimates_off(variant: Variant, sign: f64) -> Function {
+    let factor = 1.0 + sign * 0.999 / f64::from(1 << variant.features.rsqrt_estimate_bits);
+    replace(variant.expanded(), Opcode::RsqrtEstimate, |b, x| {
+        b.express(variant.features, |scope| (factor / scope.expr(x).sqrt()).value())
+    })
 }
 
 fn power_of_constant(b: &mut Builder, x: Value, y: Scalar) -> Value {

@@ -16,20 +16,22 @@ pub struct Variant {
 }
 
 impl Variant {
-    /// Both tiers, with and without FMA, for each of the types.
+    /// Both tiers, with each set of features that changes the recipe, for each of the types.
     pub fn all(opcode: Opcode, types: &[Type]) -> Vec<Variant> {
         let (plain, fused) = (MathFeatures::PLAIN, MathFeatures::WITH_FMA);
         let mut features = vec![plain, fused];
-        match opcode {
-            Opcode::Rsqrt => {
-                features.extend([(plain, 11), (fused, 11), (fused, 14)].map(
-                    |(rest, rsqrt_estimate_bits)| MathFeatures { rsqrt_estimate_bits, ..rest },
-                ))
-            }
-            Opcode::Exp | Opcode::Exp2 | Opcode::Exp10 | Opcode::Expit | Opcode::Softplus => {
-                features.push(MathFeatures { scale: true, ..fused });
-            }
-            _ => {}
+        if opcode == Opcode::Rsqrt {
+            features
+                .extend([plain, fused].map(|it| MathFeatures { rsqrt_estimate_bits: 11, ..it }));
+        }
+        let fullest =
+            MathFeatures { fma: true, rsqrt_estimate_bits: 14, scale: true, tables: true };
+        let steps = |features| {
+            let (ty, accuracy, flags) = (Type::F32, Accuracy::Fast, Flags::empty());
+            Variant { opcode, ty, accuracy, features, flags }.steps()
+        };
+        if steps(fullest) != steps(fused) {
+            features.push(fullest);
         }
         let mut variants = Vec::new();
         for &ty in types {
