@@ -3,9 +3,11 @@
 //! Every op is lowered in order. One that a later rule looked into and made needless is removed
 //! afterwards, so rules need not know who else uses an operand.
 
+use std::hash::BuildHasher;
+
 use cranelift_entity::EntityRef;
 use estrin_ir::{Block, Function, Imm, Ir, Op, Opcode, Scalar, Traits, Type, Value, deeper};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::machine::{
     Body, Constraints, FLAGS, Inst, Kind, MachineOp, Operation, Place, VReg, VRegData, VRegs,
@@ -72,8 +74,8 @@ pub struct Lowering<'ir, S> {
     ty: Type,
     constants: FxHashMap<Scalar, VReg>,
     tables: FxHashMap<(u32, bool), VReg>,
-    /// Instructions that a later rule in the same scope can share.
-    emitted: FxHashMap<(Block, Operation, [VReg; 3]), VReg>,
+    /// By their hash, the scope and the position of instructions that a later rule there can share.
+    emitted: FxHashMap<u32, (Block, u32)>,
     scope: Block,
 }
 
@@ -92,6 +94,7 @@ pub fn lower<S: Selector>(machine: S, entry: &Function, pool: Pool) -> (Body, Po
         scope: entry.body(),
     };
     cx.body.insts.reserve(ir.op_count());
+    cx.body.vregs.reserve(ir.op_count());
     cx.emitted.reserve(ir.op_count());
     cx.marker(Kind::Entry, VRegs::new(), entry.arguments().iter().copied());
     let returned = cx.block(entry.body());
@@ -152,12 +155,11 @@ impl<S: Selector> Lowering<'_, S> {
         let rules = self.machine.constraints(operation);
         let operands: VRegs = args.iter().map(|&operand| self.vreg(operand)).collect();
         let result = self.body.vregs.next_key();
-        if !rules.effect && rules.result != Some(FLAGS) && operands.len() <= 3 {
-            let key = std::array::from_fn(|at| operands.get(at).copied().unwrap_or(VReg::new(0)));
-            let earlier = *self.emitted.entry((self.scope, operation, key)).or_insert(result);
-            if earlier != result {
-                return earlier;
-            }
+        if !rules.effect
+            && rules.result != Some(FLAGS)
+            && let Some(earlier) = self.share(operation, &operands)
+        {
+            return earlier;
         }
         self.fresh(rules.result.unwrap_or(FLAGS));
         let scratch = rules.scratch.map(|ty| self.fresh(ty));
@@ -177,6 +179,16 @@ impl<S: Selector> Lowering<'_, S> {
 impl<S: Selector> Lowering<'_, S> {
     fn fresh(&mut self, ty: Type) -> VReg {
         self.body.vregs.push(VRegData { ty, source: None })
+    }
+
+    /// The result of an equal instruction, or else `None`, and the next one is noted as such.
+    fn share(&mut self, operation: Operation, operands: &[VReg]) -> Option<VReg> {
+        let hash = FxBuildHasher.hash_one((self.scope, operation, operands)) as u32;
+        let next = (self.scope, self.body.insts.len() as u32);
+        let (scope, position) = *self.emitted.entry(hash).or_insert(next);
+        let earlier = self.body.insts.get(position as usize).filter(|_| scope == self.scope)?;
+        let is_same = matches!(earlier.kind, Kind::Op(other, _) if other == operation);
+        (is_same && *earlier.operands == *operands).then(|| earlier.results[0])
     }
 
     fn all(&self, values: &[Value]) -> VRegs {

@@ -1,6 +1,9 @@
 //! A function's constants. They follow its code, so that an object needs no relocation.
 
+use estrin_ir::Scalar;
 use rustc_hash::FxHashMap;
+
+use crate::machine::lane_bits;
 
 /// The alignment of a pool, and of a function.
 pub const ALIGNMENT: usize = 64;
@@ -9,6 +12,8 @@ pub const ALIGNMENT: usize = 64;
 pub struct Pool {
     bytes: Vec<u8>,
     offsets: FxHashMap<Box<[u8]>, u32>,
+    /// Spares each further use of a constant the spelling of its bytes.
+    splats: FxHashMap<(Scalar, u32), u32>,
     big_endian: bool,
 }
 
@@ -28,6 +33,16 @@ impl Pool {
             let words: Vec<_> = line.iter().map(|&word| format!("{:#010x}", read(word))).collect();
             *out += &format!("\t.4byte {}\n", words.join(", "));
         }
+    }
+
+    /// The offset of a constant, repeated for so many lanes.
+    pub fn splat(&mut self, constant: Scalar, lanes: u32) -> u32 {
+        if let Some(&offset) = self.splats.get(&(constant, lanes)) {
+            return offset;
+        }
+        let offset = self.intern(constant.ty.bits(), (0..lanes).map(|_| lane_bits(constant)));
+        self.splats.insert((constant, lanes), offset);
+        offset
     }
 
     /// The offset of these `bits`-wide elements, aligned to their total size as far as the pool is.

@@ -200,6 +200,12 @@ impl Ir {
         self.ops.len()
     }
 
+    /// Makes room for so many more ops, with a result each.
+    pub fn reserve(&mut self, ops: usize) {
+        self.ops.reserve(ops);
+        self.values.reserve(ops);
+    }
+
     /// An op that no block lists yet.
     pub fn new_op(&mut self, opcode: Opcode, imm: Imm, operands: &[Value], types: &[Type]) -> Op {
         let op = self.ops.next_key();

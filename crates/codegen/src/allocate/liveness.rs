@@ -140,6 +140,7 @@ impl Liveness {
         }
     }
 
+    #[inline]
     fn use_after(&self, value: VReg, position: u32) -> Option<&Use> {
         let life = &self.lives[value.index()];
         match &self.uses[life.next as usize..life.end as usize] {

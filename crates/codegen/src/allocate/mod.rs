@@ -119,9 +119,11 @@ pub fn allocate(body: &Body, registers: &Registers) -> Allocated {
         allocator.state.position = position;
         allocator.step(inst);
     }
-    let Allocator { state, set_aside: cold, begun, .. } = allocator;
+    let Allocator { mut state, set_aside: cold, begun, .. } = allocator;
+    state.steps.extend(cold);
+    straighten(&mut state.steps);
     Allocated {
-        steps: straighten(state.steps, cold),
+        steps: state.steps,
         label_count: 2 * begun,
         frame_bytes: state.frame_bytes,
         to_save: state.touched.intersection(registers.preserved),
@@ -210,23 +212,22 @@ impl Allocator<'_> {
     }
 }
 
-/// Joins the hot and the cold steps, without jumps to the next step or branches over a jump.
-fn straighten(hot: Vec<Step>, cold: Vec<Step>) -> Vec<Step> {
-    let mut steps: Vec<Step> = Vec::with_capacity(hot.len() + cold.len());
-    for step in hot.into_iter().chain(cold) {
-        if let Step::Label(label) = step {
-            match steps.as_mut_slice() {
-                [.., Step::Branch { when, target, .. }, Step::Jump(far)] if *target == label => {
-                    (*when, *target) = (!*when, *far);
-                    steps.pop();
-                }
-                [.., Step::Jump(target), Step::Label(_)] if *target == label => {
-                    steps.remove(steps.len() - 2);
-                }
-                _ => {}
+/// Drops jumps to the next step, and branches over a jump.
+fn straighten(steps: &mut Vec<Step>) {
+    let mut is_dropped = vec![false; steps.len()];
+    for end in 0..steps.len() {
+        let Step::Label(label) = steps[end] else { continue };
+        match &mut steps[..end] {
+            [.., Step::Branch { when, target, .. }, Step::Jump(far)] if *target == label => {
+                (*when, *target) = (!*when, *far);
+                is_dropped[end - 1] = true;
             }
+            [.., Step::Jump(target), Step::Label(_)] if *target == label => {
+                is_dropped[end - 2] = true;
+            }
+            _ => {}
         }
-        steps.push(step);
     }
-    steps
+    let mut is_dropped = is_dropped.into_iter();
+    steps.retain(|_| is_dropped.next() == Some(false));
 }

@@ -8,7 +8,7 @@ use super::bytes::{Bytes, Fields, Index, Rm};
 use super::ops::*;
 use super::row::{Form, Scheme};
 use crate::allocate::{Allocated, Label, Placed, Step};
-use crate::machine::{Class, MachineOp, Operation, Place, Reg, lane_bits};
+use crate::machine::{Class, MachineOp, Operation, Place, Reg};
 use crate::pool::{ALIGNMENT, Pool};
 use crate::target::Encoded;
 
@@ -93,9 +93,8 @@ impl Encoder {
             Place::Incoming(offset) => Frame::incoming(offset),
             Place::Pool(offset) | Place::PoolAddress(offset) => Rm::Pool(offset),
             Place::Constant(constant) => {
-                let (ty, bits) = (constant.ty, lane_bits(constant));
-                let lanes = 8 * u32::from(self.out.machine.vector_bytes) / ty.bits();
-                Rm::Pool(self.pool.intern(ty.bits(), (0..lanes).map(|_| bits)))
+                let lanes = 8 * u32::from(self.out.machine.vector_bytes) / constant.ty.bits();
+                Rm::Pool(self.pool.splat(constant, lanes))
             }
         }
     }

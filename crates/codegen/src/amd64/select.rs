@@ -1,6 +1,7 @@
 //! The rules, and their helpers for comparisons and memory.
 
 use estrin_ir::{Access, FloatPredicate, Imm, IntPredicate, Op, Opcode, Scalar, Type, Value};
+use smallvec::SmallVec;
 
 use super::ops::*;
 use super::{Amd64, Level};
@@ -197,7 +198,8 @@ impl Context<'_> {
     }
 
     fn load(&mut self, op: MachineOp, address: Value, access: Access) -> VReg {
-        let operands: Vec<Operand> = self.address(address).into_iter().map(Into::into).collect();
+        let operands: SmallVec<[Operand; 2]> =
+            self.address(address).into_iter().map(Into::into).collect();
         self.emit(op, None, access.offset.into(), &operands)
     }
 

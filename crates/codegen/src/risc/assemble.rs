@@ -8,7 +8,7 @@ use super::Isa;
 use super::frame::Frame;
 use super::row::{Role, Row};
 use crate::allocate::{Allocated, Label, Placed, Step};
-use crate::machine::{Class, FLAGS, MachineOp, Operation, Place, Reg, lane_bits, register_value};
+use crate::machine::{Class, FLAGS, MachineOp, Operation, Place, Reg, register_value};
 use crate::pool::{ALIGNMENT, Pool};
 
 /// One instruction.
@@ -219,9 +219,9 @@ impl<I: Isa> Assembler<I> {
     }
 
     fn intern(&mut self, constant: Scalar) -> i32 {
-        let (ty, bits) = (constant.ty, lane_bits(constant));
+        let ty = constant.ty;
         let lanes = if ty.is_simd() { self.isa.features(true).vector_bits / ty.bits() } else { 1 };
-        self.pool.intern(ty.bits(), (0..lanes).map(|_| bits)) as i32
+        self.pool.splat(constant, lanes) as i32
     }
 }
 

@@ -71,6 +71,10 @@ impl Emitter {
         self.function
     }
 
+    pub fn reserve(&mut self, ops: usize) {
+        self.function.ir.reserve(ops);
+    }
+
     pub fn builder(&mut self) -> Builder<'_> {
         Builder::new(&mut self.function.ir, self.block)
     }

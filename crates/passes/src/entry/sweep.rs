@@ -9,6 +9,9 @@ use super::widen::{Kernel, Widener};
 /// Beyond this many arrays, pointers would not stay in registers, and one index serves them all.
 const MAX_BUMPED: usize = 8;
 
+/// About how many ops the loops and the tail take.
+const LOOP_OPS: usize = 200;
+
 /// Where the current element of each array is.
 pub struct Position<'a> {
     arrays: &'a [Array],
@@ -92,6 +95,7 @@ pub fn by_elements(kernel: &Kernel, out: &mut Emitter, args: Value, n: Value) {
 /// second time, with a batch of buffers on the stack in place of the arrays.
 pub fn by_batches(kernel: &Kernel, out: &mut Emitter, args: Value, n: Value) {
     let arrays = Arrays::of(kernel.whole().function);
+    out.reserve(kernel.emitted_ops() + LOOP_OPS);
     let tail = Tail::new(kernel, out, &arrays, args, n);
     let mut initial = Values::from_slice(&[n, out.constant(out.pointer, 0)]);
     initial.extend(load_bases(out, &arrays.all, args));

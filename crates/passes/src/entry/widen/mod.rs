@@ -73,6 +73,15 @@ impl<'a> Kernel<'a> {
         self.careful.as_deref().unwrap_or(self)
     }
 
+    /// Roughly how many ops a batch takes, with its cold code.
+    pub fn emitted_ops(&self) -> usize {
+        let Function { ir, region, .. } = self.function;
+        let mut count = 0;
+        ir.walk(*region, &mut |op| count += usize::from(ir[op].opcode != Opcode::Const));
+        let own = count * self.batch.map_or(1, |batch| batch.parts);
+        own + self.careful.as_ref().map_or(0, |careful| careful.emitted_ops())
+    }
+
     /// How many elements are computed together.
     pub fn batch(&self, out: &Emitter) -> u32 {
         self.registers(64) as u32 * out.register_bytes / 8
