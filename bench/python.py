@@ -6,68 +6,41 @@
 import ctypes
 import itertools
 import math
-import re
 import resource
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import estrin
 import numpy as np
 
-DTYPES = {
-    "f32": "float32",
-    "f64": "float64",
-    "complex<f32>": "complex64",
-    "complex<f64>": "complex128",
-}
+from bench import programs
+from bench.peers.arrays import DTYPES, everyday_inputs
+from bench.programs import Program
+
 GELU = "0.5*x*(1+erf(x/sqrt(2)))"
 
 
-@dataclass
-class Workload:
-    name: str
-    formula: str
-    names: list[str]
-    dtypes: list[str]
-    ranges: list[tuple[float, float]]
-
-    def text(self) -> str:
-        typed = (f"{name}: {dtype}" for name, dtype in zip(self.names, self.dtypes))
-        return f"f({', '.join(typed)}) = {self.formula}"
-
-    def inputs(self, count: int) -> list[Any]:
-        random = np.random.default_rng(0)
-        parts = [random.uniform(*ends, (2, count)) for ends in self.ranges]
-        return [
-            (real + 1j * imaginary if "complex" in dtype else real).astype(dtype)
-            for (real, imaginary), dtype in zip(parts, self.dtypes)
-        ]
-
-    def function(self, library: Any, special: Any) -> Callable[..., Any]:
-        scope = vars(library) | {"erf": special.erf, "erfc": special.erfc}
-        return eval(f"lambda {', '.join(self.names)}: {self.formula}", scope)
+def workloads() -> list[Program]:
+    return [workload for workload in programs.workloads() if workload.formula]
 
 
-def workloads() -> Iterator[Workload]:
-    for file in sorted(Path(__file__).with_name("workloads").glob("*.mlir")):
-        text = file.read_text()
-        if formula := re.search(r"(?m)^// formula: (.*)", text):
-            ranges = re.findall(r"(?m)^// range: (\w+) (\S+) (\S+)", text)
-            types = re.findall(r": ([\w<>]+)", re.findall(r"@f\((.*?)\)", text)[0])
-            ends = [(float(low), float(high)) for _, low, high in ranges]
-            names = [name for name, _, _ in ranges]
-            yield Workload(file.stem, formula[1], names, [DTYPES[it] for it in types], ends)
+def with_head(workload: Program) -> str:
+    typed = (f"{name}: {DTYPES[kind]}" for name, kind in workload.arguments.items())
+    return f"f({', '.join(typed)}) = {workload.formula}"
 
 
-def makers(workload: Workload) -> dict[str, Callable[[], Callable[..., Any]]]:
+def as_function(workload: Program, library: Any, special: Any) -> Any:
+    scope = vars(library) | {"erf": special.erf, "erfc": special.erfc}
+    return eval(f"lambda {', '.join(workload.arguments)}: {workload.formula}", scope)
+
+
+def makers(workload: Program) -> dict[str, Callable[[], Callable[..., Any]]]:
     """For each tool, what makes a function of the formula anew, with no cache to help it."""
     import jax
     import numba
@@ -78,28 +51,30 @@ def makers(workload: Workload) -> dict[str, Callable[[], Callable[..., Any]]]:
     numexpr.set_num_threads(1)
 
     def with_jax() -> Callable[..., Any]:
-        jitted = jax.jit(workload.function(jax.numpy, jax.lax))
+        jitted = jax.jit(as_function(workload, jax.numpy, jax.lax))
         return lambda *arrays: jax.block_until_ready(jitted(*arrays))
 
     def with_numexpr() -> Callable[..., Any]:
         numexpr.necompiler._numexpr_cache.c = numexpr.utils.CacheDict(256)
-        return lambda *arrays: numexpr.evaluate(workload.formula, dict(zip(workload.names, arrays)))
+        return lambda *arrays: numexpr.evaluate(
+            workload.formula, dict(zip(workload.arguments, arrays))
+        )
 
     return {
-        "estrin": lambda: estrin.vectorize(workload.text()),
-        "NumPy": lambda: workload.function(np, scipy.special),
+        "estrin": lambda: estrin.vectorize(with_head(workload)),
+        "NumPy": lambda: as_function(workload, np, scipy.special),
         "numexpr": with_numexpr,
-        "numba": lambda: numba.vectorize(workload.function(np, math)),
+        "numba": lambda: numba.vectorize(as_function(workload, np, math)),
         "JAX": with_jax,
     }
 
 
-def able(workload: Workload) -> dict[str, Callable[[], Callable[..., Any]]]:
+def able(workload: Program) -> dict[str, Callable[[], Callable[..., Any]]]:
     """The tools that can express the formula. This also takes each one's start-up cost away."""
     tools = makers(workload)
     for tool, make in list(tools.items()):
         try:
-            make()(*workload.inputs(8))
+            make()(*everyday_inputs(workload, 8))
         except Exception:
             if tool == "estrin":
                 raise
@@ -114,14 +89,15 @@ def seconds(call: Callable[[], Any], repeats: int = 1) -> float:
     return (time.perf_counter() - start) / repeats
 
 
-def race(calls: dict[str, Callable[[], Any]], rounds: int, repeats: int = 1) -> dict[str, float]:
+def race(calls: Mapping[str, Callable[[], Any]], rounds: int, repeats: int = 1) -> dict[str, float]:
     """The least time of each, taking turns so that all meet the same noise."""
     times = [[seconds(call, repeats) for call in calls.values()] for _ in range(rounds)]
     return dict(zip(calls, map(min, zip(*times))))
 
 
 def table(title: str, rows: dict[str, dict[str, float]], scale: float) -> None:
-    columns = list(max(rows.values(), key=len))
+    fullest = max(rows.values(), key=len)
+    columns = list(fullest)
     print(f"\n| {title} | {' | '.join(columns)} |\n|{' --- |' * (len(columns) + 1)}")
     for name, row in rows.items():
         cells = [f"{row[it] * scale:.3g}" if it in row else "-" for it in columns]
@@ -137,7 +113,7 @@ def first_result() -> None:
         return statistics.median(seconds(lambda: make()(*inputs)) for _ in range(5))
 
     rows = {
-        it.name: {tool: start(make, it.inputs(8)) for tool, make in able(it).items()}
+        it.name: {tool: start(make, everyday_inputs(it, 8)) for tool, make in able(it).items()}
         for it in workloads()
     }
     table("Formula to first result, ms", rows, 1e3)
@@ -152,7 +128,7 @@ def first_result() -> None:
 def small_calls() -> None:
     rows = {}
     for workload in workloads():
-        inputs = workload.inputs(8)
+        inputs = everyday_inputs(workload, 8)
         calls = {tool: partial(make(), *inputs) for tool, make in able(workload).items()}
         # NumPy's own machinery is slower for two results than for one.
         real, is_pair = inputs[0].real.copy(), isinstance(calls["estrin"](), tuple)
@@ -164,9 +140,9 @@ def small_calls() -> None:
     print("The built-in ufunc is `np.add`, or `np.modf` beside a kernel with two results.")
 
 
-def bare_map(workload: Workload, arrays: Sequence[Any], folder: str) -> Callable[[], None]:
+def bare_map(workload: Program, arrays: Sequence[Any], folder: str) -> Callable[[], None]:
     stem = f"{folder}/{workload.name}"
-    compile_command = [sys.executable, "-m", "estrin", "compile", "-e", workload.text()]
+    compile_command = [sys.executable, "-m", "estrin", "compile", "-e", with_head(workload)]
     subprocess.run([*compile_command, "-o", f"{stem}.o"], check=True)
     subprocess.run(["cc", "-shared", f"{stem}.o", "-o", f"{stem}.so"], check=True)
     pointers = (ctypes.c_void_p * len(arrays))(*(array.ctypes.data for array in arrays))
@@ -178,10 +154,10 @@ def large_calls() -> None:
     estrin.set_num_threads(1)
     with tempfile.TemporaryDirectory() as folder:
         for workload in workloads():
-            inputs, kernel = workload.inputs(count), estrin.vectorize(workload.text())
+            inputs, kernel = everyday_inputs(workload, count), estrin.vectorize(with_head(workload))
             out = kernel(*inputs)
             out = out if isinstance(out, tuple) else (out,)
-            calls = {
+            calls: dict[str, Callable[[], Any]] = {
                 "f_map": bare_map(workload, [*inputs, *out], folder),
                 "estrin, out=": partial(kernel, *inputs, out=out),
             }
