@@ -35,9 +35,9 @@ fn fast(x: Expr) -> (Expr, Reduced) {
 }
 
 fn precise(x: Expr) -> (Expr, Reduced) {
-    // The shift moves r to [ln 3/4, ln 3/2]. Then n is 1 only for results from 1/2, whose ULP is
-    // large enough for the doubled errors of the polynomial.
-    let n = (x - 0.0589).round_product_from(LOG2_E, x.exponent_bias());
+    // The shift moves r to [ln 3/4, ln 3/2]. Then n leaves 0 just where the result
+    // reaches -1/4 or 1/2, and so has an ULP large enough for the polynomial's greater errors.
+    let n = (x - SHIFT).round_product_from(LOG2_E, x.exponent_bias());
     let reduced = Reduced::by(x, Base::E, n);
     let scale = n.power_of_two();
 

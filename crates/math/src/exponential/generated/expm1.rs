@@ -13,3 +13,6 @@ pub(crate) const CURVE_F64: &[f64] = &crate::literals::hexes([
     "0x1.a01a03fb2c33cp-16", "0x1.71de3b507d867p-19", "0x1.27ddcb4853603p-22",
     "0x1.aec1a52e32665p-26", "0x1.2edb4ed192d5cp-29",
 ]);
+
+/// ln(9/8) / 2.
+pub(crate) const SHIFT: f64 = crate::literals::hex("0x1.e27076e2af2e6p-5");
