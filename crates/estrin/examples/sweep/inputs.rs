@@ -52,7 +52,10 @@ impl Format {
         values().flat_map(|x| values().map(move |y| [x, y])).collect()
     }
 
-    pub fn pair(self, row: &Row, rng: &mut Rng) -> Pair {
+    pub fn pair(self, row: &Row, crossings: &[f64], rng: &mut Rng) -> Pair {
+        if !crossings.is_empty() && rng.u8(..6) == 0 {
+            return [self.near(crossings[rng.usize(..crossings.len())], rng), 0.0];
+        }
         let x = self.one(row, 0, rng);
         if row.arity() == 1 {
             return [x, 0.0];
@@ -116,6 +119,26 @@ impl Format {
     }
 }
 
+/// The everyday arguments at which a function of one crosses a power of two. To one side, the same
+/// error is twice as many ULPs.
+pub fn crossings(row: &Row) -> Vec<f64> {
+    const STEPS: u32 = 4096;
+    let &[[low, high]] = row.everyday else { return Vec::new() };
+    let binade = |x: f64| (row.peer)(x, 0.0).abs().to_bits() >> 52;
+    let at = |step: u32| low + (high - low) * f64::from(step) / f64::from(STEPS);
+    let bisect = |[mut left, mut right]: [f64; 2]| {
+        for _ in 0..64 {
+            match left.midpoint(right) {
+                middle if binade(middle) == binade(left) => left = middle,
+                middle => right = middle,
+            }
+        }
+        left
+    };
+    let gaps = (0..STEPS).map(|step| [at(step), at(step + 1)]);
+    gaps.filter(|&[left, right]| binade(left) != binade(right)).map(bisect).collect()
+}
+
 fn power_of_two(exponent: i32) -> f64 {
     f64::from_bits(((exponent + 1023) as u64) << 52)
 }
@@ -163,6 +186,14 @@ static HARDEST_ANGLES: LazyLock<Vec<f64>> = LazyLock::new(|| {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn crossings_are_found() {
+        let found = crossings(Row::named("expm1").unwrap());
+        for wanted in [0.75f64.ln(), 1.5f64.ln(), 65f64.ln()] {
+            assert!(found.iter().any(|x| (x - wanted).abs() < 1e-14), "{wanted}");
+        }
+    }
 
     #[test]
     fn the_hardest_angle_of_all_is_found() {

@@ -10,7 +10,7 @@ use fastrand::Rng;
 use rayon::prelude::*;
 
 use crate::functions::Family;
-use crate::inputs::{Format, Pair};
+use crate::inputs::{Format, Pair, crossings};
 use crate::variants::Subject;
 use crate::worst::Worst;
 
@@ -41,7 +41,8 @@ pub fn sample(subject: &Subject, count: u64) -> Vec<Worst> {
     };
     let batches = count.div_ceil(BATCH);
     let closing = batches - batches / 16;
-    run(0..closing, &|rng| format.pair(subject.row, rng));
+    let crossings = crossings(subject.row);
+    run(0..closing, &|rng| format.pair(subject.row, &crossings, rng));
     let centres = current();
     run(closing..batches, &|rng| {
         centres[rng.usize(..centres.len())].at.map(|x| format.near(x, rng))
