@@ -35,8 +35,8 @@ fn fast(x: Expr) -> (Expr, Reduced) {
 }
 
 fn precise(x: Expr) -> (Expr, Reduced) {
-    // The shift moves r to [ln 3/4, ln 3/2]. Then n leaves 0 just where the result
-    // reaches -1/4 or 1/2, and so has an ULP large enough for the polynomial's greater errors.
+    // The shift moves r to [ln 3/4, ln 3/2]. Then n leaves 0 just where the result reaches -1/4 or
+    // 1/2, and so has an ULP large enough for the polynomial's greater errors.
     let n = (x - SHIFT).round_product_from(LOG2_E, x.exponent_bias());
     let reduced = Reduced::by(x, Base::E, n);
     let scale = n.power_of_two();

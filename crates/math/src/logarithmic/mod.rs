@@ -2,8 +2,8 @@
 //!
 //! Each writes its argument as `2^e (1 + f)` with `f` small. Then `log(1 + f) = 2 atanh(s)` for
 //! `s = f / (2 + f)`, whose series is odd and so a third as long as the one in `f`. The division
-//! has a unit of its own, and costs less than the terms or the table that it saves, except
-//! in `tabled`.
+//! has a unit of its own, and costs less than the terms or the table that it saves. With the
+//! widest registers it does not, and there `tabled` takes over the fast tier.
 
 mod acosh;
 mod asinh;

@@ -1,7 +1,7 @@
 //! The hot path alone: a function that takes every lane to be usual, and notes where it doubts it.
 //!
-//! Cold code that starts again from the arguments needs nothing kept for it in registers, and one
-//! branch then serves all the rare cases of a batch.
+//! Cold code that starts again from the arguments needs no register kept for it, and one branch
+//! then serves all the rare cases of a batch.
 
 use estrin_ir::{
     Builder, FloatPredicate, Function, Imm, IntPredicate, Ir, Op, Opcode, Scalar, Type, Value,

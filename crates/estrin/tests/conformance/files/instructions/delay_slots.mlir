@@ -4,7 +4,8 @@
 // run: @f(nan, 10) == 0
 // test: asm mips
 // check: movf
-// check: $(jump=\tb) .L
+// check: mul.d
+// nextln: b
 // nextln: addiu
 func.func @f(%x: f64, %cap: i32) -> i32 {
   %limit = arith.constant 50.0 : f64
