@@ -10,8 +10,6 @@ use crate::legalize::expand_op;
 use crate::simplify::context::has_constants;
 use crate::simplify::{Plan, control, fold, identities};
 
-/// Upstream's recipes use `math.fma` too.
-
 /// The lanes of `x86vector.avx.rsqrt`.
 pub const AVX_LANES: u64 = 8;
 

@@ -17,6 +17,7 @@ pub fn approximate(ir: &mut Ir, top: Op, accuracy: Accuracy, avx2: bool) -> Resu
         let lanes = builder.ir.element_count(ty).filter(|_| avx2 && builder.ir.is_vector(ty));
         let estimates =
             lanes.is_some_and(|lanes| lanes % AVX_LANES == 0 && lanes <= MAX_UNROLLED_LANES);
+        // Upstream's recipes use `math.fma` too.
         let features = MathFeatures {
             rsqrt_estimate_bits: if estimates { 11 } else { 0 },
             ..MathFeatures::WITH_FMA
