@@ -41,17 +41,17 @@ pub(crate) const ERFC_PRECISE_F64: crate::steps::Rational = [&crate::literals::h
     "0x1p0",
 ]), ];
 
-/// (h(a) - a - h(0)) / a. Its error is 2^-53.8 of the result.
+/// (h(a) - a - h(0)) / a. Its error is 2^-58.5 of the result.
 pub(crate) const ERFC_FAST_F64: crate::steps::Rational = [&crate::literals::hexes([
-    "-0x1.6cfc82e922d4p12", "-0x1.4243ed2c5cbafp13", "-0x1.1ab567d893b31p13",
-    "-0x1.39703f2cce425p12", "-0x1.db3bf992b924p10", "-0x1.f6850b1a1a976p8",
-    "-0x1.6a4b88e0dcb0ep6", "-0x1.47b440022ce87p3", "-0x1.20dd7508093dbp-1",
-    "0x1.b205d4813d4cfp-39",
+    "-0x1.5fcb9eba89028p14", "-0x1.55cb6fdc35a46p15", "-0x1.4a024712d68d8p15",
+    "-0x1.96f9937cbd4dbp14", "-0x1.5dcdc7c1c4c4ap13", "-0x1.b0b95850102ecp11",
+    "-0x1.80f80df60d05ep9", "-0x1.dc5619739f208p6", "-0x1.767719c1477a9p3",
+    "-0x1.20dd750422f0dp-1",
 ]), &crate::literals::hexes([
-    "0x1.f635c2f2a01e4p13", "0x1.12fa3a8f50a3bp15", "0x1.29efab9f8115p15",
-    "0x1.9a2b96a7d9afbp14", "0x1.877a12341b2cap13", "0x1.0b85bc0442812p12",
-    "0x1.05c20836cab25p10", "0x1.62d19673e6ef1p7", "0x1.30998e780197fp4",
-    "0x1p0",
+    "0x1.e40f43578f77dp15", "0x1.1e7d03204cbfep17", "0x1.4fd6d0c18dffcp17",
+    "0x1.f8455096cc482p16", "0x1.0a1c068da2d5dp16", "0x1.9acac01113c9cp14",
+    "0x1.d5228932c8506p12", "0x1.87f585c2138adp10", "0x1.cc79d5691256ap7",
+    "0x1.5a0a724717125p4", "0x1p0",
 ]), ];
 
 /// The factor, and an argument past which the tail rounds to 0.
