@@ -66,7 +66,9 @@ impl Tail {
     }
 
     fn fast_h<'s>(&self, a: Expr<'s>) -> Expr<'s> {
-        a + a.mul_add(a.rational(self.fast), 2.0 * self.factor / self.whole)
+        // The Gaussian needs the square anyway.
+        let [above, below] = self.fast.map(|coefficients| a.horner_or_even_odd(coefficients));
+        a + a.mul_add(above / below, 2.0 * self.factor / self.whole)
     }
 
     /// `power * factor / h(a)`.
