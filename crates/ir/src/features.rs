@@ -14,7 +14,7 @@ pub enum Accuracy {
 
 /// All that a recipe's choice of algorithm, and so its bits, may depend on. It is the same for a
 /// target's scalar and SIMD code. The default gives the same bits everywhere.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct MathFeatures {
     /// `Fma` is one instruction.
     pub fma: bool,
@@ -25,6 +25,12 @@ pub struct MathFeatures {
     pub scale: bool,
     /// So is a `Lookup` in 128 bytes.
     pub tables: bool,
+}
+
+impl Default for MathFeatures {
+    fn default() -> Self {
+        Self::PLAIN
+    }
 }
 
 impl MathFeatures {

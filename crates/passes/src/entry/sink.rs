@@ -14,7 +14,7 @@ const BRANCH_FROM_OPS: usize = 6;
 const MAX_DEPTH: u32 = 6;
 
 /// What needs a value.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Need {
     #[default]
     Nothing,

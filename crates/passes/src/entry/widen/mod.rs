@@ -159,7 +159,10 @@ impl<'a> Widener<'a> {
     /// Emits the function's body, and gives the registers of each result.
     fn results(&mut self) -> Vec<Registers> {
         let Kernel { function, batch, .. } = *self.kernel;
-        self.prepare_doubts();
+        // Only a hot path has doubts.
+        if self.kernel.careful.is_some() {
+            self.prepare_doubts();
+        }
         self.block(function.body());
         let shape =
             |value| batch.map_or(Shape::Scalar, |_| Shape::Lanes(function.ir.ty(value).bits()));
