@@ -2,6 +2,7 @@
 
 mod check;
 mod compile;
+mod dumps;
 mod formulas;
 mod kernels;
 mod manual;

@@ -1,0 +1,128 @@
+//! From a typed function to exact ops. These passes decide the bits of the results, and the
+//! interpreter runs what they leave.
+
+use estrin_ir::{Diagnostic, Flags, Function, MathFeatures, Op, Traits};
+use estrin_math::ComplexRange;
+use estrin_passes::{expand, legalize, opt, simplify};
+
+use super::probes::dump;
+use super::table::{Pass, run};
+use crate::Options;
+
+/// The most ops that a function may be expected to have once its math is expanded.
+const MAX_EXPANDED_OPS: usize = 2_000_000;
+
+struct Expansion {
+    accuracy: estrin_ir::Accuracy,
+    math: MathFeatures,
+    reproducible: bool,
+    has_complex: bool,
+    stands_in: bool,
+}
+
+type Expand = Pass<Function, Expansion>;
+
+#[rustfmt::skip]
+const EXPANSION: &[Expand] = &[
+    Expand::required("forbid-contraction", forbid_contraction).when(|cx| cx.reproducible),
+    Expand::optional("simplify", |f, cx| simplify::simplify(f, cx.math))
+        .after("forbid-contraction", "it fuses what may be fused"),
+    Expand::required("expand-complex", expand_complex)
+        .when(|cx| cx.has_complex)
+        .after("simplify", "a constant call folds to its correctly rounded value"),
+    Expand::optional("simplify-parts", |f, cx| simplify::simplify(f, cx.math))
+        .when(|cx| cx.has_complex)
+        .after("expand-complex", "the parts of complex ops share real functions"),
+    Expand::required("expand-math", expand_math)
+        .after("expand-complex", "complex recipes call real functions"),
+    Expand::optional("simplify-steps", |f, cx| simplify::simplify(f, cx.math))
+        .after("expand-math", "sin and cos of one argument share their reduction"),
+    Expand::required("imitate-estimates", |f, cx| expand::imitate_estimates(f, cx.math))
+        .when(|cx| cx.stands_in)
+        .after("expand-math", "only recipes have estimates"),
+    Expand::required("saturate", |f, _| legalize::saturate_conversions(f))
+        .when(|cx| cx.reproducible),
+];
+
+fn forbid_contraction(function: &mut Function, _: &Expansion) {
+    change_flags(function, |flags| flags - Flags::CONTRACT);
+}
+
+fn expand_complex(function: &mut Function, cx: &Expansion) {
+    expand::expand_complex(&mut function.ir, function.region, ComplexRange::Improved, cx.math);
+}
+
+fn expand_math(function: &mut Function, cx: &Expansion) {
+    expand::expand_math(&mut function.ir, function.region, cx.accuracy, cx.math);
+}
+
+/// Leaves only ops that are exact.
+pub(crate) fn expand(function: &mut Function, options: &Options) -> Result<(), Diagnostic> {
+    expand_for(math_features(options), function, options)
+}
+
+/// Leaves only exact ops that upstream MLIR has, and so no hardware estimates.
+pub(crate) fn expand_for_mlir(
+    function: &mut Function,
+    options: &Options,
+) -> Result<(), Diagnostic> {
+    expand_for(
+        MathFeatures { fma: math_features(options).fma, ..MathFeatures::PLAIN },
+        function,
+        options,
+    )?;
+    opt::spell_for_upstream(function);
+    simplify::clean_up(function);
+    Ok(())
+}
+
+pub(crate) fn math_features(options: &Options) -> MathFeatures {
+    let target = options.stand_in_for.as_ref().unwrap_or(&options.target);
+    let machine = target.machine().filter(|_| !options.reproducible);
+    machine.map(|machine| machine.map_features().math).unwrap_or_default()
+}
+
+fn expand_for(
+    math: MathFeatures,
+    function: &mut Function,
+    options: &Options,
+) -> Result<(), Diagnostic> {
+    let (mut expected_ops, mut has_complex) = (0, false);
+    function.ir.walk(function.region, &mut |op| {
+        let opcode = function.ir[op].opcode;
+        let is_complex = opcode.name().starts_with("complex.");
+        has_complex |= is_complex;
+        expected_ops += if is_complex || opcode.is(Traits::APPROXIMATE) { 100 } else { 1 };
+    });
+    if expected_ops > MAX_EXPANDED_OPS {
+        let message = format!("`{}` is too large to compile", function.name);
+        return Err(Diagnostic::new(message).with_help(format!(
+            "the limit is {MAX_EXPANDED_OPS} ops, with 100 for each math function or complex op"
+        )));
+    }
+    let context = Expansion {
+        accuracy: options.accuracy.tier(),
+        math,
+        reproducible: options.reproducible,
+        has_complex,
+        stands_in: options.stand_in_for.is_some(),
+    };
+    dump("input", function);
+    run(EXPANSION, function, &context);
+    Ok(())
+}
+
+/// Each op keeps those of its changed flags that it can carry.
+pub(crate) fn change_flags(function: &mut Function, change: impl Fn(Flags) -> Flags) {
+    let mut ops: Vec<Op> = Vec::new();
+    function.ir.walk(function.region, &mut |op| ops.push(op));
+    for op in ops {
+        let data = &mut function.ir[op];
+        data.flags = change(data.flags) & data.opcode.info().flags;
+    }
+}
+
+#[test]
+fn each_pass_follows_what_it_needs() {
+    super::table::check_order(EXPANSION);
+}
