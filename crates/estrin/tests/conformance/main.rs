@@ -7,18 +7,15 @@ mod emulate;
 mod executors;
 mod file_tests;
 mod limits;
-#[path = "../../../passes/tests/passes/legalize/machines.rs"]
-mod machines;
 mod outsized;
 mod programs;
-#[path = "../../../passes/tests/passes/legalize/samples.rs"]
-mod samples;
 mod spirv;
 mod subject;
 
 use std::sync::LazyLock;
 
 use estrin_ir::{Features, Opcode, Traits};
+use estrin_testing::{machines, samples};
 use fastrand::Rng;
 use libtest_mimic::{Arguments, Failed, Trial};
 

@@ -4,9 +4,9 @@
 use std::fmt::Write;
 use std::sync::LazyLock;
 
+use estrin_testing::samples;
 use fastrand::Rng;
 
-use crate::samples;
 use crate::subject::{Kernel, Settings, Subject, functions, scalar_types};
 
 pub static SUBJECTS: LazyLock<Vec<Subject>> = LazyLock::new(|| {

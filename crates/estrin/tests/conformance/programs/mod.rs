@@ -9,9 +9,8 @@ mod ops;
 use std::fmt::Write;
 
 use estrin_ir::{Float, Opcode, Scalar, Traits, Type};
+use estrin_testing::samples::random;
 use fastrand::Rng;
-
-use crate::samples::random;
 
 const INTEGERS: [Type; 6] = [Type::I1, Type::I8, Type::I16, Type::I32, Type::I64, Type::Index];
 const FLOATS: [Type; 4] = [Type::F16, Type::BF16, Type::F32, Type::F64];

@@ -14,10 +14,9 @@ use estrin_passes::expand::expand_math;
 use estrin_passes::inline::extract;
 use estrin_passes::opt::Pass;
 use estrin_passes::simplify::{clean_up, simplify};
+use estrin_testing::samples::random;
 use fastrand::Rng;
 use filecheck::{CheckerBuilder, NO_VARIABLES};
-
-use crate::legalize::samples::random;
 
 const SEPARATOR: &str = "// -----\n";
 const ROWS: usize = 400;

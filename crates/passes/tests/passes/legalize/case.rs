@@ -3,10 +3,9 @@
 use estrin_eval::Interpreter;
 use estrin_ir::{Builder, Flags, Function, Imm, Opcode, Relation, Scalar, Signature, Type, Values};
 use estrin_passes::legalize::{legalize, saturate_conversions};
+use estrin_testing::machines::{MACHINES, assert_legal, run};
+use estrin_testing::samples::{edges, random};
 use fastrand::Rng;
-
-use super::machines::{MACHINES, assert_legal, run};
-use super::samples::{edges, random};
 
 /// One op, and where its operands come from.
 #[derive(Clone, Debug)]

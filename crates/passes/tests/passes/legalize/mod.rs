@@ -1,18 +1,16 @@
 //! Every exact op, in every type, means the same after `legalize` on any machine.
 
 mod case;
-mod machines;
-pub mod samples;
 
 use estrin_eval::evaluate;
 use estrin_ir::{
     Class, Flags, FloatPredicate, Imm, IntPredicate, Opcode, Relation, Scalar, Table, Traits, Type,
     Width,
 };
+use estrin_testing::samples::{edges, random};
 use fastrand::Rng;
 
 use case::{Case, Source, is_nan};
-use samples::{edges, random};
 
 const INTEGERS: [Type; 6] = [Type::I1, Type::I8, Type::I16, Type::I32, Type::I64, Type::Index];
 const FLOATS: [Type; 4] = [Type::F16, Type::BF16, Type::F32, Type::F64];

@@ -7,10 +7,10 @@ use estrin_ir::Opcode::*;
 use estrin_ir::{Builder, Class, FloatPredicate, Function, Imm, IntPredicate, Opcode, Relation};
 use estrin_ir::{Scalar, Signature, Type, Values, Width};
 use estrin_spirv::{Capabilities, Environment, Extensions, convert};
+use estrin_testing::samples::{edges, random};
 use fastrand::Rng;
 
 use crate::files::reprinted_by_upstream;
-use crate::legalize::samples::{edges, random};
 
 const RANDOM_ROWS: usize = 40;
 
