@@ -45,10 +45,10 @@ pub enum Accuracy {
 }
 
 impl Accuracy {
-    pub(crate) fn tier(self) -> estrin_ir::Accuracy {
+    pub(crate) fn tier(self) -> estrin_ir::Tier {
         match self {
-            Accuracy::Precise => estrin_ir::Accuracy::Precise,
-            Accuracy::Fast => estrin_ir::Accuracy::Fast,
+            Accuracy::Precise => estrin_ir::Tier::Precise,
+            Accuracy::Fast => estrin_ir::Tier::Fast,
         }
     }
 }

@@ -214,7 +214,7 @@ impl<'s> Expr<'s> {
     }
 
     /// The f32 or f64 that has this integer's bits.
-    pub fn to_float_bits(self) -> Self {
+    pub fn from_bits(self) -> Self {
         self.cast(Opcode::Bitcast, if self.ty.bits() == 32 { Type::F32 } else { Type::F64 })
     }
 

@@ -2,14 +2,24 @@
 
 use crate::{Imm, Opcode, Type};
 
-/// The error bound of the math functions.
+/// A level of accuracy. Each math function states its error bound in each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Accuracy {
-    /// At most 1 ULP.
+pub enum Tier {
     #[default]
     Precise,
-    /// At most 3.5 ULP.
     Fast,
+}
+
+impl Tier {
+    pub const ALL: [Tier; 2] = [Tier::Precise, Tier::Fast];
+
+    /// As `--accuracy` spells it.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Tier::Precise => "precise",
+            Tier::Fast => "fast",
+        }
+    }
 }
 
 /// All that a recipe's choice of algorithm, and so its bits, may depend on. It is the same for a

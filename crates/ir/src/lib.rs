@@ -26,7 +26,7 @@ pub use attrs::{Attr, AttrData, Metadata, Resource};
 pub use builder::{Builder, Cursor};
 pub use diagnostic::{Diagnostic, Location, Span};
 pub use expr::{Bounds, Expr, Operand, Scope};
-pub use features::{Accuracy, Features, MathFeatures, OpShape};
+pub use features::{Features, MathFeatures, OpShape, Tier};
 pub use flags::Flags;
 pub use function::{Function, Module, Signature};
 pub use graph::{Block, Def, Details, Ir, Op, OpData, Region, Results, Value, Values};

@@ -69,13 +69,13 @@ fn inner_blocks(ir: &Ir, op: Op) -> Vec<Block> {
 pub fn remove_dead(ir: &mut Ir, region: Region) -> bool {
     let mut changed = false;
     for block in ir.blocks(region).to_vec().into_iter().rev() {
-        sweep(ir, block, &mut changed);
+        remove_dead_in_block(ir, block, &mut changed);
     }
     changed
 }
 
 /// Tells whether all that is left of the block is free of effects.
-fn sweep(ir: &mut Ir, block: Block, changed: &mut bool) -> bool {
+fn remove_dead_in_block(ir: &mut Ir, block: Block, changed: &mut bool) -> bool {
     let mut ops = std::mem::take(ir.ops_mut(block));
     let (mut kept_from, mut all_pure) = (ops.len(), true);
     for index in (0..ops.len()).rev() {
@@ -83,7 +83,7 @@ fn sweep(ir: &mut Ir, block: Block, changed: &mut bool) -> bool {
         let mut pure = ir[op].opcode.is(Traits::PURE);
         if ir[op].details.is_some() {
             for inner in inner_blocks(ir, op).into_iter().rev() {
-                pure &= deeper(|| sweep(ir, inner, changed));
+                pure &= deeper(|| remove_dead_in_block(ir, inner, changed));
             }
         }
         let unused = ir.results(op).all(|result| ir.use_count(result) == 0);

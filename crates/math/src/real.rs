@@ -1,7 +1,7 @@
 //! Which recipe computes each real function, in which type and under which flags.
 
 use estrin_ir::{
-    Accuracy, Bounds, Builder, Expr, Flags, MathFeatures, Op, Opcode, Scope, Traits, Type, Value,
+    Bounds, Builder, Expr, Flags, MathFeatures, Op, Opcode, Scope, Tier, Traits, Type, Value,
     Values,
 };
 
@@ -10,8 +10,7 @@ use crate::{exponential, gaussian, inverse_trigonometric, logarithmic, power, tr
 /// What the op that a recipe replaces allows it.
 #[derive(Clone, Copy)]
 pub(crate) struct Mode {
-    /// The bound is 3.5 ULP rather than 1.
-    pub fast: bool,
+    pub tier: Tier,
     /// No argument or result is a NaN.
     pub no_nans: bool,
     /// No argument or result is infinite.
@@ -23,15 +22,19 @@ pub(crate) struct Mode {
 impl Mode {
     /// For a function that is a step of another, and so may meet any value.
     pub const PRECISE: Mode =
-        Mode { fast: false, no_nans: false, no_infinities: false, no_signed_zeros: false };
+        Mode { tier: Tier::Precise, no_nans: false, no_infinities: false, no_signed_zeros: false };
 
-    fn new(accuracy: Accuracy, flags: Flags) -> Mode {
+    fn new(tier: Tier, flags: Flags) -> Mode {
         Mode {
-            fast: accuracy == Accuracy::Fast || flags.contains(Flags::AFN),
+            tier: if flags.contains(Flags::AFN) { Tier::Fast } else { tier },
             no_nans: flags.contains(Flags::NNAN),
             no_infinities: flags.contains(Flags::NINF),
             no_signed_zeros: flags.contains(Flags::NSZ),
         }
+    }
+
+    pub fn is_fast(self) -> bool {
+        self.tier == Tier::Fast
     }
 }
 
@@ -99,10 +102,10 @@ fn recipe(opcode: Opcode) -> Option<Recipe> {
 pub fn expand_real(
     builder: &mut Builder,
     op: Op,
-    accuracy: Accuracy,
+    tier: Tier,
     features: MathFeatures,
 ) -> Option<Values> {
-    expand_real_within(builder, op, Bounds::ANY, accuracy, features)
+    expand_real_within(builder, op, Bounds::ANY, tier, features)
 }
 
 /// As [`expand_real`], where the first operand is known to keep to `bounds`. They spare a recipe
@@ -111,7 +114,7 @@ pub fn expand_real_within(
     builder: &mut Builder,
     op: Op,
     bounds: Bounds,
-    accuracy: Accuracy,
+    tier: Tier,
     features: MathFeatures,
 ) -> Option<Values> {
     let opcode = builder.ir[op].opcode;
@@ -121,14 +124,18 @@ pub fn expand_real_within(
     let recipe = recipe(opcode)?;
     let operands = Values::from_slice(builder.ir.operands(op));
     let ty = builder.ir.element_type(builder.ir.ty(operands[0]));
-    let mut mode = Mode::new(accuracy, builder.ir[op].flags);
+    let mut mode = Mode::new(tier, builder.ir[op].flags);
     let working = match ty {
         Type::F32 | Type::F64 => ty,
         Type::F16 | Type::BF16 => Type::F32,
         _ => return None,
     };
-    // 3.5 ULP of f32 add under 0.001 ULP to the rounding of a narrower result.
-    mode.fast |= working != ty;
+    if working != ty {
+        // 3.5 ULP of f32 add under 0.001 ULP to the rounding of a narrower result.
+        mode.tier = match mode.tier {
+            Tier::Precise | Tier::Fast => Tier::Fast,
+        };
+    }
     Some(builder.express(features, |scope| {
         scope.with_flags(Flags::empty(), || apply(recipe, scope, &operands, bounds, working, mode))
     }))

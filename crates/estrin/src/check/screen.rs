@@ -100,7 +100,7 @@ fn error<'s>(search: &Search, narrow: Expr<'s>, want: Expr<'s>, arguments: &[Val
     let size = at_most(at_least(size, want.like(4.0 / top)), want.like(top / 2.0));
     let exponent = size.to_bits() & (0x7FF_u64 << 52);
     let per_ulp = exponent.like(u64::from(2046 + format.mantissa_bits()) << 52) - exponent;
-    let mut ulps = at_most(distance * per_ulp.to_float_bits(), infinity);
+    let mut ulps = at_most(distance * per_ulp.from_bits(), infinity);
 
     if let Some([low, high]) = search.request.limits {
         let has_wrong_sign = (got.to_bits() ^ want.to_bits()).lt(0);

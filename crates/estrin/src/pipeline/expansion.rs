@@ -13,7 +13,7 @@ use crate::Options;
 const MAX_EXPANDED_OPS: usize = 2_000_000;
 
 struct Expansion {
-    accuracy: estrin_ir::Accuracy,
+    accuracy: estrin_ir::Tier,
     math: MathFeatures,
     reproducible: bool,
     has_complex: bool,

@@ -6,7 +6,7 @@ mod ideal;
 pub mod number;
 mod power;
 
-use estrin_ir::{Opcode, Traits};
+use estrin_ir::Opcode;
 
 pub use ideal::{Ideal, Value};
 
@@ -19,19 +19,6 @@ use crate::operation::Operation;
 
 /// With this many bits to spare, about one result in 10,000 needs a second attempt.
 const GUARD_BITS: i64 = 18;
-
-/// Whether kernels compute an op within a bound, rather than to the bit.
-pub fn is_approximate(opcode: Opcode) -> bool {
-    use Opcode::*;
-    opcode.is(Traits::APPROXIMATE)
-        || matches!(
-            opcode,
-            ComplexAbs | ComplexAngle | ComplexSign | ComplexSqrt | ComplexRsqrt | ComplexDiv
-        )
-        || matches!(opcode, ComplexExp | ComplexExpm1 | ComplexLog | ComplexLog1p)
-        || matches!(opcode, ComplexSin | ComplexCos | ComplexTan | ComplexTanh | ComplexAtan2)
-        || matches!(opcode, ComplexPow | ComplexPowI)
-}
 
 /// The results of an approximate op, each rounded once.
 pub fn correctly_rounded(operation: &Operation, operands: [Bits; 4]) -> Option<[Bits; 2]> {
@@ -180,6 +167,7 @@ fn on_complex<'p, M: Mantissa>(
 
 #[cfg(test)]
 mod tests {
+    use estrin_ir::Traits;
     use num_bigint::BigInt;
 
     use super::*;
@@ -195,7 +183,7 @@ mod tests {
         let narrow = Precision::<i128>::new(120, 120);
         for width in [256, 512, 1280, 2560] {
             let wide = Precision::<BigInt>::new(width, width);
-            for &opcode in Opcode::ALL.iter().filter(|&&opcode| is_approximate(opcode)) {
+            for &opcode in Opcode::ALL.iter().filter(|opcode| opcode.is(Traits::APPROXIMATE)) {
                 for x in [-30.0, -0.9, 1e-9, 0.4, 3.0, 7.5, 12.0, 17.5, 21.2, 40.0, 1e9] {
                     let (rough, fine) = (at(&narrow, opcode, x), at(&wide, opcode, x));
                     let is_fine =

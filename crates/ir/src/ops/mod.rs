@@ -100,7 +100,7 @@ bitflags::bitflags! {
         const TERMINATOR = 1 << 3;
         /// Its regions use no value from outside.
         const ISOLATED = 1 << 4;
-        /// It is computed within an error bound, by a recipe.
+        /// A recipe computes it within an error bound, rather than to the bit.
         const APPROXIMATE = 1 << 5;
     }
 }

@@ -60,15 +60,15 @@ fn log_norm<'s>(z: Complex<'s>, tiny: Option<Expr<'s>>) -> Expr<'s> {
 }
 
 /// Without FMA this takes Veltkamp's split, since `two_product` is then not quite exact.
-fn exact_square(x: Expr) -> Wide {
+fn exact_square(x: Expr) -> DoubleWord {
     let square = x.overflowing(|| x * x);
     if x.has_fma() {
-        return Wide { hi: square, lo: x.fma(x, -square) };
+        return DoubleWord { hi: square, lo: x.fma(x, -square) };
     }
     let spread = x * (two_to(x.mantissa_bits() / 2 + 1) + 1.0);
     let hi = spread + (x - spread);
     let lo = x - hi;
-    Wide { hi: square, lo: hi * hi - square + (hi + hi) * lo + lo * lo }
+    DoubleWord { hi: square, lo: hi * hi - square + (hi + hi) * lo + lo * lo }
 }
 
 /// `-i log((x + iy) / sqrt(x^2 + y^2))`. Real arguments give exactly the real function.

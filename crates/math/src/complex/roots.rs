@@ -11,7 +11,7 @@ pub(super) fn abs(z: Complex) -> Expr {
     if z.re.is_approximate() {
         return z.norm().sqrt();
     }
-    let mode = Mode { fast: true, no_infinities: !z.re.may_be_infinite(), ..Mode::PRECISE };
+    let mode = Mode { tier: Tier::Fast, no_infinities: !z.re.may_be_infinite(), ..Mode::PRECISE };
     z.re.overflowing(|| z.re.as_written(|| hypot(z.re, z.im, mode)))
 }
 

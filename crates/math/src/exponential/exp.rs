@@ -23,9 +23,9 @@ pub(crate) fn exp10(x: Expr, mode: Mode) -> Expr {
 
 /// `2^(factor * x)`, with room left in either tier's bound for an error in `x`. Unless the result is
 /// far out of range, `|factor * x.lo|` must be below 1/30, or 1/2 when fast.
-pub(crate) fn exp2_of_product<'s>(factor: Expr<'s>, x: Wide<'s>, mode: Mode) -> Expr<'s> {
+pub(crate) fn exp2_of_product<'s>(factor: Expr<'s>, x: DoubleWord<'s>, mode: Mode) -> Expr<'s> {
     let n = factor.round_product_from(x.rounded(), 0);
-    let power = if mode.fast {
+    let power = if mode.is_fast() {
         let r = factor.mul_add(x.lo, -n.value.residual(factor, x.hi));
         r.horner_or_even_odd(&Base::Two.polynomial(r, false)[1..]).mul_add(r, 1.0)
     } else {
@@ -150,24 +150,24 @@ impl<'s> Reduced<'s> {
     }
 
     /// base^r to about 0.2 ULP. The second part is up to a thirteenth of the first.
-    pub fn power(self) -> Wide<'s> {
+    pub fn power(self) -> DoubleWord<'s> {
         let Reduced { r, head, rest, .. } = self;
         let coefficients = self.base.polynomial(r, false);
         let linear = if self.base == Base::E {
             r.like(1.0).fast_two_sum(head).plus_small(rest)
         } else {
-            let Wide { hi, lo } = r.like(1.0).add_product(head, coefficients[1]);
-            Wide { hi, lo: rest.mul_add(coefficients[1], lo) }
+            let DoubleWord { hi, lo } = r.like(1.0).add_product(head, coefficients[1]);
+            DoubleWord { hi, lo: rest.mul_add(coefficients[1], lo) }
         };
-        Wide { hi: linear.hi, lo: (r * r).mul_add(r.horner(&coefficients[2..]), linear.lo) }
+        DoubleWord { hi: linear.hi, lo: (r * r).mul_add(r.horner(&coefficients[2..]), linear.lo) }
     }
 
     /// base^r as one float, times `factor`, a power of two near enough to 1 to scale it exactly.
     fn rounded_power(self, factor: f64, mode: Mode) -> Expr<'s> {
         // Horner's rule alone stays below 1 ULP only if its last step is fused, and if the one
         // before gives a number that is not just above 2, as ln 10 is.
-        if mode.fast || self.r.has_fma() && self.base != Base::Ten {
-            let coefficients = self.base.polynomial(self.r, mode.fast);
+        if mode.is_fast() || self.r.has_fma() && self.base != Base::Ten {
+            let coefficients = self.base.polynomial(self.r, mode.is_fast());
             return self.r.horner(&coefficients.iter().map(|c| c * factor).collect::<Vec<_>>());
         }
         let power = self.power().rounded();

@@ -10,7 +10,7 @@ const SATURATED: f64 = 40.0;
 pub(crate) fn expit(x: Expr, mode: Mode) -> Expr {
     let reduced = Reduced::new(-x.at_most(SATURATED), Base::E, x.exponent_bias());
     let scale = reduced.n.power_of_two();
-    let y = if mode.fast {
+    let y = if mode.is_fast() {
         1.0 / reduced.plain_power().mul_add(scale, 1.0)
     } else {
         let power = reduced.power();

@@ -15,10 +15,10 @@ const SATURATED: f64 = -40.0;
 /// Each sum ends in a subtraction of +0 when x is a zero, which keeps its sign.
 pub(crate) fn expm1(x: Expr, mode: Mode) -> Expr {
     let bounded = x.at_least(SATURATED);
-    let (y, reduced) = if mode.fast { fast(bounded) } else { precise(bounded) };
+    let (y, reduced) = if mode.is_fast() { fast(bounded) } else { precise(bounded) };
     // 2^n may overflow before the result does.
     y.rarely(x.gt(x.by_type(88.0, 709.0)), || {
-        let power = if mode.fast {
+        let power = if mode.is_fast() {
             reduced.plain_power()
         } else {
             // So large an x has few enough bits for the first sum to be exact.

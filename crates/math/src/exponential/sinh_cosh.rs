@@ -21,7 +21,7 @@ fn by_addition(a: Expr, is_sinh: bool, mode: Mode) -> Expr {
     let rising = n.power_of_two();
     // The exponents of the two powers add up to those of 1 and 1/4.
     let exponents = i64::from(2 * a.exponent_bias() - 2) << a.mantissa_bits();
-    let falling = (rising.to_bits().like(exponents) - rising.to_bits()).to_float_bits();
+    let falling = (rising.to_bits().like(exponents) - rising.to_bits()).from_bits();
     let (sinh_t, cosh_t) = (rising.fast_two_difference(falling), rising.fast_two_sum(falling));
     let (main, cross) = if is_sinh { (sinh_t, cosh_t) } else { (cosh_t, sinh_t) };
 
@@ -29,20 +29,20 @@ fn by_addition(a: Expr, is_sinh: bool, mode: Mode) -> Expr {
     let even = square.horner(r.by_type(EVEN_F32, EVEN_F64));
     let odd = square.horner(r.by_type(ODD_F32, ODD_F64));
     // The result is hi + lo + main (cosh r - 1); sinh r is its first term plus `odd_rest`.
-    let odd_rest = (r * square).mul_add(odd, if mode.fast { r } else { rest });
-    let Wide { hi, lo } = if mode.fast {
-        Wide { hi: main.hi, lo: cross.hi * odd_rest }
+    let odd_rest = (r * square).mul_add(odd, if mode.is_fast() { r } else { rest });
+    let DoubleWord { hi, lo } = if mode.is_fast() {
+        DoubleWord { hi: main.hi, lo: cross.hi * odd_rest }
     } else {
         let linear = main.hi.add_product(cross.hi, head).plus_small(main.lo);
         // sinh t is rounded only where the loss is too small to matter here.
         let lo = if is_sinh { cross.lo.mul_add(head, linear.lo) } else { linear.lo };
-        Wide { hi: linear.hi, lo: cross.hi.mul_add(odd_rest, lo) }
+        DoubleWord { hi: linear.hi, lo: cross.hi.mul_add(odd_rest, lo) }
     };
     let y = hi + (main.hi * square).mul_add(even, lo);
 
     // One of the powers is out of range, and the result is e^a / 2.
     y.rarely(a.gt(a.by_type(86.0, 707.0)), || {
-        let leading = if mode.fast { a.like(1.0) } else { 1.0 + head };
+        let leading = if mode.is_fast() { a.like(1.0) } else { 1.0 + head };
         scale_or_saturate(leading + square.mul_add(even, odd_rest), n.value - 1.0, mode)
     })
 }

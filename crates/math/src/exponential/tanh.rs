@@ -12,7 +12,7 @@ include!("generated/tanh.rs");
 pub(crate) fn tanh(x: Expr, mode: Mode) -> Expr {
     // From here on u and v round to the same number, so the result is exactly 1.
     let saturated = x.by_type(10.0, 20.0);
-    if mode.fast && x.has_fma() {
+    if mode.is_fast() && x.has_fma() {
         fast(x.at_most(saturated).at_least(-saturated))
     } else {
         precise(x.abs().at_most(saturated)).flip_sign(x.sign_bit())

@@ -11,7 +11,7 @@ include!("generated/erf.rs");
 /// is no exponential, and nothing is a rare case.
 pub(crate) fn erf(x: Expr, mode: Mode) -> Expr {
     let a = x.abs().at_most(x.by_type(SATURATED_F32, SATURATED_F64));
-    let y = if mode.fast && x.has_fma() { fast(a) } else { far(a).unless(a.lt(1.0), near(a)) };
+    let y = if mode.is_fast() && x.has_fma() { fast(a) } else { far(a).unless(a.lt(1.0), near(a)) };
     y.flip_sign(x.sign_bit())
 }
 

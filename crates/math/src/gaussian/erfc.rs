@@ -50,7 +50,7 @@ impl Tail {
         let loan = x.by_type(32, 64);
         let factor = self.factor * two_to(-loan);
         let origin = x.exponent_bias() + loan;
-        let (unscaled, n) = if mode.fast && x.has_fma() {
+        let (unscaled, n) = if mode.is_fast() && x.has_fma() {
             let gaussian = Reduced::of_square(a, -self.rate, origin);
             let quotient = factor / self.fast_h(a);
             ((quotient * gaussian.r).mul_add(gaussian.slope(), quotient), gaussian.n)
@@ -61,7 +61,7 @@ impl Tail {
         };
         // To the right of -a lies all but the tail. One place down, a sign bit is the number 2.
         let scale = n.power_of_two().flip_sign(x.sign_bit());
-        let whole = (x.sign_bit() >> 1).to_float_bits() * (self.whole / 2.0);
+        let whole = (x.sign_bit() >> 1).from_bits() * (self.whole / 2.0);
         unscaled.mul_add(scale, whole)
     }
 
@@ -72,7 +72,7 @@ impl Tail {
     }
 
     /// `power * factor / h(a)`.
-    fn precise_product<'s>(&self, a: Expr<'s>, factor: f64, power: Wide<'s>) -> Expr<'s> {
+    fn precise_product<'s>(&self, a: Expr<'s>, factor: f64, power: DoubleWord<'s>) -> Expr<'s> {
         let [start, slope] = self.line;
         let (rise, rest) = (a * slope, a.rational(self.precise));
         let inverse = 1.0 / (rise + start + rest);

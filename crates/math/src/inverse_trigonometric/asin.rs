@@ -47,7 +47,7 @@ impl<'s> Arc<'s> {
     fn added_to(self, base: Expr<'s>, leading: Expr<'s>, mode: Mode) -> Expr<'s> {
         let series = self.square.horner_or_even_odd(base.by_type(SERIES_F32, SERIES_F64));
         let cubic = leading * self.square;
-        if mode.fast {
+        if mode.is_fast() {
             return cubic.mul_add(series, base + leading);
         }
         let sum = base.fast_two_sum(leading);

@@ -12,7 +12,7 @@ include!("generated/atan.rs");
 /// The inverse tangent: the angle of the point `(1, x)`. No lane is rare.
 pub(crate) fn atan<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let (a, one) = (x.abs(), x.like(1.0));
-    let angle = if mode.fast {
+    let angle = if mode.is_fast() {
         // These bounds give the least `t`, but cost the difference its exactness.
         let turned = Turned::new(a, one, [a.lt(SQRT_2 - 1.0), a.gt(SQRT_2 + 1.0)], mode);
         turned.fast_angle(x.by_type(SHORT_SERIES_F32, SHORT_SERIES_F64))
@@ -28,7 +28,7 @@ pub(crate) fn atan2<'s>(y: Expr<'s>, x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let [up, across] = at_a_safe_distance(y.abs(), x.abs(), mode);
     let slope = [(up + up).lt(across), up.gt(across + across)];
     let turned = Turned::new(up, across, slope, mode).mirrored(x.sign_bit(), mode);
-    let angle = if mode.fast {
+    let angle = if mode.is_fast() {
         turned.fast_angle(x.by_type(SERIES_F32, SERIES_F64))
     } else {
         turned.precise_angle(turned.run[0].two_sum(turned.run[1]))
@@ -41,7 +41,7 @@ pub(crate) fn atan2<'s>(y: Expr<'s>, x: Expr<'s>, mode: Mode) -> Expr<'s> {
 fn at_a_safe_distance<'s>(y: Expr<'s>, x: Expr<'s>, mode: Mode) -> [Expr<'s>; 2] {
     let least = two_to(x.mantissa_bits() + 4 - x.exponent_bias());
     let (sum, most) = (x + y, two_to(x.exponent_bias() - 2));
-    let is_rare = match mode.fast {
+    let is_rare = match mode.is_fast() {
         true => sum.is_outside(least, most),
         false => sum.exceeds(most) | x.at_most(y).lt(least),
     };
@@ -93,7 +93,7 @@ impl<'s> Turned<'s> {
     }
 
     /// Carries the error of `t`, whose weight is `1 / (1 + t^2)`. `run` is the exact sum.
-    fn precise_angle(self, run: Wide<'s>) -> Expr<'s> {
+    fn precise_angle(self, run: DoubleWord<'s>) -> Expr<'s> {
         let reciprocal = 1.0 / run.hi;
         let t = self.rise * reciprocal;
         let t_lo = self.rise.residual(t, run.hi).sub_product(t, run.lo) * reciprocal;
@@ -107,5 +107,5 @@ impl<'s> Turned<'s> {
 
 /// About pi / 4: the nearest float in `fast`, and in `precise` one whose multiples are exact.
 fn eighth_turn(like: Expr, mode: Mode) -> f64 {
-    if mode.fast { FRAC_PI_4 } else { like.by_type(EIGHTH_TURN_F32, EIGHTH_TURN_F64)[0] }
+    if mode.is_fast() { FRAC_PI_4 } else { like.by_type(EIGHTH_TURN_F32, EIGHTH_TURN_F64)[0] }
 }

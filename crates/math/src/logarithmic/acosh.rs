@@ -9,7 +9,7 @@ use crate::steps::*;
 pub(crate) fn acosh<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let t = x - 1.0;
     let root = t.mul_add(t, t + t).near_sqrt();
-    let reduced = if mode.fast {
+    let reduced = if mode.is_fast() {
         Reduced::of_one_plus(root + t, None)
     } else {
         let remainder = t.mul_add(t, (t + t).residual(root, root));

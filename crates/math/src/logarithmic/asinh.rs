@@ -12,7 +12,7 @@ pub(crate) fn asinh<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let root = a.mul_add(a, 1.0).near_sqrt();
     let q = root - 1.0;
     let remainder = a.mul_add(a, -(q + q)).sub_product(q, q);
-    let reduced = if mode.fast {
+    let reduced = if mode.is_fast() {
         Reduced::of_one_plus(a + remainder.mul_add(root.rough_half_reciprocal(), q), None)
     } else {
         let step = if x.has_fma() {

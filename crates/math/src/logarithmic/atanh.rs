@@ -10,7 +10,7 @@ use crate::steps::*;
 /// `atanh(x)`, which is half of `log((1 + a) / (1 - a))` for `a = |x|`.
 pub(crate) fn atanh<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let a = x.abs();
-    if mode.fast { in_one_division(a) } else { by_log1p(a, mode) }.flip_sign(x.sign_bit())
+    if mode.is_fast() { in_one_division(a) } else { by_log1p(a, mode) }.flip_sign(x.sign_bit())
 }
 
 /// Half of `log1p(2 a / (1 - a))`, with the quotient's error as a tail.
@@ -31,7 +31,7 @@ fn by_log1p(a: Expr, mode: Mode) -> Expr {
 fn in_one_division(a: Expr) -> Expr {
     // The difference of the bits is the ratio to within 6%, which keeps |s| below 0.2006.
     let ratio = (1.0 + a).to_bits() - (1.0 - a).to_bits() + a.bits_of(1.0);
-    let parts = Parts::new(ratio.to_float_bits(), Range::Broad.least());
+    let parts = Parts::new(ratio.from_bits(), Range::Broad.least());
     let (exponent, p) = (parts.exponent(), parts.power());
     let shared = p.mul_add(a, 1.0 - p);
     let s = (shared + a) / (2.0 - (shared - a));

@@ -24,7 +24,7 @@ pub(crate) fn log2<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
         return tabled::log(x, Base::Two, mode);
     }
     let reduced = Reduced::of(x, mode);
-    if mode.fast {
+    if mode.is_fast() {
         return series_plus(reduced, x.by_type(LOG2_FAST_F32, LOG2_FAST_F64), reduced.exponent);
     }
     reduced.exponent + scaled(reduced.fraction_log(), x.by_type(LOG2_E_F32, LOG2_E_F64), None)
@@ -37,7 +37,7 @@ pub(crate) fn log10<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     }
     let reduced = Reduced::of(x, mode);
     let exponent = reduced.exponent;
-    if mode.fast {
+    if mode.is_fast() {
         return series_plus(reduced, x.by_type(LOG10_FAST_F32, LOG10_FAST_F64), exponent * LOG10_2);
     }
     let [log_2, log_2_lo] = x.by_type(LOG10_2_F32, LOG10_2_F64);
@@ -52,8 +52,8 @@ pub(crate) fn short_log2<'s>(exponent: Expr<'s>, mantissa: Expr<'s>) -> Expr<'s>
 }
 
 /// The same to about a twentieth of an ULP of 1/2. `lo` is under 2% of `hi`.
-pub(crate) fn wide_log2<'s>(exponent: Expr<'s>, mantissa: Expr<'s>) -> Wide<'s> {
-    let log_e = Wide::constant(mantissa, mantissa.by_type(LOG2_E_F32, LOG2_E_F64));
+pub(crate) fn wide_log2<'s>(exponent: Expr<'s>, mantissa: Expr<'s>) -> DoubleWord<'s> {
+    let log_e = DoubleWord::constant(mantissa, mantissa.by_type(LOG2_E_F32, LOG2_E_F64));
     let fraction = Reduced::from_mantissa(exponent, mantissa).fraction_log().times(log_e);
     exponent.fast_two_sum(fraction.hi).plus_small(fraction.lo)
 }
@@ -66,7 +66,11 @@ fn series_plus<'s>(reduced: Reduced<'s>, series: &[f64], addend: Expr<'s>) -> Ex
 }
 
 /// `log * factor + small`, with one rounding that matters.
-fn scaled<'s>(log: Wide<'s>, [factor, factor_lo]: [f64; 2], small: Option<Expr<'s>>) -> Expr<'s> {
+fn scaled<'s>(
+    log: DoubleWord<'s>,
+    [factor, factor_lo]: [f64; 2],
+    small: Option<Expr<'s>>,
+) -> Expr<'s> {
     let cross = small.map_or_else(|| log.hi * factor_lo, |small| log.hi.mul_add(factor_lo, small));
     let rest = log.lo.mul_add(factor, cross);
     if rest.has_fma() {

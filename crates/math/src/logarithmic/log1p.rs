@@ -22,5 +22,5 @@ pub(crate) fn log1p<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     if reduced.is_log_short(mode) || mode.no_signed_zeros {
         return result;
     }
-    (result.to_bits() | x.sign_bit()).to_float_bits()
+    (result.to_bits() | x.sign_bit()).from_bits()
 }

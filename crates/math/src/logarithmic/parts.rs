@@ -49,7 +49,7 @@ impl<'s> Parts<'s> {
     /// As a float. Zero comes out as -0, so that adding a multiple of it keeps any zero's sign.
     pub fn exponent(self) -> Expr<'s> {
         let width = self.number.mantissa_bits();
-        let field = (self.moved >> width | self.number.bits_of(two_to(width))).to_float_bits();
+        let field = (self.moved >> width | self.number.bits_of(two_to(width))).from_bits();
         -((two_to(width) + f64::from(self.field_at_one())) - field)
     }
 
@@ -63,20 +63,20 @@ impl<'s> Parts<'s> {
     }
 
     pub fn mantissa_at(rise: Expr<'s>, like: Expr<'s>, least: f64) -> Expr<'s> {
-        (rise + like.bits_of(least)).to_float_bits()
+        (rise + like.bits_of(least)).from_bits()
     }
 
     /// `2^exponent`.
     pub fn power(self) -> Expr<'s> {
         let bias = self.number.exponent_bias() - self.field_at_one();
-        (self.field() + (i64::from(bias) << self.number.mantissa_bits())).to_float_bits()
+        (self.field() + (i64::from(bias) << self.number.mantissa_bits())).from_bits()
     }
 
     /// `2^-exponent`, if that is normal.
     pub fn inverse_power(self) -> Expr<'s> {
         let bias = self.number.exponent_bias() + self.field_at_one();
         let bias = self.moved.like(i64::from(bias) << self.number.mantissa_bits());
-        (bias - self.field()).to_float_bits()
+        (bias - self.field()).from_bits()
     }
 
     /// The bits of `moved` above its mantissa, in place.

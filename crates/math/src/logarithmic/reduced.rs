@@ -96,7 +96,7 @@ impl<'s> Reduced<'s> {
 
     /// In f32, ln 2 is so near a float that with FMA the short sum is within 1 ULP too.
     pub fn is_log_short(self, mode: Mode) -> bool {
-        mode.fast || self.fraction.is_f32() && self.fraction.has_fma() && self.tail.is_none()
+        mode.is_fast() || self.fraction.is_f32() && self.fraction.has_fma() && self.tail.is_none()
     }
 
     /// The natural logarithm without the tail, as `f + s (s^2 P(s^2) - f)`. In this form the
@@ -116,12 +116,12 @@ impl<'s> Reduced<'s> {
     }
 
     /// `log(1 + fraction + tail)`, to about a tenth of an ULP. `lo` is under 2% of `hi`.
-    pub fn fraction_log(self) -> Wide<'s> {
+    pub fn fraction_log(self) -> DoubleWord<'s> {
         self.fraction_log_plus(|lo| lo)
     }
 
     /// As `fraction_log`; `add` may add a small term while the series is still under way.
-    fn fraction_log_plus(self, add: impl FnOnce(Expr<'s>) -> Expr<'s>) -> Wide<'s> {
+    fn fraction_log_plus(self, add: impl FnOnce(Expr<'s>) -> Expr<'s>) -> DoubleWord<'s> {
         let (f, s) = (self.fraction, self.quotient());
         let (hi, square) = (s + s, s * s);
         // Whatever `s` was rounded to, 2 atanh(s) lacks `remainder / (1 + s)`.
@@ -130,11 +130,11 @@ impl<'s> Reduced<'s> {
             remainder = remainder + tail.sub_product(tail, s);
         }
         let series = square.horner_or_even_odd(self.series(Mode::PRECISE));
-        Wide { hi, lo: s.mul_add(square.mul_add(series, -remainder), add(remainder)) }
+        DoubleWord { hi, lo: s.mul_add(square.mul_add(series, -remainder), add(remainder)) }
     }
 
     fn series(self, mode: Mode) -> &'static [f64] {
-        let (for_f32, for_f64) = match (self.range, mode.fast) {
+        let (for_f32, for_f64) = match (self.range, mode.is_fast()) {
             (Range::Narrow, false) => (NARROW_F32, NARROW_F64),
             (Range::Narrow, true) => (NARROW_FAST_F32, NARROW_FAST_F64),
             (Range::Broad, false) => (BROAD_F32, BROAD_F64),

@@ -10,8 +10,9 @@ const LOPSIDED: f64 = 40.0;
 /// `log(1 + e^x)`, as written, with the error of e^x as a tail in `precise`.
 pub(crate) fn softplus<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let bounded = x.clamped(f64::NEG_INFINITY, LOPSIDED);
-    let result = if mode.fast {
-        let power = exponential::exp(bounded, Mode { fast: false, no_infinities: true, ..mode });
+    let result = if mode.is_fast() {
+        let power =
+            exponential::exp(bounded, Mode { tier: Tier::Precise, no_infinities: true, ..mode });
         Reduced::of_one_plus(power, None).log(mode)
     } else {
         log_one_plus(exponential::Reduced::new(bounded, Base::E, 0), mode)

@@ -12,7 +12,7 @@ use crate::steps::*;
 include!("generated/tabled.rs");
 
 pub(super) fn is_fastest(x: Expr, mode: Mode) -> bool {
-    mode.fast && x.has_fma() && x.scope().features.tables
+    mode.is_fast() && x.has_fma() && x.scope().features.tables
 }
 
 /// After Tang, "Table-driven implementation of the logarithm function" (1990): the mantissa is the

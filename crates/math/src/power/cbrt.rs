@@ -37,10 +37,10 @@ fn guess(a: Expr) -> Expr {
     let dropped = a.ty().bits() as i32 - width;
     // Floats from here up are whole numbers, and their low bits count on from it.
     let origin = two_to(width);
-    let bits = (a.to_bits() >> dropped | a.bits_of(origin)).to_float_bits();
+    let bits = (a.to_bits() >> dropped | a.bits_of(origin)).from_bits();
     let third = two_to(dropped + kept - width) / 3.0;
     // Two thirds of the bias restore it, and a little less centres the error.
     let bias = f64::from(a.exponent_bias()) * 2.0 / 3.0 - 0.033;
     let offset = origin + (bias * two_to(kept) - origin * third).round();
-    (bits.mul_add(third, offset).to_bits() << (width - kept)).to_float_bits()
+    (bits.mul_add(third, offset).to_bits() << (width - kept)).from_bits()
 }

@@ -24,7 +24,7 @@ pub(crate) fn hypot<'s>(x: Expr<'s>, y: Expr<'s>, mode: Mode) -> Expr<'s> {
 }
 
 fn length_and_square<'s>(x: Expr<'s>, y: Expr<'s>, mode: Mode) -> [Expr<'s>; 2] {
-    if mode.fast {
+    if mode.is_fast() {
         let square = x.mul_add(x, y * y);
         return [square.sqrt(), square];
     }

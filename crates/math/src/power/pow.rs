@@ -31,7 +31,7 @@ enum Logarithm {
     /// The exponent, and the rest in one float.
     Short,
     /// To about a twentieth of an ULP of 1/2.
-    Wide,
+    DoubleWord,
     /// To a relative 2^-10 ULP, by [`fine_log2`].
     Fine,
     /// To a relative 2^-12 ULP, by the same on half the range.
@@ -43,10 +43,10 @@ impl Logarithm {
     /// the greatest natural logarithm of a result: 88 in f32, and 709 in f64.
     fn choose(x: Expr, constant_exponent: Option<f64>, mode: Mode) -> Logarithm {
         match constant_exponent.map(f64::abs) {
-            Some(..=1.0) if mode.fast => Logarithm::Short,
-            Some(..=32.0) if mode.fast => Logarithm::Wide,
-            Some(..=3.0) => Logarithm::Wide,
-            _ if mode.fast || x.is_f32() => Logarithm::Fine,
+            Some(..=1.0) if mode.is_fast() => Logarithm::Short,
+            Some(..=32.0) if mode.is_fast() => Logarithm::DoubleWord,
+            Some(..=3.0) => Logarithm::DoubleWord,
+            _ if mode.is_fast() || x.is_f32() => Logarithm::Fine,
             _ => Logarithm::Finest,
         }
     }
@@ -56,21 +56,31 @@ impl Logarithm {
         if self == Logarithm::Finest { 0.875 } else { FRAC_1_SQRT_2 }
     }
 
-    fn of<'s>(self, exponent: Expr<'s>, mantissa: Expr<'s>) -> Wide<'s> {
+    fn of<'s>(self, exponent: Expr<'s>, mantissa: Expr<'s>) -> DoubleWord<'s> {
         // Adding -0 changes nothing, so the simplifier drops it.
         let nothing = mantissa.like(-0.0);
         match self {
-            Logarithm::Short => Wide { hi: exponent, lo: short_log2(nothing, mantissa) },
-            Logarithm::Wide => wide_log2(exponent, mantissa),
+            Logarithm::Short => DoubleWord { hi: exponent, lo: short_log2(nothing, mantissa) },
+            Logarithm::DoubleWord => wide_log2(exponent, mantissa),
             Logarithm::Fine => {
                 let series = mantissa.by_type(FINE_F32, FINE_F64);
-                fine_log2(Wide { hi: exponent, lo: nothing }, mantissa, mantissa.like(1.0), series)
+                fine_log2(
+                    DoubleWord { hi: exponent, lo: nothing },
+                    mantissa,
+                    mantissa.like(1.0),
+                    series,
+                )
             }
             Logarithm::Finest => {
                 let is_upper = mantissa.ge(1.25);
                 let if_upper = |number| is_upper.select(mantissa.like(number), 0.0);
                 let [hi, lo] = LOG2_THREE_HALVES_F64.map(if_upper);
-                fine_log2(Wide { hi: exponent + hi, lo }, mantissa, if_upper(0.5) + 1.0, FINEST_F64)
+                fine_log2(
+                    DoubleWord { hi: exponent + hi, lo },
+                    mantissa,
+                    if_upper(0.5) + 1.0,
+                    FINEST_F64,
+                )
             }
         }
     }
@@ -119,7 +129,12 @@ fn is_whole(y: Expr) -> Expr {
 ///
 /// The logarithm is `2 atanh(s)`. The first two terms of its series, which are `s (3 + s^2)` up to
 /// a factor, are exact in two floats, and `series` gives the rest.
-fn fine_log2<'s>(base: Wide<'s>, mantissa: Expr<'s>, centre: Expr<'s>, series: &[f64]) -> Wide<'s> {
+fn fine_log2<'s>(
+    base: DoubleWord<'s>,
+    mantissa: Expr<'s>,
+    centre: Expr<'s>,
+    series: &[f64],
+) -> DoubleWord<'s> {
     let f = mantissa - centre;
     let s = f / (mantissa + centre);
     let remainder = f.residual(s, centre + centre).residual(s, f);
@@ -128,12 +143,15 @@ fn fine_log2<'s>(base: Wide<'s>, mantissa: Expr<'s>, centre: Expr<'s>, series: &
     let square = s * s;
     let series = square.horner_or_even_odd(series);
     let leading = s.like(3.0).add_product(s, s);
-    let scaled = Wide::constant(s, s.by_type(TO_BINARY_F32, TO_BINARY_F64)).times_float(s);
+    let scaled = DoubleWord::constant(s, s.by_type(TO_BINARY_F32, TO_BINARY_F64)).times_float(s);
     let product = scaled.hi.two_product(leading.hi);
     let sum = base.hi.fast_two_sum(product.hi);
 
     // The small terms, in the order in which they are ready.
     let lo = scaled.lo.mul_add(leading.hi, product.lo + base.lo);
     let lo = lacking.mul_add(LOG2_E, lo) + sum.lo;
-    Wide { hi: sum.hi, lo: scaled.hi.mul_add((square * square).mul_add(series, leading.lo), lo) }
+    DoubleWord {
+        hi: sum.hi,
+        lo: scaled.hi.mul_add((square * square).mul_add(series, leading.lo), lo),
+    }
 }

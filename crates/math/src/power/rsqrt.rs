@@ -17,13 +17,13 @@ pub(crate) fn rsqrt<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let has_estimate = x.is_f32() && x.scope().features.rsqrt_estimate_bits >= 8;
     let least = two_to(1 - x.exponent_bias());
     let is_extreme = || x.is_outside(least, 0.5 / least);
-    let (usual, is_rare) = match (x.has_fma(), mode.fast) {
+    let (usual, is_rare) = match (x.has_fma(), mode.is_fast()) {
         (true, _) | (_, true) if has_estimate => from_estimate(x, mode),
-        (true, _) if !x.is_f32() => (from_bits(x, mode), is_extreme()),
+        (true, _) if !x.is_f32() => (without_estimate(x, mode), is_extreme()),
         (_, true) => return 1.0 / x.sqrt(),
         (_, false) => ((1.0 / x).sqrt(), is_extreme()),
     };
-    usual.rarely(is_rare, || if mode.fast { 1.0 / x.sqrt() } else { at_any_scale(x, mode) })
+    usual.rarely(is_rare, || if mode.is_fast() { 1.0 / x.sqrt() } else { at_any_scale(x, mode) })
 }
 
 /// Corrects the machine's estimate `y` by a polynomial in `x y^2`. The rare case is that this lies
@@ -34,22 +34,22 @@ fn from_estimate<'s>(x: Expr<'s>, mode: Mode) -> (Expr<'s>, Expr<'s>) {
         if is_fine { (FINE_WINDOW, FINE) } else { (COARSE_WINDOW, COARSE) };
     let estimate = x.unary(Opcode::RsqrtEstimate);
     // Cut to ten bits, the estimate has an exact square, even if that is subnormal.
-    let y = if mode.fast { estimate } else { estimate.leading_bits(10) };
-    let distance = if mode.fast { (x * y).mul_add(y, -middle) } else { x.fma(y * y, -middle) };
+    let y = if mode.is_fast() { estimate } else { estimate.leading_bits(10) };
+    let distance = if mode.is_fast() { (x * y).mul_add(y, -middle) } else { x.fma(y * y, -middle) };
     // Where that is a NaN, `y` is the result already, and any positive correction keeps it.
     let within = distance.gt(-radius).select(distance, -radius);
     (y.mul_add(within.horner(correction), y), distance.abs().gt(radius))
 }
 
 /// For a positive normal f64: `y (1 - e)^(-1/2)`, where `y` has 15 good bits and `e = 1 - x y^2`.
-fn from_bits<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
+fn without_estimate<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     // Halving the bits halves the logarithm, roughly: this puts x guess^2 in [3/4, 27/32].
     let halved = x.to_bits() >> 1;
-    let guess = (halved.like(x.bits_of(1.25 * two_to(511))) - halved).to_float_bits();
+    let guess = (halved.like(x.bits_of(1.25 * two_to(511))) - halved).from_bits();
     let (estimate, one) = (guess * (x * guess * guess).horner(FIRST_STEP), x.like(1.0));
     // Cut to half its bits, the estimate has an exact square.
-    let y = if mode.fast { estimate } else { estimate.split().hi };
-    let e = if mode.fast { one.sub_product(x * y, y) } else { one.sub_product(x, y * y) };
+    let y = if mode.is_fast() { estimate } else { estimate.split().hi };
+    let e = if mode.is_fast() { one.sub_product(x * y, y) } else { one.sub_product(x, y * y) };
     (y * e).mul_add(e.horner(&BINOMIAL_SERIES), y)
 }
 

@@ -9,7 +9,7 @@ pub(super) const GREATEST_EXPONENT: f64 = 32.0;
 ///
 /// In `fast`, plain products serve for the exponents whose errors sum to under 3 ULP.
 pub(super) fn whole_power(x: Expr, n: i32, mode: Mode) -> Expr {
-    if mode.fast && (2..=5).contains(&n) {
+    if mode.is_fast() && (2..=5).contains(&n) {
         return by_squaring(x, n.unsigned_abs(), |power| power * power, |power| power * x);
     }
     // Within these bounds, both parts of the power and of its reciprocal are normal.

@@ -65,7 +65,7 @@ pub(crate) trait FloatSteps<'s>: Copy {
     /// and finite at zero.
     fn rough_half_reciprocal(self) -> Self;
 
-    /// The square root to within 0.65 ULP, of any finite number but -0 and the subnormals. Wide
+    /// The square root to within 0.65 ULP, of any finite number but -0 and the subnormals. DoubleWord
     /// registers have no wider a divider, so a fine estimate gets there sooner.
     fn near_sqrt(self) -> Self;
 
@@ -144,7 +144,7 @@ impl<'s> FloatSteps<'s> for Expr<'s> {
 
     fn rough_half_reciprocal(self) -> Self {
         let bits = self.to_bits();
-        (bits.like(self.bits_of(1.0) + self.bits_of(0.5)) - bits).to_float_bits()
+        (bits.like(self.bits_of(1.0) + self.bits_of(0.5)) - bits).from_bits()
     }
 
     fn near_sqrt(self) -> Self {
@@ -152,7 +152,7 @@ impl<'s> FloatSteps<'s> for Expr<'s> {
             return self.sqrt();
         }
         // With its last bit set, zero has a finite estimate.
-        let estimate = (self.to_bits() | 1).to_float_bits().unary(Opcode::RsqrtEstimate);
+        let estimate = (self.to_bits() | 1).from_bits().unary(Opcode::RsqrtEstimate);
         let (mut root, mut half_inverse) = (self * estimate, estimate * 0.5);
         if !self.is_f32() {
             // A step of Goldschmidt's, which would always fall short if it aimed at a half.
@@ -167,11 +167,11 @@ impl<'s> FloatSteps<'s> for Expr<'s> {
     }
 
     fn flip_sign(self, sign_bit: Self) -> Self {
-        (self.to_bits() ^ sign_bit).to_float_bits()
+        (self.to_bits() ^ sign_bit).from_bits()
     }
 
     fn leading_bits(self, count: i32) -> Self {
-        (self.to_bits() & -1i64 << (self.mantissa_bits() + 1 - count)).to_float_bits()
+        (self.to_bits() & -1i64 << (self.mantissa_bits() + 1 - count)).from_bits()
     }
 
     fn round_to(self, step: f64) -> Rounded<'s> {
@@ -195,7 +195,7 @@ impl<'s> FloatSteps<'s> for Expr<'s> {
     }
 
     fn add_to_exponent(self, field: Self) -> Self {
-        (self.to_bits() + field).to_float_bits()
+        (self.to_bits() + field).from_bits()
     }
 
     fn scale(self, n: Self) -> Self {
@@ -220,6 +220,6 @@ impl<'s> Rounded<'s> {
 
     /// 2^count, if the count starts from the exponent bias and the power is normal.
     pub fn power_of_two(self) -> Expr<'s> {
-        self.exponent_field().to_float_bits()
+        self.exponent_field().from_bits()
     }
 }

@@ -25,7 +25,7 @@ pub(super) fn reduce(x: Expr) -> Quadrant {
 
     let least = whole.mul_add(fourth, third.lo) + lower.lo + upper.lo;
     let fraction = upper.hi.two_sum(lower.hi).plus_small(least);
-    let half_pi = Wide::constant(x, x.by_type(HALF_PI_F32, HALF_PI_F64));
+    let half_pi = DoubleWord::constant(x, x.by_type(HALF_PI_F32, HALF_PI_F64));
     let r = fraction.times(half_pi).normalized();
     Quadrant { count: n.bits, r: r.hi, excess: -r.lo }
 }
@@ -36,7 +36,7 @@ fn factors(x: Expr) -> (Expr, [Expr; 4]) {
     let kept = x.mantissa_bits() + x.by_type(3, 5);
     let sign_and_kept = (1u64 << (x.ty().bits() - 1)) | ((1 << kept) - 1);
     let unit_ulp = i64::from(x.exponent_bias() + x.mantissa_bits()) << x.mantissa_bits();
-    let whole = ((x.to_bits() & sign_and_kept) + unit_ulp).to_float_bits();
+    let whole = ((x.to_bits() & sign_and_kept) + unit_ulp).from_bits();
     let tables = x.by_type(
         [&PART_0_F32, &PART_1_F32, &PART_2_F32, &PART_3_F32],
         [&PART_0_F64, &PART_1_F64, &PART_2_F64, &PART_3_F64],
@@ -46,14 +46,14 @@ fn factors(x: Expr) -> (Expr, [Expr; 4]) {
 }
 
 /// As `two_product`, but exact to the last bit in f64 without FMA too.
-fn exact_product<'s>(a: Expr<'s>, b: Expr<'s>) -> Wide<'s> {
+fn exact_product<'s>(a: Expr<'s>, b: Expr<'s>) -> DoubleWord<'s> {
     if a.has_fma() || a.is_f32() {
         return a.two_product(b);
     }
     // Rounding one split, where the other truncates, keeps every partial product within 53 bits.
     let (hi, halves) = (a * b, b.split());
-    let upper = (a.to_bits() + (1 << 26)).to_float_bits().leading_bits(26);
+    let upper = (a.to_bits() + (1 << 26)).from_bits().leading_bits(26);
     let lower = a - upper;
     let lo = upper * halves.hi - hi + upper * halves.lo + lower * halves.hi + lower * halves.lo;
-    Wide { hi, lo }
+    DoubleWord { hi, lo }
 }

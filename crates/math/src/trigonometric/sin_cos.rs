@@ -37,7 +37,7 @@ impl Wave {
             Wave::Sine => (odd.select(cosine, sine), count),
             Wave::Cosine => (odd.select(sine, cosine), count + 1),
         };
-        y.flip_sign(bit_on_top(count, 1).to_float_bits().sign_bit())
+        y.flip_sign(bit_on_top(count, 1).from_bits().sign_bit())
     }
 
     /// An angle within about π/2 of 0 whose sine is this wave of `x`, unless `x` is huge.
@@ -50,7 +50,7 @@ impl Wave {
 }
 
 fn waves<const N: usize>(x: Expr, waves: [Wave; N], mode: Mode) -> [Expr; N] {
-    if mode.fast && x.has_fma() {
+    if mode.is_fast() && x.has_fma() {
         let usual = waves.map(|wave| wave.as_angle(x));
         let angles = unless_huge(x, mode, usual, |Quadrant { count, r, .. }| {
             waves.map(|wave| wave.turned(count, r, FRAC_PI_2 - r.abs()))
@@ -74,7 +74,7 @@ fn sine_and_cosine(Quadrant { r, excess, .. }: Quadrant) -> [Expr; 2] {
         let square = r.fma(r, -((r + r) * excess));
         (square, square.horner(coefficients))
     } else {
-        let Wide { hi: square, lo } = r.two_product(r);
+        let DoubleWord { hi: square, lo } = r.two_product(r);
         let parabola = r.like(1.0).fast_two_difference(square * 0.5);
         let small = square * square * square.horner(&coefficients[2..]) + (r * excess - lo * 0.5);
         (square, parabola.plus_small(small).rounded())

@@ -13,7 +13,7 @@ const SLOPE: f64 = 19.0 / 8.0;
 /// Within π/4 of 0, tan r is a short odd polynomial over π²/4 - r². In an odd quadrant the
 /// fraction is turned over and negated, so one division serves both.
 pub(crate) fn tan(x: Expr, mode: Mode) -> Expr {
-    if mode.fast && x.has_fma() { fast(x, mode) } else { precise(x, mode) }
+    if mode.is_fast() && x.has_fma() { fast(x, mode) } else { precise(x, mode) }
 }
 
 fn fast(x: Expr, mode: Mode) -> Expr {
@@ -36,9 +36,9 @@ fn precise(x: Expr, mode: Mode) -> Expr {
 
     let small = r.mul_add((r * r).horner(x.by_type(PRECISE_F32, PRECISE_F64)), -(pole * excess));
     let hi = r.mul_add(SLOPE, small);
-    let above = Wide { hi, lo: r.product_minus(SLOPE, hi) + small };
+    let above = DoubleWord { hi, lo: r.product_minus(SLOPE, hi) + small };
     let hi = pole.sub_product(r, r);
-    let below = Wide { hi, lo: (r + r).mul_add(excess, (pole - hi).residual(r, r)) };
+    let below = DoubleWord { hi, lo: (r + r).mul_add(excess, (pole - hi).residual(r, r)) };
 
     let sign = bit_on_top(count, 0);
     let odd = sign.lt(0);

@@ -1,7 +1,7 @@
 //! The error bounds, the special values and the images.
 
 use estrin_eval::Oracle;
-use estrin_ir::{Accuracy, Opcode, Scalar, Traits, Type};
+use estrin_ir::{Opcode, Scalar, Tier, Traits, Type};
 
 use crate::functions::{FUNCTIONS, Real};
 use crate::inputs::inputs;
@@ -49,7 +49,7 @@ fn check_all(types: &[Type]) {
             let inputs = inputs(function, ty);
             // The narrow types have one tier.
             let variants = Variant::all(function.opcode, &[ty]).into_iter();
-            for variant in variants.filter(|v| ty.bits() > 16 || v.accuracy == Accuracy::Precise) {
+            for variant in variants.filter(|v| ty.bits() > 16 || v.tier == Tier::Precise) {
                 check(function, variant, &inputs);
             }
         }
@@ -89,10 +89,10 @@ fn check(function: &Real, variant: Variant, inputs: &[Vec<Scalar>]) {
 }
 
 pub fn bound(variant: Variant) -> f64 {
-    match variant.accuracy {
+    match variant.tier {
         _ if variant.ty.bits() == 16 => 0.501,
-        Accuracy::Precise => 1.0,
-        Accuracy::Fast => 3.5,
+        Tier::Precise => 1.0,
+        Tier::Fast => 3.5,
     }
 }
 

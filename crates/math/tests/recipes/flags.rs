@@ -1,6 +1,6 @@
 //! What fastmath flags do to a recipe.
 
-use estrin_ir::{Accuracy, Flags, Opcode, Type};
+use estrin_ir::{Flags, Opcode, Tier, Type};
 
 use crate::functions::FUNCTIONS;
 use crate::inputs::inputs;
@@ -17,8 +17,8 @@ fn variants() -> impl Iterator<Item = Variant> {
 
 #[test]
 fn afn_selects_the_fast_tier() {
-    for variant in variants().filter(|variant| variant.accuracy == Accuracy::Precise) {
-        let fast = Variant { accuracy: Accuracy::Fast, ..variant };
+    for variant in variants().filter(|variant| variant.tier == Tier::Precise) {
+        let fast = Variant { tier: Tier::Fast, ..variant };
         assert_eq!(Variant { flags: Flags::AFN, ..variant }.steps(), fast.steps(), "{variant:?}");
     }
 }

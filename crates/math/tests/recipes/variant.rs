@@ -2,7 +2,7 @@
 
 use estrin_eval::Interpreter;
 use estrin_ir::{
-    Accuracy, Bounds, Builder, Flags, Function, Imm, MathFeatures, Opcode, Signature, Type, Values,
+    Bounds, Builder, Flags, Function, Imm, MathFeatures, Opcode, Signature, Tier, Type, Values,
     remove_dead, rewrite,
 };
 
@@ -10,7 +10,7 @@ use estrin_ir::{
 pub struct Variant {
     pub opcode: Opcode,
     pub ty: Type,
-    pub accuracy: Accuracy,
+    pub tier: Tier,
     pub features: MathFeatures,
     pub flags: Flags,
 }
@@ -27,19 +27,19 @@ impl Variant {
         let fullest =
             MathFeatures { fma: true, rsqrt_estimate_bits: 14, scale: true, tables: true };
         let steps = |features| {
-            let (ty, accuracy, flags) = (Type::F32, Accuracy::Fast, Flags::empty());
-            Variant { opcode, ty, accuracy, features, flags }.steps()
+            let (ty, tier, flags) = (Type::F32, Tier::Fast, Flags::empty());
+            Variant { opcode, ty, tier, features, flags }.steps()
         };
         if steps(fullest) != steps(fused) {
             features.push(fullest);
         }
         let mut variants = Vec::new();
         for &ty in types {
-            for accuracy in [Accuracy::Precise, Accuracy::Fast] {
+            for tier in [Tier::Precise, Tier::Fast] {
                 variants.extend(features.iter().map(|&features| Variant {
                     opcode,
                     ty,
-                    accuracy,
+                    tier,
                     features,
                     flags: Flags::empty(),
                 }));
@@ -76,7 +76,7 @@ impl Variant {
 
     pub fn expand_within(self, bounds: Bounds, mut function: Function) -> Function {
         let changed = rewrite(&mut function.ir, function.region, &mut |b: &mut Builder, op| {
-            estrin_math::expand_real_within(b, op, bounds, self.accuracy, self.features)
+            estrin_math::expand_real_within(b, op, bounds, self.tier, self.features)
         });
         assert!(changed, "{self:?} has no recipe");
         remove_dead(&mut function.ir, function.region);

@@ -57,6 +57,11 @@ impl Batch {
     }
 }
 
+/// The most elements that one trip of any kernel's loop computes.
+pub fn largest_batch(features: &Features) -> usize {
+    (MAX_PARTS * features.vector_bits / 32).max(1) as usize
+}
+
 const MAX_PARTS: u32 = 6;
 /// No loop is interleaved to more ops than this, for the sake of compile time and of the caches.
 const MAX_OPS: u32 = 1200;

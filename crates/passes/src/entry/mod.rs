@@ -22,6 +22,8 @@ mod widen;
 
 use estrin_ir::{Features, Function, Signature, Type, Values};
 
+pub use interleave::largest_batch;
+
 use arrays::Arrays;
 use emit::Emitter;
 use widen::{Kernel, Widener};

@@ -1,8 +1,6 @@
 //! Math functions and complex ops replaced by their recipes.
 
-use estrin_ir::{
-    Accuracy, Builder, Function, Ir, MathFeatures, Op, Opcode, Region, Values, rewrite,
-};
+use estrin_ir::{Builder, Function, Ir, MathFeatures, Op, Opcode, Region, Tier, Values, rewrite};
 use estrin_math::ComplexRange;
 
 use crate::simplify::expand_with_ranges;
@@ -15,7 +13,7 @@ pub fn expand_complex(ir: &mut Ir, region: Region, range: ComplexRange, features
 }
 
 /// Leaves no op that is only approximate.
-pub fn expand_math(ir: &mut Ir, region: Region, accuracy: Accuracy, features: MathFeatures) {
+pub fn expand_math(ir: &mut Ir, region: Region, accuracy: Tier, features: MathFeatures) {
     expand_with_ranges(ir, region, |builder, op, bounds| {
         estrin_math::expand_real_within(builder, op, bounds, accuracy, features)
     });

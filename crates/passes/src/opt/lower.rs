@@ -1,8 +1,8 @@
 //! Expansions, spelled in ops that upstream has.
 
 use estrin_ir::{
-    Accuracy, AttrData, Builder, Diagnostic, Dim, Expr, Flags, Function, Imm, Ir, MathFeatures, Op,
-    Opcode, Region, Traits, Type, TypeData, Value, Values, rewrite,
+    AttrData, Builder, Diagnostic, Dim, Expr, Flags, Function, Imm, Ir, MathFeatures, Op, Opcode,
+    Region, Tier, Traits, Type, TypeData, Value, Values, rewrite,
 };
 use rustc_hash::FxHashMap;
 
@@ -85,7 +85,7 @@ impl Lowering {
             Opcode::Unknown => None,
             _ if opcode.dialect() != "estrin" => None,
             _ if opcode.is(Traits::APPROXIMATE) => {
-                estrin_math::expand_real(builder, op, Accuracy::Precise, MathFeatures::WITH_FMA)
+                estrin_math::expand_real(builder, op, Tier::Precise, MathFeatures::WITH_FMA)
             }
             _ => expand_op(builder, op, &|_| true),
         }

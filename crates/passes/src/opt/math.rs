@@ -1,7 +1,7 @@
 //! The passes that replace math and complex ops by recipes and exact expansions.
 
 use estrin_ir::{
-    Accuracy, Builder, Diagnostic, Expr, Flags, Ir, MathFeatures, Op, Opcode, Type, Values,
+    Builder, Diagnostic, Expr, Flags, Ir, MathFeatures, Op, Opcode, Tier, Type, Values,
 };
 use estrin_math::{ComplexRange, expand_complex, expand_real};
 
@@ -11,7 +11,7 @@ use crate::legalize::expand_op;
 /// A longer vector would take too many instructions to spell out.
 const MAX_UNROLLED_LANES: u64 = 4096;
 
-pub fn approximate(ir: &mut Ir, top: Op, accuracy: Accuracy, avx2: bool) -> Result<(), Diagnostic> {
+pub fn approximate(ir: &mut Ir, top: Op, accuracy: Tier, avx2: bool) -> Result<(), Diagnostic> {
     expand_all(ir, top, |builder, op| {
         let ty = builder.cursor.shape;
         let lanes = builder.ir.element_count(ty).filter(|_| avx2 && builder.ir.is_vector(ty));
@@ -63,7 +63,7 @@ pub fn expand(ir: &mut Ir, top: Op, chosen: &[Opcode]) -> Result<(), Diagnostic>
             (Opcode::Fma, _) if builder.ir[op].flags.contains(Flags::REASSOC) => {
                 Some(unfused(builder, op))
             }
-            _ => expand_real(builder, op, Accuracy::Precise, MathFeatures::PLAIN)
+            _ => expand_real(builder, op, Tier::Precise, MathFeatures::PLAIN)
                 .or_else(|| expand_op(builder, op, &|_| true)),
         }
     })

@@ -13,7 +13,7 @@ mod settings;
 mod small_floats;
 mod symbols;
 
-use estrin_ir::{Accuracy, Diagnostic, Imm, Ir, Module, Op, Opcode, Region};
+use estrin_ir::{Diagnostic, Imm, Ir, Module, Op, Opcode, Region, Tier};
 use estrin_spirv::{Dialect, convert_dialect};
 
 use crate::simplify::context::{RuleSet, rule_sets};
@@ -112,7 +112,7 @@ pub static PASSES: &[Pass] = &[
                     choice(
                         &mut to.accuracy,
                         text,
-                        &[("precise", Accuracy::Precise), ("fast", Accuracy::Fast)],
+                        &[("precise", Tier::Precise), ("fast", Tier::Fast)],
                     )
                 },
             },
@@ -127,7 +127,7 @@ pub static PASSES: &[Pass] = &[
         summary: "`--math-approximate` with `accuracy=fast`",
         options: &[ENABLE_AVX2],
         run: |module, op, settings| {
-            math::approximate(&mut module.ir, op, Accuracy::Fast, settings.avx2)
+            math::approximate(&mut module.ir, op, Tier::Fast, settings.avx2)
         },
     },
     Pass {

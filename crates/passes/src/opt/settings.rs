@@ -1,6 +1,6 @@
 //! What the passes' options set, and how their values are read.
 
-use estrin_ir::{Accuracy, Float, Opcode};
+use estrin_ir::{Float, Opcode, Tier};
 use estrin_math::ComplexRange;
 use estrin_spirv::Emulation;
 
@@ -10,7 +10,7 @@ pub struct Settings {
     pub must_converge: bool,
     pub canonicalizes: bool,
     pub threshold: u64,
-    pub accuracy: Accuracy,
+    pub accuracy: Tier,
     pub avx2: bool,
     pub complex_range: ComplexRange,
     pub bf16: bool,
@@ -31,7 +31,7 @@ impl Default for Settings {
             must_converge: false,
             canonicalizes: true,
             threshold: u64::MAX,
-            accuracy: Accuracy::Precise,
+            accuracy: Tier::Precise,
             avx2: false,
             complex_range: ComplexRange::Improved,
             bf16: false,

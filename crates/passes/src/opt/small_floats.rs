@@ -20,7 +20,7 @@ fn resized(x: Expr<'_>, to: Type) -> Expr<'_> {
 }
 
 pub fn from_bf16(x: Expr<'_>, _: Type) -> Expr<'_> {
-    (code(x) << 16).to_float_bits()
+    (code(x) << 16).from_bits()
 }
 
 pub fn to_bf16(x: Expr<'_>, to: Type) -> Expr<'_> {
@@ -33,7 +33,7 @@ pub fn to_bf16(x: Expr<'_>, to: Type) -> Expr<'_> {
 pub fn from_scale(x: Expr<'_>, to: Type) -> Expr<'_> {
     let code = code(x);
     let bits = (code << 23).unless(code.eq(0), 1 << 22).unless(code.eq(0xff), 0x7fc0_0000);
-    resized(bits.to_float_bits(), to)
+    resized(bits.from_bits(), to)
 }
 
 /// Keeps the exponent field, as the microscaling formats prescribe, rather than rounding.
@@ -45,7 +45,7 @@ pub fn from_f4(x: Expr<'_>, to: Type) -> Expr<'_> {
     let (code, half) = (code(x), 0.5f32.to_bits());
     let magnitude = code & 7;
     let bits = magnitude.lt(2).select(magnitude * half, (magnitude << 22) + half);
-    resized((bits | ((code >> 3) << 31)).to_float_bits(), to)
+    resized((bits | ((code >> 3) << 31)).from_bits(), to)
 }
 
 /// The format has no infinity and no NaN, so both become 6.

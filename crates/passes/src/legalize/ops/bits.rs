@@ -19,7 +19,7 @@ pub(super) fn shift<'s>(opcode: Opcode, x: Expr<'s>, amount: Expr<'s>) -> Expr<'
         }
         (Opcode::ShlI, _) if x.ty() == Type::I32 => {
             // The float is -2^amount, because 2^31 would not convert.
-            let power = ((amount << 23) + (-1.0f32).to_bits()).to_float_bits();
+            let power = ((amount << 23) + (-1.0f32).to_bits()).from_bits();
             -x * power.cast(Opcode::FPToSI, Type::I32)
         }
         _ => (0..x.ty().bits().ilog2())

@@ -17,12 +17,12 @@ pub(super) fn from_integer(n: Expr<'_>, signed: bool, to: Type) -> Expr<'_> {
         return from_integer(fit_f64(n, signed), signed, Type::F64).cast(Opcode::TruncF, to);
     }
     if unsigned_width(n) <= 52 {
-        return (n | two_to(52).to_bits()).to_float_bits() - two_to(52);
+        return (n | two_to(52).to_bits()).from_bits() - two_to(52);
     }
     // Each half is the low word of a float, a signed upper half with an offset. Only the sum rounds.
     let high_offset = two_to(84) + if signed { two_to(63) } else { 0.0 };
-    let high = ((n >> 32) ^ high_offset.to_bits()).to_float_bits();
-    let low = ((n & u32::MAX) | two_to(52).to_bits()).to_float_bits();
+    let high = ((n >> 32) ^ high_offset.to_bits()).from_bits();
+    let low = ((n & u32::MAX) | two_to(52).to_bits()).from_bits();
     (high - (high_offset + two_to(52))) + low
 }
 

@@ -35,7 +35,7 @@ fn terms<'s>(x: Expr<'s>, y: Expr<'s>, z: Expr<'s>) -> (Expr<'s>, Expr<'s>) {
 /// Works on the significands, and applies the product's exponent last.
 fn at_any_scale<'s>(x: Expr<'s>, y: Expr<'s>, z: Expr<'s>) -> Expr<'s> {
     let clamp = |n: Expr<'s>, low, high| n.binary(Opcode::MaxSI, low).binary(Opcode::MinSI, high);
-    let power = |n: Expr<'s>| ((n + 1023) << 52).to_float_bits();
+    let power = |n: Expr<'s>| ((n + 1023) << 52).from_bits();
     let [(x_digits, x_exponent), (y_digits, y_exponent), (z_digits, z_exponent)] =
         [x, y, z].map(normalize);
     let exponent = x_exponent + y_exponent;
@@ -65,14 +65,14 @@ pub(super) fn normalize(x: Expr<'_>) -> (Expr<'_>, Expr<'_>) {
     let bits = (x * is_subnormal.select(x.like(two_to(64)), 1.0)).to_bits();
     let significand = (bits & !f64::INFINITY.to_bits()) | 1f64.to_bits();
     let bias = is_subnormal.select(bits.like(1023 + 64), 1023);
-    (significand.to_float_bits(), ((bits >> 52) & 0x7ff) - bias)
+    (significand.from_bits(), ((bits >> 52) & 0x7ff) - bias)
 }
 
 /// `x + y` if an f64 holds it, and otherwise whichever of its two neighbours is odd.
 pub(in crate::legalize) fn sum_to_odd<'s>(x: Expr<'s>, y: Expr<'s>) -> Expr<'s> {
     let (sum, error) = two_sum(x, y);
     let overshot = (sum.to_bits() ^ error.to_bits()) >> 63;
-    let odd = ((sum.to_bits() - overshot) | 1).to_float_bits();
+    let odd = ((sum.to_bits() - overshot) | 1).from_bits();
     error.abs().gt(0.0).select(odd, sum)
 }
 

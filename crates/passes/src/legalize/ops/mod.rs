@@ -170,7 +170,7 @@ pub(super) const fn two_to(exponent: i32) -> f64 {
 pub(super) fn binade(x: Expr<'_>) -> Expr<'_> {
     let format = format(x.ty());
     let exponent_field = ((1u64 << format.exponent_bits()) - 1) << format.mantissa_bits();
-    (x.to_bits() & exponent_field).to_float_bits()
+    (x.to_bits() & exponent_field).from_bits()
 }
 
 /// `y` unless `x` is less: x86's minimum.

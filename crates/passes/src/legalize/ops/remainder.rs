@@ -42,7 +42,7 @@ fn step<'s>(has_fma: bool, n: Expr<'s>, d: Expr<'s>) -> Expr<'s> {
         (-quotient).fma(d, n)
     } else {
         // Neither part of `d` has more than 27 digits, so both products are exact.
-        let high = (d.to_bits() & (u64::MAX << 27)).to_float_bits();
+        let high = (d.to_bits() & (u64::MAX << 27)).from_bits();
         (n - quotient * high) - quotient * (d - high)
     };
     rest + rest.lt(0.0).select(d, 0.0)

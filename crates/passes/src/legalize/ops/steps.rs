@@ -11,7 +11,7 @@ pub(super) fn scale<'s>(x: Expr<'s>, n: Expr<'s>) -> Expr<'s> {
     let fields = (n + (1.5 * two_to(digits as i32) + f64::from(2 * bias))).to_bits();
     let first = (fields >> 1) << digits;
     let second = (fields << digits) - first;
-    x * first.to_float_bits() * second.to_float_bits()
+    x * first.from_bits() * second.from_bits()
 }
 
 /// A tree of selects, with a level for each bit of the index.
@@ -32,10 +32,10 @@ const HALF_INFINITY: i32 = 0x7c00;
 pub(super) fn from_half(bits: Expr<'_>) -> Expr<'_> {
     let magnitude = bits & 0x7fff;
     let rebias = magnitude.lt(HALF_INFINITY).select(bits.like(REBIAS), 2 * REBIAS);
-    let normal = ((magnitude << 13) + rebias).to_float_bits();
+    let normal = ((magnitude << 13) + rebias).from_bits();
     let subnormal = magnitude.cast(Opcode::SIToFP, Type::F32) * two_to(-24);
     let magnitude = magnitude.lt(0x400).select(subnormal, normal);
-    (magnitude.to_bits() | ((bits >> 15) << 31)).to_float_bits()
+    (magnitude.to_bits() | ((bits >> 15) << 31)).from_bits()
 }
 
 pub(super) fn to_half(x: Expr<'_>) -> Expr<'_> {

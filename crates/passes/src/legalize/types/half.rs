@@ -47,7 +47,7 @@ fn in_f32<'s>(old: &Old<'s>) -> Expr<'s> {
 /// The value whose bits are the low 16 of `bits`.
 pub(super) fn from_bits(bits: Expr<'_>, ty: Type) -> Expr<'_> {
     match ty {
-        Type::BF16 => (bits << 16).to_float_bits(),
+        Type::BF16 => (bits << 16).from_bits(),
         _ if unsigned_width(bits) <= 16 => bits.cast(Opcode::FromHalf, Type::F32),
         _ => (bits & 0xffff).cast(Opcode::FromHalf, Type::F32),
     }
@@ -84,7 +84,7 @@ fn round<'s>(machine: Machine, x: Expr<'s>, to: Type) -> Expr<'s> {
         (_, Type::BF16) => {
             let bits = x.to_bits();
             let rounded = (bits + 0x7fff + ((bits >> 16) & 1)) & !0xffff;
-            rounded.to_float_bits().unless(x.ne(x), f64::NAN)
+            rounded.from_bits().unless(x.ne(x), f64::NAN)
         }
         _ if machine.converts(Opcode::ToHalf, Type::F32, Type::I32) => {
             from_bits(x.cast(Opcode::ToHalf, Type::I32), to)

@@ -2,7 +2,7 @@
 
 use estrin_eval::{Interpreter, Oracle};
 use estrin_ir::Opcode::{self, *};
-use estrin_ir::{Accuracy, MathFeatures, Type};
+use estrin_ir::{MathFeatures, Tier, Type};
 use estrin_math::ComplexRange;
 use estrin_passes::expand::expand_math;
 use fastrand::Rng;
@@ -42,7 +42,7 @@ const BOUNDS: [(Opcode, Measure, f64); 17] = [
 
 fn compiled(subject: Subject, range: ComplexRange, features: MathFeatures) -> Interpreter {
     let mut function = subject.lowered(range, features);
-    expand_math(&mut function.ir, function.region, Accuracy::Precise, features);
+    expand_math(&mut function.ir, function.region, Tier::Precise, features);
     Interpreter::new(&function).unwrap()
 }
 

@@ -9,7 +9,7 @@ use super::FloatSteps;
 
 /// The number `hi + lo`, where `lo` is much the smaller.
 #[derive(Clone, Copy)]
-pub(crate) struct Wide<'s> {
+pub(crate) struct DoubleWord<'s> {
     pub hi: Expr<'s>,
     pub lo: Expr<'s>,
 }
@@ -17,19 +17,19 @@ pub(crate) struct Wide<'s> {
 /// Arithmetic that keeps its rounding error.
 pub(crate) trait ExactSteps<'s>: Sized {
     /// `self + other`, exactly. Six ops.
-    fn two_sum(self, other: impl Operand<'s>) -> Wide<'s>;
+    fn two_sum(self, other: impl Operand<'s>) -> DoubleWord<'s>;
 
     /// `self + smaller`, exactly if `self` is zero or its exponent is not the lower. Three ops.
-    fn fast_two_sum(self, smaller: impl Operand<'s>) -> Wide<'s>;
+    fn fast_two_sum(self, smaller: impl Operand<'s>) -> DoubleWord<'s>;
 
     /// `self - smaller`, on the terms of `fast_two_sum`.
-    fn fast_two_difference(self, smaller: impl Operand<'s>) -> Wide<'s>;
+    fn fast_two_difference(self, smaller: impl Operand<'s>) -> DoubleWord<'s>;
 
     /// The leading half of the significand and the rest. A product of two `hi`s is exact.
-    fn split(self) -> Wide<'s>;
+    fn split(self) -> DoubleWord<'s>;
 
     /// `self * other`: exactly with FMA, and otherwise to nearly twice the precision.
-    fn two_product(self, other: impl Operand<'s>) -> Wide<'s>;
+    fn two_product(self, other: impl Operand<'s>) -> DoubleWord<'s>;
 
     /// `self - a * b`, where the two nearly cancel, as for the remainder of a quotient or a root.
     /// It is as precise as `two_product`, and with FMA one op.
@@ -39,39 +39,39 @@ pub(crate) trait ExactSteps<'s>: Sized {
     fn product_minus(self, factor: impl Operand<'s>, near: Self) -> Self;
 
     /// `self + a * b` to nearly twice the precision, for `|a * b| <= |self| / 2`. Three ops with FMA.
-    fn add_product(self, a: Self, b: impl Operand<'s>) -> Wide<'s>;
+    fn add_product(self, a: Self, b: impl Operand<'s>) -> DoubleWord<'s>;
 }
 
 impl<'s> ExactSteps<'s> for Expr<'s> {
-    fn two_sum(self, other: impl Operand<'s>) -> Wide<'s> {
+    fn two_sum(self, other: impl Operand<'s>) -> DoubleWord<'s> {
         let other = self.like(other);
         let hi = self + other;
         let from_other = hi - self;
-        Wide { hi, lo: (self - (hi - from_other)) + (other - from_other) }
+        DoubleWord { hi, lo: (self - (hi - from_other)) + (other - from_other) }
     }
 
-    fn fast_two_sum(self, smaller: impl Operand<'s>) -> Wide<'s> {
+    fn fast_two_sum(self, smaller: impl Operand<'s>) -> DoubleWord<'s> {
         let smaller = self.like(smaller);
         let hi = self + smaller;
-        Wide { hi, lo: (self - hi) + smaller }
+        DoubleWord { hi, lo: (self - hi) + smaller }
     }
 
-    fn fast_two_difference(self, smaller: impl Operand<'s>) -> Wide<'s> {
+    fn fast_two_difference(self, smaller: impl Operand<'s>) -> DoubleWord<'s> {
         let smaller = self.like(smaller);
         let hi = self - smaller;
-        Wide { hi, lo: (self - hi) - smaller }
+        DoubleWord { hi, lo: (self - hi) - smaller }
     }
 
-    fn split(self) -> Wide<'s> {
+    fn split(self) -> DoubleWord<'s> {
         // Masking is shorter than Veltkamp's multiplication, and cannot overflow.
         let hi = self.leading_bits(self.by_type(12, 26));
-        Wide { hi, lo: self - hi }
+        DoubleWord { hi, lo: self - hi }
     }
 
-    fn two_product(self, other: impl Operand<'s>) -> Wide<'s> {
+    fn two_product(self, other: impl Operand<'s>) -> DoubleWord<'s> {
         let other = self.like(other);
         let hi = self * other;
-        Wide { hi, lo: self.product_minus(other, hi) }
+        DoubleWord { hi, lo: self.product_minus(other, hi) }
     }
 
     fn residual(self, a: Self, b: impl Operand<'s>) -> Self {
@@ -86,21 +86,21 @@ impl<'s> ExactSteps<'s> for Expr<'s> {
         a.hi * b.hi - near + a.hi * b.lo + a.lo * b.hi + a.lo * b.lo
     }
 
-    fn add_product(self, a: Self, b: impl Operand<'s>) -> Wide<'s> {
+    fn add_product(self, a: Self, b: impl Operand<'s>) -> DoubleWord<'s> {
         let b = a.like(b);
         if self.has_fma() {
             let hi = a.fma(b, self);
-            return Wide { hi, lo: a.fma(b, self - hi) };
+            return DoubleWord { hi, lo: a.fma(b, self - hi) };
         }
         let product = a.two_product(b);
         self.fast_two_sum(product.hi).plus_small(product.lo)
     }
 }
 
-impl<'s> Wide<'s> {
+impl<'s> DoubleWord<'s> {
     /// A constant, from its two parts, in the type of `like`.
     pub fn constant(like: Expr<'s>, [hi, lo]: [f64; 2]) -> Self {
-        Wide { hi: like.like(hi), lo: like.like(lo) }
+        DoubleWord { hi: like.like(hi), lo: like.like(lo) }
     }
 
     pub fn rounded(self) -> Expr<'s> {
@@ -114,17 +114,17 @@ impl<'s> Wide<'s> {
 
     /// Adds a term of about the size of `lo`.
     pub fn plus_small(self, term: impl Operand<'s>) -> Self {
-        Wide { hi: self.hi, lo: self.lo + term }
+        DoubleWord { hi: self.hi, lo: self.lo + term }
     }
 
     pub fn times(self, other: Self) -> Self {
-        let Wide { hi, lo } = self.hi.two_product(other.hi);
-        Wide { hi, lo: self.hi.mul_add(other.lo, self.lo.mul_add(other.hi, lo)) }
+        let DoubleWord { hi, lo } = self.hi.two_product(other.hi);
+        DoubleWord { hi, lo: self.hi.mul_add(other.lo, self.lo.mul_add(other.hi, lo)) }
     }
 
     pub fn times_float(self, factor: Expr<'s>) -> Self {
-        let Wide { hi, lo } = self.hi.two_product(factor);
-        Wide { hi, lo: self.lo.mul_add(factor, lo) }
+        let DoubleWord { hi, lo } = self.hi.two_product(factor);
+        DoubleWord { hi, lo: self.lo.mul_add(factor, lo) }
     }
 
     /// The quotient by a normalized `divisor`, in one division, which need not be correctly rounded.
@@ -132,21 +132,24 @@ impl<'s> Wide<'s> {
         let reciprocal = 1.0 / divisor.hi;
         let hi = self.hi * reciprocal;
         let remainder = (self.hi.residual(hi, divisor.hi) + self.lo).sub_product(hi, divisor.lo);
-        Wide { hi, lo: remainder * reciprocal }
+        DoubleWord { hi, lo: remainder * reciprocal }
     }
 
     /// Applies an exact step, such as a scaling or a change of sign, to both parts.
     pub fn map(self, step: impl Fn(Expr<'s>) -> Expr<'s>) -> Self {
-        Wide { hi: step(self.hi), lo: step(self.lo) }
+        DoubleWord { hi: step(self.hi), lo: step(self.lo) }
     }
 
     /// `other` where `condition` is true, else `self`.
     pub fn unless(self, condition: Expr<'s>, other: Self) -> Self {
-        Wide { hi: self.hi.unless(condition, other.hi), lo: self.lo.unless(condition, other.lo) }
+        DoubleWord {
+            hi: self.hi.unless(condition, other.hi),
+            lo: self.lo.unless(condition, other.lo),
+        }
     }
 }
 
-impl Neg for Wide<'_> {
+impl Neg for DoubleWord<'_> {
     type Output = Self;
 
     fn neg(self) -> Self {
