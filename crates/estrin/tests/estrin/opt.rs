@@ -50,6 +50,79 @@ fn the_same_command_lines_give_what_upstream_gives() {
     }
 }
 
+/// Each function computes its own math function twice, so what `cse` has reached can be read off.
+const OTHER_DIALECTS: &str = r#"
+"gpu.module"() <{sym_name = "m"}> ({
+  func.func @twice(%x: f32) -> (f32, f32) {
+    %a = math.sin %x : f32
+    %b = math.sin %x : f32
+    return %a, %b : f32, f32
+  }
+  func.func @caller(%x: f32) -> f32 {
+    %a, %b = call @twice(%x) : (f32) -> (f32, f32)
+    return %a : f32
+  }
+  "gpu.func"() <{function_type = (f32) -> (f32, f32)}> ({
+  ^bb0(%x: f32):
+    %a = math.cos %x : f32
+    %b = math.cos %x : f32
+    "gpu.return"(%a, %b) : (f32, f32) -> ()
+  }) {sym_name = "k", workgroup_attributions = 0 : i64} : () -> ()
+}) : () -> ()
+func.func @outer(%x: f32) -> (f32, f32) {
+  %r:2 = "scf.execute_region"() ({
+    %a = math.exp %x : f32
+    %b = math.exp %x : f32
+    scf.yield %a, %b : f32, f32
+  }) : () -> (f32, f32)
+  return %r#0, %r#1 : f32, f32
+}
+"#;
+
+#[test]
+fn pipelines_reach_into_other_dialects_as_upstream_does() {
+    let folder = folder();
+    folder.write("other.mlir", OTHER_DIALECTS);
+    let counts = |text: String| {
+        ["math.sin", "math.cos", "math.exp", "call @"].map(|op| text.matches(op).count())
+    };
+    for (passes, expected) in [
+        ("cse", [1, 1, 1, 1]),
+        ("any(cse)", [1, 1, 1, 1]),
+        ("any(any(cse))", [1, 1, 2, 1]),
+        ("any(func.func(cse))", [1, 2, 2, 1]),
+        ("func.func(cse)", [2, 2, 1, 1]),
+        ("gpu.module(cse)", [1, 1, 2, 1]),
+        ("gpu.module(any(cse))", [1, 1, 2, 1]),
+        ("gpu.module(gpu.func(cse))", [2, 1, 2, 1]),
+        ("inline", [3, 2, 2, 0]),
+        ("gpu.module(inline)", [3, 2, 2, 0]),
+    ] {
+        let words = ["other.mlir", &format!("--pass-pipeline=builtin.module({passes})")];
+        assert_eq!(counts(opt(&folder, &words)), expected, "{passes}");
+        let upstream = folder.succeed(&[&["mlir-opt-22"], &words[..]].concat());
+        assert_eq!(counts(upstream), expected, "{passes}");
+    }
+    assert_eq!(counts(opt(&folder, &["other.mlir", "--math-approximate"])), [0, 0, 0, 1]);
+    let any = "--pass-pipeline=builtin.module(any(math-approximate))";
+    assert_eq!(counts(opt(&folder, &["other.mlir", any])), [0, 0, 0, 1]);
+}
+
+#[test]
+fn a_pass_that_cannot_do_its_work_where_it_is_nested_is_refused() {
+    let folder = folder();
+    folder.write("other.mlir", OTHER_DIALECTS);
+    for (passes, message) in [
+        ("func.func(scf.execute_region(cse))", "it is not isolated"),
+        ("func.func(inline)", "runs on a module"),
+        ("any(inline)", "runs on a module"),
+    ] {
+        let pipeline = format!("--pass-pipeline=builtin.module({passes})");
+        folder.fail(&["estrin", "opt", "other.mlir", &pipeline], 1, message);
+        folder.fail(&["mlir-opt-22", "other.mlir", &pipeline], 1, "error");
+    }
+}
+
 #[test]
 fn options_may_be_in_braces_or_after_an_equals_sign() {
     let folder = folder();

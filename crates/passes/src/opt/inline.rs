@@ -6,14 +6,23 @@ use estrin_ir::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::nesting::children;
 use super::{Settings, canonicalize, symbols};
 use crate::inline::{Cloner, MAX_INLINED_OPS};
 use crate::simplify::{control, resolve_all_operands};
 
 pub fn run(ir: &mut Ir, top: Op, settings: &Settings) -> Result<(), Diagnostic> {
+    // Any other `top` only holds the ops that a pipeline has chosen.
+    let is_whole_module = ir[top].opcode == Opcode::Module;
+    if !is_whole_module && let Some(function) = functions_in(ir, top).next() {
+        let message = "`inline` runs on a module, not on a function";
+        return Err(Diagnostic::at(ir[function].location.span, message)
+            .with_help("move it one level up in the pipeline"));
+    }
     let source = ir.clone();
+    // Another dialect's module, such as `gpu.module`, is known by the functions that it holds.
     let mut modules = Vec::new();
-    let mut note = |op| modules.extend((source[op].opcode == Opcode::Module).then_some(op));
+    let mut note = |op| modules.extend(functions_in(&source, op).next().map(|_| op));
     note(top);
     source.regions(top).iter().for_each(|&region| source.walk(region, &mut note));
     for &module in &modules {
@@ -37,7 +46,7 @@ struct Inliner<'source> {
 
 impl<'source> Inliner<'source> {
     fn new(source: &'source Ir, module: Op, threshold: u64) -> Self {
-        let functions = children(source, module).filter(|&op| source[op].opcode == Opcode::Func);
+        let functions = functions_in(source, module);
         let mut inliner = Inliner {
             source,
             cloner: Cloner::new(source),
@@ -104,9 +113,11 @@ impl<'source> Inliner<'source> {
                     .extend(self.functions.get(name).filter(|&function| unused.remove(function)));
             });
         }
-        let body = ir.entry(ir.regions(module)[0]);
-        ir.ops_mut(body).retain(|op| !unused.contains(op));
-        unused.into_iter().for_each(|op| ir.erase(op));
+        if removes {
+            let body = ir.entry(ir.regions(module)[0]);
+            ir.ops_mut(body).retain(|op| !unused.contains(op));
+            unused.into_iter().for_each(|op| ir.erase(op));
+        }
     }
 
     fn function(&mut self, ir: &mut Ir, function: Op) {
@@ -196,8 +207,8 @@ fn return_to(ir: &mut Ir, block: Block, target: Block) {
     }
 }
 
-fn children(ir: &Ir, module: Op) -> impl Iterator<Item = Op> + Clone {
-    ir.blocks(ir.regions(module)[0]).iter().flat_map(|&block| ir.ops(block)).copied()
+fn functions_in(ir: &Ir, module: Op) -> impl Iterator<Item = Op> + Clone {
+    children(ir, module).filter(|&op| ir[op].opcode == Opcode::Func)
 }
 
 fn size(ir: &Ir, function: Op) -> u64 {

@@ -9,6 +9,7 @@ mod folds;
 mod inline;
 mod lower;
 mod math;
+mod nesting;
 mod settings;
 mod small_floats;
 mod symbols;
@@ -288,14 +289,14 @@ impl Pass {
 }
 
 impl Configured {
-    pub fn run(&self, module: &mut Module) -> Result<(), Diagnostic> {
-        let top = module.top;
-        (self.pass.run)(module, top, &self.settings)
-    }
-
-    /// Runs on what each of these ops holds. Their regions must use no value from outside.
-    pub fn run_on(&self, module: &mut Module, ops: &[Op]) -> Result<(), Diagnostic> {
-        let ir = &mut module.ir;
+    /// Runs on what the module holds or, with anchors such as `["gpu.module", "any"]`, on what the
+    /// ops hold that these choose.
+    pub fn run(&self, module: &mut Module, anchors: &[String]) -> Result<(), Diagnostic> {
+        let (top, ir) = (module.top, &mut module.ir);
+        if anchors.is_empty() {
+            return (self.pass.run)(module, top, &self.settings);
+        }
+        let ops = nesting::anchored(ir, top, anchors)?;
         // A walk's tables are as large as the whole module, so one walk takes all the regions.
         let region = ir.new_region();
         let block = ir.new_block(region);

@@ -1,6 +1,6 @@
 //! The text of pass pipelines and of pass options.
 
-use estrin_ir::{Diagnostic, Ir, Module, Op, Traits};
+use estrin_ir::{Diagnostic, Module};
 use estrin_passes::opt::{Configured, PASSES, Pass};
 
 use crate::Error;
@@ -38,14 +38,7 @@ impl Step {
     }
 
     pub fn run(&self, module: &mut Module) -> Result<(), Diagnostic> {
-        if self.anchors.is_empty() {
-            return self.pass.run(module);
-        }
-        let mut ops = vec![module.top];
-        for anchor in &self.anchors {
-            ops = ops.into_iter().flat_map(|op| anchored_in(&module.ir, op, anchor)).collect();
-        }
-        self.pass.run_on(module, &ops)
+        self.pass.run(module, &self.anchors)
     }
 
     /// The input was verified, so any fault now is the pass's own.
@@ -54,15 +47,6 @@ impl Step {
             || format!("this is a bug in estrin: the IR was valid until '{}' ran", self.name);
         estrin_mlir::verify(module).map_err(|diagnostic| diagnostic.with_help(help()))
     }
-}
-
-/// The ops directly in `parent` that have this name. `any` stands for functions and modules.
-fn anchored_in(ir: &Ir, parent: Op, anchor: &str) -> Vec<Op> {
-    let blocks = ir.regions(parent).iter().flat_map(|&region| ir.blocks(region));
-    let fits = |&op: &Op| {
-        ir.op_name(op) == anchor || (anchor == "any" && ir[op].opcode.is(Traits::ISOLATED))
-    };
-    blocks.flat_map(|&block| ir.ops(block)).copied().filter(fits).collect()
 }
 
 /// `builtin.module(pass{options}, op(pass, ...), ...)`

@@ -80,7 +80,7 @@ fn run(mut module: Module, passes: &[&str]) -> Result<(String, Option<Function>)
         let pass = Pass::find(words.next().unwrap()).unwrap();
         let options: Vec<_> =
             words.map(|word| word.split_once('=').unwrap_or((word, "true"))).collect();
-        pass.configure(&options)?.run(&mut module)?;
+        pass.configure(&options)?.run(&mut module, &[])?;
         estrin_mlir::verify(&module).unwrap();
     }
     Ok((estrin_mlir::print(&module, Default::default()), function_f(&module)))
