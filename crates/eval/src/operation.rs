@@ -2,7 +2,7 @@
 
 use std::num::Wrapping;
 
-use estrin_ir::{Imm, Opcode, Relation, Scalar, Traits, Type};
+use estrin_ir::{Dialect, Imm, Opcode, Relation, Scalar, Traits, Type};
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 use smallvec::SmallVec;
@@ -51,7 +51,7 @@ impl Operation {
             HighWord => |_, [bits, ..]| Some([bits >> 32, 0]),
             ExtF | TruncF | SIToFP | UIToFP | FPToSI | FPToUI | FromHalf | ToHalf => convert,
             _ if opcode.is(Traits::APPROXIMATE) => reference::correctly_rounded,
-            _ if opcode.dialect() == "complex" => for_encoding!(encoding?, on_complex),
+            _ if opcode.dialect() == Dialect::Complex => for_encoding!(encoding?, on_complex),
             FPowI => for_encoding!(encoding?, float_power),
             _ if operand.is_float() => for_encoding!(encoding?, on_floats),
             _ if operand.bits() <= 64 => on_narrow_integers,

@@ -32,7 +32,7 @@ pub use function::{Function, Module, Signature};
 pub use graph::{Block, Def, Details, Ir, Op, OpData, Region, Results, Value, Values};
 pub use immediate::{Access, FloatPredicate, Imm, IntPredicate, Table};
 pub use locations::Loc;
-pub use ops::{Class, OpInfo, Opcode, Relation, Traits, Width};
+pub use ops::{Class, Dialect, OpInfo, Opcode, Relation, Traits, Width};
 pub use rewrite::{Rewriter, remove_dead, rewrite};
 pub use scalar::Scalar;
 pub use types::{Dim, Float, Lane, Type, TypeData, TypeId};

@@ -4,5 +4,5 @@ pub mod entry;
 pub mod expand;
 pub mod inline;
 pub mod legalize;
-pub mod opt;
 pub mod simplify;
+pub mod spell;

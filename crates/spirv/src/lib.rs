@@ -4,7 +4,7 @@ pub mod binary;
 mod convert;
 mod environment;
 
-pub use convert::{Dialect, Emulation, convert, convert_dialect};
+pub use convert::{Emulation, convert, convert_dialect};
 pub use environment::{Capabilities, Environment, Extensions};
 
 #[cfg(test)]

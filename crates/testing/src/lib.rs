@@ -1,4 +1,6 @@
 //! What the tests of several crates share. It is never published.
 
+pub mod files;
 pub mod machines;
+pub mod rules;
 pub mod samples;

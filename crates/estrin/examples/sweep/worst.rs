@@ -33,7 +33,7 @@ impl fmt::Display for Worst {
 pub fn save(path: &Path, subject: &Subject, worsts: &[Worst]) -> io::Result<()> {
     let Subject { function, dtype, .. } = subject;
     let opcode = function.ir[function.ir.ops(function.body())[0]].opcode;
-    let key = format!("{} {dtype}", &opcode.name()[opcode.dialect().len() + 1..]);
+    let key = format!("{} {dtype}", opcode.short_name());
     let bits = |&x: &f64| Some(format!(" {:x}", Scalar::from_f64(dtype.ir(), x)?.bits));
     let line =
         |it: &Worst| key.clone() + &it.at[..it.arity].iter().filter_map(bits).collect::<String>();

@@ -3,8 +3,8 @@
 //! It is a thousand times faster than the oracle, which then judges only the worst inputs.
 
 use estrin_ir::{
-    Builder, Expr, Flags, FloatPredicate, Function, MathFeatures, Opcode, Scalar, Signature, Type,
-    Value, Values, rewrite,
+    Builder, Dialect, Expr, Flags, FloatPredicate, Function, MathFeatures, Opcode, Scalar,
+    Signature, Type, Value, Values, rewrite,
 };
 use estrin_passes::inline::Cloner;
 
@@ -60,7 +60,7 @@ fn widened(function: &Function) -> Option<Function> {
     ir.walk(region, &mut |op| ops.push(op));
     for op in ops {
         if matches!(ir[op].opcode, Opcode::Bitcast | Opcode::IsNormal)
-            || ir[op].opcode.dialect() == "complex"
+            || ir[op].opcode.dialect() == Dialect::Complex
         {
             return None;
         }

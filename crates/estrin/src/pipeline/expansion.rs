@@ -1,9 +1,9 @@
 //! From a typed function to exact ops. These passes decide the bits of the results, and the
 //! interpreter runs what they leave.
 
-use estrin_ir::{Diagnostic, Flags, Function, MathFeatures, Op, Traits};
+use estrin_ir::{Diagnostic, Dialect, Flags, Function, MathFeatures, Op, Traits};
 use estrin_math::ComplexRange;
-use estrin_passes::{expand, legalize, opt, simplify};
+use estrin_passes::{expand, legalize, simplify, spell};
 
 use super::probes::dump;
 use super::table::{Pass, run};
@@ -71,7 +71,7 @@ pub(crate) fn expand_for_mlir(
         function,
         options,
     )?;
-    opt::spell_for_upstream(function);
+    spell::for_upstream(function);
     simplify::clean_up(function);
     Ok(())
 }
@@ -90,7 +90,7 @@ fn expand_for(
     let (mut expected_ops, mut has_complex) = (0, false);
     function.ir.walk(function.region, &mut |op| {
         let opcode = function.ir[op].opcode;
-        let is_complex = opcode.name().starts_with("complex.");
+        let is_complex = opcode.dialect() == Dialect::Complex;
         has_complex |= is_complex;
         expected_ops += if is_complex || opcode.is(Traits::APPROXIMATE) { 100 } else { 1 };
     });

@@ -14,7 +14,7 @@ mod subject;
 
 use std::sync::LazyLock;
 
-use estrin_ir::{Features, Opcode, Traits};
+use estrin_ir::{Dialect, Features, Opcode, Traits};
 use estrin_testing::{machines, samples};
 use fastrand::Rng;
 use libtest_mimic::{Arguments, Failed, Trial};
@@ -34,7 +34,8 @@ static EXACT_PROGRAMS: LazyLock<Vec<Subject>> =
 
 /// Math functions are not exact, but `--reproducible` promises the bits that `interp` gives.
 static REPRODUCIBLE_PROGRAMS: LazyLock<Vec<Subject>> = LazyLock::new(|| {
-    let is_math = |opcode: &Opcode| opcode.dialect() == "math" && opcode.is(Traits::APPROXIMATE);
+    let is_math =
+        |opcode: &Opcode| opcode.dialect() == Dialect::Math && opcode.is(Traits::APPROXIMATE);
     let functions: Vec<_> = Opcode::ALL.iter().copied().filter(is_math).collect();
     let subject = |seed| {
         let mut subject = random_subject(seed, &functions);

@@ -6,7 +6,7 @@ mod ideal;
 pub mod number;
 mod power;
 
-use estrin_ir::Opcode;
+use estrin_ir::{Dialect, Opcode};
 
 pub use ideal::{Ideal, Value};
 
@@ -58,7 +58,7 @@ fn unrounded<M: Mantissa>(
     let zero = x.precision.special(0.0);
     match opcode {
         Opcode::SinCos => Some([x.sin(), x.cos()]),
-        _ if opcode.dialect() == "complex" => {
+        _ if opcode.dialect() == Dialect::Complex => {
             on_complex(opcode, Complex { re: x, im: y }, &Complex { re: u, im: v }, count)
         }
         _ => Some([on_reals(opcode, x, &y, &u, count)?, zero]),

@@ -1,8 +1,10 @@
 //! What a row of the op table says. The rows are in `table.rs`.
 
+mod dialect;
 mod infer;
 mod table;
 
+pub use dialect::Dialect;
 pub use table::Opcode;
 
 use crate::Flags;
@@ -12,6 +14,7 @@ use crate::Flags;
 pub struct OpInfo {
     /// Its name in MLIR. Our own ops are `estrin.*`, and never appear in MLIR that we print.
     pub name: &'static str,
+    pub dialect: Dialect,
     /// Its operands and results. Unless this is `Own`, the custom syntax follows from it too.
     pub relation: Relation,
     pub traits: Traits,
@@ -114,7 +117,12 @@ impl Opcode {
         self.info().traits.contains(traits)
     }
 
-    pub fn dialect(self) -> &'static str {
-        self.name().split_once('.').map_or("", |(dialect, _)| dialect)
+    pub const fn dialect(self) -> Dialect {
+        self.info().dialect
+    }
+
+    /// Its name without its dialect's.
+    pub fn short_name(self) -> &'static str {
+        &self.name()[self.dialect().prefix().len()..]
     }
 }

@@ -3,7 +3,7 @@
 use super::Class::{Any, Complex, Float, Int, IntOrFloat, IntOrIndex};
 use super::Relation::*;
 use super::Width::{self, Equal, Index, Narrower, Wider};
-use super::{OpInfo, Traits};
+use super::{Dialect, OpInfo, Traits};
 use crate::Flags;
 
 macro_rules! ops {
@@ -16,6 +16,7 @@ macro_rules! ops {
 
         static ROWS: [OpInfo; Opcode::ALL.len()] = [$(OpInfo {
             name: $name,
+            dialect: Dialect::of($name),
             relation: $relation,
             traits: Traits::empty()$($(.union(Traits::$traits))+)?,
             flags: Flags::empty()$($(.union(Flags::$flags))+)?,

@@ -1,7 +1,7 @@
 //! The rules of the ops that have their own: control flow here, and the rest by way of here.
 
 use super::{Check, Verifier, require};
-use crate::{AttrData, Imm, Op, Opcode, Type};
+use crate::{AttrData, Dialect, Imm, Op, Opcode, Type};
 
 const ANY: Option<usize> = None;
 
@@ -58,7 +58,7 @@ impl Verifier<'_> {
                 &[operands, results].concat(),
                 &[Type::I32, Type::I32, Type::F64],
             ),
-            _ if opcode.dialect() == "vector" => self.vector_rules(op, &operands, &results),
+            _ if opcode.dialect() == Dialect::Vector => self.vector_rules(op, &operands, &results),
             _ => Ok(()),
         }
     }
@@ -70,7 +70,10 @@ impl Verifier<'_> {
             opcode => allowed.contains(&opcode),
         };
         let names = || {
-            allowed.iter().filter(|it| it.dialect() == "scf").map(|it| format!("'{}'", it.name()))
+            allowed
+                .iter()
+                .filter(|it| it.dialect() == Dialect::Scf)
+                .map(|it| format!("'{}'", it.name()))
         };
         require!(
             parent.is_some_and(fits),

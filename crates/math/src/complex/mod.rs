@@ -13,7 +13,7 @@ mod power;
 mod roots;
 mod scaling;
 
-use estrin_ir::{Builder, Expr, MathFeatures, Op, Opcode, Scope, Type, Value, Values};
+use estrin_ir::{Builder, Dialect, Expr, MathFeatures, Op, Opcode, Scope, Type, Value, Values};
 
 use number::Complex;
 
@@ -41,7 +41,7 @@ pub fn expand_complex(
     let opcode = builder.ir[op].opcode;
     let is_structural =
         matches!(opcode, ComplexConst | ComplexCreate | ComplexRe | ComplexIm | ComplexBitcast);
-    if is_structural || opcode.dialect() != "complex" {
+    if is_structural || opcode.dialect() != Dialect::Complex {
         return None;
     }
     let operands = Values::from_slice(builder.ir.operands(op));

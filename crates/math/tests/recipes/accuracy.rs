@@ -1,7 +1,7 @@
 //! The error bounds, the special values and the images.
 
 use estrin_eval::Oracle;
-use estrin_ir::{Opcode, Scalar, Tier, Traits, Type};
+use estrin_ir::{Dialect, Opcode, Scalar, Tier, Traits, Type};
 
 use crate::functions::{FUNCTIONS, Real};
 use crate::inputs::inputs;
@@ -26,7 +26,10 @@ fn narrow_types_are_within_bounds() {
 fn every_real_function_is_checked() {
     for &opcode in Opcode::ALL.iter().filter(|opcode| opcode.is(Traits::APPROXIMATE)) {
         let listed = FUNCTIONS.iter().any(|function| function.opcode == opcode);
-        assert!(listed || opcode == Opcode::SinCos || opcode.dialect() == "complex", "{opcode:?}");
+        assert!(
+            listed || opcode == Opcode::SinCos || opcode.dialect() == Dialect::Complex,
+            "{opcode:?}"
+        );
     }
 }
 

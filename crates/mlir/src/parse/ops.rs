@@ -1,8 +1,8 @@
 //! One op: its results, its generic form, and the step from what was read to an `OpData`.
 
 use estrin_ir::{
-    Attr, AttrData, Block, Details, Diagnostic, Flags, Imm, Location, Op, Opcode, Region, Span,
-    Type, Values,
+    Attr, AttrData, Block, Details, Diagnostic, Dialect, Flags, Imm, Location, Op, Opcode, Region,
+    Span, Type, Values,
 };
 use smallvec::SmallVec;
 
@@ -35,7 +35,7 @@ pub struct OpState {
 
 impl OpState {
     fn new(name: &str, span: Span) -> OpState {
-        let opcode = Opcode::from_name(name).filter(|_| !name.starts_with("estrin."));
+        let opcode = Opcode::from_name(name).filter(|opcode| opcode.dialect() != Dialect::Estrin);
         OpState {
             opcode: opcode.unwrap_or(Opcode::Unknown),
             name: opcode.is_none().then(|| name.into()),
@@ -222,8 +222,7 @@ impl<'a> Parser<'a> {
 
 fn unknown_custom_op(name: &str, span: Span) -> Diagnostic {
     let message = format!("estrin does not know the custom form of '{name}'");
-    let known =
-        Opcode::ALL.iter().map(|opcode| opcode.name()).filter(|n| !n.starts_with("estrin."));
+    let known = Opcode::ALL.iter().filter(|it| it.dialect() != Dialect::Estrin).map(|it| it.name());
     let is_near = |known: &&str| {
         let short = known.split_once('.').map_or(*known, |(_, short)| short);
         short == name || name.len() < 64 && strsim::osa_distance(known, name) <= 1

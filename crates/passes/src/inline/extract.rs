@@ -3,8 +3,9 @@
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use estrin_ir::{
-    Attr, AttrData, Block, Builder, Diagnostic, Flags, Float, Function, Imm, Ir, Location, Module,
-    Op, Opcode, Region, Relation, Scalar, Signature, Span, Type, TypeData, Value, Values, deeper,
+    Attr, AttrData, Block, Builder, Diagnostic, Dialect, Flags, Float, Function, Imm, Ir, Location,
+    Module, Op, Opcode, Region, Relation, Scalar, Signature, Span, Type, TypeData, Value, Values,
+    deeper,
 };
 
 use super::limits::CallGraph;
@@ -103,7 +104,9 @@ impl Extractor<'_> {
             VectorFma => Ok(Fma),
             VectorBroadcast if source.operands(op).iter().all(is_scalar) => Ok(VectorBroadcast),
             VectorPrint => Err(self.refuse(op, "a kernel cannot print")),
-            opcode if opcode.dialect() == "vector" => Err(self.refuse(op, "it is not elementwise")),
+            opcode if opcode.dialect() == Dialect::Vector => {
+                Err(self.refuse(op, "it is not elementwise"))
+            }
             Br | CondBr => Err(self.refuse_branch(op)),
             ScalingExtF | ScalingTruncF => Err(self.refuse(op, "it is only read and printed")),
             opcode @ (Call | Poison | If | For | While) => Ok(opcode),

@@ -17,9 +17,10 @@ pub const INFINITY: f64 = f64::INFINITY;
 pub type RuleSet = fn(&mut Context, Op) -> Option<Replacement>;
 
 /// Defines a [`RuleSet`] for each `NAME.rules` that the build script compiles.
+#[macro_export]
 macro_rules! rule_sets {
     ($($name:ident),*) => {$(
-        pub(crate) mod $name {
+        pub mod $name {
             use $crate::simplify::context::*;
             include!(concat!(env!("OUT_DIR"), "/", stringify!($name), ".rs"));
 
@@ -27,10 +28,9 @@ macro_rules! rule_sets {
                 generated::apply_rules(cx, op)
             }
         }
-        pub(crate) use $name::apply as $name;
+        pub use $name::apply as $name;
     )*};
 }
-pub(crate) use rule_sets;
 
 /// The values that take the place of an op's results. Unused results at the end may be left out.
 pub struct Replacement(pub Values);

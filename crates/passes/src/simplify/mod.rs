@@ -1,24 +1,27 @@
 //! Rewrites by rules, and the clean-ups that go with them, all in one forward walk.
 
 mod constants;
-pub(crate) mod context;
-pub(crate) mod control;
-pub(crate) mod fold;
+pub mod context;
+pub mod control;
+mod fire;
+pub mod fold;
 mod guards;
 mod loops;
 mod ranges;
-pub(crate) mod share;
+pub mod share;
 #[cfg(test)]
-pub(crate) mod tests;
+mod tests;
 mod walk;
 
 use estrin_ir::{Function, MathFeatures};
 
-use context::{RuleSet, rule_sets};
+use context::RuleSet;
+pub use fire::fire;
 pub(crate) use ranges::expand_with_ranges;
-pub(crate) use walk::{Plan, is_constant, resolve_all_operands};
+use walk::is_constant;
+pub use walk::{Plan, resolve_all_operands};
 
-rule_sets!(identities, generic, powers, kernel, fusion);
+crate::rule_sets!(identities, generic, powers, kernel, fusion);
 
 /// Applies the rules, merges equal ops, hoists invariants and removes dead code.
 pub fn simplify(function: &mut Function, features: MathFeatures) {

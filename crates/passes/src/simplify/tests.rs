@@ -1,89 +1,14 @@
-//! Tests derived from the rules: each is fired on random instances of its own pattern, and what it
-//! makes is compared with what it replaced on edge values.
+//! The tests derived from the rules, and those of value ranges.
 
-mod instance;
-mod meaning;
-
-use estrin_ir::{Builder, FloatPredicate, Function, Op, Opcode, Signature, Type, remove_dead};
-use estrin_rulegen::Source;
-use estrin_rulegen::syntax::{Expr, Head, Rule};
+use estrin_ir::{Builder, FloatPredicate, Function, Opcode, Signature, Type};
+use estrin_rulegen::syntax::{Expr, Head};
+use estrin_testing::rules::{self, meaning};
 use fastrand::Rng;
 
-use super::context::{Context, RuleSet};
+use super::fire;
 use super::ranges::Ranges;
-use super::resolve_all_operands;
 
-const INSTANCES: usize = 24;
-const ATTEMPTS: usize = 20_000;
-
-fn parse(path: &str) -> Vec<Rule> {
-    let text =
-        std::fs::read_to_string(format!("{}/src/{path}", env!("CARGO_MANIFEST_DIR"))).unwrap();
-    estrin_rulegen::parse(&[Source { path, text: &text }]).unwrap()
-}
-
-/// The function after `set` has rewritten `root`, and the position of the rule that did it.
-fn fire(set: RuleSet, before: &Function, root: Op) -> Option<(Function, usize)> {
-    let mut after = before.clone();
-    let (body, ir) = (after.body(), &mut after.ir);
-    let mut ranges = Ranges::default();
-    ir.ops(body).iter().for_each(|&op| ranges.learn(ir, op));
-    let terminator = ir.ops_mut(body).pop()?;
-    let mut context = Context::new(Builder::replacing(ir, body, root), &ranges, root);
-    let (values, rule) = (context.apply(&[set])?, context.rule);
-    ir.ops_mut(body).push(terminator);
-    for (old, new) in ir.results(root).zip(values) {
-        assert!(ir.use_count(old) == 0 || ir.ty(old) == ir.ty(new), "the type changed in {before}");
-        ir.replace(old, new);
-    }
-    resolve_all_operands(ir, after.region);
-    remove_dead(ir, after.region);
-    Some((after, rule))
-}
-
-pub(crate) fn check_rules(path: &str, set: RuleSet) {
-    let mut faults = Vec::new();
-    for (index, rule) in parse(path).iter().enumerate() {
-        let mut rng = Rng::with_seed(index as u64);
-        let mut compared = 0;
-        for _ in 0..ATTEMPTS {
-            let Some((before, root)) = instance::of(rule, &mut rng) else { continue };
-            let Some((after, _)) = fire(set, &before, root).filter(|fired| fired.1 == index) else {
-                continue;
-            };
-            match meaning::compare(&before, &after, &mut rng) {
-                Ok(inputs) => compared += usize::from(inputs > 0),
-                Err(fault) => {
-                    faults.push(format!("{path}:{}: {fault}\n{before}{after}", rule.line));
-                    compared = INSTANCES;
-                }
-            }
-            if compared == INSTANCES {
-                break;
-            }
-        }
-        if compared == 0 {
-            faults.push(format!(
-                "{path}:{}: no test fires this form: {:?}",
-                rule.line, rule.root.opcode
-            ));
-        }
-    }
-    assert!(faults.is_empty(), "{}", faults.join("\n"));
-}
-
-macro_rules! rule_tests {
-    ($folder:literal: $($name:ident),*) => {$(
-        #[test]
-        fn $name() {
-            let path = concat!($folder, "/", stringify!($name), ".rules");
-            $crate::simplify::tests::check_rules(path, super::$name);
-        }
-    )*};
-}
-pub(crate) use rule_tests;
-
-rule_tests!("simplify": identities, generic, powers, kernel, fusion);
+estrin_testing::rule_tests!("src/simplify", fire: identities, generic, powers, kernel, fusion);
 
 #[test]
 fn identities_make_only_constants() {
@@ -94,7 +19,7 @@ fn identities_make_only_constants() {
             Expr::Op { .. } => false,
         }
     }
-    for rule in parse("simplify/identities.rules") {
+    for rule in rules::parse("src/simplify/identities.rules") {
         assert!(is_plain(&rule.result), "line {}", rule.line);
     }
 }
@@ -102,7 +27,9 @@ fn identities_make_only_constants() {
 #[test]
 #[should_panic(expected = "for inputs")]
 fn a_rule_without_its_licence_is_caught() {
-    check_rules("simplify/tests/unlicensed.rules", |cx, op| Some(cx.ir().operands(op)[0].into()));
+    rules::check("src/simplify/tests/unlicensed.rules", |function, root| {
+        fire(|cx, op| Some(cx.ir().operands(op)[0].into()), function, root)
+    });
 }
 
 /// Random chains of float ops from clamped arguments, whose every value must lie in its range.

@@ -4,4 +4,3 @@ mod complex;
 mod entry;
 mod files;
 mod legalize;
-mod spirv;

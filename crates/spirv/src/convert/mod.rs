@@ -5,7 +5,7 @@ mod context;
 mod helpers;
 mod types;
 
-use estrin_ir::{Block, Builder, Diagnostic, Ir, Module, Op, Opcode, Region, Resource};
+use estrin_ir::{Block, Builder, Diagnostic, Dialect, Ir, Module, Op, Region, Resource};
 use estrin_ir::{Values, deeper, rewrite};
 use rustc_hash::FxHashMap;
 
@@ -16,24 +16,6 @@ use types::Target;
 
 /// What the target lacks to express an op, in words.
 type Missing = String;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Dialect {
-    Arith,
-    Math,
-    Complex,
-}
-
-impl Dialect {
-    fn of(opcode: Opcode) -> Option<Dialect> {
-        match opcode.dialect() {
-            "arith" => Some(Dialect::Arith),
-            "math" => Some(Dialect::Math),
-            "complex" => Some(Dialect::Complex),
-            _ => None,
-        }
-    }
-}
 
 /// Converts every arith, math and complex op in `region`, or names one that the target cannot express.
 pub fn convert(ir: &mut Ir, region: Region, environment: &Environment) -> Result<(), Diagnostic> {
@@ -102,8 +84,9 @@ impl Conversion<'_> {
         casts: &mut Casts,
     ) -> Result<Option<Values>, Diagnostic> {
         let (opcode, span) = (builder.ir[op].opcode, builder.ir[op].location.span);
-        let dialect = Dialect::of(opcode);
-        if dialect.is_none() || self.only.is_some() && self.only != dialect {
+        let dialect = opcode.dialect();
+        let has_rules = matches!(dialect, Dialect::Arith | Dialect::Math | Dialect::Complex);
+        if !has_rules || self.only.is_some_and(|only| only != dialect) {
             return Ok(None);
         }
         let target = (self.target_in)(builder.cursor.block);

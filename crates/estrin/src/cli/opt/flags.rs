@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use clap::{Arg, ArgAction, ArgMatches, Command};
-use estrin_passes::opt::{PASSES, Pass};
+use estrin_opt::{PASSES, Pass};
 
 /// Rewrites a command line in the spelling that clap takes.
 pub fn respell(words: &mut Vec<OsString>) {

@@ -1,7 +1,7 @@
 //! The text of pass pipelines and of pass options.
 
 use estrin_ir::{Diagnostic, Module};
-use estrin_passes::opt::{Configured, PASSES, Pass};
+use estrin_opt::{Configured, PASSES, Pass};
 
 use crate::Error;
 use crate::error::Source;

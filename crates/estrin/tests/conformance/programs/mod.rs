@@ -8,7 +8,7 @@ mod ops;
 
 use std::fmt::Write;
 
-use estrin_ir::{Float, Opcode, Scalar, Traits, Type};
+use estrin_ir::{Dialect, Float, Opcode, Scalar, Traits, Type};
 use estrin_testing::samples::random;
 use fastrand::Rng;
 
@@ -26,7 +26,10 @@ pub fn generate(rng: &mut Rng, functions: &[Opcode]) -> String {
     types.push([Type::F32, Type::F64][rng.usize(..2)]);
     let is_exact = |opcode: &Opcode| match opcode {
         Opcode::ComplexRe | Opcode::ComplexIm | Opcode::ComplexBitcast => true,
-        _ => matches!(opcode.dialect(), "arith" | "math") && !opcode.is(Traits::APPROXIMATE),
+        _ => {
+            matches!(opcode.dialect(), Dialect::Arith | Dialect::Math)
+                && !opcode.is(Traits::APPROXIMATE)
+        }
     };
     let mut opcodes: Vec<_> = Opcode::ALL.iter().copied().filter(is_exact).collect();
     opcodes.extend(functions);

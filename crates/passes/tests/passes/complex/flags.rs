@@ -4,7 +4,9 @@ use std::collections::HashMap;
 
 use estrin_eval::{Interpreter, evaluate};
 use estrin_ir::Opcode::{self, *};
-use estrin_ir::{Block, Flags, Function, Ir, MathFeatures, Op, Scalar, Type, Value, remove_dead};
+use estrin_ir::{
+    Block, Dialect, Flags, Function, Ir, MathFeatures, Op, Scalar, Type, Value, remove_dead,
+};
 use estrin_math::ComplexRange;
 
 use super::{Subject, WITH_FMA, grid, numbers, part_count};
@@ -12,7 +14,7 @@ use super::{Subject, WITH_FMA, grid, numbers, part_count};
 /// Those that compute, and so carry flags.
 fn flagged_ops() -> impl Iterator<Item = Opcode> {
     let carries =
-        |opcode: &Opcode| opcode.dialect() == "complex" && !opcode.info().flags.is_empty();
+        |opcode: &Opcode| opcode.dialect() == Dialect::Complex && !opcode.info().flags.is_empty();
     Opcode::ALL
         .iter()
         .copied()
@@ -34,7 +36,7 @@ fn steps(function: &Function) -> Vec<(Opcode, Flags)> {
         steps.push((function.ir[op].opcode, function.ir[op].flags))
     });
     steps.retain(|(opcode, _)| {
-        opcode.dialect() != "complex" && opcode.info().flags.contains(Flags::FAST)
+        opcode.dialect() != Dialect::Complex && opcode.info().flags.contains(Flags::FAST)
     });
     steps
 }

@@ -4,8 +4,8 @@ mod case;
 
 use estrin_eval::evaluate;
 use estrin_ir::{
-    Class, Flags, FloatPredicate, Imm, IntPredicate, Opcode, Relation, Scalar, Table, Traits, Type,
-    Width,
+    Class, Dialect, Flags, FloatPredicate, Imm, IntPredicate, Opcode, Relation, Scalar, Table,
+    Traits, Type, Width,
 };
 use estrin_testing::samples::{edges, random};
 use fastrand::Rng;
@@ -65,7 +65,8 @@ fn typings(opcode: Opcode) -> Vec<Case> {
 
 fn exact_ops() -> impl Iterator<Item = Case> {
     let is_exact = |opcode: &Opcode| {
-        matches!(opcode.dialect(), "arith" | "math") && !opcode.is(Traits::APPROXIMATE)
+        matches!(opcode.dialect(), Dialect::Arith | Dialect::Math)
+            && !opcode.is(Traits::APPROXIMATE)
     };
     Opcode::ALL.iter().copied().filter(is_exact).flat_map(typings)
 }

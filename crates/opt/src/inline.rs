@@ -4,12 +4,12 @@ use estrin_ir::{
     AttrData, Block, Builder, Diagnostic, Imm, Ir, Loc, Op, Opcode, Region, Traits, Values, deeper,
     rewrite,
 };
+use estrin_passes::inline::{Cloner, MAX_INLINED_OPS};
+use estrin_passes::simplify::{control, resolve_all_operands};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::nesting::children;
-use super::{Settings, canonicalize, symbols};
-use crate::inline::{Cloner, MAX_INLINED_OPS};
-use crate::simplify::{control, resolve_all_operands};
+use crate::nesting::children;
+use crate::{Settings, canonicalize, symbols};
 
 pub fn run(ir: &mut Ir, top: Op, settings: &Settings) -> Result<(), Diagnostic> {
     // Any other `top` only holds the ops that a pipeline has chosen.

@@ -1,48 +1,13 @@
-//! The passes of `estrin opt`, under upstream's names and with its options. docs/passes.md lists
-//! where they differ from upstream's.
+//! A row for each pass, with its options.
 
-mod arith;
-mod branches;
-mod canonicalize;
-mod extend;
-mod folds;
-mod inline;
-mod lower;
-mod math;
-mod nesting;
-mod settings;
-mod small_floats;
-mod symbols;
+use estrin_ir::{Diagnostic, Dialect, Ir, Op, Tier};
+use estrin_passes::simplify::context::RuleSet;
+use estrin_passes::simplify::{Plan, fold, identities, powers, share};
+use estrin_spirv::convert_dialect;
 
-use estrin_ir::{Diagnostic, Imm, Ir, Module, Op, Opcode, Region, Tier};
-use estrin_spirv::{Dialect, convert_dialect};
-
-use crate::simplify::context::{RuleSet, rule_sets};
-use crate::simplify::{Plan, fold, identities, powers, share};
-pub use lower::spell_for_upstream;
-use settings::{Settings, choice, list, number, switch};
-
-rule_sets!(canonical, algebraic, uplift);
-
-pub struct Pass {
-    pub name: &'static str,
-    pub summary: &'static str,
-    pub options: &'static [PassOption],
-    run: fn(&mut Module, Op, &Settings) -> Result<(), Diagnostic>,
-}
-
-pub struct PassOption {
-    pub name: &'static str,
-    pub summary: &'static str,
-    /// On failure, says what was expected.
-    set: fn(&mut Settings, &str) -> Result<(), String>,
-}
-
-/// A pass with its options read.
-pub struct Configured {
-    pass: &'static Pass,
-    settings: Settings,
-}
+use crate::settings::{self, choice, list, number, switch};
+use crate::{Pass, PassOption, algebraic, each_region, uplift};
+use crate::{arith, canonicalize, extend, inline, math};
 
 const ENABLE_AVX2: PassOption = PassOption {
     name: "enable-avx2",
@@ -243,71 +208,10 @@ pub static PASSES: &[Pass] = &[
     },
 ];
 
-fn each_region<R>(
-    ir: &mut Ir,
-    op: Op,
-    mut run: impl FnMut(&mut Ir, Region) -> R,
-) -> Result<(), Diagnostic> {
-    for region in ir.regions(op).to_vec() {
-        run(ir, region);
-    }
-    Ok(())
-}
-
 fn walk(ir: &mut Ir, op: Op, plan: Plan) -> Result<(), Diagnostic> {
     each_region(ir, op, |ir, region| plan.run(ir, region))
 }
 
 fn apply(ir: &mut Ir, op: Op, rules: &[RuleSet]) -> Result<(), Diagnostic> {
     walk(ir, op, Plan { rules, gathers_constants: true, merges_equal_ops: true, ..Plan::default() })
-}
-
-impl Pass {
-    pub fn find(name: &str) -> Option<&'static Pass> {
-        PASSES.iter().find(|pass| pass.name == name)
-    }
-
-    /// Takes the options as names and values. The items of a list are separated by commas.
-    pub fn configure(&'static self, options: &[(&str, &str)]) -> Result<Configured, Diagnostic> {
-        let mut settings = Settings::default();
-        for &(name, value) in options {
-            let Some(option) = self.options.iter().find(|option| option.name == name) else {
-                let names: Vec<_> = self.options.iter().map(|option| option.name).collect();
-                let error = Diagnostic::new(format!("`--{}` has no option `{name}`", self.name));
-                return Err(error.with_help(match names.is_empty() {
-                    true => "it takes no options".into(),
-                    false => format!("its options are {}", names.join(", ")),
-                }));
-            };
-            (option.set)(&mut settings, value).map_err(|expected| {
-                Diagnostic::new(format!("`--{}` does not offer `{name}={value}`", self.name))
-                    .with_help(format!("expected {expected}"))
-            })?;
-        }
-        Ok(Configured { pass: self, settings })
-    }
-}
-
-impl Configured {
-    /// Runs on what the module holds or, with anchors such as `["gpu.module", "any"]`, on what the
-    /// ops hold that these choose.
-    pub fn run(&self, module: &mut Module, anchors: &[String]) -> Result<(), Diagnostic> {
-        let (top, ir) = (module.top, &mut module.ir);
-        if anchors.is_empty() {
-            return (self.pass.run)(module, top, &self.settings);
-        }
-        let ops = nesting::anchored(ir, top, anchors)?;
-        // A walk's tables are as large as the whole module, so one walk takes all the regions.
-        let region = ir.new_region();
-        let block = ir.new_block(region);
-        ir.ops_mut(block).extend(ops);
-        let holder = ir.new_op(Opcode::Unknown, Imm::None, &[], &[]);
-        ir.details_mut(holder).regions.push(region);
-        (self.pass.run)(module, holder, &self.settings)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    crate::simplify::tests::rule_tests!("opt": canonical, algebraic, uplift);
 }

@@ -1,10 +1,10 @@
 //! `--arith-expand`.
 
 use estrin_ir::{Builder, Diagnostic, Float, Imm, Ir, Op, Opcode, Type, Value, Values};
+use estrin_passes::legalize::expand_op;
 
-use super::lower::{element, expand_all, express, is_common_float};
-use super::{Settings, small_floats};
-use crate::legalize::expand_op;
+use crate::lower::{element, expand_all, express, is_common_float};
+use crate::{Settings, small_floats};
 
 const SCALE: Type = Type::Float(Float::F8E8M0FNU);
 const F4: Type = Type::Float(Float::F4E2M1FN);

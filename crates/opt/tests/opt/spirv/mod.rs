@@ -4,13 +4,14 @@ mod machine;
 
 use estrin_eval::evaluate;
 use estrin_ir::Opcode::*;
-use estrin_ir::{Builder, Class, FloatPredicate, Function, Imm, IntPredicate, Opcode, Relation};
+use estrin_ir::{
+    Builder, Class, Dialect, FloatPredicate, Function, Imm, IntPredicate, Opcode, Relation,
+};
 use estrin_ir::{Scalar, Signature, Type, Values, Width};
 use estrin_spirv::{Capabilities, Environment, Extensions, convert};
+use estrin_testing::files::reprinted_by_upstream;
 use estrin_testing::samples::{edges, random};
 use fastrand::Rng;
-
-use crate::files::reprinted_by_upstream;
 
 const RANDOM_ROWS: usize = 40;
 
@@ -28,7 +29,7 @@ const NEVER: &[Opcode] = &[IPowI, ClampF, IsNormal, Erfc, Cbrt];
 // With the ops that each leaves even in 32 bits.
 targets! {
     core: FLOAT16 FLOAT64, leaves |op| {
-        op.dialect() == "math" && ![AbsI, Ctpop, CopySign, IsNan, IsInf, IsFinite].contains(&op)
+        op.dialect() == Dialect::Math && ![AbsI, Ctpop, CopySign, IsNan, IsInf, IsFinite].contains(&op)
     };
     shader: SHADER, leaves shaders_lack;
     shader_with_every_type: SHADER INT8 INT16 INT64 FLOAT16 FLOAT64, leaves shaders_lack;
@@ -162,12 +163,13 @@ fn check_target(capabilities: Capabilities, leaves: fn(Opcode) -> bool) {
     let environment =
         Environment { version: (1, 0), capabilities, extensions: Extensions::empty() };
     let (mut converted, rng) = (Vec::new(), &mut Rng::with_seed(1));
-    let opcodes = Opcode::ALL.iter().filter(|it| matches!(it.dialect(), "arith" | "math"));
+    let opcodes =
+        Opcode::ALL.iter().filter(|it| matches!(it.dialect(), Dialect::Arith | Dialect::Math));
     for case in opcodes.flat_map(|&opcode| cases(opcode, capabilities)) {
         let (opcode, operand) = (case.opcode, case.operands[0]);
         let mut function = case.function(format!("f{}", converted.len()));
         let outcome = convert(&mut function.ir, function.region, &environment);
-        if operand.bits() == 32 || opcode.dialect() == "arith" && opcode != Bitcast {
+        if operand.bits() == 32 || opcode.dialect() == Dialect::Arith && opcode != Bitcast {
             assert_eq!(outcome.is_err(), leaves(opcode), "{opcode:?} of {operand}: {outcome:?}");
         }
         if outcome.is_ok() {

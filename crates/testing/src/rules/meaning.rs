@@ -1,6 +1,8 @@
 //! Whether two straight-line functions agree, as far as the first one's flags demand.
 
-use estrin_ir::{AttrData, Flags, Function, Imm, Ir, Op, Opcode, Scalar, Traits, Type, Value};
+use estrin_ir::{
+    AttrData, Dialect, Flags, Function, Imm, Ir, Op, Opcode, Scalar, Traits, Type, Value,
+};
 use fastrand::Rng;
 use rustc_hash::FxHashMap;
 
@@ -39,8 +41,8 @@ pub fn edge_value(ty: Type, rng: &mut Rng) -> Scalar {
 pub fn compare(before: &Function, after: &Function, rng: &mut Rng) -> Result<usize, String> {
     let ops = || before.ir.ops(before.body()).iter().map(|&op| &before.ir[op]);
     let flags = ops().fold(Flags::empty(), |flags, op| flags | op.flags);
-    let approximate =
-        ops().any(|op| op.opcode.is(Traits::APPROXIMATE) && op.opcode.dialect() != "complex");
+    let approximate = ops()
+        .any(|op| op.opcode.is(Traits::APPROXIMATE) && op.opcode.dialect() != Dialect::Complex);
     let reassociates =
         flags.intersects(Flags::INEXACT - Flags::AFN) || flags.contains(Flags::AFN) && !approximate;
     let ulps = if flags.intersects(Flags::INEXACT) { 3 } else { u64::from(approximate) };

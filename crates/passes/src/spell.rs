@@ -1,54 +1,29 @@
-//! Expansions, spelled in ops that upstream has.
+//! The internal steps that expansions make, spelled in ops that upstream MLIR has.
 
 use estrin_ir::{
-    AttrData, Builder, Diagnostic, Dim, Expr, Flags, Function, Imm, Ir, MathFeatures, Op, Opcode,
-    Region, Tier, Traits, Type, TypeData, Value, Values, rewrite,
+    AttrData, Builder, Dialect, Dim, Flags, Function, Imm, Ir, MathFeatures, Op, Opcode, Tier,
+    Traits, Type, TypeData, Value, Values, rewrite,
 };
 use rustc_hash::FxHashMap;
 
 use crate::legalize::expand_op;
 use crate::simplify::context::has_constants;
-use crate::simplify::{Plan, control, fold, identities};
+use crate::simplify::control;
 
 /// The lanes of `x86vector.avx.rsqrt`.
 pub const AVX_LANES: u64 = 8;
 
-/// Replaces each op under `top` that `expand` takes, and then the internal steps that this makes.
-pub fn expand_all(
-    ir: &mut Ir,
-    top: Op,
-    mut expand: impl FnMut(&mut Builder, Op) -> Option<Values>,
-) -> Result<(), Diagnostic> {
-    let rules = [fold::constants, identities];
-    let folding = Plan { rules: &rules[..1], gathers_constants: true, ..Plan::default() };
-    super::each_region(ir, top, |ir, region: Region| {
-        folding.run(ir, region);
-        let mut lowering = Lowering {
-            first_new: ir.op_count(),
-            like: None,
-            splats: FxHashMap::default(),
-            sizes: None,
-        };
-        let changed = rewrite(ir, region, &mut |builder: &mut Builder, op| {
-            lowering.admit(builder.ir, op)?;
-            expand(builder, op).or_else(|| lowering.step(builder, op))
-        });
-        if changed {
-            Plan { rules: &rules, merges_equal_ops: true, ..folding }.run(ir, region);
-        }
-    })
-}
-
 /// Replaces the internal steps in an expanded function.
-pub fn spell_for_upstream(function: &mut Function) {
-    let mut lowering =
-        Lowering { first_new: 0, like: None, splats: FxHashMap::default(), sizes: None };
+pub fn for_upstream(function: &mut Function) {
+    let mut speller = Speller::default();
     rewrite(&mut function.ir, function.region, &mut |builder: &mut Builder, op| {
-        lowering.step(builder, op)
+        speller.step(builder, op)
     });
 }
 
-struct Lowering {
+/// By default, it takes every op to come from an expansion.
+#[derive(Default)]
+pub struct Speller {
     /// Ops from this index on come from expansions.
     first_new: usize,
     /// An operand of the op being expanded, its sizes that are not known, and the splats made from them.
@@ -57,13 +32,18 @@ struct Lowering {
     splats: FxHashMap<(Imm, Type), Value>,
 }
 
-impl Lowering {
+impl Speller {
+    /// One that leaves alone the ops that `ir` has so far.
+    pub fn for_ops_after(ir: &Ir) -> Self {
+        Speller { first_new: ir.op_count(), ..Speller::default() }
+    }
+
     fn is_new(&self, op: Op) -> bool {
         op.as_u32() as usize >= self.first_new
     }
 
     /// `None` for an op on unranked tensors, for which no constant can be made.
-    fn admit(&mut self, ir: &Ir, op: Op) -> Option<()> {
+    pub fn admit(&mut self, ir: &Ir, op: Op) -> Option<()> {
         if self.is_new(op) {
             return Some(());
         }
@@ -73,7 +53,8 @@ impl Lowering {
         (has_constants(ir, ir.ty(like)) || ir.shape(ir.ty(like)).is_some()).then_some(())
     }
 
-    fn step(&mut self, builder: &mut Builder, op: Op) -> Option<Values> {
+    /// The replacement of `op`, if it comes from an expansion and upstream lacks it.
+    pub fn step(&mut self, builder: &mut Builder, op: Op) -> Option<Values> {
         let opcode = Some(builder.ir[op].opcode).filter(|_| self.is_new(op))?;
         match opcode {
             Opcode::Const => self.constant(builder, op).map(|value| [value][..].into()),
@@ -83,7 +64,7 @@ impl Lowering {
             }
             Opcode::ShlI | Opcode::ShrSI | Opcode::ShrUI => mask_shift(builder, op),
             Opcode::Unknown => None,
-            _ if opcode.dialect() != "estrin" => None,
+            _ if opcode.dialect() != Dialect::Estrin => None,
             _ if opcode.is(Traits::APPROXIMATE) => {
                 estrin_math::expand_real(builder, op, Tier::Precise, MathFeatures::WITH_FMA)
             }
@@ -128,9 +109,9 @@ fn unknown_sizes(builder: &mut Builder, tensor: Value) -> Values {
 
 fn rare_as_selects(builder: &mut Builder, op: Op) -> Values {
     let operands = Values::from_slice(builder.ir.operands(op));
-    let careful = control::splice(builder, builder.ir.entry(builder.ir.regions(op)[0]), &[]);
-    let select = |(careful, &usual)| builder.op(Opcode::Select, &[operands[0], careful, usual]);
-    careful.into_iter().zip(&operands[1..]).map(select).collect()
+    let cold = control::splice(builder, builder.ir.entry(builder.ir.regions(op)[0]), &[]);
+    let select = |(cold, &usual)| builder.op(Opcode::Select, &[operands[0], cold, usual]);
+    cold.into_iter().zip(&operands[1..]).map(select).collect()
 }
 
 /// We take a shift's amount modulo the width, where upstream gives poison.
@@ -181,28 +162,4 @@ fn avx_rsqrt(builder: &mut Builder, x: Value) -> Value {
         estimates = at_row(builder, Opcode::VectorInsert, &[estimate, estimates], matrix_type);
     }
     reshape(builder, estimates, ty)
-}
-
-/// The element type of the op's first operand.
-pub fn element(ir: &Ir, op: Op) -> Option<Type> {
-    ir.operands(op).first().map(|&first| ir.element_type(ir.ty(first)))
-}
-
-/// The floats that expansions are written for.
-pub fn is_common_float(ty: Type) -> bool {
-    matches!(ty, Type::F16 | Type::BF16 | Type::F32 | Type::F64)
-}
-
-/// The replacement of `op` as arithmetic on its operands, by steps that carry no flags.
-pub fn express(
-    builder: &mut Builder,
-    op: Op,
-    write: impl for<'s> FnOnce(&[Expr<'s>]) -> Expr<'s>,
-) -> Values {
-    let operands = Values::from_slice(builder.ir.operands(op));
-    builder.cursor.flags = Flags::empty();
-    builder.express(MathFeatures::default(), |scope| {
-        let operands: Vec<_> = operands.iter().map(|&operand| scope.expr(operand)).collect();
-        [write(&operands).value()][..].into()
-    })
 }

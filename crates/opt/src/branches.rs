@@ -1,9 +1,8 @@
 //! Branches whose course is known, and the blocks and block arguments that nothing needs.
 
 use estrin_ir::{Block, Builder, Ir, Op, Opcode, Region, Value, Values};
+use estrin_passes::simplify::resolve_all_operands;
 use rustc_hash::{FxHashMap, FxHashSet};
-
-use crate::simplify::resolve_all_operands;
 
 /// A longer chain of empty blocks is shortened over several rounds.
 const MAX_HOPS: usize = 16;

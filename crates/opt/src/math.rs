@@ -5,8 +5,10 @@ use estrin_ir::{
 };
 use estrin_math::{ComplexRange, expand_complex, expand_real};
 
-use super::lower::{AVX_LANES, element, expand_all, express, is_common_float};
-use crate::legalize::expand_op;
+use estrin_passes::legalize::expand_op;
+use estrin_passes::spell::AVX_LANES;
+
+use crate::lower::{element, expand_all, express, is_common_float};
 
 /// A longer vector would take too many instructions to spell out.
 const MAX_UNROLLED_LANES: u64 = 4096;
@@ -40,10 +42,10 @@ const EXPANDABLE: &[Opcode] = {
 
 /// The op of `--math-expand-ops` that has this name, with or without its dialect.
 pub fn expandable(name: &str) -> Result<Opcode, String> {
-    let short = |opcode: &Opcode| opcode.name().trim_start_matches("math.");
-    let found = EXPANDABLE.iter().find(|opcode| short(opcode) == name.trim_start_matches("math."));
+    let found = EXPANDABLE.iter().find(|it| it.short_name() == name.trim_start_matches("math."));
     found.copied().ok_or_else(|| {
-        format!("some of {}", EXPANDABLE.iter().map(short).collect::<Vec<_>>().join(", "))
+        let names: Vec<_> = EXPANDABLE.iter().map(|it| it.short_name()).collect();
+        format!("some of {}", names.join(", "))
     })
 }
 

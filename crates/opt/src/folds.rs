@@ -3,8 +3,7 @@
 use estrin_ir::{
     Attr, AttrData, Builder, Dim, Imm, Ir, Op, Opcode, Relation, Scalar, Type, Value, Values,
 };
-
-use crate::simplify::context::{Context, Replacement};
+use estrin_passes::simplify::context::{Context, Replacement};
 
 pub fn structural(cx: &mut Context, op: Op) -> Option<Replacement> {
     let builder = &mut cx.builder;

@@ -1,10 +1,10 @@
 //! `--canonicalize`: rounds of rules and branch clean-up, until nothing changes.
 
 use estrin_ir::{Diagnostic, Ir, Op};
+use estrin_passes::simplify::context::RuleSet;
+use estrin_passes::simplify::{Plan, control, fold, generic, identities};
 
-use super::{Settings, branches, canonical, folds};
-use crate::simplify::context::RuleSet;
-use crate::simplify::{Plan, control, fold, generic, identities};
+use crate::{Settings, branches, canonical, folds};
 
 const RULES: &[RuleSet] = &[
     fold::constants,

@@ -1,9 +1,9 @@
 //! `--math-extend-to-supported-types`.
 
-use estrin_ir::{Builder, Diagnostic, Float, Ir, Op, Opcode, Type, Values, rewrite};
+use estrin_ir::{Builder, Diagnostic, Dialect, Float, Ir, Op, Opcode, Type, Values, rewrite};
 
-use super::lower::element;
-use super::{Settings, each_region};
+use crate::lower::element;
+use crate::{Settings, each_region};
 
 pub fn run(ir: &mut Ir, top: Op, settings: &Settings) -> Result<(), Diagnostic> {
     each_region(ir, top, |ir, region| {
@@ -18,7 +18,7 @@ fn extend(builder: &mut Builder, op: Op, settings: &Settings) -> Option<Values> 
         matches!(format, Float::F32 | Float::F64) || settings.supported.contains(&format);
     // In a wider type `fma` would round twice, and a subnormal would pass for normal.
     let would_change = matches!(opcode, Opcode::Fma | Opcode::IsNormal);
-    if opcode.dialect() != "math"
+    if opcode.dialect() != Dialect::Math
         || is_supported
         || would_change
         || format.bits() >= settings.target.bits()
