@@ -62,6 +62,16 @@ impl Axis {
                 (low, high) =
                     (low.ceil().max(axis.number(0)), high.floor().min(axis.number(axis.high)));
             }
+            // A finite end beyond the largest float takes in no infinity.
+            let overflows =
+                |end: f64| end.is_finite() && axis.number(axis.rank_of(end)).is_infinite();
+            let largest = || axis.number(axis.rank_of(f64::INFINITY) - 1);
+            if overflows(low) && low < 0.0 {
+                low = -largest();
+            }
+            if overflows(high) && high > 0.0 {
+                high = largest();
+            }
             if low > high {
                 return Err(empty(&axis.name).with_help(format!("its type is {dtype}")));
             }

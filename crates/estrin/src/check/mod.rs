@@ -87,7 +87,8 @@ impl Program {
             ));
         };
         let blame = oracle.blame(&worst.arguments, worst.verdict.place);
-        Ok(Report::new(search, findings, worst, blame))
+        let measured = oracle.measure(&worst.arguments, &worst.results, worst.verdict.place);
+        Ok(Report::new(search, findings, worst, measured, blame))
     }
 
     /// The exact ops that decide the kernel's bits, and the features that they were chosen for.

@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use super::axis::{Axis, number};
 use super::findings::BINS;
-use super::report::{Report, figure};
+use super::report::Report;
 use super::scale::round_numbers;
 
 const LEFT: f64 = 70.0;
@@ -42,7 +42,7 @@ impl Report {
         let title = if text.is_empty() || text.contains('\n') { &self.name } else { text };
         let place =
             if self.axes.is_empty() { String::new() } else { format!(" at {}", self.place()) };
-        let summary = format!("worst error {}{place}", figure(self.ulps()));
+        let summary = format!("worst error {}{place}", self.error());
         writeln!(
             svg,
             r#"<text x="{LEFT}" y="24" font-size="15" font-weight="bold">{}</text>"#,

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use estrin_eval::{Blame, Cause};
+use estrin_eval::{Blame, Cause, Measurement, Truth, Verdict};
 use estrin_formula::Kind;
 use estrin_ir::{Opcode, Scalar, Span};
 
@@ -23,6 +23,7 @@ pub struct Report {
     pub(super) axes: Vec<Axis>,
     pub(super) findings: Findings,
     pub(super) worst: Sample,
+    measured: Measurement,
     outputs: Vec<DType>,
     blame: Option<Blame>,
     warning: Option<String>,
@@ -33,17 +34,43 @@ impl Report {
         search: Search,
         findings: Findings,
         worst: Sample,
+        measured: Measurement,
         blame: Option<Blame>,
     ) -> Report {
         let Search { program, function, kernel, axes, .. } = search;
         let source = program.source.clone();
         let (outputs, warning) = (kernel.outputs().to_vec(), kernel.warning().map(String::from));
-        Report { source, name: function.name, axes, findings, worst, outputs, blame, warning }
+        let name = function.name;
+        Report { source, name, axes, findings, worst, measured, outputs, blame, warning }
     }
 
     /// The worst error in ULPs.
     pub fn ulps(&self) -> f64 {
-        self.worst.verdict.ulps
+        let Verdict { ulps: rough, place, .. } = self.worst.verdict;
+        let (dtype, _) = self.result();
+        let whole = |x: Scalar| match dtype.kind() {
+            Kind::Signed => i128::from(x.signed()),
+            _ => i128::from(x.bits),
+        };
+        match self.measured.truth {
+            Truth::Integer(truth) => whole(truth).abs_diff(whole(self.worst.results[place])) as f64,
+            // A request's limits may have made it infinite.
+            _ => self.measured.ulps.filter(|_| rough.is_finite()).unwrap_or(rough),
+        }
+    }
+
+    /// The worst error, to three digits or so.
+    pub(super) fn error(&self) -> String {
+        let is_rough = self.measured.ulps.is_none() && self.result().0.kind() == Kind::Float;
+        match self.ulps() {
+            f64::MAX => "over 1e308 ULP".into(),
+            f64::INFINITY => "infinite".into(),
+            ulps @ ..10.0 if is_rough => format!("about {ulps:.1} ULP"),
+            ulps if is_rough => format!("about {ulps:.1e} ULP"),
+            ulps @ ..10.0 => format!("{ulps:.3} ULP"),
+            ulps @ ..1e5 => format!("{ulps:.0} ULP"),
+            ulps => format!("{ulps:.2e} ULP"),
+        }
     }
 
     /// Where the worst error is. A complex argument is `NAME.real` and `NAME.imag`.
@@ -134,20 +161,19 @@ impl Report {
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let (Sample { results, verdict, .. }, (dtype, which)) = (&self.worst, self.result());
-        write!(f, "worst error  {}{which}", figure(verdict.ulps))?;
+        write!(f, "worst error  {}{which}", self.error())?;
         if !self.axes.is_empty() {
             write!(f, "\nat           {}", self.place())?;
         }
         write!(f, "\ncomputed     {}", real(dtype, results[verdict.place]))?;
-        match dtype.kind() {
-            Kind::Float if verdict.truth.is_nan() => write!(f, "\ntrue value   nan")?,
-            Kind::Float => write!(f, "\ntrue value   {:?}", verdict.truth)?,
-            _ => write!(
-                f,
-                "\ntrue value   {}",
-                real(dtype, Scalar::new(dtype.ir(), verdict.truth as i128 as u64))
-            )?,
-        }
+        let truth = match &self.measured.truth {
+            Truth::Integer(integer) => &real(dtype, *integer),
+            Truth::Real(digits) => digits,
+            Truth::Huge => "unknown: it is finite, but too large to work out",
+            Truth::Tiny => "unknown: it is not zero, but too small to work out",
+            Truth::Unknown => "unknown: no precision that was tried settles its digits",
+        };
+        write!(f, "\ntrue value   {truth}")?;
         write!(f, "\ninputs       {}", self.coverage())?;
         if self.findings.undecided > 0 {
             write!(
@@ -157,17 +183,6 @@ impl fmt::Display for Report {
             )?;
         }
         self.blame.map_or(Ok(()), |blame| self.explain(f, blame))
-    }
-}
-
-/// An error, to three digits or so.
-pub(super) fn figure(ulps: f64) -> String {
-    match ulps {
-        ..10.0 => format!("{ulps:.3} ULP"),
-        10.0..1e5 => format!("{ulps:.0} ULP"),
-        f64::MAX => "over 1e308 ULP".into(),
-        f64::INFINITY => "infinite".into(),
-        _ => format!("{ulps:.2e} ULP"),
     }
 }
 

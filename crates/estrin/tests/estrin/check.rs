@@ -23,6 +23,59 @@ inputs       all 4; i8 n from 1 to 4
     assert_eq!(check("f(n: i8) = 1 / float32(n)", "--range n=1:4"), report);
 }
 
+/// The digits are from series and from whole numbers.
+#[test]
+fn every_digit_of_the_true_value_is_worked_out() {
+    let rows = [
+        ("(1 - cos(x)) / x**2", "1e-300", "0.5"),
+        ("(sqrt(x*x + 1) - x) * x", "1e200", "0.5"),
+        ("(x - sin(x)) / x**3", "1e-300", "0.16666666666666667"),
+        ("(x - sin(x)) / x**3", "1e-30 --type f32", "0.16666666666666667"),
+        ("(exp(x) - 1 - x) / x**2", "1e-200", "0.5"),
+        ("exp(x)", "1 --type f16", "2.718281828459045"),
+        ("-sqrt(x)", "2 --type f32", "-1.41421356237309505"),
+        ("x + 0.25", "4503599627370497", "4503599627370497.25"),
+        ("x * 25", "4", "100.0"),
+        ("x / 1024", "1", "0.0009765625"),
+        ("10 ** x", "400", "1e400"),
+        ("3 * 10 ** x", "-400", "3e-400"),
+        ("exp(x)", "1000", "1.970071114017047e434"),
+        ("1 / x", "0", "inf"),
+        ("x * x + 2", "3037000499 --type i64", "9223372030926249003"),
+        ("exp(x)", "1e300", "unknown: it is finite, but too large"),
+        ("exp(x)", "-1e300", "unknown: it is not zero, but too small"),
+        ("sin(x)**2 + cos(x)**2 - 1", "1", "unknown: no precision"),
+    ];
+    for (formula, at, truth) in rows {
+        let x = at.split(' ').next().unwrap();
+        let report = check(formula, &format!("--range x={x}:{at}"));
+        let end = if truth.starts_with("unknown") { "" } else { "\n" };
+        assert!(report.contains(&format!("true value   {truth}{end}")), "{formula}\n{report}");
+    }
+}
+
+#[test]
+fn every_digit_of_the_error_is_worked_out() {
+    let rows = [
+        // The true value is 1 - 5e-601, where floats lie twice as close as they do at 1.
+        ("(cos(x) + 2**-53) - 2**-53", "1e-300", "1.000 ULP"),
+        // 1 + 2^-30 loses 2^-30, which is 2^-7 of an f32's spacing at 1.
+        ("1 + x", "0x1p-30 --type f32", "0.008 ULP"),
+        ("f(x) = uint8(floor((x + 2**53) - 2**53))", "127.5", "1.000 ULP"),
+    ];
+    for (formula, at, error) in rows {
+        let x = at.split(' ').next().unwrap();
+        let report = check(formula, &format!("--range x={x}:{at}"));
+        assert!(report.starts_with(&format!("worst error  {error}\n")), "{formula}\n{report}");
+    }
+}
+
+#[test]
+fn a_finite_range_holds_no_infinity() {
+    let report = check("x", "--type f16 --range x=65000:1e6");
+    assert!(report.contains("x from 65000.0 to 65500.0"), "{report}");
+}
+
 #[test]
 fn samples_find_cancellation_and_the_sum_that_causes_it() {
     let report = check("1 + erf(x)", "--type f32 --range x=-5:-4");
@@ -93,6 +146,8 @@ fn bad_requests_are_refused() {
         ("--range y=0:1", 1, "there is no argument `y`"),
         ("--range x=1:0", 1, "the range of `x` is empty"),
         ("--range x=0.2:0.8 --type i32", 1, "the range of `x` is empty"),
+        ("--range x=1e50:1e60 --type f32", 1, "the range of `x` is empty"),
+        ("--range x=-1e60:-1e50 --type f32", 1, "the range of `x` is empty"),
         ("--range x=0:1 --range x=0:2", 1, "`x` has two ranges"),
         ("--range x=0:nan", 2, "as in `x=-3:3`"),
         ("--exhaustive --plot e.svg", 1, "about 2^64 inputs are too many"),

@@ -1,11 +1,15 @@
 //! How far a function's computed results are from the true ones, and why.
 
 mod blame;
+mod truth;
+
+use std::ops::Range;
 
 use estrin_ir::{Diagnostic, Function, Location, Scalar, Type};
 use smallvec::SmallVec;
 
 pub use blame::{Blame, Cause};
+pub use truth::{Measurement, Truth};
 
 use crate::exact::convert::sign_extend;
 use crate::exact::encoding::Encoding;
@@ -41,7 +45,7 @@ pub struct Verdict {
     pub ulps: f64,
     /// Among the flat results, where a complex number takes two places.
     pub place: usize,
-    /// The true value, as an f64.
+    /// The true value, known only as well as `ulps` needed: [`Oracle::measure`] has its digits.
     pub truth: f64,
 }
 
@@ -107,12 +111,10 @@ fn verdict<'v, 'p: 'v, M: Mantissa + 'p>(
     truth: impl Fn(usize) -> &'v Value<'p, M>,
 ) -> Option<Verdict> {
     let mut worst: Option<Verdict> = None;
-    let mut places = 0..0;
-    for &ty in outputs {
-        places = places.end..places.end + parts(ty).len();
+    for places in places(outputs) {
         let sizes = places.clone().map(|place| truth(place).size());
         let scale = sizes.fold(Magnitude::ZERO, Magnitude::max);
-        for place in places.clone() {
+        for place in places {
             let (ulps, truth) = error(results[place], truth(place), scale)?;
             if worst.is_none_or(|worst| ulps > worst.ulps) {
                 worst = Some(Verdict { ulps, place, truth });
@@ -120,6 +122,14 @@ fn verdict<'v, 'p: 'v, M: Mantissa + 'p>(
         }
     }
     worst
+}
+
+/// The flat places of each result.
+fn places(outputs: &[Type]) -> impl Iterator<Item = Range<usize>> {
+    outputs.iter().scan(0, |end, &ty| {
+        let start = std::mem::replace(end, *end + parts(ty).len());
+        Some(start..*end)
+    })
 }
 
 /// All the slots after a run, and those of the results.
@@ -149,16 +159,18 @@ fn error<M: Mantissa>(got: Scalar, truth: &Value<M>, scale: Magnitude) -> Option
             let encoding = Encoding::of(got.ty.format()?)?;
             let got = truth.precision.exactly(encoding.unpack(got.bits.into()));
             let nearest = f64::from_bits(truth.round_midpoint(Encoding::F64) as u64);
-            Some((ulps(encoding, &got, truth, scale)?, nearest))
+            Some((ulps(encoding, &got, truth, scale, TOLERANCE_EXPONENT)?, nearest))
         }
     }
 }
 
+/// `None` unless it is known to within 2^`tolerance` ULP, or that share of itself.
 fn ulps<'p, M: Mantissa>(
     encoding: Encoding,
     got: &Real<'p, M>,
     truth: &Real<'p, M>,
     scale: Magnitude,
+    tolerance: i64,
 ) -> Option<f64> {
     if truth.is_unknown() {
         return None;
@@ -179,6 +191,6 @@ fn ulps<'p, M: Mantissa>(
     let ulp = Magnitude::power_of_two(ulp.max(encoding.least_exponent()));
     // The spacing must be known too, however large the error.
     let is_known = !difference.is_unknown()
-        && difference.radius() <= ulp.max(difference.size().min(scale)).scaled(TOLERANCE_EXPONENT);
+        && difference.radius() <= ulp.max(difference.size().min(scale)).scaled(tolerance);
     is_known.then(|| (difference.size() / ulp).to_f64().min(f64::MAX))
 }
