@@ -1,4 +1,5 @@
-//! The complex functions, with the branch cuts and special values of C17's Annex G.
+//! The complex functions, with the branch cuts and special values of C17's Annex G. Where that
+//! leaves a sign open, it is the one that the recipes give, so that folding changes none.
 
 use super::number::{Mantissa, Real};
 use super::power::repeat;
@@ -131,7 +132,7 @@ impl<'p, M: Mantissa> Complex<'p, M> {
         if y.is_zero() {
             complex(size, y.clone())
         } else if !y.is_finite() && size.is_zero() {
-            complex(size.clone(), size.copysign(y))
+            complex(size.clone(), size)
         } else if !y.is_finite() && size.is_infinite() {
             complex(size, self.special(f64::NAN))
         } else {
@@ -164,7 +165,8 @@ impl<'p, M: Mantissa> Complex<'p, M> {
         let Complex { re: x, im: y } = self;
         let shifted = complex(x + 1, y.clone());
         if y.is_zero() && x.estimate() > -0.5 {
-            complex(x.log1p(), y.clone())
+            // The real part is log |1 + z|, and log 1 is +0 whichever zero `x` is.
+            complex(x.log1p() + self.special(0.0), y.clone())
         } else if self.abs().estimate() < 0.5 {
             complex((x * (x + 2) + y.square()).log1p().scaled(-1), shifted.angle())
         } else {
@@ -188,7 +190,7 @@ impl<'p, M: Mantissa> Complex<'p, M> {
         if y.is_zero() {
             complex(x.cosh(), y * self.one().re.copysign(x))
         } else if !y.is_finite() && x.is_zero() {
-            complex(self.special(f64::NAN), x.abs())
+            complex(self.special(f64::NAN), x.clone())
         } else if !y.is_finite() && x.is_infinite() {
             complex(x.abs(), self.special(f64::NAN))
         } else {
@@ -238,8 +240,15 @@ impl<'p, M: Mantissa> Complex<'p, M> {
         }
         match exponent.re.as_small_fraction() {
             // A part that is exactly zero, as in i^2, would leave a logarithm's sign in doubt.
-            Some((count, roots)) if exponent.im.is_zero() && self.is_finite() => {
-                (0..roots).fold(self.clone(), |z, _| z.sqrt()).powi(count)
+            Some((count, roots))
+                if exponent.im.is_zero() && self.is_finite() && !self.is_zero() =>
+            {
+                let power = (0..roots).fold(self.clone(), |z, _| z.sqrt()).powi(count);
+                // On the positive axis the angle is a zero, whose sign is that of the formula.
+                match self.im.is_zero() && self.re.class() == Some(1.0) {
+                    true => complex(power.re, exponent.mul(&self.log()).im),
+                    false => power,
+                }
             }
             _ => exponent.mul(&self.log()).exp(),
         }

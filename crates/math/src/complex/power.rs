@@ -24,7 +24,7 @@ pub(super) fn pow<'s>(z: Complex<'s>, w: Complex<'s>) -> Complex<'s> {
     };
     // An infinite z has powers that vanish, but whose angle is a NaN.
     let usual = if z.re.may_be_infinite() { z.re.making_nans(formula) } else { formula() };
-    usual.rarely(is_special, || {
+    usual.rarely(is_special | w.is_zero(), || {
         usual.unless(z.is_zero() & w.re.gt(0.0), z.like(0.0)).unless(w.is_zero(), z.like(1.0))
     })
 }

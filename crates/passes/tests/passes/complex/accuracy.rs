@@ -140,6 +140,30 @@ fn special_values_follow_annex_g() {
     }
 }
 
+/// Folding takes the reference's values, so even a sign that Annex G leaves open must be the same.
+#[test]
+fn zeros_and_infinities_have_the_signs_that_folding_gives() {
+    let mut differences = Vec::new();
+    for (opcode, ..) in BOUNDS {
+        let subject = Subject::new(opcode, Type::F64);
+        let kernel = compiled(subject, ComplexRange::Improved, WITH_FMA);
+        let reference = Interpreter::new(&subject.function()).unwrap();
+        let values = [0.0, -0.0, 1.0, -1.0, INF, -INF, NAN, 0.5, -2.0, 2000.0, -2000.0];
+        let count = part_count(opcode);
+        for point in grid(&values[..if count == 2 { 11 } else { 7 }], count) {
+            let [got, want] =
+                [&kernel, &reference].map(|f| numbers(&f.call(&subject.scalars(&point))));
+            let is_flipped = |(got, want): (&f64, &f64)| {
+                got.abs() == want.abs() && got.to_bits() != want.to_bits()
+            };
+            if got.iter().zip(&want).any(is_flipped) {
+                differences.push(format!("{opcode:?} at {point:?}: {got:?}, not {want:?}"));
+            }
+        }
+    }
+    assert!(differences.is_empty(), "{}", differences.join("\n"));
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Kind {
     Zero,
