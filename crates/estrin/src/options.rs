@@ -7,6 +7,10 @@ use estrin_ir::Flags;
 
 use crate::{Error, Target, listed};
 
+/// The most threads that one run uses.
+#[cfg(any(feature = "cli", feature = "threads"))]
+pub(crate) const MAX_THREADS: usize = 1024;
+
 /// How to compile. Start from the default, and set what should differ.
 ///
 /// ```

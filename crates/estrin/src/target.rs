@@ -62,8 +62,8 @@ impl FromStr for Target {
 }
 
 impl Target {
-    /// Picks an amd64 level: `x86-64-v2`, `x86-64-v3` (the default) or `x86-64-v4`. For `native` it
-    /// is a ceiling on this machine's own.
+    /// Picks an amd64 level: `x86-64-v2`, `x86-64-v3` (the default) or `x86-64-v4`. What is emitted has
+    /// the level that is named. What runs here has that one, or this machine's own if it is lower.
     pub fn with_cpu(self, name: &str) -> Result<Target, Error> {
         let Some(&(_, level)) = CPUS.iter().find(|row| row.0 == name) else {
             return Err(unknown("CPU", name, CPUS.map(|row| row.0)));
@@ -96,6 +96,20 @@ impl Target {
             Place::OpenCl => Some(Flavor::OpenCl),
             _ => None,
         })
+    }
+
+    /// The target of emitted code, which may run elsewhere: a named CPU stands, whatever ours is.
+    pub(crate) fn as_named(self) -> Result<Target, Error> {
+        match (self.place, self.cpu) {
+            (Place::Native, Some(_)) if !cfg!(target_arch = "x86_64") => {
+                Err(Error::new("that CPU is an amd64, and this machine is not")
+                    .with_help("name the target `amd64`"))
+            }
+            (Place::Native, Some(level)) => {
+                Ok(Target { place: Place::Machine(Machine::Amd64(level)), ..self })
+            }
+            _ => Ok(self),
+        }
     }
 
     pub(crate) fn place(self) -> Place {

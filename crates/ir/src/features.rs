@@ -74,6 +74,8 @@ pub struct Features {
     pub word: Type,
     /// Whether the high word of such a pair comes first in memory.
     pub big_endian: bool,
+    /// Whether `DivF` is correctly rounded. If not, no expansion of an exact op may rest on it.
+    pub rounds_quotients: bool,
     /// Whether the target lowers this op itself. `legalize` asks about every op that it could
     /// expand, and the target lowers all the others: docs/backends.md lists them.
     pub is_native: fn(OpShape) -> bool,

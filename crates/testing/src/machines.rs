@@ -4,13 +4,14 @@ use estrin_eval::Interpreter;
 use estrin_ir::{Features, Flags, Function, MathFeatures, OpShape, Opcode, Relation, Scalar, Type};
 use estrin_passes::legalize::is_core;
 
-pub static MACHINES: [(&str, Features); 6] = [
+pub static MACHINES: [(&str, Features); 7] = [
     ("nothing", machine(Type::I64, |_| false)),
     ("everything", machine(Type::I64, |_| true)),
     ("one half", machine(Type::I64, coin)),
     ("the other half", machine(Type::I64, |shape| !coin(shape))),
     ("nothing in 32 bits", machine(Type::I32, |_| false)),
     ("everything in 32 bits", machine(Type::I32, |_| true)),
+    ("loose quotients", Features { rounds_quotients: false, ..machine(Type::I64, coin) }),
 ];
 
 const fn machine(word: Type, is_native: fn(OpShape) -> bool) -> Features {
@@ -22,6 +23,7 @@ const fn machine(word: Type, is_native: fn(OpShape) -> bool) -> Features {
         pointer: word,
         word,
         big_endian: false,
+        rounds_quotients: true,
         is_native,
     }
 }

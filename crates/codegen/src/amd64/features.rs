@@ -26,6 +26,7 @@ pub fn features(level: Level, simd: bool) -> Features {
         pointer: Type::I64,
         word: Type::I64,
         big_endian: false,
+        rounds_quotients: true,
         is_native,
     }
 }

@@ -65,6 +65,7 @@ impl Isa for Arm64 {
             pointer: I64,
             word: I64,
             big_endian: false,
+            rounds_quotients: true,
             is_native: if simd { |op| is_native(op, true) } else { |op| is_native(op, false) },
         }
     }

@@ -17,6 +17,7 @@ pub fn features(word: Type, fma: bool, is_native: fn(OpShape) -> bool) -> Featur
         pointer: word,
         word,
         big_endian: false,
+        rounds_quotients: true,
         is_native,
     }
 }

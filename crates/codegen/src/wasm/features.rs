@@ -11,6 +11,7 @@ pub fn features(simd: bool) -> Features {
         pointer: Type::I32,
         word: Type::I64,
         big_endian: false,
+        rounds_quotients: true,
         is_native: if simd { in_lanes } else { as_scalar },
     }
 }

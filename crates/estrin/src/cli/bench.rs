@@ -71,7 +71,11 @@ fn ends(range: Option<&Range>, dtype: DType) -> Result<[f64; 2], Error> {
         let is_integer = dtype.kind().is_integer();
         return Ok([0.0, if is_integer { 100.0 } else { 1.0 }]);
     };
-    if !(low.is_finite() && high.is_finite() && dtype.holds(*low as _) && dtype.holds(*high as _)) {
+    let fits = |end: f64| match Scalar::from_f64(dtype.part().ir(), end) {
+        Some(float) => float.to_f64().is_some_and(f64::is_finite),
+        None => end.is_finite() && dtype.holds(end as i128),
+    };
+    if !(fits(*low) && fits(*high)) {
         return Err(Error::new(format!(
             "the range of `{name}` must be finite, and within {dtype}"
         )));

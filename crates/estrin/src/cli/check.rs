@@ -30,6 +30,7 @@ pub(super) struct Args {
 impl Args {
     pub fn run(self) -> Result<(), Failure> {
         let options = self.tuning.runnable_options()?;
+        self.plot.iter().try_for_each(|plot| files::spare_source(self.file.as_deref(), plot))?;
         let ranges = self.ranges.ranges;
         let is_bound = |name: &str| ranges.iter().any(|range| range.name == name);
         let program = self.subject.read(self.file.as_deref(), &is_bound)?;

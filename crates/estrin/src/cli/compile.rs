@@ -37,6 +37,7 @@ enum Emit {
 impl Args {
     pub fn run(self) -> Result<(), Failure> {
         let options = self.tuning.options()?;
+        files::spare_source(self.file.as_deref(), &self.output)?;
         let program = self.subject.read(self.file.as_deref(), &|_| false)?;
         let functions = program.exported(&[], self.subject.dtype, &self.prefix, &options)?;
         let signature = scalar_declaration(&functions[0]);

@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use same_file::Handle;
 use tempfile::NamedTempFile;
 
 use crate::Error;
@@ -70,6 +71,29 @@ pub(super) fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Res
     }
 }
 
+/// Refuses an output that is the source under any name: another path, a link, or standard input.
+pub(super) fn spare_source(source: Option<&Path>, output: &Path) -> Result<(), Error> {
+    // Only plain files are opened: opening a pipe would wait for its other end.
+    let identity = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
+    let source = source.and_then(|path| match is_standard(path) {
+        true => Handle::stdin().ok(),
+        false => identity(path),
+    });
+    if source.is_some() && !is_standard(output) && identity(output) == source {
+        return Err(cannot("write", output, &"it is the source").with_help("name another file"));
+    }
+    Ok(())
+}
+
+/// The file that writing to `path` would replace or create, with links followed.
+pub(super) fn destination(path: &Path) -> io::Result<PathBuf> {
+    fs::canonicalize(path).or_else(|_| {
+        let path = std::path::absolute(path)?;
+        let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { return Ok(path) };
+        Ok(fs::canonicalize(folder)?.join(name))
+    })
+}
+
 /// Writes one file, or standard output for `-`.
 pub(super) fn write_whole(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     Staged::write(path, &[bytes])?.commit()
@@ -90,7 +114,7 @@ impl Staged {
                 // A device or a pipe cannot be replaced.
                 return fill(&mut File::create(path)?).map(|()| Staged(None));
             }
-            let destination = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+            let destination = destination(path)?;
             let folder = destination.parent().unwrap_or(&destination);
             let create = |path: &Path| File::create_new(path);
             let mut file = tempfile::Builder::new().prefix(".estrin").make_in(folder, create)?;

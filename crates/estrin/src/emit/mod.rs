@@ -3,7 +3,8 @@
 mod header;
 mod names;
 
-use estrin_ir::Function;
+use estrin_formula::Kind;
+use estrin_passes::legalize::zero_extend_result;
 
 use crate::pipeline::{self, timed};
 use crate::program::Typed;
@@ -44,28 +45,25 @@ impl Program {
         functions: Vec<Typed>,
         options: &Options,
     ) -> Result<Vec<u8>, Error> {
-        if format != Format::Mlir {
-            names::check(functions.iter().map(|typed| typed.function.name.as_str()))?;
-        }
+        let options = &Options { target: options.target.as_named()?, ..options.clone() };
+        names::check(format, functions.iter().map(|typed| typed.function.name.as_str()))?;
         match format {
             Format::Header if options.target.flavor()?.is_some() => {
                 Err(Error::new("a SPIR-V module has no C header"))
             }
             Format::Header => Ok(header::write(&functions).into_bytes()),
-            _ => self.emit_code(
-                format,
-                functions.into_iter().map(|it| it.function).collect(),
-                options,
-            ),
+            _ => self.emit_code(format, functions, options),
         }
     }
 
     fn emit_code(
         &self,
         format: Format,
-        mut functions: Vec<Function>,
+        functions: Vec<Typed>,
         options: &Options,
     ) -> Result<Vec<u8>, Error> {
+        let returns_unsigned: Vec<bool> = functions.iter().map(returns_unsigned).collect();
+        let mut functions: Vec<_> = functions.into_iter().map(|typed| typed.function).collect();
         if format == Format::Mlir {
             for function in &mut functions {
                 pipeline::expand_for_mlir(function, options).map_err(|error| self.error(error))?;
@@ -90,8 +88,12 @@ impl Program {
                 .with_help("name a CPU target, such as amd64")
         })?;
         let mut entries = Vec::new();
-        for function in functions {
-            entries.push(pipeline::scalar_entry(function.clone(), machine));
+        for (function, returns_unsigned) in functions.into_iter().zip(returns_unsigned) {
+            let mut scalar = function.clone();
+            if returns_unsigned {
+                zero_extend_result(&mut scalar);
+            }
+            entries.push(pipeline::scalar_entry(scalar, machine));
             entries.push(pipeline::map_entry(function, machine));
         }
         let emitted = timed("back end", || match format {
@@ -100,6 +102,11 @@ impl Program {
         });
         emitted.map_err(|error| self.error(error))
     }
+}
+
+fn returns_unsigned(typed: &Typed) -> bool {
+    let outputs = typed.dtypes.as_ref().map(|(_, outputs)| &outputs[..]);
+    matches!(outputs, Some([only]) if only.kind() == Kind::Unsigned)
 }
 
 #[cfg(feature = "cli")]

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::Error;
+use crate::{Error, Format};
 
 /// C's and C++'s, since a header serves both.
 const KEYWORDS: &str = "\
@@ -33,10 +33,26 @@ const MATH_FUNCTIONS: &str = "\
 const INCLUDED: &str = "\
     NULL offsetof size_t ptrdiff_t int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t";
 
-pub(super) fn check<'n>(names: impl Iterator<Item = &'n str> + Clone) -> Result<(), Error> {
+/// The other types and macros of those includes, apart from the families of [`is_of_stdint`].
+const ALSO_INCLUDED: &str = "max_align_t nullptr_t rsize_t unreachable wint_t";
+
+/// What compilers define unasked without an underscore before it, and C++'s own namespace.
+const PREDEFINED: &str = "\
+    LANGUAGE_C MIPSEB MIPSEL R3000 R4000 WIN32 WIN64 WINNT _cdecl _fastcall _mips _pascal _stdcall \
+    _thiscall contract_assert i386 linux mips std sun unix";
+
+pub(super) fn check<'n>(
+    format: Format,
+    names: impl Iterator<Item = &'n str> + Clone,
+) -> Result<(), Error> {
     let all: HashSet<&str> = names.clone().collect();
     for name in names {
-        if let Some(fault) = fault(name, &all) {
+        let fault = match format {
+            Format::Mlir => None,
+            Format::Header => fault(name, &all).or_else(|| fault_in_header(name).map(String::from)),
+            _ => fault(name, &all),
+        };
+        if let Some(fault) = fault {
             return Err(Error::new(format!("cannot export `{}`: it {fault}", name.escape_debug()))
                 .with_help("rename the function, or give a prefix such as `--prefix my_`"));
         }
@@ -45,7 +61,6 @@ pub(super) fn check<'n>(names: impl Iterator<Item = &'n str> + Clone) -> Result<
 }
 
 fn fault(name: &str, all: &HashSet<&str>) -> Option<String> {
-    let is_in = |list: &str, name: &str| list.split(' ').any(|listed| listed == name);
     let is_identifier = name.starts_with(|c: char| !c.is_ascii_digit())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     let stems = [Some(name), name.strip_suffix(['f', 'l'])];
@@ -60,4 +75,36 @@ fn fault(name: &str, all: &HashSet<&str>) -> Option<String> {
         }
         _ => return None,
     })
+}
+
+/// A linker takes these names, but a C or C++ compiler may not take their declarations.
+fn fault_in_header(name: &str) -> Option<&'static str> {
+    Some(match name.as_bytes() {
+        [b'_', b'_' | b'A'..=b'Z', ..] => "is reserved for C compilers and their libraries",
+        _ if is_in(PREDEFINED, name) => "is predefined by C or C++ compilers",
+        _ if is_in(ALSO_INCLUDED, name) || is_of_stdint(name) => {
+            "is defined by C's standard headers"
+        }
+        _ => return None,
+    })
+}
+
+/// The patterns that C sets aside for `<stdint.h>`, such as `int_fast8_t` and `INT8_MAX`.
+fn is_of_stdint(name: &str) -> bool {
+    let Some((stem, suffix)) = name.rsplit_once('_') else { return false };
+    let is_integer = |prefixes: [&str; 2]| prefixes.iter().any(|prefix| stem.starts_with(prefix));
+    match suffix {
+        "t" => {
+            is_integer(["int", "uint"]) && stem.ends_with(|c: char| c.is_ascii_digit())
+                || is_in("intmax intptr uintmax uintptr", stem)
+        }
+        "C" | "MAX" | "MIN" | "WIDTH" => {
+            is_integer(["INT", "UINT"]) || is_in("PTRDIFF RSIZE SIG_ATOMIC SIZE WCHAR WINT", stem)
+        }
+        _ => false,
+    }
+}
+
+fn is_in(list: &str, name: &str) -> bool {
+    list.split(' ').any(|listed| listed == name)
 }

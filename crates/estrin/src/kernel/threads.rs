@@ -66,7 +66,8 @@ mod pool {
 
     use rayon::{ThreadPool, ThreadPoolBuilder};
 
-    const MAX_THREADS: usize = 1024;
+    use crate::options::MAX_THREADS;
+
     const STACK_BYTES: usize = 8 << 20;
 
     /// Does every task, on the caller's thread and on up to `threads - 1` others.

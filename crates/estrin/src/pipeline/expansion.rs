@@ -33,6 +33,9 @@ const EXPANSION: &[Expand] = &[
     Expand::optional("simplify-parts", |f, cx| simplify::simplify(f, cx.math))
         .when(|cx| cx.has_complex)
         .after("expand-complex", "the parts of complex ops share real functions"),
+    Expand::required("canonicalize-nans", |f, _| legalize::canonicalize_nans(f))
+        .when(|cx| cx.reproducible)
+        .after("expand-complex", "complex recipes copy the signs of their operands"),
     Expand::required("expand-math", expand_math)
         .after("expand-complex", "complex recipes call real functions"),
     Expand::optional("simplify-steps", |f, cx| simplify::simplify(f, cx.math))
@@ -42,6 +45,9 @@ const EXPANSION: &[Expand] = &[
         .after("expand-math", "only recipes have estimates"),
     Expand::required("saturate", |f, _| legalize::saturate_conversions(f))
         .when(|cx| cx.reproducible),
+    Expand::required("drop-fastmath", |f, _| change_flags(f, |flags| flags - Flags::FAST))
+        .when(|cx| cx.reproducible)
+        .after("simplify-steps", "from here on each target would use the flags in its own way"),
 ];
 
 fn forbid_contraction(function: &mut Function, _: &Expansion) {

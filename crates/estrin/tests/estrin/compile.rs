@@ -1,5 +1,9 @@
 //! `estrin compile`, with its objects linked and called.
 
+use std::collections::BTreeSet;
+
+use estrin::{Format, Options, Program};
+
 use crate::support::Folder;
 
 fn compile(folder: &Folder, formula: &str, name: &str, options: &[&str]) {
@@ -75,6 +79,52 @@ fn a_name_that_c_would_misread_is_refused() {
         }
     }
     folder.succeed(&["estrin", "compile", "-e", "exp(x) = x", "--prefix", "my_", "-o", "m.o"]);
+}
+
+/// The names come from the compilers: every word that they see before our declarations.
+#[test]
+fn every_header_that_is_written_compiles() {
+    let header = |name: &str| {
+        let program = Program::from_mlir(&identity(&format!("@{name}")))?;
+        program.emit(Format::Header, &[], "", &Options::default())
+    };
+    let mut compilers = vec!["cc -x c".to_owned(), "c++ -x c++".into()];
+    for machine in ["x86_64", "i686", "aarch64", "riscv64", "loongarch64", "mips", "mips64el"] {
+        for language in ["c -std=gnu23", "c++ -std=gnu++26"] {
+            compilers
+                .push(format!("clang-22 --target={machine}-linux -ffreestanding -x {language}"));
+        }
+    }
+    let folder = Folder::new();
+    folder.write("f.h", header("f").unwrap());
+    for compiler in compilers {
+        let seen = folder.succeed(&["sh", "-c", &format!("{compiler} -E -P -dD f.h")]) + " std";
+        let words = seen.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        let names: BTreeSet<_> = words.filter(|word| !word.ends_with("_map")).collect();
+        assert!(names.contains("INT8_MAX") && names.contains("define"), "{compiler}");
+        folder.write("all.h", names.into_iter().flat_map(header).collect::<Vec<_>>().concat());
+        folder.succeed(&["sh", "-c", &format!("{compiler} -fsyntax-only all.h")]);
+    }
+    assert!(header("linux").is_err() && header("interval_t").is_ok());
+    folder.succeed(&["estrin", "compile", "-e", "linux(x) = x", "-o", "f.o"]);
+}
+
+/// The command itself runs on an emulated processor of the lowest level.
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn a_named_cpu_is_written_whatever_this_machine_has() {
+    let folder = Folder::new();
+    let on_nehalem = |words: &str| {
+        let start = ["qemu-x86_64", "-cpu", "Nehalem", env!("CARGO_BIN_EXE_estrin")];
+        folder.succeed(&start.into_iter().chain(words.split(' ')).collect::<Vec<_>>())
+    };
+    for (cpu, kind) in [("x86-64-v3", "asm"), ("x86-64-v4", "asm"), ("x86-64-v3", "mlir")] {
+        let words = format!("compile -e exp(x) --cpu {cpu} --emit {kind} -o -");
+        let named: Vec<_> = ["estrin"].into_iter().chain(words.split(' ')).collect();
+        let named = folder.succeed(&[&named[..], &["--target", "amd64"]].concat());
+        assert!(on_nehalem(&words) == named, "{words}");
+    }
+    assert_eq!(on_nehalem("run -e sqrt(x) 9 --cpu x86-64-v4"), "3.0\n");
 }
 
 #[test]

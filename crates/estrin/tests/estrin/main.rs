@@ -1,7 +1,9 @@
 //! The library and the command, as their users see them.
 
+mod abi;
 mod check;
 mod compile;
+mod division;
 mod dumps;
 mod formulas;
 mod kernels;

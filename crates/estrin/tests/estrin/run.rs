@@ -57,6 +57,65 @@ fn nothing_is_fused_unasked_or_when_reproducible() {
 }
 
 #[test]
+fn a_nan_reaches_no_number_in_a_way_that_depends_on_the_target() {
+    let rows = [
+        ("signbit(x * inf), copysign(1, log(x - 1)), signbit(-sqrt(x - 1))", "False 1.0 True"),
+        ("tanh(complex(x + inf, x * inf)), sqrt(complex(x - inf, x / x))", "1.0+0.0j nan+infj"),
+        ("signbit(y), copysign(2, -y), signbit(abs(y)), signbit(y + y)", "True 2.0 False False"),
+        ("signbit(where(x == 0, y, x / x)), signbit(where(x == 1, y, x / x))", "True False"),
+        ("hypot(y, x + inf), y ** x, (x + 1) ** y, fmax(y, x), int32(y)", "inf 1.0 1.0 0.0 0"),
+    ];
+    let folder = Folder::new();
+    for (body, printed) in rows {
+        for target in ["--target interp", "--cpu x86-64-v2", "--target native"] {
+            for dtype in ["f16", "f32", "f64"] {
+                let arguments = format!("0 -nan --reproducible {target} --type {dtype}");
+                let got = folder.run(&format!("f(x, y) = {body}"), &arguments);
+                assert_eq!(got, printed, "{body} {arguments}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_flag_is_used_alike_by_every_target_when_reproducible() {
+    let folder = Folder::new();
+    for target in ["interp", "native"] {
+        let arguments = format!("x=0 y=-0.0 --fastmath nsz --reproducible --target {target}");
+        assert_eq!(folder.run("maximum(x, y), minimum(y, x)", &arguments), "0.0 -0.0", "{target}");
+    }
+}
+
+#[test]
+fn no_command_replaces_its_source() {
+    let folder = Folder::new();
+    folder.write("f.mlir", AXPY);
+    folder.succeed(&["sh", "-c", "ln -s f.mlir soft && ln f.mlir hard && ln -s . here"]);
+    let commands = ["compile {} -o", "opt {} -o", "run {} 1 2 3 -o", "check {} --plot"];
+    let whole = folder.path("f.mlir");
+    let outputs = ["f.mlir", "./f.mlir", "here/f.mlir", "soft", "hard", whole.to_str().unwrap()];
+    for command in commands {
+        for source in ["f.mlir", "soft", "- <f.mlir"] {
+            for output in outputs {
+                let (estrin, words) = (env!("CARGO_BIN_EXE_estrin"), command.replace("{}", source));
+                folder.fail(&["sh", "-c", &format!("{estrin} {words} {output}")], 1, "the source");
+                assert_eq!(folder.read("f.mlir"), AXPY.as_bytes());
+            }
+        }
+    }
+    folder.fail(&run_words("x, x", "1 -o y.npy -o here/y.npy"), 1, "two results");
+}
+
+#[test]
+fn a_range_to_time_must_fit_its_type() {
+    let folder = Folder::new();
+    for (dtype, range) in [("f32", "x=1e50:1e60"), ("c64", "x=-1e39:0"), ("u8", "x=0:256")] {
+        let words = ["estrin", "bench", "-e", "x", "--type", dtype, "--range", range];
+        folder.fail(&words, 1, &format!("within {dtype}"));
+    }
+}
+
+#[test]
 fn text_files_are_read_as_people_save_them() {
     let folder = Folder::new();
     folder.write("axpy.mlir", format!("\u{FEFF}{}", AXPY.replace('\n', "\r\n")));
@@ -96,6 +155,8 @@ fn npy_files_of_every_layout_are_read() {
         (npy(">c8", "(3,)", &big), "1.0+2.0j 3.0+4.0j 5.0+6.0j"),
         (npy_with(2, fortran, &little), "1.0 3.0 5.0 2.0 4.0 6.0"),
         (npy_with(3, fortran, &little), "1.0 3.0 5.0 2.0 4.0 6.0"),
+        (npy("<f4", "(2L, 3L)", &little), in_order),
+        (npy("=f4", "(6L,)", &values.map(f32::to_ne_bytes).concat()), in_order),
         (npy("<f4", "()", &little[..4]), "1.0"),
         (npy("<f4", "(3, 0)", &[]), ""),
         (npy("|b1", "(3,)", &[0, 1, 7]), "False True True"),
@@ -142,13 +203,26 @@ fn a_bad_npy_file_is_named_with_its_fault() {
     let records = "{'descr': [('a', '<f4')], 'fortran_order': False, 'shape': (1,), }";
     let rows = [
         (npy("<f4", "(99999999999,)", &[0; 8]), "truncated"),
-        (npy("<f4", "(99999999999, 99999999999)", &[]), "damaged"),
-        (npy("<f4", "(-1,)", &[]), "damaged"),
-        (npy("<U3", "(1,)", &[0; 12]), "`<U3`"),
-        (npy("<f16", "(1,)", &[0; 16]), "`<f16`"),
-        (npy("|O", "(1,)", &[0; 8]), "`|O`"),
+        (npy("<f4", "(99999999999, 99999999999)", &[]), "too large"),
+        (npy("<f4", &format!("({},)", u128::MAX), &[]), "too large"),
+        (npy("<f4", "(-1,)", &[]), "negative length"),
+        (npy("<f4", "(1.5,)", &[]), "not a tuple of integers"),
+        (npy("<f4", "[1]", &[0; 4]), "not a tuple of integers"),
+        (npy("<U3", "(1,)", &[0; 12]), "`<U3`, are strings"),
+        (npy("|S3", "(1,)", &[0; 3]), "`|S3`, are strings"),
+        (npy("<f16", "(1,)", &[0; 16]), "`<f16`, are long doubles"),
+        (npy("<c32", "(1,)", &[0; 32]), "complex long doubles"),
+        (npy("|O", "(1,)", &[0; 8]), "`|O`, are pickled Python objects"),
+        (npy("<M8[ns]", "(1,)", &[0; 8]), "datetime64"),
+        (npy("<m8[s]", "(1,)", &[0; 8]), "timedelta64"),
+        (npy("|V7", "(1,)", &[0; 7]), "raw bytes"),
+        (npy("<i3", "(1,)", &[0; 3]), "`<i3`, are of no type"),
+        (npy_with(1, "{'descr': ('<f4', (2,)), 'shape': (1,)}", &[0; 8]), "subarrays"),
+        (npy_with(1, "{'descr': '<f4', 'shape': (1,)}", &[0; 4]), "no `fortran_order`"),
+        (npy_with(1, "{'descr': '<f4', 'fortran_order': 0, 'shape': ()}", &[]), "True nor False"),
+        (npy_with(2, &format!("{{}}{:20000}", ""), &[]), "header is too long"),
         (npy_with(1, records, &[0; 4]), "records"),
-        (npy_with(1, &"(".repeat(5000), &[]), "damaged"),
+        (npy_with(1, &"(".repeat(5000), &[]), "not a Python dict"),
         (npy_with(9, "", &[]), "format 9"),
         (b"PK\x03\x04....".to_vec(), ".npz"),
         (b"1.0,2.0\n".to_vec(), "not a .npy file"),
@@ -172,6 +246,9 @@ fn bad_input_is_status_1_and_damages_no_file() {
         ("x", "1,5", "not a number"),
         ("x", "0:1:0.1", "LO:HI:COUNT"),
         ("x", "0:inf:3", "finite"),
+        ("x", "0:1e40:3 --type f32", "within f32"),
+        ("x", "-7e4:0:3 --type f16", "within f16"),
+        ("x", "0:1e40j:3 --type f32", "within c64"),
         ("x", "0:1:1e17", "not enough memory"),
         ("x", "missing.npy", "cannot read missing.npy"),
         ("x", "1.5 --type i32", "1.5 is not a value of i32"),
@@ -199,6 +276,7 @@ fn bad_usage_is_status_2() {
         ("--fastmath quick", "contract"),
         ("--type f128", "f64"),
         ("--threads 0", "--threads"),
+        ("--threads 1025", "from 1 to 1024"),
         ("--colour", "--colour"),
     ];
     let folder = Folder::new();

@@ -4,11 +4,14 @@ use estrin_ir::{FloatPredicate, Imm, IntPredicate, Ir, Op, OpShape, Opcode, Rela
 
 /// The ops that one target lowers.
 #[derive(Clone, Copy)]
-pub(super) struct Machine<'a>(pub &'a dyn Fn(OpShape) -> bool);
+pub(super) struct Machine<'a> {
+    pub is_native: &'a dyn Fn(OpShape) -> bool,
+    pub rounds_quotients: bool,
+}
 
 impl Machine<'_> {
     pub(super) fn lowers(self, shape: OpShape) -> bool {
-        is_core(shape) || !is_always_expanded(shape) && (self.0)(shape)
+        is_core(shape) || !is_always_expanded(shape) && (self.is_native)(shape)
     }
 
     /// Whether it lowers `opcode` on variables of type `ty`.

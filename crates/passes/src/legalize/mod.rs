@@ -4,16 +4,21 @@ mod counted;
 mod guards;
 mod known;
 mod machine;
+mod nans;
 mod ops;
 mod types;
+mod unsigned;
 
 use estrin_ir::{Builder, Features, Function, Imm, Ir, Op, Opcode, Type, rewrite};
 
 pub use guards::saturate_conversions;
 pub use machine::is_core;
 use machine::{Machine, shape_of};
+pub use nans::canonicalize_nans;
+use ops::expand_for;
 pub use ops::expand_op;
 use types::{Narrow, Parts, Words, convert};
+pub use unsigned::zero_extend_result;
 
 /// Leaves only `i1`, `i32`, `i64`, `f32` and `f64`, and only ops that the target lowers.
 pub fn legalize(function: &mut Function, features: &Features) {
@@ -22,7 +27,7 @@ pub fn legalize(function: &mut Function, features: &Features) {
         _ if splits_i64 => Words::is_native(shape, features),
         _ => (features.is_native)(shape),
     };
-    let machine = Machine(&is_native);
+    let machine = Machine { is_native: &is_native, rounds_quotients: features.rounds_quotients };
 
     if contains(function, depends_on_width) {
         rewrite(
@@ -30,7 +35,7 @@ pub fn legalize(function: &mut Function, features: &Features) {
             function.region,
             &mut |builder: &mut Builder, op| match builder.ir[op].opcode {
                 Opcode::For => Some(counted::for_as_while(builder, op)),
-                _ if depends_on_width(builder.ir, op) => expand_op(builder, op, &is_native),
+                _ if depends_on_width(builder.ir, op) => expand_for(machine, builder, op),
                 _ => None,
             },
         );
@@ -68,7 +73,7 @@ fn expand_ops(function: &mut Function, machine: Machine) {
         if machine.lowers(shape) {
             return None;
         }
-        let expansion = expand_op(builder, op, machine.0);
+        let expansion = expand_for(machine, builder, op);
         Some(expansion.unwrap_or_else(|| panic!("{shape:?} must be expanded before `legalize`")))
     });
 }

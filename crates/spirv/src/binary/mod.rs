@@ -61,6 +61,7 @@ impl Flavor {
             pointer: Type::I64,
             word: Type::I64,
             big_endian: false,
+            rounds_quotients: false,
             is_native: if self == Flavor::OpenCl { is_exact_in_opencl } else { is_exact_anywhere },
         }
     }

@@ -263,8 +263,10 @@ fn range(low: &Number, high: &Number, count: usize, dtype: DType) -> Result<Arra
         return Ok(array);
     }
     let (low, high) = (low.literal.parts(), high.literal.parts());
-    if !low.iter().chain(&high).all(|end| end.is_finite()) {
-        return Err(Error::new("the ends of a range must be finite"));
+    let is_finite =
+        |&bits| Scalar::new(dtype.part().ir(), bits).to_f64().is_some_and(f64::is_finite);
+    if !ends.as_flattened().iter().all(is_finite) {
+        return Err(Error::new(format!("the ends of a range must be finite, and within {dtype}")));
     }
     let parts = dtype.size() / dtype.part().size();
     array.fill(|position| match (position / parts, position % parts) {

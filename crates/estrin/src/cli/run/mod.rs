@@ -14,6 +14,7 @@ use super::array::Array;
 use super::common::{Subject, Tuning};
 use super::files::{self, Staged};
 use super::{Failure, warn};
+use crate::options::MAX_THREADS;
 use crate::program::Body;
 use crate::{Error, Options, Program, counted};
 use argument::{Given, Operand};
@@ -29,12 +30,17 @@ pub(super) struct Args {
     #[arg(short, value_name = "OUT.npy")]
     outputs: Vec<PathBuf>,
     /// The most threads to use [default: one for each core]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = thread_count)]
     threads: Option<NonZeroUsize>,
     #[command(flatten)]
     subject: Subject,
     #[command(flatten)]
     tuning: Tuning,
+}
+
+fn thread_count(text: &str) -> Result<NonZeroUsize, Error> {
+    let count = text.parse().ok().filter(|count: &NonZeroUsize| count.get() <= MAX_THREADS);
+    count.ok_or_else(|| Error::new(format!("expected a number of threads from 1 to {MAX_THREADS}")))
 }
 
 /// Respells each ARG that begins with a minus, so that it does not look like an option.
@@ -61,6 +67,8 @@ impl Args {
             Some((file, rest)) if self.subject.formula.is_none() => (Some(Path::new(file)), rest),
             _ => (None, &self.words[..]),
         };
+        // An input array may be replaced, since it is read whole first.
+        self.outputs.iter().try_for_each(|output| files::spare_source(file, output))?;
         let given: Vec<Given> = words.iter().map(|word| Given::new(word)).collect();
         let is_bound = |name: &str| given.iter().any(|given| given.name == Some(name));
         let program = self.subject.read(file, &is_bound)?;
@@ -92,11 +100,11 @@ impl Args {
             return Err(Error::new(format!("the function has {results}, for {files}"))
                 .with_help("give one `-o` for each result"));
         }
-        let paths = self.outputs.iter().map(|path| std::path::absolute(path).ok());
+        let paths = self.outputs.iter().map(|path| files::destination(path).ok());
         let paths: Vec<_> = paths.collect();
         for (index, path) in self.outputs.iter().enumerate() {
             let is_device = path.exists() && !path.is_file();
-            if !is_device && paths[..index].contains(&paths[index]) {
+            if !is_device && paths[index].is_some() && paths[..index].contains(&paths[index]) {
                 return Err(Error::new(format!("two results would go to {}", path.display())));
             }
         }

@@ -1,7 +1,7 @@
 //! Seeded random programs: mixed widths, calls, and control flow that differs from lane to lane.
 //!
 //! Poison needs no avoiding, because estrin gives it values. Only a NaN's bits and a float that
-//! does not fit an integer are kept from showing.
+//! does not fit an integer are kept from showing, unless the program is to be reproducible.
 
 mod control;
 mod ops;

@@ -1,6 +1,6 @@
 //! Ops without regions, typed and spelled from their rows in the op table.
 
-use estrin_ir::{Class, FloatPredicate, IntPredicate, Opcode, Relation, Type, Width};
+use estrin_ir::{Class, FloatPredicate, IntPredicate, Opcode, Relation, Traits, Type, Width};
 
 use super::{COMPLEX, Named, Writer, names};
 
@@ -77,8 +77,14 @@ impl Writer<'_> {
         true
     }
 
+    /// A program that may call math functions is compiled with `--reproducible`.
+    fn is_reproducible(&self) -> bool {
+        self.opcodes.iter().any(|opcode| opcode.is(Traits::APPROXIMATE))
+    }
+
     fn made_safe(&mut self, opcode: Opcode, last: Named, to: Type) -> Named {
         match opcode {
+            _ if self.is_reproducible() => last,
             Opcode::FPToSI => self.within(last, 2f64.powi(to.bits() as i32 - 1), false),
             Opcode::FPToUI => self.within(last, 2f64.powi(to.bits() as i32), true),
             Opcode::CopySign | Opcode::Bitcast if last.ty.is_float() => {

@@ -34,13 +34,17 @@ pub fn expand_op(
     op: Op,
     is_native: &dyn Fn(OpShape) -> bool,
 ) -> Option<Values> {
+    expand_for(Machine { is_native, rounds_quotients: true }, builder, op)
+}
+
+pub(super) fn expand_for(machine: Machine, builder: &mut Builder, op: Op) -> Option<Values> {
     let (opcode, imm, flags) = (builder.ir[op].opcode, builder.ir[op].imm, builder.ir[op].flags);
     builder.cursor.flags = Flags::empty();
     let operands = Values::from_slice(builder.ir.operands(op));
     let result = builder.ir.element_type(builder.ir.ty(builder.ir.results(op).next()?));
     builder.express(MathFeatures::default(), |scope| {
         let operands: Exprs = operands.iter().map(|&operand| scope.expr(operand)).collect();
-        let site = Site { machine: Machine(is_native), opcode, imm, flags, result };
+        let site = Site { machine, opcode, imm, flags, result };
         let results: Exprs = match (opcode, &operands[..]) {
             (Opcode::AddUIExtended, &[x, y]) => {
                 integers::add_with_carry(x, y).into_iter().collect()

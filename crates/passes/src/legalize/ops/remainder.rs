@@ -4,11 +4,14 @@ use estrin_ir::{Expr, FloatPredicate, Opcode, Type};
 
 use super::fma::normalize;
 use super::loops::repeat;
-use super::{binade, format, larger, two_to};
+use super::{binade, format, larger, top_bit, two_to};
 use crate::legalize::machine::Machine;
 
 /// One step of long division does it, unless the quotient is huge.
 pub(super) fn remainder<'s>(machine: Machine, x: Expr<'s>, y: Expr<'s>) -> Expr<'s> {
+    if !machine.rounds_quotients {
+        return in_integers(x, y);
+    }
     let has_fma = machine.has(Opcode::Fma, x.ty());
     if x.ty() == Type::F32 && !has_fma {
         return in_f64(x, y, |x, y| x.binary(Opcode::RemF, y));
@@ -35,7 +38,8 @@ fn digits_per_step(has_fma: bool, ty: Type) -> i32 {
     if has_fma { format(ty).mantissa_bits() as i32 } else { 26 }
 }
 
-/// `n` modulo `d`, both positive. The rounded quotient may be one too large, but never too small.
+/// `n` modulo `d`, both positive. Correct rounding is monotonic and keeps whole numbers, so the
+/// floor of the quotient may be one too large, but never too small.
 fn step<'s>(has_fma: bool, n: Expr<'s>, d: Expr<'s>) -> Expr<'s> {
     let quotient = (n / d).unary(Opcode::Floor);
     let rest = if has_fma {
@@ -60,4 +64,32 @@ fn long_division<'s>(has_fma: bool, n: Expr<'s>, d: Expr<'s>) -> Expr<'s> {
         |[rest]| [step(has_fma, rest, larger(binade(rest) * below * significand, d))],
     );
     is_defined.select(rest, f64::NAN)
+}
+
+/// Long division of the significands, for a target whose float quotients cannot be trusted.
+///
+/// With `x = m 2^(e+k)` and `y = d 2^e`, the result is `(m 2^k mod d) 2^e`. Each step multiplies by as
+/// much of `2^k` as the word has room for, and reduces modulo `d`.
+fn in_integers<'s>(x: Expr<'s>, y: Expr<'s>) -> Expr<'s> {
+    let (digits, sign) = (format(x.ty()).mantissa_bits(), top_bit(x.ty()));
+    let (room, infinity) = (x.ty().bits() - 1 - digits, sign - (1 << digits));
+    let [n, d] = [x, y].map(|operand| operand.to_bits() & !sign);
+    // The exponent is 0 for subnormals and for the least normal binade, which have the same spacing.
+    let [(n_significand, n_exponent), (d_significand, d_exponent)] = [n, d].map(|bits| {
+        let exponent = (bits >> digits).binary(Opcode::MaxSI, 1) - 1;
+        (bits - (exponent << digits), exponent)
+    });
+    let is_defined = n.lt(infinity) & d.gt(0) & d.le(infinity);
+    let step = |[rest, gap]: [Expr<'s>; 2]| {
+        let shift = gap.binary(Opcode::MinSI, room);
+        [(rest << shift).binary(Opcode::RemUI, d_significand), gap - shift]
+    };
+    let gap = (is_defined & n.ge(d)).select(n_exponent - d_exponent, 0);
+    let [rest, _] = repeat(step([n_significand, gap]), |[_, gap]| gap.gt(0), step);
+
+    // Once normalized, the leading bit carries into the exponent field.
+    let shift = (rest.unary(Opcode::Ctlz) - room).binary(Opcode::MinSI, d_exponent);
+    let magnitude = ((rest << shift) + ((d_exponent - shift) << digits)).unless(rest.eq(0), 0);
+    let bits = magnitude.unless(n.lt(d), n) | (x.to_bits() & sign);
+    is_defined.select(bits.from_bits(), f64::NAN)
 }

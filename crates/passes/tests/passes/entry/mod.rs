@@ -23,6 +23,7 @@ fn features(vector_bits: u32, float_registers: u32, pointer: Type) -> Features {
         pointer,
         word: Type::I64,
         big_endian: false,
+        rounds_quotients: true,
         is_native: |_| true,
     }
 }
