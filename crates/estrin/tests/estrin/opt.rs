@@ -206,8 +206,8 @@ fn an_output_file_is_written_only_if_every_piece_is_good() {
     );
     assert_eq!(folder.read("out.mlir"), b"earlier");
     let expected = opt(&folder, &["twice.mlir"]);
-    opt(&folder, &["twice.mlir", "-o=twice.mlir"]);
-    assert_eq!(folder.read("twice.mlir"), expected.as_bytes());
+    opt(&folder, &["twice.mlir", "-o=out.mlir"]);
+    assert_eq!(folder.read("out.mlir"), expected.as_bytes());
 }
 
 #[test]
