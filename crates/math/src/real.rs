@@ -1,11 +1,11 @@
-//! Which recipe computes each real function, in which type and under which flags.
+//! Runs a real function's recipe: in which type, and under which flags.
 
 use estrin_ir::{
-    Bounds, Builder, Expr, Flags, MathFeatures, Op, Opcode, Scope, Tier, Traits, Type, Value,
-    Values,
+    Bounds, Builder, Expr, Flags, MathFeatures, Op, Opcode, Scope, Tier, Type, Value, Values,
 };
 
-use crate::{exponential, gaussian, inverse_trigonometric, logarithmic, power, trigonometric};
+use crate::spec::{Recipe, Spec};
+use crate::trigonometric::sin_cos;
 
 /// What the op that a recipe replaces allows it.
 #[derive(Clone, Copy)]
@@ -38,60 +38,12 @@ impl Mode {
     }
 }
 
-/// A function of f32s or of f64s.
-#[derive(Clone, Copy)]
-enum Recipe {
-    Unary(for<'s> fn(Expr<'s>, Mode) -> Expr<'s>),
-    Binary(for<'s> fn(Expr<'s>, Expr<'s>, Mode) -> Expr<'s>),
-    Pair(for<'s> fn(Expr<'s>, Mode) -> [Expr<'s>; 2]),
-}
-
 fn recipe(opcode: Opcode) -> Option<Recipe> {
-    use Recipe::{Binary, Pair, Unary};
-    Some(match opcode {
-        // Exponentials
-        Opcode::Exp => Unary(exponential::exp),
-        Opcode::Exp2 => Unary(exponential::exp2),
-        Opcode::Exp10 => Unary(exponential::exp10),
-        Opcode::Expm1 => Unary(exponential::expm1),
-        Opcode::Sinh => Unary(exponential::sinh),
-        Opcode::Cosh => Unary(exponential::cosh),
-        Opcode::Tanh => Unary(exponential::tanh),
-        Opcode::Expit => Unary(exponential::expit),
-
-        // Integrals of the Gaussian
-        Opcode::Erf => Unary(gaussian::erf),
-        Opcode::Erfc => Unary(gaussian::erfc),
-        Opcode::Ndtr => Unary(gaussian::ndtr),
-
-        // Logarithms and powers
-        Opcode::Log => Unary(logarithmic::log),
-        Opcode::Log2 => Unary(logarithmic::log2),
-        Opcode::Log10 => Unary(logarithmic::log10),
-        Opcode::Log1p => Unary(logarithmic::log1p),
-        Opcode::Asinh => Unary(logarithmic::asinh),
-        Opcode::Acosh => Unary(logarithmic::acosh),
-        Opcode::Atanh => Unary(logarithmic::atanh),
-        Opcode::Softplus => Unary(logarithmic::softplus),
-        Opcode::LogAddExp => Binary(logarithmic::logaddexp),
-        Opcode::Rsqrt => Unary(power::rsqrt),
-        Opcode::Cbrt => Unary(power::cbrt),
-        Opcode::Hypot => Binary(power::hypot),
-        Opcode::PowF => Binary(power::powf),
-
-        // Trigonometric functions
-        Opcode::Sin => Unary(trigonometric::sin),
-        Opcode::Cos => Unary(trigonometric::cos),
-        Opcode::SinCos => Pair(trigonometric::sin_cos),
-        Opcode::Tan => Unary(trigonometric::tan),
-
-        // Their inverses
-        Opcode::Asin => Unary(inverse_trigonometric::asin),
-        Opcode::Acos => Unary(inverse_trigonometric::acos),
-        Opcode::Atan => Unary(inverse_trigonometric::atan),
-        Opcode::Atan2 => Binary(inverse_trigonometric::atan2),
-        _ => return None,
-    })
+    match opcode {
+        // It is no function of its own: it gives the results of `Sin` and `Cos`.
+        Opcode::SinCos => Some(Recipe::Pair(sin_cos)),
+        _ => Some(Spec::of(opcode)?.recipe),
+    }
 }
 
 /// The results of `op` by its recipe, if it is a real math function of f16, bf16, f32 or f64.
@@ -117,11 +69,7 @@ pub fn expand_real_within(
     tier: Tier,
     features: MathFeatures,
 ) -> Option<Values> {
-    let opcode = builder.ir[op].opcode;
-    if !opcode.is(Traits::APPROXIMATE) {
-        return None;
-    }
-    let recipe = recipe(opcode)?;
+    let recipe = recipe(builder.ir[op].opcode)?;
     let operands = Values::from_slice(builder.ir.operands(op));
     let ty = builder.ir.element_type(builder.ir.ty(operands[0]));
     let mut mode = Mode::new(tier, builder.ir[op].flags);

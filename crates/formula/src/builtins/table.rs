@@ -3,6 +3,7 @@
 use estrin_ir::IntPredicate::{Uge, Ugt, Ule, Ult};
 use estrin_ir::Opcode::{self, *};
 use estrin_ir::{Expr, Type};
+use estrin_math::{SPECS, Spec};
 
 use super::Method::{By, Op, Widened};
 use super::Promotion::{Choice, Common, Comparison, Inexact, Numeric, Quotient, Truth};
@@ -44,8 +45,51 @@ const fn extreme(names: &'static [&'static str], [signed, unsigned, float]: [Opc
     Row::new(names, 2, Common).on(SIGNED, Op(signed)).on(NATURAL, Op(unsigned)).on(FLOAT, Op(float))
 }
 
+/// A math function, with what it does on other kinds than floats.
+const fn math(spec: &Spec) -> Row {
+    let row = real(spec.names, spec.opcode);
+    let on_complex = match spec.opcode {
+        PowF => {
+            return Row { promotion: Numeric, ..row }
+                .folds(|x| x[0].checked_pow(x[1].try_into().ok()?))
+                .on(SIGNED, Op(IPowI))
+                .on(UNSIGNED, By(integer::unsigned_power))
+                .on(COMPLEX, By(complex::power));
+        }
+        Exp => Op(ComplexExp),
+        Expm1 => Op(ComplexExpm1),
+        Log => Op(ComplexLog),
+        Log2 => By(complex::log2),
+        Log10 => By(complex::log10),
+        Log1p => Op(ComplexLog1p),
+        Rsqrt => Op(ComplexRsqrt),
+        Sin => Op(ComplexSin),
+        Cos => Op(ComplexCos),
+        Tan => Op(ComplexTan),
+        Sinh => By(complex::sinh),
+        Cosh => By(complex::cosh),
+        Tanh => Op(ComplexTanh),
+        _ => return row,
+    };
+    row.on(COMPLEX, on_complex)
+}
+
+/// The rows below, and then one for each [`Spec`].
+pub(super) static ROWS: &[Row] = &{
+    let (mut rows, mut index) = ([BASIC[0]; BASIC.len() + SPECS.len()], 0);
+    while index < rows.len() {
+        rows[index] = match index.checked_sub(BASIC.len()) {
+            None => BASIC[index],
+            Some(function) => math(SPECS[function]),
+        };
+        index += 1;
+    }
+    assert!(rows.len() <= 256, "a `Builtin` is one byte");
+    rows
+};
+
 #[rustfmt::skip]
-pub(super) static ROWS: &[Row] = &[
+const BASIC: &[Row] = &[
     // Arithmetic
     Row::new(&["add"], 2, Common).folds(|x| x[0].checked_add(x[1]))
         .on(BOOL, Op(OrI)).on(INTEGER, Op(AddI)).on(FLOAT, Op(AddF)).on(COMPLEX, Op(ComplexAdd)),
@@ -63,9 +107,6 @@ pub(super) static ROWS: &[Row] = &[
         .on(FLOAT, Widened(float::remainder)),
     Row::new(&["fmod"], 2, Numeric)
         .on(SIGNED, Op(RemSI)).on(UNSIGNED, Op(RemUI)).on(FLOAT, Op(RemF)),
-    Row::new(&["power", "pow"], 2, Numeric).folds(|x| x[0].checked_pow(x[1].try_into().ok()?))
-        .on(SIGNED, Op(IPowI)).on(UNSIGNED, By(integer::unsigned_power))
-        .on(FLOAT, Op(PowF)).on(COMPLEX, By(complex::power)),
     Row::new(&["positive"], 1, Common).folds(|x| Some(x[0])).on(NUMBER, ITSELF),
     Row::new(&["negative"], 1, Common).folds(|x| x[0].checked_neg())
         .on(INTEGER, By(|x| -x[0])).on(FLOAT, Op(NegF)).on(COMPLEX, Op(ComplexNeg))
@@ -155,42 +196,8 @@ pub(super) static ROWS: &[Row] = &[
         .on(FLOAT, By(|x| x[0].like(0.0).binary(Atan2, x[0]))).on(COMPLEX, Op(ComplexAngle)),
     Row::new(&["complex"], 2, Quotient).on(FLOAT, By(complex::from_parts)),
 
-    // Exponentials, logarithms and roots
-    real(&["exp"], Exp).on(COMPLEX, Op(ComplexExp)),
-    real(&["exp2"], Exp2),
-    real(&["exp10"], Exp10),
-    real(&["expm1"], Expm1).on(COMPLEX, Op(ComplexExpm1)),
-    real(&["log"], Log).on(COMPLEX, Op(ComplexLog)),
-    real(&["log2"], Log2).on(COMPLEX, By(complex::log2)),
-    real(&["log10"], Log10).on(COMPLEX, By(complex::log10)),
-    real(&["log1p"], Log1p).on(COMPLEX, Op(ComplexLog1p)),
-    real(&["logaddexp"], LogAddExp),
-    real(&["rsqrt"], Rsqrt).on(COMPLEX, Op(ComplexRsqrt)),
-    real(&["cbrt"], Cbrt),
-    real(&["hypot"], Hypot),
-
-    // Circular and hyperbolic functions
-    real(&["sin"], Sin).on(COMPLEX, Op(ComplexSin)),
-    real(&["cos"], Cos).on(COMPLEX, Op(ComplexCos)),
-    real(&["tan"], Tan).on(COMPLEX, Op(ComplexTan)),
-    real(&["arcsin", "asin"], Asin),
-    real(&["arccos", "acos"], Acos),
-    real(&["arctan", "atan"], Atan),
-    real(&["arctan2", "atan2"], Atan2),
-    real(&["sinh"], Sinh).on(COMPLEX, By(complex::sinh)),
-    real(&["cosh"], Cosh).on(COMPLEX, By(complex::cosh)),
-    real(&["tanh"], Tanh).on(COMPLEX, Op(ComplexTanh)),
-    real(&["arcsinh", "asinh"], Asinh),
-    real(&["arccosh", "acosh"], Acosh),
-    real(&["arctanh", "atanh"], Atanh),
+    // Scalings
     Row::new(&["deg2rad", "radians"], 1, Inexact).on(FLOAT, Widened(float::deg2rad)),
     Row::new(&["rad2deg", "degrees"], 1, Inexact).on(FLOAT, Widened(float::rad2deg)),
-
-    // Statistics and activations
-    real(&["erf"], Erf),
-    real(&["erfc"], Erfc),
-    real(&["ndtr"], Ndtr),
-    real(&["expit"], Expit),
-    real(&["softplus"], Softplus),
     Row::new(&["softsign"], 1, Inexact).on(FLOAT, Widened(float::softsign)),
 ];

@@ -6,18 +6,48 @@ use crate::steps::*;
 
 include!("generated/exp.rs");
 
+pub(super) static EXP: Spec = Spec {
+    names: &["exp"],
+    image: 0.0..=INF,
+    transfer: |x| Base::E.bounds_of_power(x),
+    everyday: &[-20.0..=20.0],
+    measured_f32: PerTier { precise: [0.90, 0.78], fast: [1.99, 2.28] },
+    measured_f64: PerTier { precise: [0.90, 0.79], fast: [2.43, 2.63] },
+    ..Spec::new(Opcode::Exp, Unary(exp))
+};
+
 /// e^x = 2^n e^r, by a polynomial of degree 6 in f32 and 11 in f64, or one less when fast.
 pub(crate) fn exp(x: Expr, mode: Mode) -> Expr {
     Base::E.raised_to(x, mode)
 }
 
+pub(super) static EXP2: Spec = Spec {
+    names: &["exp2"],
+    image: 0.0..=INF,
+    transfer: |x| Base::Two.bounds_of_power(x),
+    everyday: &[-20.0..=20.0],
+    measured_f32: PerTier { precise: [0.88, 0.79], fast: [1.99, 2.17] },
+    measured_f64: PerTier { precise: [0.89, 0.79], fast: [2.43, 2.50] },
+    ..Spec::new(Opcode::Exp2, Unary(exp2))
+};
+
 /// 2^x, as [`exp`].
-pub(crate) fn exp2(x: Expr, mode: Mode) -> Expr {
+fn exp2(x: Expr, mode: Mode) -> Expr {
     Base::Two.raised_to(x, mode)
 }
 
+pub(super) static EXP10: Spec = Spec {
+    names: &["exp10"],
+    image: 0.0..=INF,
+    transfer: |x| Base::Ten.bounds_of_power(x),
+    everyday: &[-10.0..=10.0],
+    measured_f32: PerTier { precise: [0.78, 0.78], fast: [2.08, 2.28] },
+    measured_f64: PerTier { precise: [0.80, 0.81], fast: [2.50, 2.69] },
+    ..Spec::new(Opcode::Exp10, Unary(exp10))
+};
+
 /// 10^x, as [`exp`].
-pub(crate) fn exp10(x: Expr, mode: Mode) -> Expr {
+fn exp10(x: Expr, mode: Mode) -> Expr {
     Base::Ten.raised_to(x, mode)
 }
 
@@ -49,6 +79,16 @@ impl Base {
             Base::Two => 1.0,
             Base::Ten => LOG2_10,
         }
+    }
+
+    /// Bounds on base^x. They are powers of two, at least a factor of 2 away from the true ones.
+    pub fn bounds_of_power(self, x: Bounds) -> Bounds {
+        // 2^n, or 0 or infinity where that is no normal f64.
+        let power = |n: i32| f64::from_bits(((n + 1023).clamp(0, 2047) as u64) << 52);
+        let exponent = |x: f64| (x * self.log2()).clamp(-2000.0, 2000.0) as i32;
+        // The limits of ±100 keep a low bound finite in f32, and a high bound above zero.
+        let (low, high) = ((exponent(x.low) - 2).min(100), (exponent(x.high) + 2).max(-100));
+        Bounds { low: power(low), high: power(high) }
     }
 
     /// The ways differ in how they apply 2^n, and all give the same bits.

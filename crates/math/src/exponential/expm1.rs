@@ -10,10 +10,21 @@ include!("generated/expm1.rs");
 /// Below this, e^x is lost beside 1 in either type.
 const SATURATED: f64 = -40.0;
 
+pub(super) static EXPM1: Spec = Spec {
+    names: &["expm1"],
+    image: -1.0..=INF,
+    transfer: |x| Bounds { low: -1.0, ..Base::E.bounds_of_power(x) },
+    everyday: &[-5.0..=5.0],
+    test_intervals: &[-1.5..=1.5],
+    measured_f32: PerTier { precise: [0.89, 0.92], fast: [1.79, 2.12] },
+    measured_f64: PerTier { precise: [0.90, 0.92], fast: [1.97, 2.64] },
+    ..Spec::new(Opcode::Expm1, Unary(expm1))
+};
+
 /// With x = n ln 2 + r, the result is (2^n - 1) + 2^n (e^r - 1).
 ///
 /// Each sum ends in a subtraction of +0 when x is a zero, which keeps its sign.
-pub(crate) fn expm1(x: Expr, mode: Mode) -> Expr {
+fn expm1(x: Expr, mode: Mode) -> Expr {
     let bounded = x.at_least(SATURATED);
     let (y, reduced) = if mode.is_fast() { fast(bounded) } else { precise(bounded) };
     // 2^n may overflow before the result does.

@@ -7,8 +7,19 @@ mod expm1;
 mod sinh_cosh;
 mod tanh;
 
-pub(crate) use exp::{Base, Reduced, exp, exp2, exp2_of_product, exp10, times_power_of_two};
-pub(crate) use expit::expit;
-pub(crate) use expm1::expm1;
-pub(crate) use sinh_cosh::{cosh, sinh};
-pub(crate) use tanh::tanh;
+use crate::Family;
+pub(crate) use exp::{Base, Reduced, exp, exp2_of_product, times_power_of_two};
+
+pub(crate) const FAMILY: Family = Family {
+    title: "exponential",
+    specs: &[
+        &exp::EXP,
+        &exp::EXP2,
+        &exp::EXP10,
+        &expm1::EXPM1,
+        &sinh_cosh::SINH,
+        &sinh_cosh::COSH,
+        &tanh::TANH,
+        &expit::EXPIT,
+    ],
+};

@@ -5,13 +5,32 @@ use crate::steps::*;
 
 include!("generated/sinh_cosh.rs");
 
+pub(super) static SINH: Spec = Spec {
+    names: &["sinh"],
+    everyday: &[-10.0..=10.0],
+    test_intervals: &[-2.0..=2.0],
+    measured_f32: PerTier { precise: [0.94, 0.97], fast: [1.96, 2.01] },
+    measured_f64: PerTier { precise: [0.89, 0.93], fast: [2.22, 2.35] },
+    ..Spec::new(Opcode::Sinh, Unary(sinh))
+};
+
 /// With |x| = t + r and t = n ln 2, this is sinh t cosh r + cosh t sinh r.
-pub(crate) fn sinh(x: Expr, mode: Mode) -> Expr {
+fn sinh(x: Expr, mode: Mode) -> Expr {
     by_addition(x.abs(), true, mode).flip_sign(x.sign_bit())
 }
 
+pub(super) static COSH: Spec = Spec {
+    names: &["cosh"],
+    image: 1.0..=INF,
+    everyday: &[-10.0..=10.0],
+    test_intervals: &[-2.0..=2.0],
+    measured_f32: PerTier { precise: [0.78, 0.79], fast: [1.89, 1.85] },
+    measured_f64: PerTier { precise: [0.90, 0.93], fast: [1.71, 1.69] },
+    ..Spec::new(Opcode::Cosh, Unary(cosh))
+};
+
 /// With |x| = t + r and t = n ln 2, this is cosh t cosh r + sinh t sinh r.
-pub(crate) fn cosh(x: Expr, mode: Mode) -> Expr {
+fn cosh(x: Expr, mode: Mode) -> Expr {
     by_addition(x.abs(), false, mode)
 }
 

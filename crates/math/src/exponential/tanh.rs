@@ -6,10 +6,21 @@ use crate::steps::*;
 
 include!("generated/tanh.rs");
 
+pub(super) static TANH: Spec = Spec {
+    names: &["tanh"],
+    image: -1.0..=1.0,
+    transfer: keeps_sign,
+    everyday: &[-5.0..=5.0],
+    test_intervals: &[-3.0..=3.0],
+    measured_f32: PerTier { precise: [0.71, 0.71], fast: [2.54, 0.71] },
+    measured_f64: PerTier { precise: [0.71, 0.71], fast: [2.60, 0.71] },
+    ..Spec::new(Opcode::Tanh, Unary(tanh))
+};
+
 /// With x = n ln 2 / 2 + r, the first term's tanh is u / v = (2^n - 1) / (2^n + 1). By the
 /// addition formula the result is (u + v t) / (v + u t), where t = tanh r is a short polynomial.
 /// Nothing is a rare case.
-pub(crate) fn tanh(x: Expr, mode: Mode) -> Expr {
+fn tanh(x: Expr, mode: Mode) -> Expr {
     // From here on u and v round to the same number, so the result is exactly 1.
     let saturated = x.by_type(10.0, 20.0);
     if mode.is_fast() && x.has_fma() {

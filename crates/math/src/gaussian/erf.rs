@@ -6,10 +6,21 @@ use crate::steps::*;
 
 include!("generated/erf.rs");
 
+pub(super) static ERF: Spec = Spec {
+    names: &["erf"],
+    image: -1.0..=1.0,
+    transfer: keeps_sign,
+    everyday: &[-4.0..=4.0],
+    test_intervals: &[-6.0..=6.0],
+    measured_f32: PerTier { precise: [0.96, 0.92], fast: [3.39, 0.92] },
+    measured_f64: PerTier { precise: [0.86, 0.92], fast: [2.71, 0.92] },
+    ..Spec::new(Opcode::Erf, Unary(erf))
+};
+
 /// erf is 1 - erfc, and the square root of erfc is a much shorter rational function than erfc.
 /// Squaring it also shrinks its errors as erf nears 1, and cannot carry the result past 1. There
 /// is no exponential, and nothing is a rare case.
-pub(crate) fn erf(x: Expr, mode: Mode) -> Expr {
+fn erf(x: Expr, mode: Mode) -> Expr {
     let a = x.abs().at_most(x.by_type(SATURATED_F32, SATURATED_F64));
     let y = if mode.is_fast() && x.has_fma() { fast(a) } else { far(a).unless(a.lt(1.0), near(a)) };
     y.flip_sign(x.sign_bit())

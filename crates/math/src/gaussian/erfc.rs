@@ -25,8 +25,18 @@ struct Tail {
     fast: Rational,
 }
 
+pub(super) static ERFC: Spec = Spec {
+    names: &["erfc"],
+    image: 0.0..=2.0,
+    everyday: &[-3.0..=6.0],
+    test_intervals: &[-6.0..=28.0],
+    measured_f32: PerTier { precise: [0.81, 0.86], fast: [2.91, 0.86] },
+    measured_f64: PerTier { precise: [0.89, 0.86], fast: [2.74, 0.86] },
+    ..Spec::new(Opcode::Erfc, Unary(erfc))
+};
+
 /// 1 - erf x, without the cancellation.
-pub(crate) fn erfc(x: Expr, mode: Mode) -> Expr {
+fn erfc(x: Expr, mode: Mode) -> Expr {
     let [factor, vanishes] = x.by_type(ERFC_F32, ERFC_F64);
     let precise = x.by_type(ERFC_PRECISE_F32, ERFC_PRECISE_F64);
     let fast = x.by_type(ERFC_FAST_F32, ERFC_FAST_F64);
@@ -34,8 +44,26 @@ pub(crate) fn erfc(x: Expr, mode: Mode) -> Expr {
     tail.right_of(x, mode)
 }
 
+pub(super) static NDTR: Spec = Spec {
+    names: &["ndtr"],
+    image: 0.0..=1.0,
+    everyday: &[-8.0..=4.0],
+    test_intervals: &[-39.0..=9.0],
+    // From mpmath, at 5,000 bits.
+    known_values: &[
+        (&[-37.5], 4.605353009581955e-308),
+        (&[-38.4], 6.4e-323),
+        (&[0.3], 0.6179114221889527),
+        (&[-INF], 0.0),
+        (&[0.0], 0.5),
+    ],
+    measured_f32: PerTier { precise: [0.82, 0.85], fast: [3.31, 0.85] },
+    measured_f64: PerTier { precise: [0.88, 0.87], fast: [2.93, 0.87] },
+    ..Spec::new(Opcode::Ndtr, Unary(ndtr))
+};
+
 /// erfc(-x / √2) / 2, without the error of rounding that argument.
-pub(crate) fn ndtr(x: Expr, mode: Mode) -> Expr {
+fn ndtr(x: Expr, mode: Mode) -> Expr {
     let [factor, vanishes] = x.by_type(NDTR_F32, NDTR_F64);
     let precise = x.by_type(NDTR_PRECISE_F32, NDTR_PRECISE_F64);
     let fast = x.by_type(NDTR_FAST_F32, NDTR_FAST_F64);

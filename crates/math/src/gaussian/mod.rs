@@ -3,5 +3,7 @@
 mod erf;
 mod erfc;
 
-pub(crate) use erf::erf;
-pub(crate) use erfc::{erfc, ndtr};
+use crate::Family;
+
+pub(crate) const FAMILY: Family =
+    Family { title: "integrals of the Gaussian", specs: &[&erf::ERF, &erfc::ERFC, &erfc::NDTR] };

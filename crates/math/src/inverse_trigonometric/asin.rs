@@ -4,21 +4,41 @@
 //! `c = sqrt(2 - 2 |x|)`, and the same series gives that. No lane is rare: outside the domain the
 //! chord is a NaN.
 
-use std::f64::consts::FRAC_PI_2;
+use std::f64::consts::{FRAC_PI_2, PI};
 
 use crate::steps::*;
 
 include!("generated/asin.rs");
 
+pub(super) static ASIN: Spec = Spec {
+    names: &["arcsin", "asin"],
+    domain: &[-1.0..=1.0],
+    image: with_slack(-FRAC_PI_2)..=with_slack(FRAC_PI_2),
+    everyday: &[-1.0..=1.0],
+    measured_f32: PerTier { precise: [0.68, 0.69], fast: [2.82, 2.76] },
+    measured_f64: PerTier { precise: [0.76, 0.78], fast: [2.50, 2.49] },
+    ..Spec::new(Opcode::Asin, Unary(asin))
+};
+
 /// The inverse sine.
-pub(crate) fn asin<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
+fn asin<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let arc = Arc::new(x);
     let base = arc.is_near_one.select(x.like(FRAC_PI_2), 0.0);
     arc.added_to(base, arc.is_near_one.select(-arc.chord, x.abs()), mode).flip_sign(x.sign_bit())
 }
 
+pub(super) static ACOS: Spec = Spec {
+    names: &["arccos", "acos"],
+    domain: &[-1.0..=1.0],
+    image: 0.0..=with_slack(PI),
+    everyday: &[-1.0..=1.0],
+    measured_f32: PerTier { precise: [0.67, 0.69], fast: [1.54, 1.52] },
+    measured_f64: PerTier { precise: [0.74, 0.76], fast: [1.45, 1.46] },
+    ..Spec::new(Opcode::Acos, Unary(acos))
+};
+
 /// The inverse cosine.
-pub(crate) fn acos<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
+fn acos<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let (arc, sign) = (Arc::new(x), x.sign_bit());
     let base = FRAC_PI_2 - arc.is_near_one.select(x.like(FRAC_PI_2).flip_sign(sign), 0.0);
     arc.added_to(base, arc.is_near_one.select(arc.chord.flip_sign(sign), -x), mode)

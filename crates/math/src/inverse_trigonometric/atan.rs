@@ -3,14 +3,25 @@
 //! The point is turned back by 0, 1 or 2 eighths of a turn, which takes only a sum and a difference.
 //! One division then gives a tangent `t` of at most 1/2, and a series gives `atan(t)`.
 
-use std::f64::consts::{FRAC_PI_4, SQRT_2};
+use std::f64::consts::{FRAC_PI_2, FRAC_PI_4, PI, SQRT_2};
 
 use crate::steps::*;
 
 include!("generated/atan.rs");
 
+pub(super) static ATAN: Spec = Spec {
+    names: &["arctan", "atan"],
+    image: with_slack(-FRAC_PI_2)..=with_slack(FRAC_PI_2),
+    transfer: keeps_sign,
+    everyday: &[-10.0..=10.0],
+    test_intervals: &[-5.0..=5.0],
+    measured_f32: PerTier { precise: [0.78, 0.79], fast: [2.80, 2.83] },
+    measured_f64: PerTier { precise: [0.78, 0.78], fast: [2.64, 2.66] },
+    ..Spec::new(Opcode::Atan, Unary(atan))
+};
+
 /// The inverse tangent: the angle of the point `(1, x)`. No lane is rare.
-pub(crate) fn atan<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
+fn atan<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let (a, one) = (x.abs(), x.like(1.0));
     let angle = if mode.is_fast() {
         // These bounds give the least `t`, but cost the difference its exactness.
@@ -23,8 +34,17 @@ pub(crate) fn atan<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     angle.flip_sign(x.sign_bit())
 }
 
+pub(super) static ATAN2: Spec = Spec {
+    names: &["arctan2", "atan2"],
+    image: with_slack(-PI)..=with_slack(PI),
+    everyday: &[-10.0..=10.0, -10.0..=10.0],
+    measured_f32: PerTier { precise: [0.82, 0.91], fast: [2.26, 2.26] },
+    measured_f64: PerTier { precise: [0.82, 0.88], fast: [2.09, 2.12] },
+    ..Spec::new(Opcode::Atan2, Binary(atan2))
+};
+
 /// The angle of the point `(x, y)`.
-pub(crate) fn atan2<'s>(y: Expr<'s>, x: Expr<'s>, mode: Mode) -> Expr<'s> {
+fn atan2<'s>(y: Expr<'s>, x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let [up, across] = at_a_safe_distance(y.abs(), x.abs(), mode);
     let slope = [(up + up).lt(across), up.gt(across + across)];
     let turned = Turned::new(up, across, slope, mode).mirrored(x.sign_bit(), mode);

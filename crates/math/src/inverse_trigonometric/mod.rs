@@ -3,5 +3,9 @@
 mod asin;
 mod atan;
 
-pub(crate) use asin::{acos, asin};
-pub(crate) use atan::{atan, atan2};
+use crate::Family;
+
+pub(crate) const FAMILY: Family = Family {
+    title: "inverse circular",
+    specs: &[&asin::ASIN, &asin::ACOS, &atan::ATAN, &atan::ATAN2],
+};

@@ -3,10 +3,21 @@
 use super::reduced::{HUGE, Reduced, or_special_log, twice};
 use crate::steps::*;
 
+pub(super) static ACOSH: Spec = Spec {
+    names: &["arccosh", "acosh"],
+    domain: &[1.0..=INF],
+    image: 0.0..=INF,
+    everyday: &[1.0..=20.0],
+    test_intervals: &[1.0..=3.0],
+    measured_f32: PerTier { precise: [0.83, 0.92], fast: [2.08, 2.05] },
+    measured_f64: PerTier { precise: [0.82, 0.93], fast: [2.42, 2.31] },
+    ..Spec::new(Opcode::Acosh, Unary(acosh))
+};
+
 /// `acosh(x)`, as `log1p(t + sqrt(t^2 + 2 t))` for `t = x - 1`.
 ///
 /// `precise` carries the errors of the root and of the sum into the logarithm.
-pub(crate) fn acosh<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
+fn acosh<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let t = x - 1.0;
     let root = t.mul_add(t, t + t).near_sqrt();
     let reduced = if mode.is_fast() {

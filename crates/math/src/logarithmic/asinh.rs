@@ -3,11 +3,20 @@
 use super::reduced::{HUGE, Reduced, or_nonfinite, twice};
 use crate::steps::*;
 
+pub(super) static ASINH: Spec = Spec {
+    names: &["arcsinh", "asinh"],
+    everyday: &[-10.0..=10.0],
+    test_intervals: &[-3.0..=3.0],
+    measured_f32: PerTier { precise: [0.88, 0.92], fast: [1.67, 1.77] },
+    measured_f64: PerTier { precise: [0.87, 0.91], fast: [2.08, 2.12] },
+    ..Spec::new(Opcode::Asinh, Unary(asinh))
+};
+
 /// `asinh(x)`, as `log1p(a + q)` for `a = |x|` and `q = sqrt(1 + a^2) - 1`.
 ///
 /// One Newton step on `q (q + 2) = a^2` restores what the root and its cancellation lose. The step
 /// needs a good reciprocal only where `a` is small, and there the rough one is good.
-pub(crate) fn asinh<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
+fn asinh<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let a = x.abs();
     let root = a.mul_add(a, 1.0).near_sqrt();
     let q = root - 1.0;

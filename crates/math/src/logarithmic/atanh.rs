@@ -7,8 +7,17 @@ use super::constants::*;
 use super::reduced::{Range, Reduced};
 use crate::steps::*;
 
+pub(super) static ATANH: Spec = Spec {
+    names: &["arctanh", "atanh"],
+    domain: &[-1.0..=1.0],
+    everyday: &[-1.0..=1.0],
+    measured_f32: PerTier { precise: [0.79, 0.79], fast: [2.60, 2.60] },
+    measured_f64: PerTier { precise: [0.79, 0.79], fast: [3.04, 3.03] },
+    ..Spec::new(Opcode::Atanh, Unary(atanh))
+};
+
 /// `atanh(x)`, which is half of `log((1 + a) / (1 - a))` for `a = |x|`.
-pub(crate) fn atanh<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
+fn atanh<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let a = x.abs();
     if mode.is_fast() { in_one_division(a) } else { by_log1p(a, mode) }.flip_sign(x.sign_bit())
 }

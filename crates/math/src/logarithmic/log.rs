@@ -8,18 +8,40 @@ use super::tabled;
 use crate::exponential::Base;
 use crate::steps::*;
 
+pub(super) static LOG: Spec = Spec {
+    names: &["log"],
+    domain: &[0.0..=INF],
+    transfer: bounds_of_logarithm,
+    everyday: &[0.01..=100.0],
+    test_intervals: &[0.25..=4.0, 0.0..=8.0],
+    measured_f32: PerTier { precise: [0.96, 0.77], fast: [2.84, 2.89] },
+    measured_f64: PerTier { precise: [0.77, 0.77], fast: [2.77, 2.46] },
+    ..Spec::new(Opcode::Log, Unary(log))
+};
+
 /// The natural logarithm.
-pub(crate) fn log<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
+fn log<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     if tabled::is_fastest(x, mode) {
         return tabled::log(x, Base::E, mode);
     }
     Reduced::of(x, mode).log(mode)
 }
 
+pub(super) static LOG2: Spec = Spec {
+    names: &["log2"],
+    domain: &[0.0..=INF],
+    transfer: bounds_of_logarithm,
+    everyday: &[0.01..=100.0],
+    test_intervals: &[0.25..=4.0, 0.0..=8.0],
+    measured_f32: PerTier { precise: [0.83, 0.83], fast: [3.00, 3.00] },
+    measured_f64: PerTier { precise: [0.79, 0.79], fast: [3.02, 3.02] },
+    ..Spec::new(Opcode::Log2, Unary(log2))
+};
+
 /// The binary logarithm, exact at powers of two.
 ///
 /// `precise` scales the wide natural logarithm of the mantissa; `fast` has the scale in its series.
-pub(crate) fn log2<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
+fn log2<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     if tabled::is_fastest(x, mode) {
         return tabled::log(x, Base::Two, mode);
     }
@@ -30,8 +52,19 @@ pub(crate) fn log2<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     reduced.exponent + scaled(reduced.fraction_log(), x.by_type(LOG2_E_F32, LOG2_E_F64), None)
 }
 
+pub(super) static LOG10: Spec = Spec {
+    names: &["log10"],
+    domain: &[0.0..=INF],
+    transfer: bounds_of_logarithm,
+    everyday: &[0.01..=100.0],
+    test_intervals: &[0.25..=4.0, 0.0..=16.0],
+    measured_f32: PerTier { precise: [0.78, 0.78], fast: [3.13, 3.13] },
+    measured_f64: PerTier { precise: [0.78, 0.78], fast: [3.15, 3.15] },
+    ..Spec::new(Opcode::Log10, Unary(log10))
+};
+
 /// The decimal logarithm, by the method of [`log2`]. In `precise` it is exact at powers of ten.
-pub(crate) fn log10<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
+fn log10<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     if tabled::is_fastest(x, mode) {
         return tabled::log(x, Base::Ten, mode);
     }
@@ -45,6 +78,12 @@ pub(crate) fn log10<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     exponent.mul_add(log_2, scaled(reduced.fraction_log(), log_e, Some(exponent * log_2_lo)))
 }
 
+/// To any base from 2 up, the logarithm of a positive finite f64 is between -1075 and 1025.
+fn bounds_of_logarithm(x: Bounds) -> Bounds {
+    let low = if x.low > 0.0 { -1075.0 } else { -INF };
+    Bounds { low, high: if x.high < INF { 1025.0 } else { INF } }
+}
+
 /// `exponent + log2(mantissa)` for a mantissa in `[sqrt(1/2), sqrt(2))`, as `fast` computes it.
 pub(crate) fn short_log2<'s>(exponent: Expr<'s>, mantissa: Expr<'s>) -> Expr<'s> {
     let series = mantissa.by_type(LOG2_FAST_F32, LOG2_FAST_F64);
@@ -52,7 +91,7 @@ pub(crate) fn short_log2<'s>(exponent: Expr<'s>, mantissa: Expr<'s>) -> Expr<'s>
 }
 
 /// The same to about a twentieth of an ULP of 1/2. `lo` is under 2% of `hi`.
-pub(crate) fn wide_log2<'s>(exponent: Expr<'s>, mantissa: Expr<'s>) -> DoubleWord<'s> {
+pub(crate) fn double_word_log2<'s>(exponent: Expr<'s>, mantissa: Expr<'s>) -> DoubleWord<'s> {
     let log_e = DoubleWord::constant(mantissa, mantissa.by_type(LOG2_E_F32, LOG2_E_F64));
     let fraction = Reduced::from_mantissa(exponent, mantissa).fraction_log().times(log_e);
     exponent.fast_two_sum(fraction.hi).plus_small(fraction.lo)

@@ -4,10 +4,20 @@ use super::Parts;
 use super::reduced::{Range, Reduced, or_special_log};
 use crate::steps::*;
 
+pub(super) static LOG1P: Spec = Spec {
+    names: &["log1p"],
+    domain: &[-1.0..=INF],
+    everyday: &[-0.9..=10.0],
+    test_intervals: &[-1.0..=4.0],
+    measured_f32: PerTier { precise: [0.97, 0.78], fast: [0.97, 1.08] },
+    measured_f64: PerTier { precise: [0.77, 0.77], fast: [1.36, 1.55] },
+    ..Spec::new(Opcode::Log1p, Unary(log1p))
+};
+
 /// `log(1 + x)`.
 ///
 /// The rounded sum only picks the exponent; the fraction comes exactly from `x` itself.
-pub(crate) fn log1p<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
+fn log1p<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let (bounds, greatest) = (x.bounds(), two_to(x.exponent_bias() - 2));
     // A NaN finds its own way through.
     let mut reduced = Reduced::of_one_plus(x, None);

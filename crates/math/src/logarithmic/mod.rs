@@ -19,10 +19,21 @@ mod constants {
     include!("generated/log.rs");
 }
 
-pub(crate) use acosh::acosh;
-pub(crate) use asinh::asinh;
-pub(crate) use atanh::atanh;
-pub(crate) use log::{log, log2, log10, short_log2, wide_log2};
-pub(crate) use log1p::log1p;
+use crate::Family;
+pub(crate) use log::{double_word_log2, short_log2};
 pub(crate) use parts::Parts;
-pub(crate) use softplus::{logaddexp, softplus};
+
+pub(crate) const FAMILY: Family = Family {
+    title: "logarithmic",
+    specs: &[
+        &log::LOG,
+        &log::LOG2,
+        &log::LOG10,
+        &log1p::LOG1P,
+        &asinh::ASINH,
+        &acosh::ACOSH,
+        &atanh::ATANH,
+        &softplus::SOFTPLUS,
+        &softplus::LOGADDEXP,
+    ],
+};

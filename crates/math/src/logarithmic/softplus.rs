@@ -7,8 +7,25 @@ use crate::steps::*;
 /// Beyond this, the lesser of 1 and e^x is lost in their sum.
 const LOPSIDED: f64 = 40.0;
 
+pub(super) static SOFTPLUS: Spec = Spec {
+    names: &["softplus"],
+    image: 0.0..=INF,
+    everyday: &[-10.0..=10.0],
+    test_intervals: &[-40.0..=40.0],
+    // From mpmath, at 5,000 bits.
+    known_values: &[
+        (&[-40.0], 4.248354255291589e-18),
+        (&[0.1], 0.7443966600735709),
+        (&[-INF], 0.0),
+        (&[1e300], 1e300),
+    ],
+    measured_f32: PerTier { precise: [0.82, 0.82], fast: [1.68, 1.67] },
+    measured_f64: PerTier { precise: [0.84, 0.85], fast: [2.13, 1.91] },
+    ..Spec::new(Opcode::Softplus, Unary(softplus))
+};
+
 /// `log(1 + e^x)`, as written, with the error of e^x as a tail in `precise`.
-pub(crate) fn softplus<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
+fn softplus<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let bounded = x.clamped(f64::NEG_INFINITY, LOPSIDED);
     let result = if mode.is_fast() {
         let power =
@@ -20,11 +37,30 @@ pub(crate) fn softplus<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     result.unless(x.gt(LOPSIDED), x)
 }
 
+pub(super) static LOGADDEXP: Spec = Spec {
+    names: &["logaddexp"],
+    bound: PerTier { precise: 2.5, fast: 2.5 },
+    error_scale: Some(|x| x[0].max(x[1]).abs()),
+    everyday: &[-10.0..=10.0, -10.0..=10.0],
+    hard_cases: HardCases::Complements,
+    // From mpmath, at 5,000 bits.
+    known_values: &[
+        (&[1000.0, 999.0], 1000.3132616875182),
+        (&[-0.5, -0.9327521295671886], 4.964190929818499e-18),
+        (&[-INF, -INF], -INF),
+        (&[INF, -INF], INF),
+        (&[INF, f64::NAN], f64::NAN),
+    ],
+    measured_f32: PerTier { precise: [1.98, 1.99], fast: [1.98, 1.99] },
+    measured_f64: PerTier { precise: [1.93, 1.94], fast: [1.93, 1.94] },
+    ..Spec::new(Opcode::LogAddExp, Binary(logaddexp))
+};
+
 /// `log(e^a + e^b)`, as the greater plus the softplus of the lesser less the greater.
 ///
 /// Where the greater is negative the sum may cancel, so the error is in ULP of the result or of the
 /// greater argument, whichever is the larger in magnitude. The bound is 2.5 in both tiers.
-pub(crate) fn logaddexp<'s>(a: Expr<'s>, b: Expr<'s>, mode: Mode) -> Expr<'s> {
+fn logaddexp<'s>(a: Expr<'s>, b: Expr<'s>, mode: Mode) -> Expr<'s> {
     let (greater, lesser) = (a.at_least(b), b.at_most(a));
     let mut gap = lesser.two_sum(-greater);
     if !mode.no_infinities {

@@ -4,11 +4,20 @@ use crate::steps::*;
 
 include!("generated/cbrt.rs");
 
+pub(super) static CBRT: Spec = Spec {
+    names: &["cbrt"],
+    everyday: &[-100.0..=100.0],
+    test_intervals: &[-8.0..=8.0],
+    measured_f32: PerTier { precise: [0.63, 0.64], fast: [0.63, 0.64] },
+    measured_f64: PerTier { precise: [0.66, 0.67], fast: [0.66, 0.67] },
+    ..Spec::new(Opcode::Cbrt, Unary(cbrt))
+};
+
 /// The cube root, the same in both tiers.
 ///
 /// A third of the bits of `x` gives a guess `y` within 4%, so short that its cube is exact. The root
 /// is `y ((1 + s) / (1 - s))^(1/3)` for `s = (x - y^3) / (x + y^3)`, and a series gives that factor.
-pub(crate) fn cbrt<'s>(x: Expr<'s>, _: Mode) -> Expr<'s> {
+fn cbrt<'s>(x: Expr<'s>, _: Mode) -> Expr<'s> {
     let a = x.abs();
     // Between these, `a - y^3` is zero or normal and `a + y^3` is finite.
     let least = two_to(x.mantissa_bits() + 2 - x.exponent_bias());

@@ -2,6 +2,15 @@
 
 use crate::steps::*;
 
+pub(super) static HYPOT: Spec = Spec {
+    names: &["hypot"],
+    image: 0.0..=INF,
+    everyday: &[-10.0..=10.0, -10.0..=10.0],
+    measured_f32: PerTier { precise: [0.78, 0.78], fast: [1.20, 1.20] },
+    measured_f64: PerTier { precise: [0.78, 0.78], fast: [1.20, 1.21] },
+    ..Spec::new(Opcode::Hypot, Binary(hypot))
+};
+
 /// `sqrt(x^2 + y^2)`, without overflow or underflow on the way.
 ///
 /// `precise` adds one Newton step on the exact squares. Extreme arguments are scaled in cold code.

@@ -6,7 +6,10 @@ mod pow;
 mod rsqrt;
 mod whole_power;
 
-pub(crate) use cbrt::cbrt;
+use crate::Family;
 pub(crate) use hypot::hypot;
-pub(crate) use pow::powf;
-pub(crate) use rsqrt::rsqrt;
+
+pub(crate) const FAMILY: Family = Family {
+    title: "powers and roots",
+    specs: &[&pow::POW, &rsqrt::RSQRT, &cbrt::CBRT, &hypot::HYPOT],
+};

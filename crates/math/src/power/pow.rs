@@ -2,20 +2,31 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E};
 
-use estrin_ir::{Opcode, Scalar};
+use estrin_ir::Scalar;
 
 use super::whole_power::{GREATEST_EXPONENT, whole_power};
 use crate::exponential::exp2_of_product;
-use crate::logarithmic::{Parts, short_log2, wide_log2};
+use crate::logarithmic::{Parts, double_word_log2, short_log2};
 use crate::steps::*;
 
 include!("generated/pow.rs");
+
+pub(super) static POW: Spec = Spec {
+    names: &["power", "pow"],
+    domain: &[0.0..=INF],
+    everyday: &[0.01..=10.0, -5.0..=5.0],
+    test_intervals: &[0.0..=10.0, -10.0..=10.0],
+    hard_cases: HardCases::Powers,
+    measured_f32: PerTier { precise: [0.86, 0.90], fast: [1.29, 1.87] },
+    measured_f64: PerTier { precise: [0.88, 0.90], fast: [1.45, 2.04] },
+    ..Spec::new(Opcode::PowF, Binary(powf))
+};
 
 /// `x^y`, as `2^(y log2 x)` with the logarithm and the product held in two floats.
 ///
 /// The logarithm's error grows by the factor `y`, so a small constant `y` gets a cheaper one. A few
 /// constants need no logarithm at all.
-pub(crate) fn powf<'s>(x: Expr<'s>, y: Expr<'s>, mode: Mode) -> Expr<'s> {
+fn powf<'s>(x: Expr<'s>, y: Expr<'s>, mode: Mode) -> Expr<'s> {
     let constant = y.as_constant().and_then(Scalar::to_f64).filter(|n| n.is_finite());
     match constant {
         Some(n) if n.fract() == 0.0 && (2.0..=GREATEST_EXPONENT).contains(&n.abs()) => {
@@ -61,7 +72,7 @@ impl Logarithm {
         let nothing = mantissa.like(-0.0);
         match self {
             Logarithm::Short => DoubleWord { hi: exponent, lo: short_log2(nothing, mantissa) },
-            Logarithm::DoubleWord => wide_log2(exponent, mantissa),
+            Logarithm::DoubleWord => double_word_log2(exponent, mantissa),
             Logarithm::Fine => {
                 let series = mantissa.by_type(FINE_F32, FINE_F64);
                 fine_log2(

@@ -1,7 +1,5 @@
 //! The reciprocal square root.
 
-use estrin_ir::Opcode;
-
 use crate::steps::*;
 
 include!("generated/rsqrt.rs");
@@ -9,11 +7,21 @@ include!("generated/rsqrt.rs");
 /// `(1 - e)^(-1/2) = 1 + e (1/2 + 3/8 e + ...)`
 const BINOMIAL_SERIES: [f64; 3] = [1.0 / 2.0, 3.0 / 8.0, 5.0 / 16.0];
 
+pub(super) static RSQRT: Spec = Spec {
+    names: &["rsqrt"],
+    domain: &[0.0..=INF],
+    everyday: &[0.01..=100.0],
+    test_intervals: &[1.0..=4.0, 0.0..=8.0],
+    measured_f32: PerTier { precise: [0.85, 0.85], fast: [1.49, 1.50] },
+    measured_f64: PerTier { precise: [0.86, 0.86], fast: [1.49, 1.50] },
+    ..Spec::new(Opcode::Rsqrt, Unary(rsqrt))
+};
+
 /// `1 / sqrt(x)`.
 ///
 /// Where it can, it refines an estimate, which keeps clear of the slow divider. Elsewhere `precise`
 /// takes the root of the reciprocal, an order that halves the first rounding error.
-pub(crate) fn rsqrt<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
+fn rsqrt<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let has_estimate = x.is_f32() && x.scope().features.rsqrt_estimate_bits >= 8;
     let least = two_to(1 - x.exponent_bias());
     let is_extreme = || x.is_outside(least, 0.5 / least);

@@ -14,13 +14,13 @@ pub(super) fn whole_power(x: Expr, n: i32, mode: Mode) -> Expr {
     }
     // Within these bounds, both parts of the power and of its reciprocal are normal.
     let most = two_to(x.exponent_bias() - 2 * x.mantissa_bits());
-    let (result, plain) = wide_power(x, n);
+    let (result, plain) = double_word_power(x, n);
     result.rarely(plain.abs().is_outside(1.0 / most, most), || {
         // Any result that is neither zero nor infinite is in those bounds after this scaling.
         let shift = (3 * x.mantissa_bits() + 2).unsigned_abs().div_ceil(n.unsigned_abs()) as i32;
         let is_small = x.abs().lt(1.0);
         let scale = |by: i32| x.like(two_to(-by)).unless(is_small, two_to(by));
-        let (result, plain) = wide_power(x * scale(shift), n);
+        let (result, plain) = double_word_power(x * scale(shift), n);
         let plain = if n < 0 { 1.0 / plain } else { plain };
         // The second part spoils a zero's sign, and makes an infinity a NaN.
         result.unless(result.ne(result) | plain.eq(0.0), plain) * scale(-shift * n)
@@ -28,7 +28,7 @@ pub(super) fn whole_power(x: Expr, n: i32, mode: Mode) -> Expr {
 }
 
 /// `x^n`, and `x^|n|` as plain products give it.
-fn wide_power<'s>(x: Expr<'s>, n: i32) -> (Expr<'s>, Expr<'s>) {
+fn double_word_power<'s>(x: Expr<'s>, n: i32) -> (Expr<'s>, Expr<'s>) {
     // Only the first factor has no second part.
     let times = |(hi, lo): (_, Option<_>), factor, weight| {
         let product = Expr::two_product(hi, factor);

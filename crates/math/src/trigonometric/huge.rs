@@ -1,7 +1,5 @@
 //! Payne and Hanek's reduction, in floating point.
 
-use estrin_ir::Opcode;
-
 use super::quadrant::Quadrant;
 use crate::steps::*;
 

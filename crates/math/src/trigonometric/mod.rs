@@ -5,5 +5,8 @@ mod quadrant;
 mod sin_cos;
 mod tan;
 
-pub(crate) use sin_cos::{cos, sin, sin_cos};
-pub(crate) use tan::tan;
+use crate::Family;
+pub(crate) use sin_cos::sin_cos;
+
+pub(crate) const FAMILY: Family =
+    Family { title: "circular", specs: &[&sin_cos::SIN, &sin_cos::COS, &tan::TAN] };

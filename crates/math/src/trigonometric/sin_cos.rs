@@ -7,14 +7,36 @@ use crate::steps::*;
 
 include!("generated/sin_cos.rs");
 
+pub(super) static SIN: Spec = Spec {
+    names: &["sin"],
+    domain: &[FINITE],
+    image: -1.0..=1.0,
+    everyday: &[-10.0..=10.0],
+    hard_cases: HardCases::Angles,
+    measured_f32: PerTier { precise: [0.89, 0.98], fast: [1.97, 0.98] },
+    measured_f64: PerTier { precise: [0.89, 0.92], fast: [1.87, 0.92] },
+    ..Spec::new(Opcode::Sin, Unary(sin))
+};
+
 /// When precise, the polynomials for sin and cos up to π/4 are both evaluated, and the quadrant
 /// picks one. When fast, the angle is reduced by a multiple of π and a longer one does for all.
-pub(crate) fn sin(x: Expr, mode: Mode) -> Expr {
+fn sin(x: Expr, mode: Mode) -> Expr {
     waves(x, [Wave::Sine], mode)[0]
 }
 
+pub(super) static COS: Spec = Spec {
+    names: &["cos"],
+    domain: &[FINITE],
+    image: -1.0..=1.0,
+    everyday: &[-10.0..=10.0],
+    hard_cases: HardCases::Angles,
+    measured_f32: PerTier { precise: [0.89, 0.94], fast: [1.97, 0.94] },
+    measured_f64: PerTier { precise: [0.88, 0.91], fast: [1.91, 0.91] },
+    ..Spec::new(Opcode::Cos, Unary(cos))
+};
+
 /// The sine, a quadrant ahead.
-pub(crate) fn cos(x: Expr, mode: Mode) -> Expr {
+fn cos(x: Expr, mode: Mode) -> Expr {
     waves(x, [Wave::Cosine], mode)[0]
 }
 

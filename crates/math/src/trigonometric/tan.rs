@@ -10,9 +10,19 @@ include!("generated/tan.rs");
 /// A short number near the middle of (π²/4 - r²) tan(r) / r.
 const SLOPE: f64 = 19.0 / 8.0;
 
+pub(super) static TAN: Spec = Spec {
+    names: &["tan"],
+    domain: &[FINITE],
+    everyday: &[-10.0..=10.0],
+    hard_cases: HardCases::Angles,
+    measured_f32: PerTier { precise: [0.72, 0.74], fast: [3.16, 0.74] },
+    measured_f64: PerTier { precise: [0.75, 0.76], fast: [3.15, 0.76] },
+    ..Spec::new(Opcode::Tan, Unary(tan))
+};
+
 /// Within π/4 of 0, tan r is a short odd polynomial over π²/4 - r². In an odd quadrant the
 /// fraction is turned over and negated, so one division serves both.
-pub(crate) fn tan(x: Expr, mode: Mode) -> Expr {
+fn tan(x: Expr, mode: Mode) -> Expr {
     if mode.is_fast() && x.has_fma() { fast(x, mode) } else { precise(x, mode) }
 }
 

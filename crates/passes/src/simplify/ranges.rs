@@ -3,13 +3,12 @@
 //! Rounding is monotonic, so an op's bounds are the op on its operands' bounds, rounded as it rounds.
 //! Fastmath flags are not believed here: a range holds for every input.
 
-use std::f64::consts::{FRAC_PI_2, LOG2_E, PI};
-
 use cranelift_entity::SecondaryMap;
 use estrin_ir::{
     Bounds, Builder, FloatPredicate, Imm, Ir, Op, Opcode, Region, Scalar, Type, Value, Values,
     rewrite,
 };
+use estrin_math::Spec;
 
 const INFINITY: f64 = f64::INFINITY;
 
@@ -30,6 +29,10 @@ impl Default for Range {
 impl Range {
     pub fn may_be_infinite(self) -> bool {
         self.low == -INFINITY || self.high == INFINITY
+    }
+
+    fn bounds(self) -> Bounds {
+        Bounds { low: self.low, high: self.high }
     }
 
     fn may_be_zero(self) -> bool {
@@ -136,13 +139,6 @@ impl Range {
         }
         self.corners(other, |a, b| a / b).or_nan(self.may_be_infinite() && other.may_be_infinite())
     }
-
-    /// Bounds `2^(x * scale)` by powers of two, with one to spare.
-    fn exponential(self, scale: f64) -> Range {
-        let power = |n: i32| f64::from_bits(((n + 1023).clamp(0, 2047) as u64) << 52);
-        let whole = |x: f64| (x * scale).clamp(-2000.0, 2000.0) as i32;
-        self.between(power((whole(self.low) - 2).min(100)), power((whole(self.high) + 2).max(-100)))
-    }
 }
 
 /// Replaces each op that has a recipe, telling it the bounds of its first operand, and decides the
@@ -163,8 +159,8 @@ pub fn expand_with_ranges(
             let answer = answer.filter(|_| builder.cursor.shape == Type::I1)?;
             return Some([builder.constant(Scalar::new(Type::I1, answer.into()))][..].into());
         }
-        let Range { low, high, .. } = ranges.of(*builder.ir.operands(op).first()?);
-        let values = recipe(builder, op, Bounds { low, high })?;
+        let bounds = ranges.of(*builder.ir.operands(op).first()?).bounds();
+        let values = recipe(builder, op, bounds)?;
         for (old, &new) in builder.ir.results(op).zip(&values) {
             ranges.narrow(new, ranges.of(old));
         }
@@ -231,8 +227,22 @@ impl Ranges {
                     1u128.checked_shl(ir.ty(operands[0]).bits()).filter(|&n| n < 1 << 99)? as f64;
                 Range { low: if opcode == SIToFP { -high } else { 0.0 }, high, nan: false }
             }
-            opcode => function(opcode, x)?,
+            // One range serves both results.
+            SinCos => self
+                .function(Spec::of(Sin)?, operands)
+                .hull(self.function(Spec::of(Cos)?, operands)),
+            opcode => self.function(Spec::of(opcode)?, operands),
         })
+    }
+
+    /// The range of a math function, which its recipe keeps to.
+    fn function(&self, spec: &Spec, operands: &[Value]) -> Range {
+        let ranges = || operands.iter().map(|&operand| self.of(operand));
+        let in_domain = ranges()
+            .zip(spec.domain)
+            .all(|(x, domain)| domain.contains(&x.low) && domain.contains(&x.high));
+        let Bounds { low, high } = spec.result_bounds(self.of(operands[0]).bounds());
+        Range { low, high, nan: !in_domain || ranges().any(|x| x.nan) }
     }
 
     /// A value times a known multiple of itself has a known sign.
@@ -270,30 +280,4 @@ impl Ranges {
             _ => x.hull(y),
         }
     }
-}
-
-/// The range of a math function, which its recipe keeps to.
-fn function(opcode: Opcode, x: Range) -> Option<Range> {
-    use Opcode::*;
-    let odd = |limit: f64| {
-        x.map(|x| if x == 0.0 { 0.0 } else { limit.copysign(x) }).hull(x.between(0.0, 0.0))
-    };
-    Some(match opcode {
-        Exp => x.exponential(LOG2_E),
-        Exp2 => x.exponential(1.0),
-        Expm1 => x.exponential(LOG2_E).between(-1.0, x.exponential(LOG2_E).high),
-        Log | Log2 | Log10 => {
-            let (low, high) = (if x.low > 0.0 { -1075.0 } else { -INFINITY }, x.high.max(1.0));
-            x.between(low, if high < INFINITY { 1025.0 } else { high }).or_nan(x.low < 0.0)
-        }
-        Sin | Cos | SinCos => x.between(-1.0, 1.0).or_nan(x.may_be_infinite()),
-        Tanh | Erf => odd(1.0),
-        Atan => odd(FRAC_PI_2).loosened(),
-        Atan2 => Range::default().between(-PI, PI).loosened(),
-        Erfc => x.between(0.0, 2.0),
-        Expit | Ndtr => x.between(0.0, 1.0),
-        Softplus | Cosh => x.between(0.0, INFINITY),
-        Hypot => Range::default().between(0.0, INFINITY),
-        _ => return None,
-    })
 }
