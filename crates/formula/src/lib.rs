@@ -27,5 +27,6 @@ pub fn nearest<'c>(name: &str, candidates: impl IntoIterator<Item = &'c str>) ->
     // People seldom get the start of a word wrong.
     let agreed = |other: &str| name.chars().zip(other.chars()).take_while(|(a, b)| a == b).count();
     let near = scored.filter(|&(slips, _)| slips <= tolerance);
-    near.min_by_key(|&(slips, other)| (slips, std::cmp::Reverse(agreed(other)))).map(|pair| pair.1)
+    near.min_by_key(|&(slips, other)| (slips, std::cmp::Reverse(agreed(other)), other.len()))
+        .map(|pair| pair.1)
 }

@@ -1,12 +1,12 @@
 //! Every way to run a kernel. A back end joins the suite with a row here.
 
-use estrin::{Accuracy, Format, Options, Program, Target};
+use estrin::{Format, Options, Program, Target};
 
 use crate::arrays::ByteOrder::{Big, Little};
 use crate::arrays::{ByteOrder, size};
-use crate::emulate::{Emulator, Processor, is_bochs_3};
+use crate::emulate::{Emulator, Processor};
 use crate::spirv;
-use crate::subject::{Kernel, Results, Subject};
+use crate::subject::{Kernel, Language, Results, Subject};
 
 pub struct Executor {
     pub name: &'static str,
@@ -85,14 +85,6 @@ impl Executor {
         Executor { name: level, target: "amd64", cpu: Some(level), processor }
     }
 
-    /// The random programs that it can judge. Bochs 2.7 rounds a tie to f16 away from zero, in
-    /// clang's code too, so there f16 is left to the file tests.
-    pub fn suited<'s>(&self, programs: &'s [Subject]) -> Vec<&'s Subject> {
-        let is_bochs = matches!(self.processor, Some(Processor { emulator: Emulator::Bochs, .. }));
-        let misrounds = is_bochs && !is_bochs_3();
-        programs.iter().filter(|program| !(misrounds && program.text.contains(" f16"))).collect()
-    }
-
     const fn qemu(
         target: &'static str,
         clang: &'static [&'static str],
@@ -102,6 +94,22 @@ impl Executor {
     ) -> Self {
         let processor = Some(Processor { clang, order, emulator: Emulator::Qemu(program, cpu) });
         Executor { name: target, target, cpu: None, processor }
+    }
+
+    /// A fault of its emulator that would spoil the results of a generated subject.
+    pub fn fault(&self, subject: &Subject) -> Option<&'static str> {
+        // A subject that does not compile has no such fault, and fails when it is run.
+        let assembly = || self.emit(subject, Format::Assembly, "").unwrap_or_default();
+        self.processor.as_ref()?.emulator.fault(subject, || String::from_utf8(assembly()).unwrap())
+    }
+
+    /// The subject, with what this executor computes as its right results.
+    pub fn expecting_own_results(&self, mut subject: Subject) -> Subject {
+        let results = self.run(&subject, &subject.kernels[0]).unwrap();
+        for (call, results) in subject.kernels[0].calls.iter_mut().zip(results) {
+            call.expected = results;
+        }
+        subject
     }
 
     /// Describes each subject that fails.
@@ -159,9 +167,7 @@ impl Executor {
     }
 
     pub fn emit(&self, subject: &Subject, format: Format, prefix: &str) -> Result<Vec<u8>, String> {
-        attempt(|| {
-            Program::from_mlir(&subject.text)?.emit(format, &[], prefix, &self.options(subject)?)
-        })
+        attempt(|| program(subject)?.emit(format, &[], prefix, &self.options(subject)?))
     }
 
     #[expect(unsafe_code, reason = "it calls a kernel on raw arrays")]
@@ -171,7 +177,7 @@ impl Executor {
             return spirv::run_on_opencl(&module, &format!("k_{}_map", kernel.name), kernel);
         }
         let compiled = attempt(|| {
-            let program = Program::from_mlir(&subject.text)?.with_entry(&kernel.name)?;
+            let program = program(subject)?.with_entry(&kernel.name)?;
             program.compile(&[], &self.options(subject)?)
         })?;
         if let Some(warning) = compiled.warning() {
@@ -194,10 +200,17 @@ impl Executor {
         if self.target == "spirv" {
             options.target = target.with_device("llvmpipe")?;
         }
-        options.accuracy = if subject.settings.fast { Accuracy::Fast } else { Accuracy::Precise };
+        options.accuracy = subject.settings.tier.name().parse()?;
         options.fastmath = subject.settings.fastmath.parse()?;
         options.reproducible = subject.settings.reproducible;
         Ok(options)
+    }
+}
+
+fn program(subject: &Subject) -> Result<Program, estrin::Error> {
+    match subject.language {
+        Language::Mlir => Program::from_mlir(&subject.text),
+        Language::Formula => Program::from_formula(&subject.text),
     }
 }
 

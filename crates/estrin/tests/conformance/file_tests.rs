@@ -4,11 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use estrin::Format;
-use estrin_ir::{Function, MathFeatures, Scalar, Type};
+use estrin_ir::{Function, MathFeatures, Scalar, Tier, Type};
 use filecheck::{CheckerBuilder, NO_VARIABLES};
 
 use crate::executors::{EXECUTORS, INTERPRETER};
-use crate::subject::{Call, Kernel, Settings, Subject, functions, scalar_types};
+use crate::subject::{Call, Kernel, Language, Settings, Subject, functions, scalar_types};
 
 pub struct FileTest {
     pub subject: Subject,
@@ -42,7 +42,7 @@ fn read(label: String, path: &Path) -> FileTest {
     for option in directives(&text, "options").flat_map(str::split_whitespace) {
         match option.split_once('=').unwrap_or((option, "")) {
             ("--reproducible", "") => settings.reproducible = true,
-            ("--accuracy", "fast") => settings.fast = true,
+            ("--accuracy", "fast") => settings.tier = Tier::Fast,
             ("--fastmath", flags) => settings.fastmath = flags.into(),
             _ => panic!("{label}: unknown option {option}"),
         }
@@ -54,7 +54,10 @@ fn read(label: String, path: &Path) -> FileTest {
     let listings: Vec<_> = text.split("// test:").skip(1).map(section).collect();
     let kernels = kernels(&text);
     assert!(!kernels.is_empty() || !listings.is_empty(), "{label} tests nothing");
-    FileTest { subject: Subject { label, text, settings, kernels }, listings }
+    FileTest {
+        subject: Subject { label, text, language: Language::Mlir, settings, kernels },
+        listings,
+    }
 }
 
 fn kernels(text: &str) -> Vec<Kernel> {
@@ -64,7 +67,12 @@ fn kernels(text: &str) -> Vec<Kernel> {
         let own = runs.iter().filter(|run| run.0.strip_prefix('@') == Some(&function.name));
         let calls: Vec<_> = own.map(|run| call(&function, run.1)).collect();
         if !calls.is_empty() {
-            kernels.push(Kernel { name: function.name, signature: function.signature, calls });
+            kernels.push(Kernel {
+                name: function.name,
+                signature: function.signature,
+                calls,
+                bound: None,
+            });
         }
     }
     let found: usize = kernels.iter().map(|kernel| kernel.calls.len()).sum();

@@ -1,4 +1,4 @@
-//! File tests and random programs, run by the interpreter and on every back end.
+//! File tests, every math function and random programs, run by the interpreter and on every back end.
 //!
 //! `ESTRIN_SEED` and `ESTRIN_PROGRAMS` choose other programs and more of them.
 
@@ -6,6 +6,7 @@ mod arrays;
 mod emulate;
 mod executors;
 mod file_tests;
+mod functions;
 mod limits;
 mod outsized;
 mod programs;
@@ -14,17 +15,14 @@ mod subject;
 
 use std::sync::LazyLock;
 
-use estrin_ir::{Dialect, Features, Opcode, Traits};
+use estrin_ir::{Dialect, Features, Opcode, Tier, Traits};
 use estrin_testing::{machines, samples};
 use fastrand::Rng;
-use libtest_mimic::{Arguments, Failed, Trial};
+use libtest_mimic::{Arguments, Completion, Failed, Trial};
 
 use executors::{EXECUTORS, Executor, INTERPRETER, OPENCL};
 use file_tests::FileTest;
-use subject::{Kernel, Settings, Subject, functions, scalar_types};
-
-/// More than one trip of the widest interleaved loop, and then a tail.
-const ELEMENTS: usize = 83;
+use subject::{Kernel, Language, Settings, Subject, elements, functions, scalar_types};
 
 static FILES: LazyLock<Vec<FileTest>> = LazyLock::new(file_tests::read_all);
 
@@ -38,13 +36,9 @@ static REPRODUCIBLE_PROGRAMS: LazyLock<Vec<Subject>> = LazyLock::new(|| {
         |opcode: &Opcode| opcode.dialect() == Dialect::Math && opcode.is(Traits::APPROXIMATE);
     let functions: Vec<_> = Opcode::ALL.iter().copied().filter(is_math).collect();
     let subject = |seed| {
-        let mut subject = random_subject(seed, &functions);
-        subject.settings = Settings { reproducible: true, fast: seed % 2 == 1, ..subject.settings };
-        let results = INTERPRETER.run(&subject, &subject.kernels[0]).unwrap();
-        for (call, results) in subject.kernels[0].calls.iter_mut().zip(results) {
-            call.expected = results;
-        }
-        subject
+        let tier = Tier::ALL[seed as usize % Tier::ALL.len()];
+        let settings = Settings { reproducible: true, tier, ..Settings::default() };
+        INTERPRETER.expecting_own_results(Subject { settings, ..random_subject(seed, &functions) })
     };
     seeds(12).map(subject).collect()
 });
@@ -61,25 +55,45 @@ fn random_subject(seed: u64, math: &[Opcode]) -> Subject {
     let function = functions(&text).pop().unwrap();
     let types = scalar_types(&function.signature.inputs);
     let row = |_| types.iter().map(|&ty| samples::random(rng, ty)).collect();
-    let kernels = vec![Kernel::interpreted(&function, (0..ELEMENTS).map(row).collect())];
+    let kernels = vec![Kernel::interpreted(&function, (0..elements()).map(row).collect())];
     // Kept, so that a failure can be tried by hand.
     let kind = if math.is_empty() { "exact" } else { "reproducible" };
     let label = format!("{}/{kind}_{seed}.mlir", env!("CARGO_TARGET_TMPDIR"));
     std::fs::write(&label, &text).unwrap();
-    Subject { label, text, settings: Settings::default(), kernels }
+    Subject { label, text, language: Language::Mlir, settings: Settings::default(), kernels }
 }
 
-fn running(
-    executor: &'static Executor,
+type Subjects<'s> = &'s [&'static Subject];
+
+fn trial(
     group: &str,
-    subjects: fn(&Executor) -> Vec<&'static Subject>,
+    executor: &Executor,
+    run: impl FnOnce() -> Result<Completion, Failed> + Send + 'static,
 ) -> Trial {
-    Trial::test(format!("{group}::{}", executor.name), move || {
-        let failures: Vec<_> =
-            subjects(executor).chunks(100).flat_map(|it| executor.failures(it)).collect();
-        if failures.is_empty() { Ok(()) } else { Err(failures.join("\n").into()) }
-    })
-    .with_ignored_flag(executor.name == OPENCL.name)
+    Trial::ignorable_test(format!("{group}::{}", executor.name), run)
+        .with_ignored_flag(executor.name == OPENCL.name)
+}
+
+fn run_all(executor: &Executor, subjects: Subjects) -> Result<Completion, Failed> {
+    let failures: Vec<_> = subjects.chunks(100).flat_map(|it| executor.failures(it)).collect();
+    if failures.is_empty() { Ok(Completion::Completed) } else { Err(failures.join("\n").into()) }
+}
+
+/// Runs the generated subjects that no fault of the emulator spoils. If any is left out, the trial
+/// can still fail, but it cannot pass: it shows as ignored, with the reason.
+fn run_unspoiled(
+    executor: &Executor,
+    subjects: &'static [Subject],
+    run: fn(&Executor, Subjects) -> Result<Completion, Failed>,
+) -> Result<Completion, Failed> {
+    let (sound, spoiled): (Vec<_>, Vec<_>) =
+        subjects.iter().partition(|subject| executor.fault(subject).is_none());
+    let completion = run(executor, &sound)?;
+    let Some(fault) = spoiled.first().and_then(|subject| executor.fault(subject)) else {
+        return Ok(completion);
+    };
+    let (passed, left) = (sound.len(), spoiled.len());
+    Ok(Completion::ignored_with(format!("{passed} passed and {left} not run: {fault}")))
 }
 
 /// Covers feature sets that no back end has.
@@ -108,18 +122,27 @@ fn main() {
         }
     }
     for executor in EXECUTORS.iter().chain([&OPENCL]) {
-        trials.extend([
-            running(executor, "files", |_| {
-                FILES.iter().map(|file| &file.subject).filter(|it| !it.kernels.is_empty()).collect()
-            }),
-            running(executor, "exact_programs", |it| it.suited(&EXACT_PROGRAMS)),
-            running(executor, "reproducible_programs", |it| it.suited(&REPRODUCIBLE_PROGRAMS)),
-            running(executor, "outsized", |_| outsized::SUBJECTS.iter().collect()),
-        ]);
+        trials.push(trial("files", executor, || {
+            let subjects = FILES.iter().map(|file| &file.subject);
+            run_all(executor, &Vec::from_iter(subjects.filter(|it| !it.kernels.is_empty())))
+        }));
+        let outsized = || run_all(executor, &Vec::from_iter(&*outsized::SUBJECTS));
+        trials.push(trial("outsized", executor, outsized));
+        for (group, subjects) in [
+            ("functions", &functions::BOUNDED),
+            ("reproducible_functions", &functions::REPRODUCIBLE),
+            ("exact_programs", &EXACT_PROGRAMS),
+            ("reproducible_programs", &REPRODUCIBLE_PROGRAMS),
+        ] {
+            trials.push(trial(group, executor, || run_unspoiled(executor, subjects, run_all)));
+        }
         if executor.runs_elf() {
-            let check =
-                || Ok(executor.check_assembly(&executor.suited(&REPRODUCIBLE_PROGRAMS[..3]))?);
-            trials.push(Trial::test(format!("assembly::{}", executor.name), check));
+            trials.push(trial("assembly", executor, || {
+                run_unspoiled(executor, &REPRODUCIBLE_PROGRAMS[..3], |executor, subjects| {
+                    executor.check_assembly(subjects)?;
+                    Ok(Completion::Completed)
+                })
+            }));
         }
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit();

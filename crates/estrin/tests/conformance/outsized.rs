@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use estrin_testing::samples;
 use fastrand::Rng;
 
-use crate::subject::{Kernel, Settings, Subject, functions, scalar_types};
+use crate::subject::{Kernel, Language, Settings, Subject, functions, scalar_types};
 
 pub static SUBJECTS: LazyLock<Vec<Subject>> = LazyLock::new(|| {
     let ops = std::env::var("ESTRIN_OPS").map_or(9_000, |text| text.parse().expect("ESTRIN_OPS"));
@@ -21,7 +21,13 @@ fn subject(label: &str, text: String) -> Subject {
     let types = scalar_types(&function.signature.inputs);
     let row = |_| types.iter().map(|&ty| samples::random(rng, ty)).collect();
     let kernels = vec![Kernel::interpreted(&function, (0..19).map(row).collect())];
-    Subject { label: label.into(), text, settings: Settings::default(), kernels }
+    Subject {
+        label: label.into(),
+        text,
+        language: Language::Mlir,
+        settings: Settings::default(),
+        kernels,
+    }
 }
 
 /// A branch over a long run of ops, each with a constant of its own.

@@ -1,20 +1,34 @@
 //! What the suite runs: a source text, calls of its functions, and their right results.
 
-use estrin_eval::Interpreter;
-use estrin_ir::{Function, Scalar, Signature, Type};
+use estrin_eval::{Interpreter, Oracle};
+use estrin_ir::{Flags, Function, Scalar, Signature, Tier, Type};
+use estrin_math::Spec;
+use estrin_testing::functions::{alone, error};
+use estrin_testing::targets::largest_batch;
+
+/// Two trips of the widest loop, and then a tail. No batch but a single element divides an odd length.
+pub fn elements() -> usize {
+    2 * largest_batch() + 19
+}
 
 pub struct Subject {
     /// Names it in a failure.
     pub label: String,
     pub text: String,
+    pub language: Language,
     pub settings: Settings,
     pub kernels: Vec<Kernel>,
+}
+
+pub enum Language {
+    Mlir,
+    Formula,
 }
 
 /// The options that bear on a result.
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
-    pub fast: bool,
+    pub tier: Tier,
     pub reproducible: bool,
     pub fastmath: String,
 }
@@ -23,6 +37,8 @@ pub struct Kernel {
     pub name: String,
     pub signature: Signature,
     pub calls: Vec<Call>,
+    /// If it is one math function: a result that is not the expected one must be within this bound.
+    pub bound: Option<(&'static Spec, Tier)>,
 }
 
 /// A complex number is two scalars, here and in [`Results`].
@@ -62,16 +78,24 @@ impl Kernel {
             tolerance: 0,
         };
         let calls = rows.into_iter().map(call).collect();
-        Kernel { name: function.name.clone(), signature: function.signature.clone(), calls }
+        Kernel {
+            name: function.name.clone(),
+            signature: function.signature.clone(),
+            calls,
+            bound: None,
+        }
     }
 
     /// Describes the first wrong result.
     pub fn check(&self, entry: &str, results: &Results) -> Result<(), String> {
         assert_eq!(results.len(), self.calls.len());
+        let mut is_within_bound = self.judge();
         for (row, (call, got)) in self.calls.iter().zip(results).enumerate() {
             assert_eq!(got.len(), call.expected.len());
             let is_wrong = |&at: &usize| !is_close(got[at], call.expected[at], call.tolerance);
-            if let Some(at) = (0..got.len()).find(is_wrong) {
+            if let Some(at) = (0..got.len()).find(is_wrong)
+                && !is_within_bound(&call.arguments, got)
+            {
                 let arguments: Vec<_> = call.arguments.iter().copied().map(show).collect();
                 let (arguments, got, right) =
                     (arguments.join(", "), show(got[at]), show(call.expected[at]));
@@ -81,6 +105,20 @@ impl Kernel {
             }
         }
         Ok(())
+    }
+
+    /// Tells whether results at some arguments are within `self.bound`. Without one, none are.
+    fn judge(&self) -> impl FnMut(&[Scalar], &[Scalar]) -> bool {
+        let mut judge = self.bound.map(|(spec, tier)| {
+            let function = alone(spec.opcode, self.signature.outputs[0], Flags::empty());
+            (spec, spec.bound.at(tier), Oracle::new(&function).unwrap())
+        });
+        move |arguments, results| {
+            let Some((spec, bound, oracle)) = &mut judge else { return false };
+            let verdict = oracle.judge(arguments, results).expect("the oracle decides");
+            let x: Vec<f64> = arguments.iter().map(|x| x.to_f64().unwrap()).collect();
+            error(spec, &x, results[0], verdict) <= *bound
+        }
     }
 }
 

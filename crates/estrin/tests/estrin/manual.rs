@@ -1,25 +1,54 @@
 //! The commands that the manual shows, and `estrin bench`.
 
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use crate::support::Folder;
 
-/// Each `$` line of a page's `console` blocks must succeed, and print the lines after it, if any.
+/// Each `$` line of a `console` block must succeed, print the lines after it and nothing else, and
+/// write the file that its `-o` names.
 #[test]
 fn the_manuals_commands_print_what_it_says() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let binary = Path::new(env!("CARGO_BIN_EXE_estrin")).parent().unwrap().display();
-    for page in ["README.md", "docs/formulas.md", "docs/cli.md"] {
-        let (text, folder) = (std::fs::read_to_string(root.join(page)).unwrap(), Folder::new());
+    let mut commands = 0;
+    for page in [vec![root.join("README.md")], pages(&root.join("docs"))].concat() {
+        let (text, folder) = (fs::read_to_string(&page).unwrap(), Folder::new());
         let blocks = text.split("```console").skip(1).map(|it| it.split("```").next().unwrap());
-        let examples: Vec<&str> = blocks.flat_map(|block| block.split("\n$ ").skip(1)).collect();
-        assert!(!examples.is_empty(), "{page}");
-        for example in examples {
+        for example in blocks.flat_map(|block| block.split("\n$ ").skip(1)) {
             let (command, shown) = example.split_once('\n').unwrap_or((example, ""));
             let printed =
                 folder.succeed(&["sh", "-c", &format!("PATH='{binary}':$PATH {command}")]);
-            assert!(shown.is_empty() || printed.trim() == shown.trim(), "{command}\n{printed}");
+            let output = command.split_whitespace().skip_while(|&word| word != "-o").nth(1);
+            assert!(matches(shown.trim(), printed.trim()), "{page:?}: {command}\n{printed}");
+            assert!(output.is_none_or(|name| !folder.read(name).is_empty()), "{command}");
+            commands += 1;
         }
+    }
+    assert!(commands >= 10, "only {commands} commands were found");
+}
+
+fn pages(folder: &Path) -> Vec<PathBuf> {
+    let within = |path: PathBuf| match path.is_dir() {
+        true => pages(&path),
+        false => Vec::from_iter(path.extension().is_some_and(|it| it == "md").then_some(path)),
+    };
+    fs::read_dir(folder).unwrap().flat_map(|entry| within(entry.unwrap().path())).collect()
+}
+
+/// In `shown`, `...` stands for any text, such as a time.
+fn matches(shown: &str, printed: &str) -> bool {
+    let Some((start, rest)) = shown.split_once("...") else { return shown == printed };
+    printed.strip_prefix(start).is_some_and(|printed| {
+        (0..=printed.len()).filter_map(|skip| printed.get(skip..)).any(|it| matches(rest, it))
+    })
+}
+
+#[test]
+fn only_an_ellipsis_hides_output() {
+    assert!(matches("in ... ms\n...", "in 0.5 ms\nrows"));
+    for (shown, printed) in [("", "1.0"), ("1.0", "1.0\n2.0"), ("in ... ms", "in 0.5 s")] {
+        assert!(!matches(shown, printed), "{shown}");
     }
 }
 

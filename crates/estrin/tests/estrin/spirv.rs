@@ -1,7 +1,10 @@
 //! The targets `spirv` and `spirv-opencl`. The conformance suite checks what their ops compute.
 
 use estrin::{DType, Input, Kernel, Options, Output, Program};
+use estrin_ir::Tier;
+use estrin_math::SPECS;
 use estrin_spirv::binary::{self, Buffers, Flavor, FloatControls};
+use estrin_testing::functions;
 
 use crate::support::{Folder, run_words};
 
@@ -61,11 +64,8 @@ fn a_module_declares_only_the_capabilities_that_it_needs() {
 
 #[test]
 fn f32_math_needs_nothing_of_64_bits() {
-    let calls = "exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh \
-                 asinh acosh atanh erf erfc cbrt expit ndtr floor";
-    let calls: Vec<_> = calls.split_whitespace().map(|name| format!("{name}(x)")).collect();
-    let formula = format!("{}, x**y, x**3, x**-7, atan2(x, y), hypot(x, y)", calls.join(", "));
-    for tier in ["precise", "fast"] {
+    let formula = format!("{}, floor(x0), x0**3, x0**-7", SPECS.map(functions::call).join(", "));
+    for tier in Tier::ALL.map(Tier::name) {
         let options = format!("--target spirv --type f32 --accuracy {tier}");
         assert_eq!(capabilities(&formula, &options), "Shader");
     }

@@ -1,10 +1,12 @@
 //! The real functions are correctly rounded.
 
-use estrin_ir::Opcode::{self, *};
+use estrin_ir::Opcode::*;
 use estrin_ir::Type;
+use estrin_math::{SPECS, Spec};
+use estrin_testing::peers::{Peer, peer};
 use fastrand::Rng;
 
-use crate::{INF, NAN, assert_real, is_same, on_floats};
+use crate::{assert_real, on_floats};
 
 const SAMPLES: usize = 6000;
 
@@ -33,67 +35,46 @@ fn samples(ty: Type, rng: &mut Rng) -> Vec<f64> {
     rounded.flat_map(|x| [x, -x]).collect()
 }
 
-fn agree(opcode: Opcode, arity: usize, single: fn([f32; 2]) -> f32, double: fn([f64; 2]) -> f64) {
-    let mut rng = Rng::with_seed(opcode as u64);
-    for ty in [Type::F32, Type::F64] {
-        let (xs, mut ys) = (samples(ty, &mut rng), samples(ty, &mut rng));
-        let grid = xs[..20].iter().flat_map(|&x| xs[..20].iter().map(move |&y| [x, y]));
-        rng.shuffle(&mut ys);
-        for pair in xs.iter().zip(ys).map(|(&x, y)| [x, y]).chain(grid) {
-            let want =
-                if ty == Type::F32 { single(pair.map(|x| x as f32)).into() } else { double(pair) };
-            let got = on_floats(opcode, ty, &pair[..arity])[0];
-            assert!(is_same(got, want), "{opcode:?} {ty:?} {pair:?}: {got:e}, not {want:e}");
+fn agree(spec: &Spec, peer: Peer, ty: Type) {
+    let mut rng = Rng::with_seed(spec.opcode as u64);
+    let (xs, mut ys) = (samples(ty, &mut rng), samples(ty, &mut rng));
+    let grid = xs[..20].iter().flat_map(|&x| xs[..20].iter().map(move |&y| [x, y]));
+    rng.shuffle(&mut ys);
+    for pair in xs.iter().zip(ys).map(|(&x, y)| [x, y]).chain(grid) {
+        let want = match ty {
+            Type::F32 => (peer.f32)(pair.map(|x| x as f32)).into(),
+            _ => (peer.f64)(pair),
+        };
+        assert_real(ty, &[(spec.opcode, &pair[..spec.arity()], want)]);
+    }
+}
+
+fn agree_with_core_math(ty: Type) {
+    for spec in SPECS {
+        match peer(spec) {
+            Some(peer) => agree(spec, peer, ty),
+            None => assert!(!spec.known_values.is_empty(), "`{}` needs known values", spec.name()),
         }
     }
 }
 
-macro_rules! agree_with_core_math {
-    ($($opcode:ident: $single:ident $double:ident [$($place:literal),*],)*) => {$(
-        #[test]
-        fn $double() {
-            let arity = [$($place),*].len();
-            agree($opcode, arity, |x| core_math::$single($(x[$place]),*), |x| core_math::$double($(x[$place]),*));
-        }
-    )*};
-}
-agree_with_core_math! {
-    Exp: expf exp [0], Exp2: exp2f exp2 [0], Exp10: exp10f exp10 [0], Expm1: expm1f expm1 [0],
-    Log: logf log [0], Log2: log2f log2 [0], Log10: log10f log10 [0], Log1p: log1pf log1p [0],
-    Sin: sinf sin [0], Cos: cosf cos [0], Tan: tanf tan [0],
-    Asin: asinf asin [0], Acos: acosf acos [0], Atan: atanf atan [0],
-    Sinh: sinhf sinh [0], Cosh: coshf cosh [0], Tanh: tanhf tanh [0],
-    Asinh: asinhf asinh [0], Acosh: acoshf acosh [0], Atanh: atanhf atanh [0],
-    Erf: erff erf [0], Erfc: erfcf erfc [0], Cbrt: cbrtf cbrt [0], Rsqrt: rsqrtf rsqrt [0],
-    Atan2: atan2f atan2 [0, 1], Hypot: hypotf hypot [0, 1], PowF: powf pow [0, 1],
+#[test]
+fn f32_agrees_with_core_math() {
+    agree_with_core_math(Type::F32);
 }
 
-/// The values are mpmath's, at 5,000 bits.
 #[test]
-fn functions_that_core_math_lacks() {
-    assert_real(
-        Type::F64,
-        &[
-            (Ndtr, &[-37.5], 4.605353009581955e-308),
-            (Ndtr, &[-38.4], 6.4e-323),
-            (Ndtr, &[0.3], 0.6179114221889527),
-            (Expit, &[-720.0], 2.0322308024e-313),
-            (Expit, &[2.5], 0.9241418199787564),
-            (Softplus, &[-40.0], 4.248354255291589e-18),
-            (Softplus, &[0.1], 0.7443966600735709),
-            (LogAddExp, &[1000.0, 999.0], 1000.3132616875182),
-            (LogAddExp, &[-0.5, -0.9327521295671886], 4.964190929818499e-18),
-            (Ndtr, &[-INF], 0.0),
-            (Ndtr, &[0.0], 0.5),
-            (Expit, &[-1e300], 0.0),
-            (Expit, &[INF], 1.0),
-            (Softplus, &[-INF], 0.0),
-            (Softplus, &[1e300], 1e300),
-            (LogAddExp, &[-INF, -INF], -INF),
-            (LogAddExp, &[INF, -INF], INF),
-            (LogAddExp, &[INF, NAN], NAN),
-        ],
-    );
+fn f64_agrees_with_core_math() {
+    agree_with_core_math(Type::F64);
+}
+
+#[test]
+fn known_values_are_met() {
+    for spec in SPECS {
+        for &(arguments, want) in spec.known_values {
+            assert_real(Type::F64, &[(spec.opcode, arguments, want)]);
+        }
+    }
 }
 
 #[test]

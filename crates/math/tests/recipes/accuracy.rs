@@ -1,9 +1,10 @@
-//! The error bounds, the special values and the images.
+//! Each recipe keeps what its `Spec` promises: the bound, the domain, the image and the special values.
 
-use estrin_eval::Oracle;
-use estrin_ir::{Dialect, Opcode, Scalar, Tier, Traits, Type};
+use estrin_eval::{Interpreter, Oracle};
+use estrin_ir::{Dialect, Function, Opcode, Scalar, Tier, Traits, Type};
+use estrin_math::{SPECS, Spec};
+use estrin_testing::functions::error;
 
-use crate::functions::{FUNCTIONS, Real};
 use crate::inputs::inputs;
 use crate::variant::Variant;
 
@@ -23,23 +24,28 @@ fn narrow_types_are_within_bounds() {
 }
 
 #[test]
-fn every_real_function_is_checked() {
+fn every_real_function_has_a_spec() {
     for &opcode in Opcode::ALL.iter().filter(|opcode| opcode.is(Traits::APPROXIMATE)) {
-        let listed = FUNCTIONS.iter().any(|function| function.opcode == opcode);
-        assert!(
-            listed || opcode == Opcode::SinCos || opcode.dialect() == Dialect::Complex,
-            "{opcode:?}"
-        );
+        let needs_none = opcode == Opcode::SinCos || opcode.dialect() == Dialect::Complex;
+        assert!(needs_none || Spec::of(opcode).is_some(), "{opcode:?}");
+    }
+}
+
+#[test]
+fn measured_errors_are_within_bounds() {
+    for (spec, ty) in SPECS.iter().flat_map(|&spec| [(spec, Type::F32), (spec, Type::F64)]) {
+        let holds = |tier| spec.measured(ty).at(tier).iter().all(|&it| it <= spec.bound.at(tier));
+        let name = spec.name();
+        assert!(Tier::ALL.into_iter().all(holds), "run `cargo xtask sweep --save {name}`");
     }
 }
 
 #[test]
 fn sincos_gives_the_bits_of_sin_and_cos() {
-    let sine = FUNCTIONS.iter().find(|function| function.opcode == Opcode::Sin).unwrap();
     for both in Variant::all(Opcode::SinCos, &[Type::F16, Type::F32, Type::F64]) {
         let apart = [Opcode::Sin, Opcode::Cos].map(|opcode| Variant { opcode, ..both });
         let (together, apart) = (both.interpreter(), apart.map(Variant::interpreter));
-        for x in inputs(sine, both.ty) {
+        for x in inputs(Spec::of(Opcode::Sin).unwrap(), both.ty) {
             let expected = [apart[0].call(&x), apart[1].call(&x)].concat();
             assert_eq!(together.call(&x), expected, "{both:?} at {x:x?}");
         }
@@ -47,61 +53,33 @@ fn sincos_gives_the_bits_of_sin_and_cos() {
 }
 
 fn check_all(types: &[Type]) {
-    for function in FUNCTIONS {
+    for spec in SPECS {
         for &ty in types {
-            let inputs = inputs(function, ty);
+            let inputs = inputs(spec, ty);
             // The narrow types have one tier.
-            let variants = Variant::all(function.opcode, &[ty]).into_iter();
-            for variant in variants.filter(|v| ty.bits() > 16 || v.tier == Tier::Precise) {
-                check(function, variant, &inputs);
+            let variants = Variant::all(spec.opcode, &[ty]).into_iter();
+            for variant in variants.filter(|it| ty.bits() > 16 || it.tier == Tier::Precise) {
+                check(variant, &variant.expanded(), &inputs);
             }
         }
     }
 }
 
-fn check(function: &Real, variant: Variant, inputs: &[Vec<Scalar>]) {
-    let interpreter = variant.interpreter();
+/// Holds `expanded`, which computes the variant's function, to the variant's bound.
+pub fn check(variant: Variant, expanded: &Function, inputs: &[Vec<Scalar>]) {
+    let spec = Spec::of(variant.opcode).unwrap();
+    let interpreter = Interpreter::new(expanded).unwrap();
     let mut oracle = Oracle::new(&variant.unexpanded()).unwrap();
     for arguments in inputs {
         let result = interpreter.call(arguments);
+        let verdict = oracle.judge(arguments, &result).expect("the oracle decides");
         let x: Vec<f64> = arguments.iter().map(|x| x.to_f64().unwrap()).collect();
-        let (y, reference) = (result[0].to_f64().unwrap(), (function.reference)(&x));
-        let place = || format!("{variant:?} at {x:?} gave {y:?}, not {reference:?}");
-        assert_eq!(y.is_nan(), reference.is_nan(), "{}", place());
-        if y.is_nan() {
-            continue;
-        }
-        assert!(function.image.contains(&y), "{}", place());
-        // Annex F's values at zeros and infinities are exact where they can be.
-        let special = x.iter().any(|&x| x == 0.0 || x.is_infinite());
-        if special && (reference == 0.0 || reference.abs() == 1.0 || reference.is_infinite()) {
-            let is_rounded = x.iter().any(|&x| x != 0.0 && x.is_finite());
-            assert!(y == reference || is_rounded, "{}", place());
-        }
-        let ulps = oracle.judge(arguments, &result).expect("the oracle decides").ulps;
-        if variant.opcode == Opcode::LogAddExp {
-            // Its bound is in ULPs of the greater argument, where that is larger than the result.
-            let scale = spacing(variant.ty, x[0].max(x[1]).abs().max(reference.abs()));
-            let ulps = ulps * (spacing(variant.ty, reference.abs()) / scale);
-            assert!(y == reference || ulps <= 2.5, "{ulps} ULP: {}", place());
-            continue;
-        }
-        assert_eq!(y.is_sign_negative(), reference.is_sign_negative(), "{}", place());
-        assert!(ulps <= bound(variant), "{ulps} ULP: {}", place());
+        let ulps = error(spec, &x, result[0], verdict);
+        assert!(
+            ulps <= spec.bound_in(variant.ty, variant.tier),
+            "{ulps} ULP: {variant:?} at {x:?} gave {:?}, not {:?}",
+            result[0].to_f64().unwrap(),
+            verdict.truth
+        );
     }
-}
-
-pub fn bound(variant: Variant) -> f64 {
-    match variant.tier {
-        _ if variant.ty.bits() == 16 => 0.501,
-        Tier::Precise => 1.0,
-        Tier::Fast => 3.5,
-    }
-}
-
-/// The distance between floats of type `ty` at `magnitude`.
-fn spacing(ty: Type, magnitude: f64) -> f64 {
-    let format = ty.format().unwrap();
-    let exponent = magnitude.log2().floor().max(f64::from(1 - format.bias()));
-    (exponent - f64::from(format.mantissa_bits())).exp2()
 }

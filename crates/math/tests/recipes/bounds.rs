@@ -2,8 +2,8 @@
 
 use estrin_eval::Interpreter;
 use estrin_ir::{Bounds, Function, MathFeatures, Opcode, Type};
+use estrin_math::{SPECS, Spec};
 
-use crate::functions::{FUNCTIONS, Real};
 use crate::inputs::inputs;
 use crate::variant::Variant;
 
@@ -40,6 +40,19 @@ fn bounds_change_no_result() {
 }
 
 #[test]
+fn everyday_bounds_change_no_function() {
+    for spec in SPECS {
+        let bounds = Bounds { low: *spec.everyday[0].start(), high: *spec.everyday[0].end() };
+        for variant in Variant::all(spec.opcode, &[Type::F32, Type::F64]) {
+            let spared = variant.expand_within(bounds, variant.unexpanded());
+            if spared.to_string() != variant.expanded().to_string() {
+                assert_same(variant, &spared, bounds);
+            }
+        }
+    }
+}
+
+#[test]
 fn bounds_that_reach_a_rare_case_keep_it() {
     let reaching =
         [(Opcode::Exp, -700.0, 705.0), (Opcode::Log, 1e-308, 1.0), (Opcode::Log1p, -1.0, 1.0)];
@@ -68,9 +81,8 @@ fn has_rare_case(Function { ir, region, .. }: &Function) -> bool {
 }
 
 fn assert_same(variant: Variant, other: &Function, bounds: Bounds) {
-    let real: &Real = FUNCTIONS.iter().find(|real| real.opcode == variant.opcode).unwrap();
     let both = [variant.interpreter(), Interpreter::new(other).unwrap()];
-    for arguments in inputs(real, variant.ty) {
+    for arguments in inputs(Spec::of(variant.opcode).unwrap(), variant.ty) {
         let x = arguments[0].to_f64().unwrap();
         if x < bounds.low || x > bounds.high {
             continue;

@@ -1,8 +1,8 @@
 //! What fastmath flags do to a recipe.
 
 use estrin_ir::{Flags, Opcode, Tier, Type};
+use estrin_math::SPECS;
 
-use crate::functions::FUNCTIONS;
 use crate::inputs::inputs;
 use crate::variant::Variant;
 
@@ -12,7 +12,7 @@ const TYPES: &[Type] = &[Type::F32, Type::F64];
 type Promise = (Flags, fn(f64) -> bool);
 
 fn variants() -> impl Iterator<Item = Variant> {
-    FUNCTIONS.iter().flat_map(|function| Variant::all(function.opcode, TYPES))
+    SPECS.iter().flat_map(|spec| Variant::all(spec.opcode, TYPES))
 }
 
 #[test]
@@ -48,13 +48,13 @@ fn promises_drop_special_cases() {
 fn a_promise_that_is_kept_changes_no_result() {
     let promises: [Promise; 3] =
         [(Flags::NNAN, f64::is_nan), (Flags::NINF, f64::is_infinite), (Flags::NSZ, |_| false)];
-    for function in FUNCTIONS {
-        for variant in Variant::all(function.opcode, TYPES) {
-            let (plain, inputs) = (variant.interpreter(), inputs(function, variant.ty));
+    for spec in SPECS {
+        for variant in Variant::all(spec.opcode, TYPES) {
+            let (plain, inputs) = (variant.interpreter(), inputs(spec, variant.ty));
             for (flags, is_excluded) in promises {
                 let promised = Variant { flags, ..variant }.interpreter();
                 // The special values come first.
-                for arguments in inputs.iter().take(26usize.pow(variant.arity() as u32) + 200) {
+                for arguments in inputs.iter().take(26usize.pow(spec.arity() as u32) + 200) {
                     let x: Vec<f64> = arguments.iter().map(|x| x.to_f64().unwrap()).collect();
                     let [want, got] =
                         [&plain, &promised].map(|f| f.call(arguments)[0].to_f64().unwrap());

@@ -3,8 +3,8 @@
 use std::f64::consts::{FRAC_PI_2, LN_2, LOG10_2};
 
 use estrin_ir::{Scalar, Type};
-
-use crate::functions::Real;
+use estrin_math::Spec;
+use estrin_testing::functions;
 
 /// How many arguments are drawn from each distribution.
 const DRAWS: usize = 250;
@@ -13,17 +13,17 @@ const DRAWS: usize = 250;
 const WORST: &str = concat!(include_str!("worst.txt"), include_str!("hard.txt"));
 
 /// Special values in every combination, the worst inputs known, and seeded samples.
-pub fn inputs(function: &Real, ty: Type) -> Vec<Vec<Scalar>> {
-    let arity = function.opcode.info().relation.arity().unwrap();
+pub fn inputs(spec: &Spec, ty: Type) -> Vec<Vec<Scalar>> {
+    let arity = spec.arity();
     let mut inputs = vec![vec![]];
     for _ in 0..arity {
         let extend = |start: Vec<Scalar>| special(ty).map(move |x| [&start[..], &[x]].concat());
         inputs = inputs.into_iter().flat_map(extend).collect();
     }
-    inputs.extend(worst(function, ty));
-    let mut random = fastrand::Rng::with_seed(function.opcode as u64);
+    inputs.extend(worst(spec, ty));
+    let mut random = fastrand::Rng::with_seed(spec.opcode as u64);
     for _ in 0..DRAWS {
-        let draws: Vec<_> = (0..arity).map(|_| draw(function, ty, &mut random)).collect();
+        let draws: Vec<_> = (0..arity).map(|place| draw(spec, place, ty, &mut random)).collect();
         inputs.extend((0..draws[0].len()).map(|kind| draws.iter().map(|row| row[kind]).collect()));
     }
     inputs
@@ -38,18 +38,17 @@ fn special(ty: Type) -> impl Iterator<Item = Scalar> {
     magnitudes.flat_map(move |bits| [0, 1 << (ty.bits() - 1)].map(|s| Scalar::new(ty, bits | s)))
 }
 
-fn worst(function: &Real, ty: Type) -> impl Iterator<Item = Vec<Scalar>> {
-    let (_, name) = function.opcode.name().split_once('.').unwrap();
+fn worst(spec: &Spec, ty: Type) -> impl Iterator<Item = Vec<Scalar>> {
     WORST.lines().filter_map(move |line| {
         let mut words = line.split_whitespace();
-        let matches = words.next()? == name && words.next()? == ty.format()?.name();
+        let matches = words.next()? == spec.name() && words.next()? == ty.format()?.name();
         let argument = |word| Scalar::new(ty, u64::from_str_radix(word, 16).unwrap());
         matches.then(|| words.map(argument).collect())
     })
 }
 
 /// One argument from each distribution.
-fn draw(function: &Real, ty: Type, random: &mut fastrand::Rng) -> [Scalar; 8] {
+fn draw(spec: &Spec, place: usize, ty: Type, random: &mut fastrand::Rng) -> [Scalar; 8] {
     let format = ty.format().unwrap();
     let number = |value| Scalar::from_f64(ty, value).unwrap();
     let (bias, digits) = (f64::from(format.bias()), f64::from(format.mantissa_bits()));
@@ -62,10 +61,17 @@ fn draw(function: &Real, ty: Type, random: &mut fastrand::Rng) -> [Scalar; 8] {
         .map(|mark| Scalar::new(ty, number(mark).bits.wrapping_add_signed(random.i64(-9..=9))));
     let any = Scalar::new(ty, random.u64(..));
     let tiny = Scalar::new(ty, random.u64(..8 << format.mantissa_bits()));
+    let own = number(functions::draw(spec, place, random));
     let mut between = |low: f64, high: f64| low + (high - low) * random.f64();
-    let everyday = number(between(*function.everyday.start(), *function.everyday.end()));
     let saturating = number(between(-42.0, 42.0));
     let exponent = number(between(-1.1 * bias, 1.1 * bias));
     let any_scale = number(sign * between(-30.0, 30.0).exp2());
-    [limit, quadrants, any, tiny, everyday, saturating, exponent, any_scale]
+    [limit, quadrants, any, tiny, own, saturating, exponent, any_scale]
+}
+
+#[test]
+fn every_listed_input_is_tried() {
+    let tried = |&spec: &&Spec| worst(spec, Type::F32).count() + worst(spec, Type::F64).count();
+    let listed = WORST.lines().filter(|line| !line.starts_with('#')).count();
+    assert_eq!(estrin_math::SPECS.iter().map(tried).sum::<usize>(), listed);
 }

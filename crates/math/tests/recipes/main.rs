@@ -3,7 +3,6 @@
 mod accuracy;
 mod bounds;
 mod flags;
-mod functions;
 mod inputs;
 mod powers;
 mod variant;

@@ -1,10 +1,13 @@
 //! One op expanded in one way.
 
+use std::collections::HashSet;
+
 use estrin_eval::Interpreter;
 use estrin_ir::{
-    Bounds, Builder, Flags, Function, Imm, MathFeatures, Opcode, Signature, Tier, Type, Values,
-    remove_dead, rewrite,
+    Bounds, Builder, Flags, Function, MathFeatures, Opcode, Tier, Type, remove_dead, rewrite,
 };
+use estrin_testing::estimates::{Skew, imitate};
+use estrin_testing::{functions, targets};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Variant {
@@ -12,58 +15,36 @@ pub struct Variant {
     pub ty: Type,
     pub tier: Tier,
     pub features: MathFeatures,
+    /// How its estimates err, if it has any.
+    pub skew: Skew,
     pub flags: Flags,
 }
 
 impl Variant {
-    /// Both tiers, with each set of features that changes the recipe, for each of the types.
+    /// For each of the types and each tier, every different code that some target's features and
+    /// its worst estimates lead to.
     pub fn all(opcode: Opcode, types: &[Type]) -> Vec<Variant> {
-        let (plain, fused) = (MathFeatures::PLAIN, MathFeatures::WITH_FMA);
-        let mut features = vec![plain, fused];
-        if opcode == Opcode::Rsqrt {
-            features
-                .extend([plain, fused].map(|it| MathFeatures { rsqrt_estimate_bits: 11, ..it }));
-        }
-        let fullest =
-            MathFeatures { fma: true, rsqrt_estimate_bits: 14, scale: true, tables: true };
-        let steps = |features| {
-            let (ty, tier, flags) = (Type::F32, Tier::Fast, Flags::empty());
-            Variant { opcode, ty, tier, features, flags }.steps()
-        };
-        if steps(fullest) != steps(fused) {
-            features.push(fullest);
-        }
-        let mut variants = Vec::new();
-        for &ty in types {
-            for tier in [Tier::Precise, Tier::Fast] {
-                variants.extend(features.iter().map(|&features| Variant {
+        let (mut variants, flags) = (Vec::new(), Flags::empty());
+        for (ty, tier) in types.iter().flat_map(|&ty| Tier::ALL.map(|tier| (ty, tier))) {
+            let mut seen = HashSet::new();
+            for features in targets::math_features() {
+                let skewed = [Skew::Up, Skew::Down].map(|skew| Variant {
                     opcode,
                     ty,
                     tier,
                     features,
-                    flags: Flags::empty(),
-                }));
+                    skew,
+                    flags,
+                });
+                variants.extend(skewed.iter().filter(|it| seen.insert(it.expanded().to_string())));
             }
         }
         variants
     }
 
-    pub fn arity(self) -> usize {
-        self.opcode.info().relation.arity().unwrap()
-    }
-
     /// A function of the op alone.
     pub fn unexpanded(self) -> Function {
-        let results = if self.opcode == Opcode::SinCos { 2 } else { 1 };
-        let (inputs, outputs) = (vec![self.ty; self.arity()], vec![self.ty; results]);
-        let mut function = Function::new("f", Signature { inputs, outputs });
-        let (body, arguments) = (function.body(), function.arguments().to_vec());
-        let mut builder = Builder::new(&mut function.ir, body);
-        builder.cursor.flags = self.flags;
-        let op = builder.inferred(self.opcode, Imm::None, &arguments);
-        let results: Values = builder.ir.results(op).collect();
-        builder.terminate(Opcode::Return, &results);
-        function
+        functions::alone(self.opcode, self.ty, self.flags)
     }
 
     pub fn expanded(self) -> Function {
@@ -79,6 +60,7 @@ impl Variant {
             estrin_math::expand_real_within(b, op, bounds, self.tier, self.features)
         });
         assert!(changed, "{self:?} has no recipe");
+        imitate(&mut function, self.features, self.skew);
         remove_dead(&mut function.ir, function.region);
         function.verify().unwrap();
         function
@@ -93,5 +75,16 @@ impl Variant {
         let (Function { ir, region, .. }, mut steps) = (self.expanded(), Vec::new());
         ir.walk(region, &mut |op| steps.push((ir[op].opcode, ir[op].flags)));
         steps
+    }
+}
+
+#[test]
+fn variants_meet_every_width_of_estimate_in_both_directions() {
+    let variants = Variant::all(Opcode::Rsqrt, &[Type::F32]);
+    for bits in [8, 11, 14] {
+        for skew in [Skew::Up, Skew::Down] {
+            let is_it = |it: &Variant| it.features.rsqrt_estimate_bits == bits && it.skew == skew;
+            assert!(variants.iter().any(is_it), "{bits} bits, {skew:?}");
+        }
     }
 }

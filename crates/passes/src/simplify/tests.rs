@@ -1,6 +1,7 @@
 //! The tests derived from the rules, and those of value ranges.
 
-use estrin_ir::{Builder, FloatPredicate, Function, Opcode, Signature, Type};
+use estrin_ir::{Builder, FloatPredicate, Function, Imm, Opcode, Signature, Type};
+use estrin_math::SPECS;
 use estrin_rulegen::syntax::{Expr, Head};
 use estrin_testing::rules::{self, meaning};
 use fastrand::Rng;
@@ -32,16 +33,17 @@ fn a_rule_without_its_licence_is_caught() {
     });
 }
 
-/// Random chains of float ops from clamped arguments, whose every value must lie in its range.
+/// Random chains of float ops and math functions, whose every value must lie in its range.
 #[test]
 fn values_keep_to_their_ranges() {
     use Opcode::*;
-    const OPCODES: &[Opcode] = &[
+    // Minima and maxima come twice, since they make the narrow ranges that test the others.
+    const EXACT: &[Opcode] = &[
         NegF, AbsF, CopySign, AddF, SubF, MulF, MulF, DivF, Fma, Sqrt, MaximumF, MinimumF, MaxNumF,
-        MinNumF, MaxNumF, MinNumF, ClampF, Floor, Ceil, Round, Select, Exp, Exp2, Expm1, Log, Log2,
-        Cos, Tanh, Atan, Atan2, Erfc, Cosh,
+        MinNumF, MaxNumF, MinNumF, ClampF, Floor, Ceil, Trunc, Round, RoundEven, Select,
     ];
-    for seed in 0..400 {
+    let functions: Vec<_> = SPECS.iter().map(|spec| spec.opcode).chain([SinCos]).collect();
+    for seed in 0..40 * functions.len() as u64 {
         let rng = &mut Rng::with_seed(seed);
         let ty = [Type::F32, Type::F64][rng.usize(..2)];
         let mut function =
@@ -49,7 +51,8 @@ fn values_keep_to_their_ranges() {
         let (body, mut values) = (function.body(), function.arguments().to_vec());
         let mut builder = Builder::new(&mut function.ir, body);
         for _ in 0..12 {
-            let opcode = OPCODES[rng.usize(..OPCODES.len())];
+            let opcodes = if rng.u8(..3) == 0 { &functions } else { EXACT };
+            let opcode = opcodes[rng.usize(..opcodes.len())];
             values.push(builder.constant(meaning::edge_value(ty, rng)));
             let mut operands =
                 [(); 3].map(|()| values[values.len() - 1 - rng.usize(..values.len().min(5))]);
@@ -57,7 +60,9 @@ fn values_keep_to_their_ranges() {
                 let predicate = FloatPredicate::ALL[rng.usize(..FloatPredicate::ALL.len())];
                 operands[0] = builder.op_with(CmpF, predicate, &operands[1..]);
             }
-            values.push(builder.op(opcode, &operands[..opcode.info().relation.arity().unwrap()]));
+            let operands = &operands[..opcode.info().relation.arity().unwrap()];
+            let op = builder.inferred(opcode, Imm::None, operands);
+            values.extend(builder.ir.results(op));
         }
         builder.terminate(Return, &values);
         let mut ranges = Ranges::default();

@@ -1,6 +1,7 @@
 //! Objects linked to C from clang and run on an emulated processor, and wasm modules run by node.
 
 mod driver;
+mod faults;
 mod node;
 
 use std::fs::{self, File};
@@ -8,6 +9,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use driver::{Arrays, Driver};
+use faults::IS_BOCHS_3;
 
 use crate::arrays::ByteOrder;
 use crate::subject::{Kernel, Subject};
@@ -122,7 +124,8 @@ impl Processor {
         let mut script: String = pages.map(|address| format!("xp {address}\n")).collect();
         script += &format!("c\nwritemem \"out\" {ARENA} {}\nq\n", arena.len());
         let mut bochs = command(folder, &["bochs-bin", "-q", "-f", "bochsrc"]);
-        bochs.args(is_bochs_3().then_some("-debugger"));
+        // From version 3 on, Bochs starts its debugger only when asked.
+        bochs.args(IS_BOCHS_3.then_some("-debugger"));
         let ended = run(bochs.env("TERM", "dumb").stdin(input(folder, script.as_bytes())));
         fs::read(folder.join("out")).map_err(|_| format!("Bochs stopped early: {:?}", ended.err()))
     }
@@ -151,12 +154,6 @@ impl Processor {
             self.clang(folder.path(), "kernel.s", &String::from_utf8_lossy(assembly), 0)?;
         Ok(fs::read(folder.path().join(object)).unwrap())
     }
-}
-
-/// From version 3 on, Bochs starts its debugger only when asked.
-pub fn is_bochs_3() -> bool {
-    let help = Command::new("bochs-bin").arg("--help").output();
-    help.is_ok_and(|help| String::from_utf8_lossy(&help.stderr).contains("-debugger"))
 }
 
 /// With a time limit, since wrong code may loop for ever.
