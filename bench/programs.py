@@ -4,36 +4,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-Range = tuple[float, float]
+from bench.tools import run
 
-# The everyday range of each argument.
-RANGES: dict[str, list[Range]] = {
-    "exp": [(-20, 20)],
-    "exp2": [(-20, 20)],
-    "expm1": [(-5, 5)],
-    "log": [(0.01, 100)],
-    "log2": [(0.01, 100)],
-    "log10": [(0.01, 100)],
-    "log1p": [(-0.9, 10)],
-    "sin": [(-10, 10)],
-    "cos": [(-10, 10)],
-    "tan": [(-10, 10)],
-    "asin": [(-1, 1)],
-    "acos": [(-1, 1)],
-    "atan": [(-10, 10)],
-    "atan2": [(-10, 10), (-10, 10)],
-    "sinh": [(-10, 10)],
-    "cosh": [(-10, 10)],
-    "tanh": [(-5, 5)],
-    "asinh": [(-10, 10)],
-    "acosh": [(1, 20)],
-    "atanh": [(-1, 1)],
-    "erf": [(-4, 4)],
-    "erfc": [(-3, 6)],
-    "cbrt": [(-100, 100)],
-    "rsqrt": [(0.01, 100)],
-    "powf": [(0.01, 10), (-5, 5)],
-}
+Range = tuple[float, float]
 
 
 @dataclass
@@ -58,16 +31,19 @@ def module(programs: list[Program]) -> str:
 
 
 def functions() -> list[Program]:
-    return [_function(op, kind) for kind in ("f32", "f64") for op in RANGES]
+    """Each function that MLIR's math dialect has, on the everyday intervals of its `Spec`."""
+    specs = re.findall(r"(?m)^math\.(\w+) (.*)", run("cargo", "xtask", "functions"))
+    return [_function(op, kind, intervals) for kind in ("f32", "f64") for op, intervals in specs]
 
 
-def _function(op: str, kind: str) -> Program:
-    names = "xy"[: len(RANGES[op])]
+def _function(op: str, kind: str, intervals: str) -> Program:
+    ranges = [(float(low), float(high)) for low, high in re.findall(r"(\S+):(\S+)", intervals)]
+    names = "xy"[: len(ranges)]
     text = f"""func.func @{op}_{kind}({", ".join(f"%{it}: {kind}" for it in names)}) -> {kind} {{
       %r = math.{op} {", ".join(f"%{it}" for it in names)} : {kind}
       return %r : {kind}
     }}"""
-    return Program(f"{op}_{kind}", text, dict.fromkeys(names, kind), [kind], RANGES[op])
+    return Program(f"{op}_{kind}", text, dict.fromkeys(names, kind), [kind], ranges)
 
 
 def workloads() -> list[Program]:

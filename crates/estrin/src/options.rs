@@ -32,9 +32,6 @@ pub struct Options {
     pub reproducible: bool,
     /// The most threads that one run of a kernel may use. By default, one for each core.
     pub threads: Option<NonZeroUsize>,
-    /// Internal to estrin: take the recipes of another target, with estimates as poor as it allows.
-    #[doc(hidden)]
-    pub stand_in_for: Option<Target>,
 }
 
 /// The error bound of the math functions, over every input.

@@ -47,8 +47,9 @@ pub fn between(interval: &Interval, rng: &mut Rng) -> f64 {
 
 /// The error of `result`, in the ULPs that `spec.bound` counts. `verdict` is the oracle's on it.
 ///
-/// It is infinite where no bound excuses the result: it is not [allowed](is_allowed), its sign is
-/// wrong (even a zero's), it is finite far past an overflow, or it is inexact where Annex F is exact.
+/// It is infinite where no bound excuses the result: it is outside the image, or a NaN within the
+/// domain; its sign is wrong, even a zero's; it is finite far past an overflow; or it is inexact where
+/// Annex F is exact.
 pub fn error(spec: &Spec, x: &[f64], result: Scalar, Verdict { ulps, truth, .. }: Verdict) -> f64 {
     let got = result.to_f64().expect("the result is a float");
     if !is_allowed(spec, x, result.ty, got) || is_exact(spec, x, truth) && got != truth {
@@ -69,7 +70,7 @@ pub fn error(spec: &Spec, x: &[f64], result: Scalar, Verdict { ulps, truth, .. }
 
 /// Whether the optimizer's beliefs hold of the result `got`: it is a number if the arguments are in
 /// the domain, and a number keeps to the bounds that follow from the first argument.
-pub fn is_allowed(spec: &Spec, x: &[f64], ty: Type, got: f64) -> bool {
+fn is_allowed(spec: &Spec, x: &[f64], ty: Type, got: f64) -> bool {
     if got.is_nan() {
         let is_outside = |(x, domain): (&f64, &Interval)| !domain.contains(x);
         return x.iter().any(|x| x.is_nan()) || x.iter().zip(spec.domain).any(is_outside);

@@ -25,7 +25,7 @@ const SLACK: f64 = 1.0 / 2048.0;
 const CONFIRMING_EFFORT: u64 = 256;
 
 impl Search<'_> {
-    pub(super) fn sweep(&self) -> Result<Findings, Error> {
+    pub(super) fn exhaust(&self) -> Result<Findings, Error> {
         let count = self.input_count();
         let screen = if count > FEW { screen(self)? } else { None };
         let limit = if screen.is_some() { MOST_SCREENED } else { MOST_UNSCREENED };

@@ -18,7 +18,7 @@ use std::sync::Mutex;
 
 use estrin_eval::Oracle;
 use estrin_formula::Binding;
-use estrin_ir::{Flags, Function, MathFeatures, Opcode, Scalar};
+use estrin_ir::{Flags, Function, Opcode};
 
 #[cfg(feature = "cli")]
 pub(crate) use axis::validate_ranges;
@@ -28,7 +28,7 @@ use self::axis::Axis;
 use self::columns::Columns;
 use self::findings::{Findings, Sample};
 use crate::kernel::share;
-use crate::{Error, Kernel, Options, Program, pipeline};
+use crate::{Error, Kernel, Options, Program};
 
 /// The values that an argument takes, both ends included. Both parts of a complex one take them.
 #[derive(Clone, Debug, PartialEq)]
@@ -43,9 +43,6 @@ pub struct Request<'a> {
     /// An argument that has none takes every value of its type.
     pub ranges: Vec<Range>,
     pub exhaustive: bool,
-    /// Makes infinitely wrong a result that lies outside these limits, has the wrong sign even as a
-    /// zero, or is finite far past an overflow.
-    pub limits: Option<[f64; 2]>,
     /// Told how many inputs of an exhaustive check are done, and how many there are.
     pub progress: Option<&'a (dyn Fn(u64, u64) + Sync)>,
 }
@@ -79,7 +76,7 @@ impl Program {
         }
 
         let search = Search { program: self, function, kernel, axes, flags, options, request };
-        let findings = if request.exhaustive { search.sweep()? } else { search.sample() };
+        let findings = if request.exhaustive { search.exhaust()? } else { search.sample() };
         search.kernel.health()?;
         let Some(worst) = findings.worst.clone() else {
             return Err(Error::new("no input could be judged").with_help(
@@ -89,17 +86,6 @@ impl Program {
         let blame = oracle.blame(&worst.arguments, worst.verdict.place);
         let measured = oracle.measure(&worst.arguments, &worst.results, worst.verdict.place);
         Ok(Report::new(search, findings, worst, measured, blame))
-    }
-
-    /// The exact ops that decide the kernel's bits, and the features that they were chosen for.
-    pub fn expanded(
-        &self,
-        bindings: &[Binding],
-        options: &Options,
-    ) -> Result<(Function, MathFeatures), Error> {
-        let mut function = self.typed(bindings, options)?.function;
-        pipeline::expand(&mut function, options).map_err(|error| self.error(error))?;
-        Ok((function, pipeline::math_features(options)))
     }
 }
 
@@ -157,20 +143,13 @@ impl Search<'_> {
     /// Has the oracle judge one row.
     fn judge(&self, bench: &mut Bench, row: usize, findings: &mut Findings) {
         let (arguments, results) = (bench.inputs.row(row), bench.outputs.row(row));
-        let Some(mut verdict) = bench.oracle.judge(&arguments, &results) else {
+        let Some(verdict) = bench.oracle.judge(&arguments, &results) else {
             findings.undecided += 1;
             return;
         };
         let numbers = arguments.iter().filter_map(|argument| argument.to_f64());
         if numbers.chain([verdict.truth]).any(|number| self.is_ruled_out(number)) {
             return;
-        }
-        if self
-            .request
-            .limits
-            .is_some_and(|it| is_forbidden(results[verdict.place], verdict.truth, it))
-        {
-            verdict.ulps = f64::INFINITY;
         }
         findings.record(&self.axes, Sample { arguments, results, verdict });
     }
@@ -179,13 +158,4 @@ impl Search<'_> {
         number.is_nan() && self.flags.contains(Flags::NNAN)
             || number.is_infinite() && self.flags.contains(Flags::NINF)
     }
-}
-
-/// Whether no bound in ULPs excuses `result`; see [`Request::limits`].
-pub fn is_forbidden(result: Scalar, truth: f64, [low, high]: [f64; 2]) -> bool {
-    let Some(got) = result.to_f64().filter(|_| !truth.is_nan()) else { return false };
-    let half = || Scalar::from_f64(result.ty, truth / 2.0).and_then(Scalar::to_f64);
-    got.is_sign_negative() != truth.is_sign_negative()
-        || !(low..=high).contains(&got)
-        || got.is_finite() && truth.abs() > got.abs() * 1.5 && half().is_some_and(f64::is_infinite)
 }

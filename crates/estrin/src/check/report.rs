@@ -54,8 +54,7 @@ impl Report {
         };
         match self.measured.truth {
             Truth::Integer(truth) => whole(truth).abs_diff(whole(self.worst.results[place])) as f64,
-            // A request's limits may have made it infinite.
-            _ => self.measured.ulps.filter(|_| rough.is_finite()).unwrap_or(rough),
+            _ => self.measured.ulps.unwrap_or(rough),
         }
     }
 

@@ -102,10 +102,6 @@ fn error<'s>(search: &Search, narrow: Expr<'s>, want: Expr<'s>, arguments: &[Val
     let per_ulp = exponent.like(u64::from(2046 + format.mantissa_bits()) << 52) - exponent;
     let mut ulps = at_most(distance * per_ulp.from_bits(), infinity);
 
-    if let Some([low, high]) = search.request.limits {
-        let has_wrong_sign = (got.to_bits() ^ want.to_bits()).lt(0);
-        ulps = ulps.unless(has_wrong_sign | got.lt(low) | got.gt(high), infinity);
-    }
     let is_nan = |x: Expr<'s>| x.cmpf(FloatPredicate::Uno, x);
     ulps = ulps.unless(is_nan(got), infinity).unless(is_nan(got) & is_nan(want), 0.0);
     let numbers = arguments.iter().map(|&x| scope.expr(x)).filter(|x| x.ty().is_float());

@@ -45,8 +45,7 @@ impl Args {
                 state.set_pos(done);
             });
         };
-        let (exhaustive, limits) = (self.exhaustive, None);
-        let request = Request { ranges, exhaustive, limits, progress: Some(&progress) };
+        let request = Request { ranges, exhaustive: self.exhaustive, progress: Some(&progress) };
         let report =
             program.check(&program.bindings(&[], self.subject.dtype)?, &options, &request)?;
         drop(bar);

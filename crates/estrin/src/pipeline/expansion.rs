@@ -17,7 +17,6 @@ struct Expansion {
     math: MathFeatures,
     reproducible: bool,
     has_complex: bool,
-    stands_in: bool,
 }
 
 type Expand = Pass<Function, Expansion>;
@@ -40,9 +39,6 @@ const EXPANSION: &[Expand] = &[
         .after("expand-complex", "complex recipes call real functions"),
     Expand::optional("simplify-steps", |f, cx| simplify::simplify(f, cx.math))
         .after("expand-math", "sin and cos of one argument share their reduction"),
-    Expand::required("imitate-estimates", |f, cx| expand::imitate_estimates(f, cx.math))
-        .when(|cx| cx.stands_in)
-        .after("expand-math", "only recipes have estimates"),
     Expand::required("saturate", |f, _| legalize::saturate_conversions(f))
         .when(|cx| cx.reproducible),
     Expand::required("drop-fastmath", |f, _| change_flags(f, |flags| flags - Flags::FAST))
@@ -82,9 +78,8 @@ pub(crate) fn expand_for_mlir(
     Ok(())
 }
 
-pub(crate) fn math_features(options: &Options) -> MathFeatures {
-    let target = options.stand_in_for.as_ref().unwrap_or(&options.target);
-    let machine = target.machine().filter(|_| !options.reproducible);
+fn math_features(options: &Options) -> MathFeatures {
+    let machine = options.target.machine().filter(|_| !options.reproducible);
     machine.map(|machine| machine.map_features().math).unwrap_or_default()
 }
 
@@ -111,7 +106,6 @@ fn expand_for(
         math,
         reproducible: options.reproducible,
         has_complex,
-        stands_in: options.stand_in_for.is_some(),
     };
     dump("input", function);
     run(EXPANSION, function, &context);

@@ -8,6 +8,6 @@ mod lowering;
 mod probes;
 mod table;
 
-pub(crate) use expansion::{change_flags, expand, expand_for_mlir, math_features};
+pub(crate) use expansion::{change_flags, expand, expand_for_mlir};
 pub(crate) use lowering::{legalize_for_spirv, map_entry, scalar_entry, spirv_module};
 pub(crate) use probes::timed;

@@ -104,7 +104,7 @@ fn each_kind_of_loss_is_named() {
 }
 
 #[test]
-fn a_sweep_finds_one_bad_input_among_a_million() {
+fn an_exhaustive_check_finds_one_bad_input_among_a_million() {
     let formula = "where(x == 1.0123456, (x + 4096) - 4096, x / 3)";
     let report = check(formula, "--type f32 --range x=1:1.125 --exhaustive");
     assert!(

@@ -3,93 +3,85 @@
 use std::f64::consts::{FRAC_PI_2, LN_2, LOG10_2, SQRT_2};
 use std::sync::LazyLock;
 
-use estrin::DType;
+use estrin_eval::Interpreter;
+use estrin_ir::{Flags, Scalar, Type};
+use estrin_math::{HardCases, Interval, Spec};
+use estrin_testing::functions::{alone, between, draw, intervals, rounded, spacing};
 use fastrand::Rng;
 use num_bigint::BigUint;
-
-use crate::functions::{Family, Row};
 
 /// Both arguments; a function of one ignores the second.
 pub type Pair = [f64; 2];
 
 /// f32 or f64, whose values are all kept as f64s.
 #[derive(Clone, Copy)]
-pub struct Format {
-    pub is_single: bool,
-}
+pub struct Format(pub Type);
 
 impl Format {
-    pub fn of(dtype: DType) -> Format {
-        Format { is_single: dtype == DType::F32 }
+    fn is_single(self) -> bool {
+        self.0 == Type::F32
     }
 
-    pub fn round(self, x: f64) -> f64 {
-        if self.is_single { f64::from(x as f32) } else { x }
+    fn round(self, x: f64) -> f64 {
+        rounded(self.0, x)
     }
 
     fn precision(self) -> i32 {
-        if self.is_single { 24 } else { 53 }
+        if self.is_single() { 24 } else { 53 }
     }
 
     /// The exponent at which it overflows.
     fn top(self) -> i32 {
-        if self.is_single { 128 } else { 1024 }
-    }
-
-    /// The spacing of its values at `x`.
-    pub fn ulp(self, x: f64) -> f64 {
-        let exponent = ((x.to_bits() >> 52) as i32 & 0x7FF) - 1023;
-        power_of_two(exponent.clamp(2 - self.top(), self.top() - 1))
-            * power_of_two(1 - self.precision())
+        if self.is_single() { 128 } else { 1024 }
     }
 
     /// Every pair of special values.
     pub fn special_pairs(self) -> Vec<Pair> {
-        let (least, normal) = (self.ulp(0.0), power_of_two(2 - self.top()));
-        let largest = if self.is_single { f32::MAX.into() } else { f64::MAX };
+        let (least, normal) = (spacing(self.0, 0.0), power_of_two(2 - self.top()));
+        let largest = if self.is_single() { f32::MAX.into() } else { f64::MAX };
         let sizes = [0.0, least, normal, 0.5, 1.0, 2.0, 3.0, largest, f64::INFINITY, f64::NAN];
         let values = || sizes.into_iter().flat_map(|size| [size, -size]);
         values().flat_map(|x| values().map(move |y| [x, y])).collect()
     }
 
-    pub fn pair(self, row: &Row, crossings: &[f64], rng: &mut Rng) -> Pair {
+    pub fn pair(self, spec: &Spec, crossings: &[f64], rng: &mut Rng) -> Pair {
         if !crossings.is_empty() && rng.u8(..6) == 0 {
             return [self.near(crossings[rng.usize(..crossings.len())], rng), 0.0];
         }
-        let x = self.one(row, 0, rng);
-        if row.arity() == 1 {
+        let x = self.one(spec, 0, rng);
+        if spec.arity() == 1 {
             return [x, 0.0];
         }
-        let y = match (row.family, rng.u8(..4)) {
-            (_, 0) => return [0, 1].map(|place| self.round(between(row.everyday[place], rng))),
-            (_, 1) => self.one(row, 1, rng),
-            (Family::Power, _) => {
+        let y = match (spec.hard_cases, rng.u8(..4)) {
+            (_, 0) => return [0, 1].map(|place| self.round(draw(spec, place, rng))),
+            (_, 1) => self.one(spec, 1, rng),
+            (HardCases::Powers, _) => {
                 // The result crosses its whole range, and a negative base needs a whole exponent.
-                let y = between([-1.2, 1.05], rng) * f64::from(self.top()) / x.abs().log2();
+                let y = between(&(-1.2..=1.05), rng) * f64::from(self.top()) / x.abs().log2();
                 if x < 0.0 { y.round() } else { y }
             }
-            (Family::LogAddExp, 2) => self.near((-x.exp_m1()).ln(), rng),
-            (_, 2) => x * sign(rng) * between([-2.0, 2.0], rng).exp2(),
-            _ => x * sign(rng) * between([-64.0, 64.0], rng).exp2(),
+            (HardCases::Complements, 2) => self.near((-x.exp_m1()).ln(), rng),
+            (_, 2) => x * sign(rng) * between(&(-2.0..=2.0), rng).exp2(),
+            _ => x * sign(rng) * between(&(-64.0..=64.0), rng).exp2(),
         };
         [x, self.round(y)]
     }
 
-    fn one(self, row: &Row, place: usize, rng: &mut Rng) -> f64 {
+    fn one(self, spec: &Spec, place: usize, rng: &mut Rng) -> f64 {
         let (top, sign) = (f64::from(self.top()), sign(rng));
         self.round(match rng.u8(..20) {
             // Adding zero quiets a signalling NaN, which C treats apart.
-            0..3 if self.is_single => f64::from(f32::from_bits(rng.u32(..))) + 0.0,
+            0..3 if self.is_single() => f64::from(f32::from_bits(rng.u32(..))) + 0.0,
             0..3 => f64::from_bits(rng.u64(..)) + 0.0,
-            3..9 => between(row.everyday[place], rng),
-            9..11 => between([-1.1 * top, 1.1 * top], rng),
-            11..13 => sign * between([-6.0, 3.0], rng).exp2(),
-            13..15 => sign * between([-60.0, 60.0], rng).exp2(),
-            15 if row.family == Family::Periodic => {
+            3..9 => draw(spec, place, rng),
+            9..11 => between(&(-1.1 * top..=1.1 * top), rng),
+            11..13 => sign * between(&(-6.0..=3.0), rng).exp2(),
+            13..15 => sign * between(&(-60.0..=60.0), rng).exp2(),
+            15 if spec.hard_cases == HardCases::Angles => {
                 sign * HARDEST_ANGLES[rng.usize(..HARDEST_ANGLES.len())]
             }
-            16..18 if row.family == Family::Periodic => {
-                self.near(sign * FRAC_PI_2 / 2.0 * between([0.0, 50.0], rng).exp2().floor(), rng)
+            16..18 if spec.hard_cases == HardCases::Angles => {
+                self.near(sign * FRAC_PI_2 / 2.0 * between(&(0.0..=50.0), rng).exp2().floor(), rng)
             }
             _ => self.near(sign * self.threshold(rng), rng),
         })
@@ -103,7 +95,7 @@ impl Format {
         let exponential = exponent * LN_2;
         match rng.u8(..8) {
             0 => [exponent, exponent * LOG10_2, exponential, exponential / 2.0][rng.usize(..4)],
-            1 => between([0.97, 1.0], rng) * (exponential * f64::from(rng.u8(1..=2))).sqrt(),
+            1 => between(&(0.97..=1.0), rng) * (exponential * f64::from(rng.u8(1..=2))).sqrt(),
             2 => f64::from(rng.u8(1..64)) * LN_2 / 2.0,
             3 => f64::from(rng.u8(1..=128)) / 16.0,
             4 => power_of_two(rng.i32(2 - top..top)),
@@ -115,17 +107,23 @@ impl Format {
     /// At any distance from `centre`, from one step to a quarter of it.
     pub fn near(self, centre: f64, rng: &mut Rng) -> f64 {
         let steps = rng.i64(-1 << 53..1 << 53) >> rng.i32(55 - self.precision()..54);
-        self.round(self.round(centre) + steps as f64 * self.ulp(centre) / 2.0)
+        self.round(self.round(centre) + steps as f64 * spacing(self.0, centre) / 2.0)
     }
 }
 
-/// The everyday arguments at which a function of one crosses a power of two. To one side, the same
-/// error is twice as many ULPs.
-pub fn crossings(row: &Row) -> Vec<f64> {
+/// The arguments in its intervals at which a function of one crosses a power of two. To one side,
+/// the same error is twice as many ULPs.
+pub fn crossings(spec: &Spec) -> Vec<f64> {
     const STEPS: u32 = 4096;
-    let &[[low, high]] = row.everyday else { return Vec::new() };
-    let binade = |x: f64| (row.peer)(x, 0.0).abs().to_bits() >> 52;
-    let at = |step: u32| low + (high - low) * f64::from(step) / f64::from(STEPS);
+    if spec.arity() > 1 {
+        return Vec::new();
+    }
+    let reference = Interpreter::new(&alone(spec.opcode, Type::F64, Flags::empty()));
+    let reference = reference.expect("the function is one op");
+    let binade = |x: f64| reference.call(&[Scalar::new(Type::F64, x.to_bits())])[0].bits << 1 >> 53;
+    let at = |interval: &Interval, step: u32| {
+        interval.start() + (interval.end() - interval.start()) * f64::from(step) / f64::from(STEPS)
+    };
     let bisect = |[mut left, mut right]: [f64; 2]| {
         for _ in 0..64 {
             match left.midpoint(right) {
@@ -135,17 +133,13 @@ pub fn crossings(row: &Row) -> Vec<f64> {
         }
         left
     };
-    let gaps = (0..STEPS).map(|step| [at(step), at(step + 1)]);
+    let gaps = intervals(spec, 0)
+        .flat_map(|it| (0..STEPS).map(move |step| [at(it, step), at(it, step + 1)]));
     gaps.filter(|&[left, right]| binade(left) != binade(right)).map(bisect).collect()
 }
 
 fn power_of_two(exponent: i32) -> f64 {
     f64::from_bits(((exponent + 1023) as u64) << 52)
-}
-
-fn between([low, high]: [f64; 2], rng: &mut Rng) -> f64 {
-    // The second draw fills the low bits of numbers near zero.
-    low + (high - low) * rng.f64() + (high - low) * f64::EPSILON * (rng.f64() - 0.5)
 }
 
 fn sign(rng: &mut Rng) -> f64 {
@@ -189,7 +183,7 @@ mod tests {
 
     #[test]
     fn crossings_are_found() {
-        let found = crossings(Row::named("expm1").unwrap());
+        let found = crossings(Spec::named("expm1").unwrap());
         for wanted in [0.75f64.ln(), 1.5f64.ln(), 65f64.ln()] {
             assert!(found.iter().any(|x| (x - wanted).abs() < 1e-14), "{wanted}");
         }

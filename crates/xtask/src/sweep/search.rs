@@ -1,0 +1,105 @@
+//! The two searches for each variant's worst input: by samples, and through every f32.
+
+use std::ops::{Range, RangeInclusive};
+use std::sync::Mutex;
+
+use estrin::{Element, Input, Kernel, Options, Output};
+use estrin_ir::Type;
+use estrin_testing::peers::peer;
+use fastrand::Rng;
+use rayon::prelude::*;
+
+use super::inputs::{Format, Pair, crossings};
+use super::judge::{Batch, Judge, Worst};
+use super::variants::Subject;
+use crate::Result;
+
+/// Inputs that go to a kernel at once, few enough to stay in the cache.
+const BATCH: u64 = 4000;
+
+/// Tries the special values and `count` samples. The last sixteenth closes in on the worst so far.
+pub fn sample(subject: &Subject, count: u64) -> Vec<Worst> {
+    let (spec, format) = (subject.spec, Format(subject.ty));
+    let mut worsts = vec![Worst::default(); subject.variants.len()];
+    Judge::new(subject).judge(&batch_of(subject, format.special_pairs()), &mut worsts);
+
+    let draw = |seed: u64, pick: &dyn Fn(&mut Rng) -> Pair| {
+        let mut rng = Rng::with_seed(seed);
+        let batch = batch_of(subject, (0..BATCH).map(|_| pick(&mut rng)).collect());
+        // The first batch is not screened, so that a fault of the screen cannot hide everything.
+        let peer = peer(spec).filter(|_| seed > 0);
+        let estimates = peer.map(|peer| batch.pairs.iter().copied().map(peer.f64).collect());
+        Batch { estimates, ..batch }
+    };
+    let batches = count.div_ceil(BATCH);
+    let (closing, crossings) = (batches - batches / 16, crossings(spec));
+    let centres = judge_all(subject, 0..closing, worsts, |seed| {
+        draw(seed, &|rng| format.pair(spec, &crossings, rng))
+    });
+    judge_all(subject, closing..batches, centres.clone(), |seed| {
+        draw(seed, &|rng| centres[rng.usize(..centres.len())].at.map(|x| format.near(x, rng)))
+    })
+}
+
+/// Tries a function of one f32 at each of these bit patterns. Its own f64 kernel is the screen.
+pub fn exhaust(
+    subject: &Subject,
+    bits: RangeInclusive<u32>,
+    worsts: Vec<Worst>,
+) -> Result<Vec<Worst>> {
+    let screen = subject.compile(Type::F64, &Options::default())?;
+    let (first, end) = (u64::from(*bits.start()), u64::from(*bits.end()) + 1);
+    Ok(judge_all(subject, 0..(end - first).div_ceil(BATCH), worsts, |index| {
+        let start = first + index * BATCH;
+        let narrow =
+            [Vec::from_iter((start..end.min(start + BATCH)).map(|it| f32::from_bits(it as u32)))];
+        let wide = [Vec::from_iter(narrow[0].iter().map(|&x| f64::from(x)))];
+        Batch {
+            pairs: wide[0].iter().map(|&x| [x, 0.0]).collect(),
+            results: results(subject, &narrow),
+            estimates: Some(run(&screen, &wide)),
+        }
+    }))
+}
+
+/// Judges these batches on every core. Each starts from the worst errors that any has found.
+fn judge_all(
+    subject: &Subject,
+    indices: Range<u64>,
+    worsts: Vec<Worst>,
+    batch: impl Fn(u64) -> Batch + Sync,
+) -> Vec<Worst> {
+    let shared = Mutex::new(worsts);
+    let lock = || shared.lock().expect("no task panicked");
+    indices.into_par_iter().for_each_init(
+        || Judge::new(subject),
+        |judge, index| {
+            let mut found = lock().clone();
+            judge.judge(&batch(index), &mut found);
+            lock().iter_mut().zip(found).for_each(|(worst, found)| worst.raise(found));
+        },
+    );
+    lock().clone()
+}
+
+fn batch_of(subject: &Subject, pairs: Vec<Pair>) -> Batch {
+    fn columns<T>(pairs: &[Pair], arity: usize, narrow: fn(f64) -> T) -> Vec<Vec<T>> {
+        (0..arity).map(|place| pairs.iter().map(|pair| narrow(pair[place])).collect()).collect()
+    }
+    let results = match subject.ty {
+        Type::F32 => results(subject, &columns(&pairs, subject.spec.arity(), |x| x as f32)),
+        _ => results(subject, &columns(&pairs, subject.spec.arity(), |x| x)),
+    };
+    Batch { pairs, results, estimates: None }
+}
+
+fn results<T: Element + Into<f64>>(subject: &Subject, columns: &[Vec<T>]) -> Vec<Vec<f64>> {
+    subject.variants.iter().map(|variant| run(&variant.kernel, columns)).collect()
+}
+
+fn run<T: Element + Into<f64>>(kernel: &Kernel, columns: &[Vec<T>]) -> Vec<f64> {
+    let inputs: Vec<_> = columns.iter().map(|column| Input::new(column)).collect();
+    let mut results = columns[0].clone();
+    kernel.run(&inputs, &mut [Output::new(&mut results)]).expect("the types fit");
+    results.into_iter().map(Into::into).collect()
+}
