@@ -1,4 +1,14 @@
 //! e^x, 2^x and 10^x, and the reduction that the whole family shares.
+//!
+//! For a base b, let n = round(x log2 b) and r = x - n log_b 2. Then
+//!
+//! ```text
+//! b^x = 2^n b^r,    |r| <= log_b(2) / 2,    1/√2 <= b^r <= √2.
+//! ```
+//!
+//! r comes from Cody and Waite's reduction: log_b 2 is split in two pieces, the first so short that
+//! its product with n is exact. b^r is a minimax polynomial of degree 6 in f32 and 11 in f64, or one
+//! less in `fast`. The rare case is a 2^n that is not normal.
 
 use std::f64::consts::{LOG2_10, LOG2_E};
 
@@ -16,7 +26,7 @@ pub(super) static EXP: Spec = Spec {
     ..Spec::new(Opcode::Exp, Unary(exp))
 };
 
-/// e^x = 2^n e^r, by a polynomial of degree 6 in f32 and 11 in f64, or one less when fast.
+/// e^x.
 pub(crate) fn exp(x: Expr, mode: Mode) -> Expr {
     Base::E.raised_to(x, mode)
 }
@@ -31,7 +41,7 @@ pub(super) static EXP2: Spec = Spec {
     ..Spec::new(Opcode::Exp2, Unary(exp2))
 };
 
-/// 2^x, as [`exp`].
+/// 2^x. Here r = x - n is exact.
 fn exp2(x: Expr, mode: Mode) -> Expr {
     Base::Two.raised_to(x, mode)
 }
@@ -46,7 +56,7 @@ pub(super) static EXP10: Spec = Spec {
     ..Spec::new(Opcode::Exp10, Unary(exp10))
 };
 
-/// 10^x, as [`exp`].
+/// 10^x.
 fn exp10(x: Expr, mode: Mode) -> Expr {
     Base::Ten.raised_to(x, mode)
 }
@@ -91,27 +101,32 @@ impl Base {
         Bounds { low: power(low), high: power(high) }
     }
 
-    /// The ways differ in how they apply 2^n, and all give the same bits.
+    /// base^x. There are three ways to apply 2^n, and all give the same bits.
     fn raised_to(self, x: Expr, mode: Mode) -> Expr {
         let bias = x.exponent_bias();
         let at = |binades: i32| f64::from(binades) / self.log2();
+        // Below the low end the result rounds to 0, and above the high end it overflows.
         let saturated = || x.clamped(at(-bias - x.mantissa_bits() - 3), at(bias + 2));
         if x.scope().features.scale {
             let reduced = Reduced::new(saturated(), self, 0);
             return reduced.rounded_power(1.0, mode).scale(reduced.n.value);
         }
-        // If only one end of the range is in reach, the polynomial lends 2^n enough to keep it
-        // normal there. The loan is odd, as the bias is, so that ties still round to an even n.
-        let loan = match x.by_type(29, 59) {
-            loan if x.bounds().high < at(bias - loan - 1) => loan,
+        // If x is known to stay clear of one end of the range, no case need be rare: compute
+        // (base^r 2^-k) 2^(n+k), with an offset k that keeps both factors normal. The last product
+        // then rounds once, to a subnormal or to infinity if need be.
+        // - Clear of overflow, n >= -bias - mantissa_bits - 3, so k >= 27 will do in f32, and 56 in f64.
+        // - Clear of underflow, 5 - bias <= n <= bias + 2, so k = -3 will do.
+        // k is odd, as the bias is. So n is counted from an even origin, and a tie still rounds to even.
+        let exponent_offset = match x.by_type(29, 59) {
+            exponent_offset if x.bounds().high < at(bias - exponent_offset - 1) => exponent_offset,
             _ if x.bounds().low > at(5 - bias) => -3,
             _ => {
                 let reduced = Reduced::new(x, self, 0);
                 return times_power_of_two(reduced.rounded_power(1.0, mode), reduced.n, mode);
             }
         };
-        let reduced = Reduced::new(saturated(), self, bias + loan);
-        reduced.rounded_power(two_to(-loan), mode) * reduced.n.power_of_two()
+        let reduced = Reduced::new(saturated(), self, bias + exponent_offset);
+        reduced.rounded_power(two_to(-exponent_offset), mode) * reduced.n.power_of_two()
     }
 
     /// The coefficients of base^r.
@@ -134,7 +149,7 @@ pub(crate) struct Reduced<'s> {
     pub n: Rounded<'s>,
     /// The remainder, rounded.
     pub r: Expr<'s>,
-    /// The part of the remainder that is exact. It has no bits below those of x.
+    /// The leading term of the remainder, which is exact. It has no bits below those of x.
     pub head: Expr<'s>,
     /// The rest of the remainder; -0 where there is none.
     pub rest: Expr<'s>,
@@ -189,7 +204,7 @@ impl<'s> Reduced<'s> {
         self.slope().mul_add(self.r, 1.0)
     }
 
-    /// base^r to about 0.2 ULP. The second part is up to a thirteenth of the first.
+    /// base^r to about 0.2 ULP. The low word is up to a thirteenth of the first.
     pub fn power(self) -> DoubleWord<'s> {
         let Reduced { r, head, rest, .. } = self;
         let coefficients = self.base.polynomial(r, false);
@@ -223,6 +238,7 @@ pub(crate) fn times_power_of_two<'s>(y: Expr<'s>, n: Rounded<'s>, mode: Mode) ->
 
 /// `y * 2^n` for any whole `n`. Where that is far out of range, `y` is ignored.
 pub(super) fn scale_or_saturate<'s>(y: Expr<'s>, n: Expr<'s>, mode: Mode) -> Expr<'s> {
+    // Beyond this, the result is 0 or infinite for any `y` that a reduction gives, and `y` may be a NaN.
     let far = 1.5 * f64::from(y.exponent_bias());
     let scaled = y.scale(n).unless(n.lt(-far), 0.0);
     if mode.no_infinities { scaled } else { scaled.unless(n.gt(far), f64::INFINITY) }

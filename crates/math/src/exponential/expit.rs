@@ -3,7 +3,7 @@
 use super::exp::{Base, Reduced, exp};
 use crate::steps::*;
 
-/// Above this, e^-x is lost beside 1 in either type.
+/// e^-40 is below 2^-57, so from here up the result rounds to 1 in either type.
 const SATURATED: f64 = 40.0;
 
 pub(super) static EXPIT: Spec = Spec {
@@ -23,7 +23,9 @@ pub(super) static EXPIT: Spec = Spec {
     ..Spec::new(Opcode::Expit, Unary(expit))
 };
 
-/// 1 / (1 + e^-x). When precise, the denominator is kept as two floats and the quotient corrected.
+/// With -x = n ln 2 + r, as for `exp`, the result is 1 / d for d = 1 + 2^n e^r.
+///
+/// `precise` keeps d as a double word, and corrects the quotient y by one Newton step, y + y (1 - y d).
 fn expit(x: Expr, mode: Mode) -> Expr {
     let reduced = Reduced::new(-x.at_most(SATURATED), Base::E, x.exponent_bias());
     let scale = reduced.n.power_of_two();
@@ -36,6 +38,6 @@ fn expit(x: Expr, mode: Mode) -> Expr {
         let y = 1.0 / (sum.hi + lo);
         y.mul_add(x.like(1.0).residual(y, sum.hi).sub_product(y, lo), y)
     };
-    // e^-x comes near to overflow, and 1 has long been lost beside it.
+    // e^-x overflows at -88.7 in f32 and -709.8 in f64. Well before that, the result rounds as e^x does.
     y.rarely(x.lt(x.by_type(-80.0, -700.0)), || exp(x, mode))
 }

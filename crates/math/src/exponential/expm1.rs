@@ -7,7 +7,7 @@ use crate::steps::*;
 
 include!("generated/expm1.rs");
 
-/// Below this, e^x is lost beside 1 in either type.
+/// e^-40 is below 2^-57, so from here down the result rounds to -1 in either type.
 const SATURATED: f64 = -40.0;
 
 pub(super) static EXPM1: Spec = Spec {
@@ -21,13 +21,20 @@ pub(super) static EXPM1: Spec = Spec {
     ..Spec::new(Opcode::Expm1, Unary(expm1))
 };
 
-/// With x = n ln 2 + r, the result is (2^n - 1) + 2^n (e^r - 1).
+/// With x = n ln 2 + r, as for `exp`,
+///
+/// ```text
+/// e^x - 1 = (2^n - 1) + 2^n (e^r - 1).
+/// ```
+///
+/// `fast` has |r| <= ln(2) / 2, and takes (e^r - 1) / r from the polynomial of `exp`. `precise` has
+/// ln(3/4) <= r <= ln(3/2) and e^r - 1 = r + r^2 P(r), and adds back the rounding errors of its leading sums.
 ///
 /// Each sum ends in a subtraction of +0 when x is a zero, which keeps its sign.
 fn expm1(x: Expr, mode: Mode) -> Expr {
     let bounded = x.at_least(SATURATED);
     let (y, reduced) = if mode.is_fast() { fast(bounded) } else { precise(bounded) };
-    // 2^n may overflow before the result does.
+    // Up to these limits n <= bias. Beyond them 2^n may overflow before the result does, and the 1 is lost.
     y.rarely(x.gt(x.by_type(88.0, 709.0)), || {
         let power = if mode.is_fast() {
             reduced.plain_power()

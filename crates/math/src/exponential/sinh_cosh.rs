@@ -1,4 +1,14 @@
-//! The hyperbolic sine and cosine.
+//! The hyperbolic sine and cosine, by their addition formulas.
+//!
+//! With |x| = t + r, t = n ln 2 and |r| <= ln(2) / 2, as for `exp`,
+//!
+//! ```text
+//! sinh |x| = sinh t cosh r + cosh t sinh r,    sinh t = 2^(n-1) - 2^(-n-1),
+//! cosh |x| = cosh t cosh r + sinh t sinh r,    cosh t = 2^(n-1) + 2^(-n-1).
+//! ```
+//!
+//! cosh r - 1 and sinh r - r are polynomials in r, and there is no division. `precise` keeps sinh t,
+//! cosh t and the term that is linear in r as double words.
 
 use super::exp::{Base, Reduced, scale_or_saturate};
 use crate::steps::*;
@@ -14,7 +24,7 @@ pub(super) static SINH: Spec = Spec {
     ..Spec::new(Opcode::Sinh, Unary(sinh))
 };
 
-/// With |x| = t + r and t = n ln 2, this is sinh t cosh r + cosh t sinh r.
+/// The hyperbolic sine, which is odd.
 fn sinh(x: Expr, mode: Mode) -> Expr {
     by_addition(x.abs(), true, mode).flip_sign(x.sign_bit())
 }
@@ -29,12 +39,12 @@ pub(super) static COSH: Spec = Spec {
     ..Spec::new(Opcode::Cosh, Unary(cosh))
 };
 
-/// With |x| = t + r and t = n ln 2, this is cosh t cosh r + sinh t sinh r.
+/// The hyperbolic cosine, which is even.
 fn cosh(x: Expr, mode: Mode) -> Expr {
     by_addition(x.abs(), false, mode)
 }
 
-/// No division is needed, because sinh t and cosh t are 2^(n-1) ∓ 2^(-n-1).
+/// sinh a or cosh a for a >= 0, as `main` cosh r + `cross` sinh r.
 fn by_addition(a: Expr, is_sinh: bool, mode: Mode) -> Expr {
     let Reduced { n, r, head, rest, .. } = Reduced::new(a, Base::E, a.exponent_bias() - 1);
     let rising = n.power_of_two();
@@ -59,7 +69,7 @@ fn by_addition(a: Expr, is_sinh: bool, mode: Mode) -> Expr {
     };
     let y = hi + (main.hi * square).mul_add(even, lo);
 
-    // One of the powers is out of range, and the result is e^a / 2.
+    // 2^(-n-1) is normal only up to n = bias - 2, which these limits keep to. Beyond, the result is e^a / 2.
     y.rarely(a.gt(a.by_type(86.0, 707.0)), || {
         let leading = if mode.is_fast() { a.like(1.0) } else { 1.0 + head };
         scale_or_saturate(leading + square.mul_add(even, odd_rest), n.value - 1.0, mode)

@@ -17,11 +17,16 @@ pub(super) static TANH: Spec = Spec {
     ..Spec::new(Opcode::Tanh, Unary(tanh))
 };
 
-/// With x = n ln 2 / 2 + r, the first term's tanh is u / v = (2^n - 1) / (2^n + 1). By the
-/// addition formula the result is (u + v t) / (v + u t), where t = tanh r is a short polynomial.
-/// Nothing is a rare case.
+/// With x = n ln(2) / 2 + r and |r| <= ln(2) / 4, the addition formula gives
+///
+/// ```text
+/// tanh x = (u + v t) / (v + u t),    u = 2^n - 1,    v = 2^n + 1,    t = tanh r,
+/// ```
+///
+/// where t is a short odd polynomial. Nothing is a rare case.
 fn tanh(x: Expr, mode: Mode) -> Expr {
-    // From here on u and v round to the same number, so the result is exactly 1.
+    // Here n reaches 29 in f32 and 58 in f64. Then u and v round to the same number,
+    // so the result is exactly 1.
     let saturated = x.by_type(10.0, 20.0);
     if mode.is_fast() && x.has_fma() {
         fast(x.at_most(saturated).at_least(-saturated))
@@ -47,13 +52,13 @@ fn precise(a: Expr) -> Expr {
     let r = a.sub_product(n.value, hi);
     let square = r * r;
     let (cube, curve) = (r * square, square.horner(&a.by_type(PRECISE_F32, PRECISE_F64)[1..]));
-    // t - r. In f32 the constant's second part is too small to matter.
+    // t - r. In f32 the constant's second piece is too small to matter.
     let bend = if a.is_f32() { cube * curve } else { cube.mul_add(curve, n.value * -lo) };
 
     // Where v is rounded, it is their difference that counts.
     let v = n.power_of_two() + 1.0;
     let u = v - 2.0;
-    // A parabola is within 6% of tanh up to 2, and there reaches 1.
+    // a - a^2 / 4 is within 6% of tanh a up to 2, and there reaches 1. Ten bits of it are enough.
     let capped = a.at_most(2.0);
     let guess = (capped * capped).mul_add(-0.25, capped).leading_bits(10);
     // The numerator less `guess` times the denominator is linear in t, with exact coefficients.

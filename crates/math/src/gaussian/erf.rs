@@ -17,9 +17,17 @@ pub(super) static ERF: Spec = Spec {
     ..Spec::new(Opcode::Erf, Unary(erf))
 };
 
-/// erf is 1 - erfc, and the square root of erfc is a much shorter rational function than erfc.
-/// Squaring it also shrinks its errors as erf nears 1, and cannot carry the result past 1. There
-/// is no exponential, and nothing is a rare case.
+/// For a = |x|, capped at 4 in f32 and 6 in f64, where erf rounds to 1:
+///
+/// ```text
+/// near, a < 1:     erf a = a + a P(a^2 - 1/2)
+/// far, a >= 1:     erf a = 1 - q^2,     q = sqrt(erfc a) = q0 + (a - a0) R(a - a0)
+/// fast, every a:   erf a = 2 g - g^2,   g = 1 - q = a (1 / √π + a S(a))
+/// ```
+///
+/// P is a polynomial, R and S are rational, and a0 is just below 1. The square root of erfc is a much
+/// shorter rational function than erfc. Squaring it also shrinks its errors as erf nears 1, and cannot
+/// carry the result past 1. There is no exponential, and nothing is a rare case.
 fn erf(x: Expr, mode: Mode) -> Expr {
     let a = x.abs().at_most(x.by_type(SATURATED_F32, SATURATED_F64));
     let y = if mode.is_fast() && x.has_fma() { fast(a) } else { far(a).unless(a.lt(1.0), near(a)) };

@@ -5,11 +5,17 @@ use crate::steps::*;
 
 include!("generated/erfc.rs");
 
-/// The area under a Gaussian to the right of a >= 0, as e^(-rate a^2) factor / h(a).
+/// The area under a Gaussian to the right of a >= 0:
 ///
-/// By Laplace's continued fraction, h(a) is a + 1 / w(a) with w nearly a line. Only a small rest is
-/// left to a rational function, so its rounding errors hardly count, and one formula serves
-/// every a. Nothing is a rare case.
+/// ```text
+/// area = e^(-rate a^2) factor / h(a)
+/// precise:  h(a) = a + 1 / w(a),    w(a) = start + slope a + R(a)
+/// fast:     h(a) = a + h(0) + a S(a)
+/// ```
+///
+/// By Laplace's continued fraction, w is nearly a line. Only a small rest is left to the rational
+/// function R, so its rounding errors hardly count, and one formula serves every a. The square a^2 is
+/// never rounded on its way into the exponential. Nothing is a rare case.
 struct Tail {
     rate: f64,
     factor: f64,
@@ -74,10 +80,11 @@ fn ndtr(x: Expr, mode: Mode) -> Expr {
 impl Tail {
     fn right_of<'s>(&self, x: Expr<'s>, mode: Mode) -> Expr<'s> {
         let a = x.abs().at_most(self.vanishes);
-        // The factor lends some of its exponent to 2^n, which then is never subnormal.
-        let loan = x.by_type(32, 64);
-        let factor = self.factor * two_to(-loan);
-        let origin = x.exponent_bias() + loan;
+        // The exponential is 2^n e^r, with n down to -149 in f32 and -1081 in f64. So compute
+        // (factor 2^-k e^r / h) 2^(n+k): both factors are normal, and the last product rounds once.
+        let exponent_offset = x.by_type(32, 64);
+        let factor = self.factor * two_to(-exponent_offset);
+        let origin = x.exponent_bias() + exponent_offset;
         let (unscaled, n) = if mode.is_fast() && x.has_fma() {
             let gaussian = Reduced::of_square(a, -self.rate, origin);
             let quotient = factor / self.fast_h(a);
@@ -87,7 +94,8 @@ impl Tail {
             let gaussian = Reduced::new(exponent.hi, Base::E, origin).plus_small(exponent.lo);
             (self.precise_product(a, factor, gaussian.power()), gaussian.n)
         };
-        // To the right of -a lies all but the tail. One place down, a sign bit is the number 2.
+        // For a negative x the result is `whole` less the tail. A sign bit, shifted right by one place,
+        // is the bits of 2.0, so `whole` below is 0 for a positive x.
         let scale = n.power_of_two().flip_sign(x.sign_bit());
         let whole = (x.sign_bit() >> 1).from_bits() * (self.whole / 2.0);
         unscaled.mul_add(scale, whole)
@@ -104,7 +112,7 @@ impl Tail {
         let [start, slope] = self.line;
         let (rise, rest) = (a * slope, a.rational(self.precise));
         let inverse = 1.0 / (rise + start + rest);
-        // 1 / w is guess + shortfall / w. Being short, the guess makes the first steps exact.
+        // 1 / w is guess + shortfall / w. With only ten bits, the guess makes the first steps exact.
         let guess = inverse.leading_bits(10);
         let shortfall = guess.mul_add(-start, 1.0).residual(guess, rise).sub_product(guess, rest);
         let h = guess.fast_two_sum(a);

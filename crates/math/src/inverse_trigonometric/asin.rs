@@ -1,8 +1,15 @@
 //! The inverse sine and cosine.
 //!
-//! Up to `|x| = 1/2` a series gives `asin(x)`. Beyond, `acos(|x|) = 2 asin(c / 2)` for the chord
-//! `c = sqrt(2 - 2 |x|)`, and the same series gives that. No lane is rare: outside the domain the
-//! chord is a NaN.
+//! For `a = |x|`, one polynomial P on `[0, 1/4]` serves both halves of the domain:
+//!
+//! ```text
+//! a <= 1/2:   asin a = a + a^3 P(a^2)
+//! a >  1/2:   acos a = 2 asin(c / 2) = c + c (c^2 / 4) P(c^2 / 4),    c = sqrt(2 - 2 a)
+//! ```
+//!
+//! `c` is the chord under the arc. The rest follows from `asin x + acos x = π/2` and from the symmetry of
+//! `asin`. `precise` adds back the errors of the root and of the float π/2. No lane is rare: outside
+//! the domain the chord is a NaN.
 
 use std::f64::consts::{FRAC_PI_2, PI};
 

@@ -1,7 +1,16 @@
 //! The inverse tangent, of a number and of a point.
 //!
-//! The point is turned back by 0, 1 or 2 eighths of a turn, which takes only a sum and a difference.
-//! One division then gives a tangent `t` of at most 1/2, and a series gives `atan(t)`.
+//! A point `(x, y)` of the first quadrant is turned back by 0, 1 or 2 eighths of a turn, which takes
+//! only a sum and a difference:
+//!
+//! ```text
+//! y / x < 1/2:         angle = atan t,          t = y / x
+//! 1/2 <= y / x <= 2:   angle = π/4 + atan t,    t = (y - x) / (y + x)
+//! y / x > 2:           angle = π/2 + atan t,    t = -x / y
+//! ```
+//!
+//! So `|t| <= 1/2` after one division, and `atan t = t + t^3 P(t^2)`. Between 1/2 and 2 the difference
+//! `y - x` is exact, by Sterbenz's lemma.
 
 use std::f64::consts::{FRAC_PI_2, FRAC_PI_4, PI, SQRT_2};
 
@@ -24,10 +33,11 @@ pub(super) static ATAN: Spec = Spec {
 fn atan<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let (a, one) = (x.abs(), x.like(1.0));
     let angle = if mode.is_fast() {
-        // These bounds give the least `t`, but cost the difference its exactness.
+        // Cuts at tan(π/8) and tan(3π/8) give |t| <= 0.415, and so a shorter P, but `y - x` may be rounded.
         let turned = Turned::new(a, one, [a.lt(SQRT_2 - 1.0), a.gt(SQRT_2 + 1.0)], mode);
         turned.fast_angle(x.by_type(SHORT_SERIES_F32, SHORT_SERIES_F64))
     } else {
+        // From 2^60 up the result rounds to π/2, and an infinity would make the low words NaNs.
         let turned = Turned::new(a.at_most(two_to(60)), one, [a.lt(0.5), a.gt(2.0)], mode);
         turned.precise_angle(turned.run[0].fast_two_sum(turned.run[1]))
     };
@@ -71,7 +81,7 @@ fn at_a_safe_distance<'s>(y: Expr<'s>, x: Expr<'s>, mode: Mode) -> [Expr<'s>; 2]
         let [y, x] = if mode.no_infinities {
             [y * scale, x * scale]
         } else {
-            let [y_is_infinite, x_is_infinite] = [y, x].map(|part| part.eq(f64::INFINITY));
+            let [y_is_infinite, x_is_infinite] = [y, x].map(|it| it.eq(f64::INFINITY));
             let scale = scale.unless(y_is_infinite | x_is_infinite, 0.0);
             [(y * scale).unless(y_is_infinite, 1.0), (x * scale).unless(x_is_infinite, 1.0)]
         };

@@ -14,9 +14,14 @@ pub(super) static ACOSH: Spec = Spec {
     ..Spec::new(Opcode::Acosh, Unary(acosh))
 };
 
-/// `acosh(x)`, as `log1p(t + sqrt(t^2 + 2 t))` for `t = x - 1`.
+/// For `t = x - 1`,
 ///
-/// `precise` carries the errors of the root and of the sum into the logarithm.
+/// ```text
+/// acosh x = log1p(t + sqrt(t^2 + 2 t)).
+/// ```
+///
+/// `precise` carries the errors of the root and of the sum into the logarithm. The rare cases are
+/// `x < 1`, and `x > 2^60`, where the result is `log(2 x)`.
 fn acosh<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let t = x - 1.0;
     let root = t.mul_add(t, t + t).near_sqrt();
@@ -27,9 +32,9 @@ fn acosh<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
         let sum = root.fast_two_sum(t);
         Reduced::of_one_plus(sum.hi, Some(remainder.mul_add(root.rough_half_reciprocal(), sum.lo)))
     };
-    let careful = || {
+    let slow_path = || {
         let [exponent, mantissa] = twice(x);
         [or_special_log(exponent, t, mode), mantissa]
     };
-    reduced.rarely(x.is_outside(1.0, HUGE), careful).log(mode)
+    reduced.rarely(x.is_outside(1.0, HUGE), slow_path).log(mode)
 }

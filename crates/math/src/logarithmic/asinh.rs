@@ -12,10 +12,15 @@ pub(super) static ASINH: Spec = Spec {
     ..Spec::new(Opcode::Asinh, Unary(asinh))
 };
 
-/// `asinh(x)`, as `log1p(a + q)` for `a = |x|` and `q = sqrt(1 + a^2) - 1`.
+/// For `a = |x|`,
+///
+/// ```text
+/// asinh a = log1p(a + q),    q = sqrt(1 + a^2) - 1.
+/// ```
 ///
 /// One Newton step on `q (q + 2) = a^2` restores what the root and its cancellation lose. The step
-/// needs a good reciprocal only where `a` is small, and there the rough one is good.
+/// needs a good reciprocal only where `a` is small, and there the rough one is good. The rare case is
+/// `a > 2^60`, where the result is `log(2 a)`.
 fn asinh<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let a = x.abs();
     let root = a.mul_add(a, 1.0).near_sqrt();
@@ -32,9 +37,9 @@ fn asinh<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
         let sum = a + (q + step);
         Reduced::of_one_plus(sum, Some(a - sum + q + step))
     };
-    let careful = || {
+    let slow_path = || {
         let [exponent, mantissa] = twice(a);
         [or_nonfinite(exponent, a, mode), mantissa]
     };
-    reduced.rarely(a.exceeds(HUGE), careful).log(mode).flip_sign(x.sign_bit())
+    reduced.rarely(a.exceeds(HUGE), slow_path).log(mode).flip_sign(x.sign_bit())
 }

@@ -2,7 +2,7 @@
 
 use std::f64::consts::LN_2;
 
-use super::Parts;
+use super::Decomposed;
 use super::constants::*;
 use super::reduced::{Range, Reduced};
 use crate::steps::*;
@@ -16,7 +16,13 @@ pub(super) static ATANH: Spec = Spec {
     ..Spec::new(Opcode::Atanh, Unary(atanh))
 };
 
-/// `atanh(x)`, which is half of `log((1 + a) / (1 - a))` for `a = |x|`.
+/// For `a = |x| < 1`,
+///
+/// ```text
+/// atanh a = log((1 + a) / (1 - a)) / 2 = log1p(2 a / (1 - a)) / 2.
+/// ```
+///
+/// `precise` takes the second form. `fast` takes the first, and merges its division with the logarithm's.
 fn atanh<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let a = x.abs();
     if mode.is_fast() { in_one_division(a) } else { by_log1p(a, mode) }.flip_sign(x.sign_bit())
@@ -40,8 +46,8 @@ fn by_log1p(a: Expr, mode: Mode) -> Expr {
 fn in_one_division(a: Expr) -> Expr {
     // The difference of the bits is the ratio to within 6%, which keeps |s| below 0.2006.
     let ratio = (1.0 + a).to_bits() - (1.0 - a).to_bits() + a.bits_of(1.0);
-    let parts = Parts::new(ratio.from_bits(), Range::Broad.least());
-    let (exponent, p) = (parts.exponent(), parts.power());
+    let decomposed = Decomposed::new(ratio.from_bits(), Range::Broad.least());
+    let (exponent, p) = (decomposed.exponent(), decomposed.power());
     let shared = p.mul_add(a, 1.0 - p);
     let s = (shared + a) / (2.0 - (shared - a));
     // At the last float below 1, `1 - p` is inexact; but there the ratio is `p` within rounding.

@@ -19,7 +19,9 @@ pub(super) static LOG: Spec = Spec {
     ..Spec::new(Opcode::Log, Unary(log))
 };
 
-/// The natural logarithm.
+/// `log x = e ln 2 + 2 atanh s`, for `x = 2^e (1 + f)` and `s = f / (2 + f)`.
+///
+/// The rare case is an `x` that is not positive, normal and finite.
 fn log<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     if tabled::is_fastest(x, mode) {
         return tabled::log(x, Base::E, mode);
@@ -38,9 +40,9 @@ pub(super) static LOG2: Spec = Spec {
     ..Spec::new(Opcode::Log2, Unary(log2))
 };
 
-/// The binary logarithm, exact at powers of two.
+/// `log2 x = e + 2 atanh(s) / ln 2`, with `s` as for [`log`]. It is exact at powers of two.
 ///
-/// `precise` scales the wide natural logarithm of the mantissa; `fast` has the scale in its series.
+/// `precise` scales the double-word `2 atanh s`; `fast` has the scale in its series.
 fn log2<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     if tabled::is_fastest(x, mode) {
         return tabled::log(x, Base::Two, mode);
@@ -63,7 +65,8 @@ pub(super) static LOG10: Spec = Spec {
     ..Spec::new(Opcode::Log10, Unary(log10))
 };
 
-/// The decimal logarithm, by the method of [`log2`]. In `precise` it is exact at powers of ten.
+/// `log10 x = e log10(2) + 2 atanh(s) / ln 10`, by the method of [`log2`]. In `precise` it is exact
+/// at powers of ten.
 fn log10<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     if tabled::is_fastest(x, mode) {
         return tabled::log(x, Base::Ten, mode);

@@ -1,6 +1,6 @@
 //! The logarithm of `1 + x`.
 
-use super::Parts;
+use super::Decomposed;
 use super::reduced::{Range, Reduced, or_special_log};
 use crate::steps::*;
 
@@ -14,18 +14,20 @@ pub(super) static LOG1P: Spec = Spec {
     ..Spec::new(Opcode::Log1p, Unary(log1p))
 };
 
-/// `log(1 + x)`.
+/// `log(1 + x) = e ln 2 + log(1 + f)`, for `1 + x = 2^e (1 + f)` and `-1/4 <= f < 1/2`.
 ///
-/// The rounded sum only picks the exponent; the fraction comes exactly from `x` itself.
+/// The rounded sum `1 + x` only picks `e`. The fraction comes exactly from `x` itself, as
+/// `f = 2^-e x - (1 - 2^-e)`. The rare cases are `x <= -1`, and an `x` so large that `2^-e` is not normal.
 fn log1p<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let (bounds, greatest) = (x.bounds(), two_to(x.exponent_bias() - 2));
-    // A NaN finds its own way through.
+    // A NaN needs no rare case: it reaches the result through `f`.
     let mut reduced = Reduced::of_one_plus(x, None);
     if bounds.low <= -1.0 || bounds.high > greatest {
         let sum = x + 1.0;
-        let parts = Parts::new(sum, Range::Broad.least());
-        let careful = || [or_special_log(parts.exponent(), sum, mode), parts.mantissa()];
-        reduced = reduced.rarely(parts.is_irregular_or_above(greatest), careful);
+        let decomposed = Decomposed::new(sum, Range::Broad.least());
+        let slow_path =
+            || [or_special_log(decomposed.exponent(), sum, mode), decomposed.mantissa()];
+        reduced = reduced.rarely(decomposed.is_irregular_or_above(greatest), slow_path);
     }
     let result = reduced.log(mode);
     // The short sum keeps -0 by itself.

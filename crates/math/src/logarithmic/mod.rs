@@ -1,16 +1,22 @@
 //! Logarithms, and the functions that end in one.
 //!
-//! Each writes its argument as `2^e (1 + f)` with `f` small. Then `log(1 + f) = 2 atanh(s)` for
-//! `s = f / (2 + f)`, whose series is odd and so a third as long as the one in `f`. The division
+//! Each writes its argument as `2^e (1 + f)`. Then
+//!
+//! ```text
+//! log(2^e (1 + f)) = e ln 2 + 2 atanh s,    s = f / (2 + f),    2 atanh s = 2 s + s^3 P(s^2).
+//! ```
+//!
+//! `1 + f` lies in `[1/√2, √2)`, so that `|s| < 0.172`, or for `log1p` and its kin in `[3/4, 3/2)`,
+//! so that `|s| <= 0.2`. The series in `s` is odd, and a third as long as the one in `f`. The division
 //! has a unit of its own, and costs less than the terms or the table that it saves. With the
 //! widest registers it does not, and there `tabled` takes over the fast tier.
 
 mod acosh;
 mod asinh;
 mod atanh;
+mod decomposed;
 mod log;
 mod log1p;
-mod parts;
 mod reduced;
 mod softplus;
 mod tabled;
@@ -20,8 +26,8 @@ mod constants {
 }
 
 use crate::Family;
+pub(crate) use decomposed::Decomposed;
 pub(crate) use log::{double_word_log2, short_log2};
-pub(crate) use parts::Parts;
 
 pub(crate) const FAMILY: Family = Family {
     title: "logarithmic",

@@ -2,7 +2,7 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2};
 
-use super::Parts;
+use super::Decomposed;
 use super::constants::*;
 use crate::steps::*;
 
@@ -41,7 +41,7 @@ impl<'s> Reduced<'s> {
     pub fn of(x: Expr<'s>, mode: Mode) -> Self {
         let least = Range::Narrow.least();
         let [exponent, rise] = any_argument(x, least, mode);
-        Reduced::from_mantissa(exponent, Parts::mantissa_at(rise, x, least))
+        Reduced::from_mantissa(exponent, Decomposed::mantissa_at(rise, x, least))
     }
 
     /// `mantissa * 2^exponent`, with the mantissa in the narrow range.
@@ -52,33 +52,33 @@ impl<'s> Reduced<'s> {
 
     /// `1 + v + tail`, where that is positive and at most `2^(bias - 2)`.
     pub fn of_one_plus(v: Expr<'s>, tail: Option<Expr<'s>>) -> Self {
-        let parts = Parts::new(v + 1.0, Range::Broad.least());
-        let scale = parts.inverse_power();
+        let decomposed = Decomposed::new(v + 1.0, Range::Broad.least());
+        let scale = decomposed.inverse_power();
         // This is exact until the 1 is too small to matter, and it keeps the sign of a zero.
         let fraction = v.mul_add(scale, -(1.0 - scale));
-        Reduced::broad(parts.exponent(), fraction, tail.map(|tail| tail * scale))
+        Reduced::broad(decomposed.exponent(), fraction, tail.map(|tail| tail * scale))
     }
 
     fn broad(exponent: Expr<'s>, fraction: Expr<'s>, tail: Option<Expr<'s>>) -> Self {
         Reduced { exponent, fraction, divisor: fraction + 2.0, tail, range: Range::Broad }
     }
 
-    /// `self`, made by `of_one_plus`, except for the rare case of `condition`. There `careful` gives
+    /// `self`, made by `of_one_plus`, except for the rare case of `condition`. There `slow_path` gives
     /// the exponent and a mantissa in the broad range.
-    pub fn rarely(self, condition: Expr<'s>, careful: impl FnOnce() -> [Expr<'s>; 2]) -> Self {
-        let careful = || {
-            let [exponent, mantissa] = careful();
+    pub fn rarely(self, condition: Expr<'s>, slow_path: impl FnOnce() -> [Expr<'s>; 2]) -> Self {
+        let slow_path = || {
+            let [exponent, mantissa] = slow_path();
             [-exponent, mantissa - 1.0]
         };
         let scope = condition.scope();
         let Some(tail) = self.tail else {
             let [minus_exponent, f] =
-                scope.rare(condition, [-self.exponent, self.fraction], careful);
+                scope.rare(condition, [-self.exponent, self.fraction], slow_path);
             return Reduced::broad(-minus_exponent, f, None);
         };
         let usual = [-self.exponent, self.fraction, tail];
         let [minus_exponent, f, tail] = scope.rare(condition, usual, || {
-            let [minus_exponent, f] = careful();
+            let [minus_exponent, f] = slow_path();
             [minus_exponent, f, f.like(0.0)]
         });
         Reduced::broad(-minus_exponent, f, Some(tail))
@@ -144,18 +144,18 @@ impl<'s> Reduced<'s> {
     }
 }
 
-/// The exponent and the [rise](Parts::rise) of any `x`. Where the logarithm is infinite or a NaN,
+/// The exponent and the [rise](Decomposed::rise) of any `x`. Where the logarithm is infinite or a NaN,
 /// the exponent is that value.
 pub(super) fn any_argument<'s>(x: Expr<'s>, least: f64, mode: Mode) -> [Expr<'s>; 2] {
-    let parts = Parts::new(x, least);
+    let decomposed = Decomposed::new(x, least);
     // Negated, the exponent keeps its sign for the multiply-add that absorbs it.
-    let usual = [-parts.exponent(), parts.rise()];
-    let [minus_exponent, rise] = match parts.is_never_small() {
+    let usual = [-decomposed.exponent(), decomposed.rise()];
+    let [minus_exponent, rise] = match decomposed.is_never_small() {
         true if mode.no_nans && mode.no_infinities => usual,
         // The difference is -inf or a NaN where that is wanted, and elsewhere too large to count.
         true => [(x.largest() - x).at_most(usual[0]), usual[1]],
-        false => x.scope().rare(parts.is_irregular(), usual, || {
-            let (exponent, lifted) = Parts::of_any_magnitude(x, least);
+        false => x.scope().rare(decomposed.is_irregular(), usual, || {
+            let (exponent, lifted) = Decomposed::of_any_magnitude(x, least);
             [-or_special_log(exponent, x, mode), lifted.rise()]
         }),
     };
@@ -182,9 +182,10 @@ pub(super) fn or_nonfinite<'s>(usual: Expr<'s>, x: Expr<'s>, mode: Mode) -> Expr
 
 /// The exponent and the broad mantissa of `2 x`, which stands for `x + sqrt(x^2 ± 1)` when `x` is huge.
 pub(super) fn twice<'s>(x: Expr<'s>) -> [Expr<'s>; 2] {
-    let parts = Parts::new(x, Range::Broad.least());
-    [parts.exponent() + 1.0, parts.mantissa()]
+    let decomposed = Decomposed::new(x, Range::Broad.least());
+    [decomposed.exponent() + 1.0, decomposed.mantissa()]
 }
 
-/// The greatest argument whose square the inverse hyperbolic functions take.
+/// The greatest argument whose square the inverse hyperbolic functions take. That square is finite
+/// in f32, and 1 is lost beside it in f64.
 pub(super) const HUGE: f64 = two_to(60);

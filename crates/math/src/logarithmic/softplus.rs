@@ -4,7 +4,7 @@ use super::reduced::Reduced;
 use crate::exponential::{self, Base, times_power_of_two};
 use crate::steps::*;
 
-/// Beyond this, the lesser of 1 and e^x is lost in their sum.
+/// e^40 is above 2^57, so beyond this 1 is lost beside e^x in either type.
 const LOPSIDED: f64 = 40.0;
 
 pub(super) static SOFTPLUS: Spec = Spec {
@@ -24,7 +24,9 @@ pub(super) static SOFTPLUS: Spec = Spec {
     ..Spec::new(Opcode::Softplus, Unary(softplus))
 };
 
-/// `log(1 + e^x)`, as written, with the error of e^x as a tail in `precise`.
+/// `log1p(e^x)` for `x <= 40`, and `x` itself beyond.
+///
+/// `precise` computes e^x as a double word, and hands its low word to the logarithm as a tail.
 fn softplus<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let bounded = x.clamped(f64::NEG_INFINITY, LOPSIDED);
     let result = if mode.is_fast() {
@@ -56,25 +58,30 @@ pub(super) static LOGADDEXP: Spec = Spec {
     ..Spec::new(Opcode::LogAddExp, Binary(logaddexp))
 };
 
-/// `log(e^a + e^b)`, as the greater plus the softplus of the lesser less the greater.
+/// With `g` the greater argument and `l` the lesser,
 ///
-/// Where the greater is negative the sum may cancel, so the error is in ULP of the result or of the
-/// greater argument, whichever is the larger in magnitude. The bound is 2.5 in both tiers.
+/// ```text
+/// log(e^a + e^b) = g + log1p(e^(l - g)),
+/// ```
+///
+/// where `l - g` is a double word. Both tiers are alike. For a negative `g` the sum may cancel, so the
+/// error is counted in ULPs of the result or of `g`, whichever is the larger in magnitude.
 fn logaddexp<'s>(a: Expr<'s>, b: Expr<'s>, mode: Mode) -> Expr<'s> {
     let (greater, lesser) = (a.at_least(b), b.at_most(a));
     let mut gap = lesser.two_sum(-greater);
     if !mode.no_infinities {
         // Equal infinities have no difference.
-        gap = gap.map(|part| part.unless(a.eq(b), 0.0));
+        gap = gap.map(|word| word.unless(a.eq(b), 0.0));
     }
     greater + log_one_plus(exponential::Reduced::new(gap.hi, Base::E, 0).plus_small(gap.lo), mode)
 }
 
 /// `log(1 + power)`, for a power of at most e^`LOPSIDED`.
 fn log_one_plus<'s>(power: exponential::Reduced<'s>, mode: Mode) -> Expr<'s> {
-    let (n, wide) = (power.n, power.power().normalized());
-    let v = times_power_of_two(wide.hi, n, Mode { no_infinities: true, ..mode });
+    let (n, reduced) = (power.n, power.power().normalized());
+    let v = times_power_of_two(reduced.hi, n, Mode { no_infinities: true, ..mode });
     let scale = v.like(1.0).add_to_exponent(n.exponent_field());
-    let tail = (wide.lo * scale).unless(n.value.lt(-1.5 * LOPSIDED), 0.0);
+    // Further down `scale` may not be normal. From 2^-60 down the result rounds as `v` does anyway.
+    let tail = (reduced.lo * scale).unless(n.value.lt(-1.5 * LOPSIDED), 0.0);
     Reduced::of_one_plus(v, Some(tail)).log(Mode::PRECISE)
 }

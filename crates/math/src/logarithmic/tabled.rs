@@ -4,7 +4,7 @@ use std::f64::consts::{LN_2, LOG10_2};
 
 use estrin_ir::Table;
 
-use super::Parts;
+use super::Decomposed;
 use super::reduced::any_argument;
 use crate::exponential::Base;
 use crate::steps::*;
@@ -15,8 +15,16 @@ pub(super) fn is_fastest(x: Expr, mode: Mode) -> bool {
     mode.is_fast() && x.has_fma() && x.scope().features.tables
 }
 
-/// After Tang, "Table-driven implementation of the logarithm function" (1990): the mantissa is the
-/// middle of its cell times `1 + r`, and a short series gives the logarithm of that.
+/// After Tang, "Table-driven implementation of the logarithm function" (1990).
+///
+/// The mantissas are cut into N cells, 32 in f32 and 16 in f64, so that a table takes 128 bytes. With
+/// c the middle of the mantissa m's cell, and one FMA for r,
+///
+/// ```text
+/// log(2^e m) = e log 2 + log c + r P(r),    r = m / c - 1,    |r| <= 1 / (2 N).
+/// ```
+///
+/// The tables hold 1 / c and log c. One cell has c = 1, which keeps the relative error small near 1.
 pub(super) fn log(x: Expr, base: Base, mode: Mode) -> Expr {
     let least = x.by_type(LEAST_F32, LEAST_F64);
     let inverses = x.by_type(&INVERSES_F32, &INVERSES_F64);
@@ -24,7 +32,7 @@ pub(super) fn log(x: Expr, base: Base, mode: Mode) -> Expr {
 
     let [exponent, rise] = any_argument(x, least, mode);
     let cell = rise >> (x.mantissa_bits() - inverses.0.len().ilog2() as i32);
-    let r = Parts::mantissa_at(rise, x, least).fma(cell.look_up(inverses, x.ty()), -1.0);
+    let r = Decomposed::mantissa_at(rise, x, least).fma(cell.look_up(inverses, x.ty()), -1.0);
     r.fma(r.horner(slope), exponent.fma(per_exponent, cell.look_up(of_middles, x.ty())))
 }
 

@@ -15,8 +15,14 @@ pub(super) static CBRT: Spec = Spec {
 
 /// The cube root, the same in both tiers.
 ///
-/// A third of the bits of `x` gives a guess `y` within 4%, so short that its cube is exact. The root
-/// is `y ((1 + s) / (1 - s))^(1/3)` for `s = (x - y^3) / (x + y^3)`, and a series gives that factor.
+/// A third of the bits of `a = |x|` gives a guess `y` within 4%. It has 8 bits in f32 and 17 in f64, so
+/// its cube is exact. Then
+///
+/// ```text
+/// cbrt a = y ((1 + s) / (1 - s))^(1/3) = y (1 + s P(s)),    s = (a - y^3) / (a + y^3),    |s| < 0.054.
+/// ```
+///
+/// The rare case is an extreme `a`, which is scaled by 2^±120, and its root by 2^∓40.
 fn cbrt<'s>(x: Expr<'s>, _: Mode) -> Expr<'s> {
     let a = x.abs();
     // Between these, `a - y^3` is zero or normal and `a + y^3` is finite.
@@ -48,7 +54,7 @@ fn guess(a: Expr) -> Expr {
     let origin = two_to(width);
     let bits = (a.to_bits() >> dropped | a.bits_of(origin)).from_bits();
     let third = two_to(dropped + kept - width) / 3.0;
-    // Two thirds of the bias restore it, and a little less centres the error.
+    // Two thirds of the bias restore it, and 0.033 of a binade less centres the error.
     let bias = f64::from(a.exponent_bias()) * 2.0 / 3.0 - 0.033;
     let offset = origin + (bias * two_to(kept) - origin * third).round();
     (bits.mul_add(third, offset).to_bits() << (width - kept)).from_bits()

@@ -13,7 +13,9 @@ pub(super) static HYPOT: Spec = Spec {
 
 /// `sqrt(x^2 + y^2)`, without overflow or underflow on the way.
 ///
-/// `precise` adds one Newton step on the exact squares. Extreme arguments are scaled in cold code.
+/// `precise` keeps the sum of the squares as a double word `S`, and corrects its rounded root `h` by one
+/// Newton step, `h + (S - h^2) / (2 h)`. The rare case is a sum near overflow or underflow. There both
+/// arguments are scaled by 2^±(3/4 bias), which brings the square of any finite one into range.
 pub(crate) fn hypot<'s>(x: Expr<'s>, y: Expr<'s>, mode: Mode) -> Expr<'s> {
     let [length, square] = length_and_square(x, y, mode);
     // From here up, the rounding errors of the squares are normal or too small to matter.

@@ -6,7 +6,7 @@ use estrin_ir::Scalar;
 
 use super::whole_power::{GREATEST_EXPONENT, whole_power};
 use crate::exponential::exp2_of_product;
-use crate::logarithmic::{Parts, double_word_log2, short_log2};
+use crate::logarithmic::{Decomposed, double_word_log2, short_log2};
 use crate::steps::*;
 
 include!("generated/pow.rs");
@@ -22,10 +22,15 @@ pub(super) static POW: Spec = Spec {
     ..Spec::new(Opcode::PowF, Binary(powf))
 };
 
-/// `x^y`, as `2^(y log2 x)` with the logarithm and the product held in two floats.
+/// For `|x| = 2^e m`, with `m` near 1,
 ///
-/// The logarithm's error grows by the factor `y`, so a small constant `y` gets a cheaper one. A few
-/// constants need no logarithm at all.
+/// ```text
+/// |x|^y = 2^(y L) = 2^n 2^r,    L = e + log2 m,    n = round(y L),    r = y L - n.
+/// ```
+///
+/// `L` and the product `y L` are double words. The error of `L` grows by the factor `y`, so a small
+/// constant `y` gets a cheaper [`Logarithm`], and a small whole one needs none. The rare cases are an
+/// `x` that is not positive, normal and finite, and a 2^n that is not normal.
 fn powf<'s>(x: Expr<'s>, y: Expr<'s>, mode: Mode) -> Expr<'s> {
     let constant = y.as_constant().and_then(Scalar::to_f64).filter(|n| n.is_finite());
     match constant {
@@ -105,16 +110,17 @@ fn by_logarithm<'s>(x: Expr<'s>, y: Expr<'s>, constant: Option<f64>, mode: Mode)
     let always_finite = constant.is_some() || mode.no_nans && mode.no_infinities;
     let factor = if always_finite { y } else { y.unless(x.eq(1.0), 0.0) };
 
-    let parts = Parts::new(x, least);
-    let usual = [parts.exponent(), parts.mantissa(), factor, x.to_bits().like(0)];
-    let [exponent, mantissa, factor, sign] = x.scope().rare(parts.is_irregular(), usual, || {
-        let a = x.abs();
-        // Infinity and zero come out as finite numbers, above and below 1.
-        let (exponent, lifted) = Parts::of_any_magnitude(a, least);
-        let is_odd = is_whole(y) & !is_whole(y * 0.5);
-        let sign = is_odd.select(x.sign_bit(), 0);
-        [exponent, lifted.mantissa(), irregular_factor(x, y, mode), sign]
-    });
+    let decomposed = Decomposed::new(x, least);
+    let usual = [decomposed.exponent(), decomposed.mantissa(), factor, x.to_bits().like(0)];
+    let [exponent, mantissa, factor, sign] =
+        x.scope().rare(decomposed.is_irregular(), usual, || {
+            let a = x.abs();
+            // Infinity and zero come out as finite numbers, above and below 1.
+            let (exponent, lifted) = Decomposed::of_any_magnitude(a, least);
+            let is_odd = is_whole(y) & !is_whole(y * 0.5);
+            let sign = is_odd.select(x.sign_bit(), 0);
+            [exponent, lifted.mantissa(), irregular_factor(x, y, mode), sign]
+        });
     exp2_of_product(factor, logarithm.of(exponent, mantissa), mode).flip_sign(sign)
 }
 
@@ -139,7 +145,7 @@ fn is_whole(y: Expr) -> Expr {
 /// `base + log2(mantissa / centre)`, for a `centre` of one or two bits.
 ///
 /// The logarithm is `2 atanh(s)`. The first two terms of its series, which are `s (3 + s^2)` up to
-/// a factor, are exact in two floats, and `series` gives the rest.
+/// a factor, are exact as a double word, and `series` gives the rest.
 fn fine_log2<'s>(
     base: DoubleWord<'s>,
     mantissa: Expr<'s>,

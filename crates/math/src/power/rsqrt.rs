@@ -17,10 +17,12 @@ pub(super) static RSQRT: Spec = Spec {
     ..Spec::new(Opcode::Rsqrt, Unary(rsqrt))
 };
 
-/// `1 / sqrt(x)`.
+/// `1 / sqrt(x)`, in one of three ways:
 ///
-/// Where it can, it refines an estimate, which keeps clear of the slow divider. Elsewhere `precise`
-/// takes the root of the reciprocal, an order that halves the first rounding error.
+/// - In f32, from a hardware estimate `y`: `y / sqrt(x y^2)`, by a polynomial in `x y^2`, which is near 1.
+/// - In f64 with FMA, the same from a `y` that the bits of `x` and a parabola give.
+/// - Elsewhere by the slow divider. `precise` takes `sqrt(1 / x)`, an order that halves the first
+///   rounding error, and `fast` takes `1 / sqrt(x)`.
 fn rsqrt<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let has_estimate = x.is_f32() && x.scope().features.rsqrt_estimate_bits >= 8;
     let least = two_to(1 - x.exponent_bias());

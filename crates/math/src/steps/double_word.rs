@@ -1,5 +1,7 @@
-//! Sums and products with their rounding errors, after Knuth and Dekker, and numbers that are
-//! held as two floats. Nothing here is exact once a step overflows or underflows.
+//! Double-word arithmetic: a number held as the sum of two floats, a high word and a low word.
+//!
+//! It rests on the error-free sums and products of Knuth and Dekker. Nothing here is exact once a step
+//! overflows or underflows.
 
 use std::ops::Neg;
 
@@ -98,7 +100,7 @@ impl<'s> ExactSteps<'s> for Expr<'s> {
 }
 
 impl<'s> DoubleWord<'s> {
-    /// A constant, from its two parts, in the type of `like`.
+    /// A constant, from its two words, in the type of `like`.
     pub fn constant(like: Expr<'s>, [hi, lo]: [f64; 2]) -> Self {
         DoubleWord { hi: like.like(hi), lo: like.like(lo) }
     }
@@ -135,7 +137,7 @@ impl<'s> DoubleWord<'s> {
         DoubleWord { hi, lo: remainder * reciprocal }
     }
 
-    /// Applies an exact step, such as a scaling or a change of sign, to both parts.
+    /// Applies an exact step, such as a scaling or a change of sign, to both words.
     pub fn map(self, step: impl Fn(Expr<'s>) -> Expr<'s>) -> Self {
         DoubleWord { hi: step(self.hi), lo: step(self.lo) }
     }

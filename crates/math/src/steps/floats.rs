@@ -10,7 +10,7 @@ pub(crate) struct Rounded<'s> {
     /// The nearest multiple of the step.
     pub value: Expr<'s>,
     /// An integer whose low bits count the steps, in two's complement. The top 10 bits of an
-    /// i32, and the top 13 of an i64, are not part of the count.
+    /// i32, and the top 13 of an i64, do not belong to the count.
     pub bits: Expr<'s>,
 }
 
@@ -157,7 +157,7 @@ impl<'s> FloatSteps<'s> for Expr<'s> {
         if !self.is_f32() {
             // A step of Goldschmidt's, which would always fall short if it aimed at a half.
             let misfit = self.like(0.5 + 0.75 * two_to(-28)).sub_product(root, half_inverse);
-            [root, half_inverse] = [root, half_inverse].map(|part| part.mul_add(misfit, part));
+            [root, half_inverse] = [root, half_inverse].map(|it| it.mul_add(misfit, it));
         }
         self.sub_product(root, root).mul_add(half_inverse, root)
     }

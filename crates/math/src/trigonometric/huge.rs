@@ -12,9 +12,9 @@ include!("generated/huge.rs");
 /// to a multiple of π/2, which is 2^-30 in f32 and 2^-61 in f64.
 pub(super) fn reduce(x: Expr) -> Quadrant {
     let (whole, [first, second, third, fourth]) = factors(x);
-    let [first, second, third] = [first, second, third].map(|part| exact_product(whole, part));
+    let [first, second, third] = [first, second, third].map(|piece| exact_product(whole, piece));
 
-    // The parts are aligned so that these sums are exact, whichever term is the greater.
+    // The pieces are aligned so that these sums are exact, whichever term is the greater.
     let turns = (first.hi * 0.25).unary(Opcode::RoundEven);
     let leading = first.hi.sub_product(turns, 4.0) + first.lo;
     let n = (leading + second.hi).round_to(1.0);
@@ -28,7 +28,7 @@ pub(super) fn reduce(x: Expr) -> Quadrant {
     Quadrant { count: n.bits, r: r.hi, excess: -r.lo }
 }
 
-/// The whole number, and the parts of 2/π that go with the power of two that was taken out of `x`.
+/// The whole number, and the pieces of 2/π that go with the power of two that was taken out of `x`.
 fn factors(x: Expr) -> (Expr, [Expr; 4]) {
     // The low bits of the exponent stay with the whole number, and the others pick a row.
     let kept = x.mantissa_bits() + x.by_type(3, 5);
@@ -36,8 +36,8 @@ fn factors(x: Expr) -> (Expr, [Expr; 4]) {
     let unit_ulp = i64::from(x.exponent_bias() + x.mantissa_bits()) << x.mantissa_bits();
     let whole = ((x.to_bits() & sign_and_kept) + unit_ulp).from_bits();
     let tables = x.by_type(
-        [&PART_0_F32, &PART_1_F32, &PART_2_F32, &PART_3_F32],
-        [&PART_0_F64, &PART_1_F64, &PART_2_F64, &PART_3_F64],
+        [&PIECE_0_F32, &PIECE_1_F32, &PIECE_2_F32, &PIECE_3_F32],
+        [&PIECE_0_F64, &PIECE_1_F64, &PIECE_2_F64, &PIECE_3_F64],
     );
     let row = x.to_bits() >> kept;
     (whole, tables.map(|table| row.look_up(table, x.ty())))

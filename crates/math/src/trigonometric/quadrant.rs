@@ -23,8 +23,8 @@ impl<'s> Quadrant<'s> {
     pub fn of(x: Expr<'s>, mode: Mode) -> Self {
         let n = x.round_product_to(FRAC_2_PI, 1.0);
         let [r, excess] = if x.has_fma() { fused(x, n.value) } else { unfused(x, n.value) };
-        let parts = |Quadrant { count, r, excess }| [count, r, excess];
-        let [count, r, excess] = unless_huge(x, mode, [n.bits, r, excess], parts);
+        let fields = |Quadrant { count, r, excess }| [count, r, excess];
+        let [count, r, excess] = unless_huge(x, mode, [n.bits, r, excess], fields);
         Quadrant { count, r, excess }
     }
 }
@@ -37,7 +37,9 @@ pub(super) fn unless_huge<'s, const N: usize>(
     usual: [Expr<'s>; N],
     finish: impl FnOnce(Quadrant<'s>) -> [Expr<'s>; N],
 ) -> [Expr<'s>; N] {
-    // Without FMA, the errors in `excess` grow with the count of quadrants.
+    // The pieces of π/2 leave an error that grows with the count n of quadrants. Without FMA their
+    // products with n must also be exact: n < 2^13 in f32, whose pieces have 11 bits, and here
+    // n < 2^24 in f64, whose pieces have 26.
     let limit = if x.has_fma() { x.by_type(32768.0, two_to(32)) } else { x.by_type(12800.0, 2e7) };
     let reduce = || finish(huge::reduce(x));
     x.scope().rare(x.abs().gt(limit), usual, || match mode.no_infinities || mode.no_nans {
@@ -48,8 +50,8 @@ pub(super) fn unless_huge<'s, const N: usize>(
 
 /// `x - n * quadrants * π/2` to about an ULP, by FMA.
 pub(super) fn rounded_remainder<'s>(x: Expr<'s>, n: Expr<'s>, quadrants: f64) -> Expr<'s> {
-    let parts = x.by_type(HALF_PI_F32, HALF_PI_F64);
-    parts.iter().fold(x, |r, part| r.sub_product(n, part * quadrants))
+    let pieces = x.by_type(HALF_PI_F32, HALF_PI_F64);
+    pieces.iter().fold(x, |r, piece| r.sub_product(n, piece * quadrants))
 }
 
 /// Bit `index` of an integer, moved to the top.
@@ -67,8 +69,8 @@ fn fused<'s>(x: Expr<'s>, n: Expr<'s>) -> [Expr<'s>; 2] {
 
 fn unfused<'s>(x: Expr<'s>, n: Expr<'s>) -> [Expr<'s>; 2] {
     let [first, middle @ .., last] = x.by_type(SHORT_HALF_PI_F32, SHORT_HALF_PI_F64);
-    middle.iter().fold([x - n * first, n * last], |[before, excess], &part| {
-        let after = before - n * part;
-        [after, excess + ((after - before) + n * part)]
+    middle.iter().fold([x - n * first, n * last], |[before, excess], &piece| {
+        let after = before - n * piece;
+        [after, excess + ((after - before) + n * piece)]
     })
 }

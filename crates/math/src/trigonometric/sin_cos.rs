@@ -1,4 +1,20 @@
 //! The sine and the cosine.
+//!
+//! `precise` writes `x = n π/2 + r` with `|r| <= π/4`, and keeps the rounding error of `r`.
+//! It evaluates both
+//!
+//! ```text
+//! sin r = r + r^3 P(r^2),    cos r = 1 - r^2 / 2 + r^4 Q(r^2),
+//! ```
+//!
+//! and `n mod 4` picks one and its sign. `fast`, with FMA, needs one longer polynomial for `|r| <= π/2`:
+//!
+//! ```text
+//! sin x = sin((-1)^n (x - n π)),            n = round(x / π)
+//! cos x = sin((-1)^n (x - (n - 1/2) π)),    n = round(x / π + 1/2)
+//! ```
+//!
+//! The rare case is a huge `x`, which `huge` reduces.
 
 use std::f64::consts::{FRAC_1_PI, FRAC_PI_2};
 
@@ -18,8 +34,7 @@ pub(super) static SIN: Spec = Spec {
     ..Spec::new(Opcode::Sin, Unary(sin))
 };
 
-/// When precise, the polynomials for sin and cos up to π/4 are both evaluated, and the quadrant
-/// picks one. When fast, the angle is reduced by a multiple of π and a longer one does for all.
+/// The sine.
 fn sin(x: Expr, mode: Mode) -> Expr {
     waves(x, [Wave::Sine], mode)[0]
 }
@@ -35,7 +50,7 @@ pub(super) static COS: Spec = Spec {
     ..Spec::new(Opcode::Cos, Unary(cos))
 };
 
-/// The sine, a quadrant ahead.
+/// The cosine, which is the sine a quadrant ahead.
 fn cos(x: Expr, mode: Mode) -> Expr {
     waves(x, [Wave::Cosine], mode)[0]
 }
@@ -87,6 +102,7 @@ fn waves<const N: usize>(x: Expr, waves: [Wave; N], mode: Mode) -> [Expr; N] {
 fn wide_sine(r: Expr) -> Expr {
     // The polynomial's constant term of +0 keeps the sign of a zero.
     let y = r.mul_add((r * r).horner(r.by_type(WIDE_SINE_F32, WIDE_SINE_F64)), r);
+    // Near ±π/2 the polynomial's error could leave the image.
     y.at_most(1.0).at_least(-1.0)
 }
 

@@ -20,8 +20,14 @@ pub(super) static TAN: Spec = Spec {
     ..Spec::new(Opcode::Tan, Unary(tan))
 };
 
-/// Within π/4 of 0, tan r is a short odd polynomial over π²/4 - r². In an odd quadrant the
-/// fraction is turned over and negated, so one division serves both.
+/// With `x = n π/2 + r` and `|r| <= π/4`,
+///
+/// ```text
+/// tan r = N(r) / (π²/4 - r²),    tan x = tan r for an even n, and -1 / tan r for an odd one.
+/// ```
+///
+/// Taking out the pole leaves a short odd polynomial N. In an odd quadrant the fraction is turned over,
+/// so one division serves both. `precise` keeps both sides of it as double words.
 fn tan(x: Expr, mode: Mode) -> Expr {
     if mode.is_fast() && x.has_fma() { fast(x, mode) } else { precise(x, mode) }
 }
@@ -53,6 +59,7 @@ fn precise(x: Expr, mode: Mode) -> Expr {
     let sign = bit_on_top(count, 0);
     let odd = sign.lt(0);
     let y = above.unless(odd, below).over(below.unless(odd, above)).rounded().flip_sign(sign);
-    // The second parts would underflow, and lose the sign of a zero.
+    // Below 2^-60 the tangent rounds to x.
+    // There the low words would underflow, and lose the sign of a zero.
     y.unless(x.abs().lt(two_to(-60)), x)
 }

@@ -1,7 +1,21 @@
-//! An interval for each float, and whether it may be a NaN.
+//! Value range analysis: forward abstract interpretation, with an interval for each f32 and f64 and a
+//! bit for whether it may be a NaN.
 //!
-//! Rounding is monotonic, so an op's bounds are the op on its operands' bounds, rounded as it rounds.
-//! Fastmath flags are not believed here: a range holds for every input.
+//! ```text
+//! v0 = Tanh x               [-1, 1], or NaN
+//! v1 = MulF v0, v0          [0, 1], or NaN
+//! v2 = CmpF ogt, v1, 2.0    always false
+//! v3 = Exp v1               [1/4, 8], or NaN; its recipe needs no rare case
+//! ```
+//!
+//! Invariants:
+//!
+//! - A range holds what the op computes, not the real number that it stands for. Rounding is monotonic,
+//!   so an exact op's bounds are the op on its operands' bounds, rounded as it rounds. A math function's
+//!   come from its `Spec`.
+//! - A range holds for every input. Fastmath flags are not believed here.
+//! - Arguments, loop-carried values and the results of regions may be anything. So one pass in order
+//!   is enough, and there is no fixed point to find.
 
 use cranelift_entity::SecondaryMap;
 use estrin_ir::{

@@ -1,4 +1,21 @@
-//! Work that several ops of one block can share.
+//! Work that several ops of one block can share: sincos fusion, and common reciprocals.
+//!
+//! Value numbering merges only equal ops. Here different ops with one operand in common are grouped,
+//! one op is made for each group that repays it, and the members take their results from that.
+//!
+//! ```text
+//! s = Sin x                   s, c = SinCos x
+//! c = Cos x             =>    r = DivF 1.0, y
+//! p = DivF a, y arcp          p = MulF a, r
+//! q = DivF b, y arcp          q = MulF b, r
+//! ```
+//!
+//! Invariants:
+//!
+//! - A group lies in one block, and the shared op goes just before its first member. So it dominates
+//!   them all, and no path does work that it did not do before.
+//! - The members have the same flags, so none gains or loses a permission.
+//! - `SinCos` gives the very bits of `Sin` and `Cos`. A reciprocal changes bits, and so needs `arcp`.
 
 use estrin_ir::{
     Block, Builder, Flags, Imm, Ir, Op, Opcode, Region, Scalar, Value, Values, deeper, rewrite,

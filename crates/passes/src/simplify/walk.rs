@@ -1,5 +1,30 @@
-//! The walk. Each op is met after its operands are final, and is dropped, rewritten, merged with an
-//! equal one, hoisted or kept.
+//! Dominator-based value numbering, with peephole rewriting, loop-invariant code motion and dead code
+//! elimination, all in one forward walk.
+//!
+//! Blocks are visited in dominator order. Each op is dropped if it is unused, rewritten if a rule fits,
+//! merged with an equal op that dominates it, or else kept, in the outermost loop level that its
+//! operands allow. Whatever a rule makes is visited next, so the rules run to a fixed point.
+//!
+//! ```text
+//! For i {                           v0 = Const 1.0
+//!   v1 = Const 1.0                  v2 = AddF a, v0      hoisted
+//!   v2 = AddF a, v1           =>    For i {
+//!   v3 = AddF v1, a                   v5 = MulF x, v2    v3 merged with v2, and v4 rewritten to it
+//!   v4 = MulF v3, v1                }
+//!   v5 = MulF x, v4
+//! }
+//! ```
+//!
+//! Invariants:
+//!
+//! - When an op is visited, its operands are final and their ranges are known. The exception is a graph
+//!   region, which may use a value before defining it; such an op is kept as it is.
+//! - `open` holds exactly the blocks that dominate the present op. So an earlier op may stand for a
+//!   later one if, and only if, its block is open.
+//! - Use counts are true at each visit, because replacing an op releases all that only it used. Rules
+//!   that ask for a single use depend on this.
+//! - Nothing is hoisted out of cold code or of a region that we do not know, and no division that may
+//!   trap is hoisted at all.
 
 use std::hash::{Hash, Hasher};
 

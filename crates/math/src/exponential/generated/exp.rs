@@ -87,7 +87,7 @@ pub(crate) const EXP10_FAST_F64: &[f64] = &crate::literals::hexes([
     "0x1.499247464f75ap-8", "0x1.2def8324db79ap-10",
 ]);
 
-/// In two parts.
+/// In two pieces.
 pub(crate) const LN_2_F32: [f64; 2] = crate::literals::hexes([
     "0x1.62e4p-1", "0x1.7f7d1cp-20",
 ]);
@@ -95,7 +95,7 @@ pub(crate) const LN_2_F64: [f64; 2] = crate::literals::hexes([
     "0x1.62e42fefa38p-1", "0x1.ef35793c7673p-45",
 ]);
 
-/// In two parts.
+/// In two pieces.
 pub(crate) const LOG10_2_F32: [f64; 2] = crate::literals::hexes([
     "0x1.344p-2", "0x1.3509f6p-18",
 ]);

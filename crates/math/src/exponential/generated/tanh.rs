@@ -18,7 +18,7 @@ pub(crate) const PRECISE_F64: &[f64] = &crate::literals::hexes([
     "0x1.c37d1b6621faep-9",
 ]);
 
-/// In two parts. The first has room for a product with a number below 8.
+/// In two pieces. The first has room for a product with a number below 8.
 pub(crate) const HALF_LN_2_F32: [f64; 2] = crate::literals::hexes([
     "0x1.62e43p-2", "-0x1.05c61p-30",
 ]);

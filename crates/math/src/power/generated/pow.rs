@@ -28,7 +28,7 @@ pub(crate) const TO_BINARY_F64: [f64; 2] = crate::literals::hexes([
     "0x1.ec709dc3a03fdp-1", "0x1.d27f05548af0cp-55",
 ]);
 
-/// Its first part adds exactly to any exponent.
+/// Its first piece adds exactly to any exponent.
 pub(crate) const LOG2_THREE_HALVES_F64: [f64; 2] = crate::literals::hexes([
     "0x1.2b803473f78p-1", "0x1.6879fa00b120ap-44",
 ]);

@@ -4,9 +4,9 @@ use crate::steps::*;
 
 /// A number as `mantissa * 2^exponent`, with the mantissa in `[least, 2 * least)`.
 ///
-/// For an irregular number the parts are wrong, but finite.
+/// For an irregular number both are wrong, but finite.
 #[derive(Clone, Copy)]
-pub(crate) struct Parts<'s> {
+pub(crate) struct Decomposed<'s> {
     number: Expr<'s>,
     least: f64,
     /// The number's bits, moved so that the exponent field steps at `least`, and so that the lowest
@@ -15,19 +15,19 @@ pub(crate) struct Parts<'s> {
     offset: u64,
 }
 
-impl<'s> Parts<'s> {
+impl<'s> Decomposed<'s> {
     /// `least` is between 1/2 and 1.
     pub fn new(number: Expr<'s>, least: f64) -> Self {
         let lowest = least * two_to(lowest_exponent(number));
         let offset = number.bits_of(-0.0) - number.bits_of(lowest);
-        Parts { number, least, moved: number.to_bits() + offset, offset }
+        Decomposed { number, least, moved: number.to_bits() + offset, offset }
     }
 
-    /// The exponent of a number that may be subnormal, and parts that have its mantissa. For zero
+    /// The exponent of a number that may be subnormal, and a decomposition that has its mantissa. For zero
     /// they make a tiny number, and for infinity a huge one.
     pub fn of_any_magnitude(number: Expr<'s>, least: f64) -> (Expr<'s>, Self) {
         let (is_small, lift) = (number.lt(least), number.mantissa_bits() + 1);
-        let lifted = Parts::new(number.unless(is_small, number * two_to(lift)), least);
+        let lifted = Decomposed::new(number.unless(is_small, number * two_to(lift)), least);
         let lift = is_small.select(number.like(f64::from(lift)), 0.0);
         (lifted.exponent() - lift, lifted)
     }
@@ -54,7 +54,7 @@ impl<'s> Parts<'s> {
     }
 
     pub fn mantissa(self) -> Expr<'s> {
-        Parts::mantissa_at(self.rise(), self.number, self.least)
+        Decomposed::mantissa_at(self.rise(), self.number, self.least)
     }
 
     /// How many floats lie from `least` up to the mantissa.
