@@ -239,6 +239,16 @@ ops! {
     LowWord "estrin.low_word": Cast(Float, Int, Narrower), is PURE;
     HighWord "estrin.high_word": Cast(Float, Int, Narrower), is PURE;
 
+    // Between the vectorizer's passes. No back end sees these.
+    /// `(mask)`: the function's results may be wrong in the lanes where it is set.
+    GuardMask "estrin.guard_mask": Own;
+    /// `(key, bound)`, with a predicate: a `GuardMask` of their comparison. The bound is a constant,
+    /// and the predicate is `ogt`, `olt` or `sgt`.
+    GuardBound "estrin.guard_bound": Own;
+    /// Its operand, an argument of a widened body, which needs no register before this point. The
+    /// loop makes a load of it. Those with the same immediate share one address computation.
+    Fetch "estrin.fetch": Same(1, Any), is PURE;
+
     // Memory and lanes, in the entry points that the vectorizer makes
     /// `(address)`, with an `Access`.
     Load "estrin.load": Own;
@@ -248,7 +258,7 @@ ops! {
     StackSlot "estrin.stack_slot": Own;
     /// An i32 or i64 in every lane.
     Splat "estrin.splat": Cast(Any, Any, Equal), is PURE;
-    /// Whether any lane of a mask is set.
+    /// Whether any lane of a mask is set. Until a function is widened, its masks are `i1`s.
     AnyLane "estrin.any_lane": Cast(Any, Int, Width::Any), is PURE;
     /// The upper half of the 32-bit lanes, moved down. A conversion to 64-bit lanes reads the
     /// lower half of its operand, and one to 32-bit lanes fills the lower half of its result.

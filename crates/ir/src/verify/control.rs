@@ -1,7 +1,7 @@
 //! The rules of the ops that have their own: control flow here, and the rest by way of here.
 
 use super::{Check, Verifier, require};
-use crate::{AttrData, Dialect, Imm, Op, Opcode, Type};
+use crate::{AttrData, Dialect, FloatPredicate, Imm, IntPredicate, Op, Opcode, Type};
 
 const ANY: Option<usize> = None;
 
@@ -23,7 +23,8 @@ impl Verifier<'_> {
                 CondBr => [ANY, none, none, two],
                 Poison | StackSlot => [none, one, none, none],
                 Load | VectorBroadcast | VectorShapeCast => [one, one, none, none],
-                Store => [two, none, none, none],
+                GuardMask => [one, none, none, none],
+                Store | GuardBound => [two, none, none, none],
                 JoinWords => [two, one, none, none],
                 VectorExtract | VectorInsert | VectorFromElements => [ANY, one, none, none],
                 _ => [ANY, ANY, none, none],
@@ -31,7 +32,7 @@ impl Verifier<'_> {
         )?;
         let operands = self.types(self.ir.operands(op).iter().copied());
         let results = self.types(self.ir.results(op));
-        if matches!(opcode, If | Rare | Condition | CondBr) {
+        if matches!(opcode, If | Rare | Condition | CondBr | GuardMask) {
             require!(operands.first() == Some(&Type::I1), "needs a condition of type 'i1'");
         }
         match opcode {
@@ -52,6 +53,7 @@ impl Verifier<'_> {
             Condition => self.parent_is(parent, &[While]),
             Br | CondBr => self.branch(op),
             UnrealizedCast if results.is_empty() => Err("needs at least one result".into()),
+            GuardBound => self.bound_guard(op, &operands),
             Load | Store => self.memory_access(op, &operands, &results),
             JoinWords => self.same_types(
                 "operands and a result",
@@ -152,6 +154,18 @@ impl Verifier<'_> {
             None | Some(AttrData::DenseArray { element: Type::I32, .. }) => Ok(()),
             Some(_) => Err("has an invalid 'branch_weights'".into()),
         }
+    }
+
+    fn bound_guard(&self, op: Op, operands: &[Type]) -> Check {
+        self.same("a bound", operands[1], operands[0])?;
+        require!(self.ir.constant(self.ir.operands(op)[1]).is_some(), "needs a constant bound");
+        let fits = match self.ir[op].imm {
+            Imm::Float(FloatPredicate::Ogt | FloatPredicate::Olt) => operands[0].is_float(),
+            Imm::Int(IntPredicate::Sgt) => operands[0].is_int(),
+            _ => false,
+        };
+        require!(fits, "needs 'ogt' or 'olt' on floats, or 'sgt' on integers");
+        Ok(())
     }
 
     fn memory_access(&self, op: Op, operands: &[Type], results: &[Type]) -> Check {
