@@ -1,6 +1,6 @@
 //! What a target can do, as the target-independent passes need to know it.
 
-use crate::{Imm, Opcode, Type};
+use crate::{CoreModel, Imm, Opcode, Type};
 
 /// A level of accuracy. Each math function states its error bound in each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -60,6 +60,14 @@ pub struct OpShape {
     pub last_operand_is_constant: bool,
 }
 
+/// How a SIMD loop computes the elements that are left after its last whole batch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TailPolicy {
+    /// It copies them to buffers on the stack, and runs once more on those. This needs no
+    /// instruction that loads or stores only some lanes.
+    Buffer,
+}
+
 /// One way to run code on a target: as scalars, or in SIMD registers.
 #[derive(Clone, Copy, Debug)]
 pub struct Features {
@@ -68,6 +76,9 @@ pub struct Features {
     pub vector_bits: u32,
     /// How many registers can hold floats, which bounds the interleave.
     pub float_registers: u32,
+    /// What SIMD code is tuned for.
+    pub core: &'static CoreModel,
+    pub tail: TailPolicy,
     /// `i32` or `i64`.
     pub pointer: Type,
     /// The widest integer in a register. If that is `i32`, `legalize` splits each `i64` in two.

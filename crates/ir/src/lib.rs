@@ -6,6 +6,7 @@
 mod attrs;
 mod builder;
 mod cfg;
+mod core_model;
 mod diagnostic;
 mod dump;
 mod expr;
@@ -24,9 +25,10 @@ mod verify;
 
 pub use attrs::{Attr, AttrData, Metadata, Resource};
 pub use builder::{Builder, Cursor};
+pub use core_model::{CoreModel, Timing};
 pub use diagnostic::{Diagnostic, Location, Span};
 pub use expr::{Bounds, Expr, Operand, Scope};
-pub use features::{Features, MathFeatures, OpShape, Tier};
+pub use features::{Features, MathFeatures, OpShape, TailPolicy, Tier};
 pub use flags::Flags;
 pub use function::{Function, Module, Signature};
 pub use graph::{Block, Def, Details, Ir, Op, OpData, Region, Results, Value, Values};

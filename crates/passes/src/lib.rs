@@ -1,8 +1,8 @@
 //! Transformations of the IR. Internal to estrin, with no stable API.
 
-pub mod entry;
 pub mod expand;
 pub mod inline;
 pub mod legalize;
 pub mod simplify;
 pub mod spell;
+pub mod vectorize;

@@ -1,7 +1,10 @@
 //! Made-up targets, the check that a function is legal on one, and a way to run it.
 
 use estrin_eval::Interpreter;
-use estrin_ir::{Features, Flags, Function, MathFeatures, OpShape, Opcode, Relation, Scalar, Type};
+use estrin_ir::{
+    CoreModel, Features, Flags, Function, MathFeatures, OpShape, Opcode, Relation, Scalar,
+    TailPolicy, Type,
+};
 use estrin_passes::legalize::is_core;
 
 pub static MACHINES: [(&str, Features); 7] = [
@@ -20,6 +23,8 @@ const fn machine(word: Type, is_native: fn(OpShape) -> bool) -> Features {
         math,
         vector_bits: 0,
         float_registers: 16,
+        core: &CoreModel::ZEN_3,
+        tail: TailPolicy::Buffer,
         pointer: word,
         word,
         big_endian: false,

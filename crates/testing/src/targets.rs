@@ -30,5 +30,9 @@ pub fn math_features() -> Vec<MathFeatures> {
 
 /// The most elements that one trip of a kernel's loop computes, on any target.
 pub fn largest_batch() -> usize {
-    map_features().iter().map(estrin_passes::entry::largest_batch).max().expect("there are targets")
+    map_features()
+        .iter()
+        .map(estrin_passes::vectorize::largest_batch)
+        .max()
+        .expect("there are targets")
 }

@@ -1,6 +1,9 @@
 //! Which ops each level lowers itself, beyond those that every target does.
 
-use estrin_ir::{Features, FloatPredicate, Imm, IntPredicate, MathFeatures, OpShape, Opcode, Type};
+use estrin_ir::{
+    CoreModel, Features, FloatPredicate, Imm, IntPredicate, MathFeatures, OpShape, Opcode,
+    TailPolicy, Type,
+};
 
 use super::Level;
 
@@ -23,6 +26,8 @@ pub fn features(level: Level, simd: bool) -> Features {
         math,
         vector_bits: if simd { 8 * u32::from(level.vector_bytes()) } else { 0 },
         float_registers: if simd && level == Level::V4 { 32 } else { 16 },
+        core: &CoreModel::ZEN_3,
+        tail: TailPolicy::Buffer,
         pointer: Type::I64,
         word: Type::I64,
         big_endian: false,

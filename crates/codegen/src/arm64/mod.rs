@@ -4,7 +4,10 @@ mod formats;
 mod ops;
 mod select;
 
-use estrin_ir::{Features, FloatPredicate, Function, Imm, MathFeatures, Op, OpShape, Opcode, Type};
+use estrin_ir::{
+    CoreModel, Features, FloatPredicate, Function, Imm, MathFeatures, Op, OpShape, Opcode,
+    TailPolicy, Type,
+};
 use object::{Architecture, Endianness};
 
 use self::ops::*;
@@ -62,6 +65,8 @@ impl Isa for Arm64 {
             math: MathFeatures { rsqrt_estimate_bits: 8, ..MathFeatures::WITH_FMA },
             vector_bits: if simd { 128 } else { 0 },
             float_registers: 32,
+            core: &CoreModel::ZEN_3,
+            tail: TailPolicy::Buffer,
             pointer: I64,
             word: I64,
             big_endian: false,

@@ -1,7 +1,8 @@
 //! What riscv64, loong64 and MIPS share besides `scalar.rules`: features, and rules' helpers.
 
 use estrin_ir::{
-    Features, FloatPredicate, Function, Imm, MathFeatures, OpShape, Opcode, Scalar, Table, Type,
+    CoreModel, Features, FloatPredicate, Function, Imm, MathFeatures, OpShape, Opcode, Scalar,
+    Table, TailPolicy, Type,
 };
 
 use super::Isa;
@@ -14,6 +15,8 @@ pub fn features(word: Type, fma: bool, is_native: fn(OpShape) -> bool) -> Featur
         math: MathFeatures { fma, ..MathFeatures::PLAIN },
         vector_bits: 0,
         float_registers: 32,
+        core: &CoreModel::ZEN_3,
+        tail: TailPolicy::Buffer,
         pointer: word,
         word,
         big_endian: false,

@@ -1,6 +1,8 @@
 //! Which ops wasm lowers itself, beyond those that every target does.
 
-use estrin_ir::{Features, Imm, IntPredicate, MathFeatures, OpShape, Opcode, Type};
+use estrin_ir::{
+    CoreModel, Features, Imm, IntPredicate, MathFeatures, OpShape, Opcode, TailPolicy, Type,
+};
 
 pub fn features(simd: bool) -> Features {
     Features {
@@ -8,6 +10,8 @@ pub fn features(simd: bool) -> Features {
         vector_bits: if simd { 128 } else { 0 },
         // The engine's own on x86-64. Neither fewer nor more made kernels faster there.
         float_registers: 16,
+        core: &CoreModel::ZEN_3,
+        tail: TailPolicy::Buffer,
         pointer: Type::I32,
         word: Type::I64,
         big_endian: false,

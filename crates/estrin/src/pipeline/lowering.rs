@@ -2,11 +2,13 @@
 
 use estrin_codegen::Target as Machine;
 use estrin_ir::{Features, Function};
-use estrin_passes::{entry, legalize, simplify};
+use estrin_passes::vectorize::Vectorizer;
+use estrin_passes::{legalize, simplify};
 use estrin_spirv::binary::{self, Flavor};
 
 use super::probes::timed;
 use super::table::{Pass, run};
+use super::vectorize::{SCALAR_ENTRY, VECTORIZE};
 use crate::Error;
 
 type Lower = Pass<Function, Features>;
@@ -18,9 +20,6 @@ const LEGALIZATION: &[Lower] = &[
     Lower::optional("clean-up", |f, _| simplify::clean_up(f))
         .after("legalize", "its expansions repeat constants and conversions"),
 ];
-
-const SCALAR_ENTRY: &[Lower] = &[Lower::required("entry", |f, cx| *f = entry::scalar_entry(f, cx))];
-const MAP_ENTRY: &[Lower] = &[Lower::required("entry", |f, cx| *f = entry::map_entry(f, cx))];
 
 /// `NAME`, from an expanded function.
 pub(crate) fn scalar_entry(mut function: Function, machine: Machine) -> Function {
@@ -34,8 +33,9 @@ pub(crate) fn scalar_entry(mut function: Function, machine: Machine) -> Function
 pub(crate) fn map_entry(mut function: Function, machine: Machine) -> Function {
     let features = &machine.map_features();
     run(LEGALIZATION, &mut function, features);
-    run(MAP_ENTRY, &mut function, features);
-    function
+    let mut vectorizer = Vectorizer::new(function);
+    run(VECTORIZE, &mut vectorizer, features);
+    vectorizer.finish()
 }
 
 /// An expanded function, made legal. The serializer writes the loads and stores around it.

@@ -7,6 +7,7 @@ mod expansion;
 mod lowering;
 mod probes;
 mod table;
+mod vectorize;
 
 pub(crate) use expansion::{change_flags, expand, expand_for_mlir};
 pub(crate) use lowering::{legalize_for_spirv, map_entry, scalar_entry, spirv_module};

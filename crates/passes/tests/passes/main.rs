@@ -1,6 +1,6 @@
 //! Each pass against the interpreter.
 
 mod complex;
-mod entry;
 mod files;
 mod legalize;
+mod vectorize;

@@ -7,8 +7,8 @@ mod module;
 mod text;
 
 use estrin_ir::{
-    Builder, Diagnostic, Features, Function, Ir, MathFeatures, Op, OpShape, Opcode, Region, Type,
-    deeper, rewrite,
+    Builder, CoreModel, Diagnostic, Features, Function, Ir, MathFeatures, Op, OpShape, Opcode,
+    Region, TailPolicy, Type, deeper, rewrite,
 };
 use smallvec::smallvec;
 
@@ -58,6 +58,8 @@ impl Flavor {
             math: MathFeatures::default(),
             vector_bits: 0,
             float_registers: 0,
+            core: &CoreModel::ZEN_3,
+            tail: TailPolicy::Buffer,
             pointer: Type::I64,
             word: Type::I64,
             big_endian: false,

@@ -1,4 +1,4 @@
-//! The values that each op's regions take from outside.
+//! Free variables: the values that each op's regions take from outside.
 
 use cranelift_entity::SecondaryMap;
 use estrin_ir::{Block, Function, Ir, Op, Value, deeper};

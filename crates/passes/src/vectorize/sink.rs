@@ -1,6 +1,12 @@
-//! Scalar code branches around the work that a select would discard, with its rare cases.
-
-use std::borrow::Cow;
+//! Reverse if-conversion, for scalar code: the work that only one operand of a select needs sinks
+//! into a branch, and is skipped when the select would discard it.
+//!
+//! It needs a function whose ops have no effects, and changes no result.
+//!
+//! ```text
+//! y = Sqrt x ... (many ops)            r = If c { y = Sqrt x ...; Yield y }
+//! r = Select c y x              =>              { Yield x }
+//! ```
 
 use cranelift_entity::SecondaryMap;
 use estrin_ir::{Block, Builder, Function, Ir, Op, Opcode, Value, Values};
@@ -33,20 +39,19 @@ impl Need {
     }
 }
 
-pub fn with_branches(legal: &Function) -> Cow<'_, Function> {
-    let (captures, mut function) = (Captures::of(legal), Cow::Borrowed(legal));
-    let mut pending = vec![(legal.body(), 0)];
+pub fn sink(function: &mut Function) {
+    let captures = Captures::of(function);
+    let mut pending = vec![(function.body(), 0)];
     while let Some((block, depth)) = pending.pop() {
         let arms = costly_arms(&function.ir, block, &captures);
         if !arms.is_empty() {
-            branch(&mut function.to_mut().ir, block, arms);
+            branch(&mut function.ir, block, arms);
         }
         let ir = &function.ir;
         let inner =
             ir.ops(block).iter().flat_map(|&op| ir.regions(op)).filter(|_| depth < MAX_DEPTH);
         pending.extend(inner.map(|&region| (ir.entry(region), depth + 1)));
     }
-    function
 }
 
 /// For each select that is worth a branch, the ops that only one or the other operand needs, last first.

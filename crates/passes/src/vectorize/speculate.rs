@@ -1,16 +1,24 @@
-//! The hot path alone: a function that takes every lane to be usual, and notes where it doubts it.
+//! Speculation: a copy of the function, the hot path, that takes no lane to be a rare case.
 //!
-//! Cold code that starts again from the arguments needs no register kept for it, and one branch
-//! then serves all the rare cases of a batch.
+//! Each `Rare` gives way to its usual values and a guard. If a guard fails, the loop discards the
+//! results and replays the elements through the whole function, which is the slow path. One branch
+//! then serves all the rare cases of a batch, and no register is kept for the cold code's sake.
+//!
+//! It needs an if-converted function. It guarantees that the hot path gives the function's results
+//! in each lane for which no guard fails.
+//!
+//! ```text
+//! m = CmpF [ogt] n 125.0                     GuardBound [ogt] n 125.0
+//! r = Rare (AnyLane m) y { ... }      =>     ... y in place of r ...
+//! ```
 
 use estrin_ir::{
-    Builder, FloatPredicate, Function, Imm, IntPredicate, Ir, Op, Opcode, Scalar, Type, Value,
-    Values, rewrite,
+    Builder, FloatPredicate, Function, Imm, IntPredicate, Op, Opcode, Scalar, Type, Value, Values,
+    rewrite,
 };
 
-/// `function` with a doubt in place of each `Rare`. A doubt is a `Rare` with no region or result: of
-/// a mask, or of a key and a bound, with a predicate.
-///
+use super::if_convert::{lanes_of, waits_for_lanes};
+
 /// `None` if there is no `Rare`, or if a wrong value could keep a loop from ending.
 pub fn hot_path(function: &Function) -> Option<Function> {
     let ir = &function.ir;
@@ -26,15 +34,15 @@ pub fn hot_path(function: &Function) -> Option<Function> {
     }
     let mut hot = has_rare.then(|| function.clone())?;
     rewrite(&mut hot.ir, hot.region, &mut |b: &mut Builder, op: Op| {
-        if b.ir[op].opcode != Opcode::Rare || is_doubt(b.ir, op) {
+        if b.ir[op].opcode != Opcode::Rare {
             return None;
         }
         let lanes = lanes_of(b.ir, b.ir.operands(op)[0])?;
-        match as_limit(b, lanes) {
+        match as_bound(b, lanes) {
             Some((predicate, key_and_bound)) => {
-                b.typed(Opcode::Rare, predicate, &key_and_bound, &[])
+                b.typed(Opcode::GuardBound, predicate, &key_and_bound, &[])
             }
-            None => b.typed(Opcode::Rare, Imm::None, &[lanes], &[]),
+            None => b.typed(Opcode::GuardMask, Imm::None, &[lanes], &[]),
         };
         Some(Values::from_slice(&b.ir.operands(op)[1..]))
     });
@@ -43,7 +51,7 @@ pub fn hot_path(function: &Function) -> Option<Function> {
 
 /// The mask as a test that a key lies beyond a bound, so that the farthest of many keys can stand
 /// for them all. It may take in a few more lanes.
-fn as_limit(b: &mut Builder, mask: Value) -> Option<(Imm, [Value; 2])> {
+fn as_bound(b: &mut Builder, mask: Value) -> Option<(Imm, [Value; 2])> {
     let test = b.ir.defining_op(mask)?;
     let &[mut key, bound] = b.ir.operands(test) else { return None };
     let Scalar { ty, mut bits } =
@@ -61,7 +69,8 @@ fn as_limit(b: &mut Builder, mask: Value) -> Option<(Imm, [Value; 2])> {
         Imm::Int(IntPredicate::Sgt) => {}
         _ => return None,
     }
-    // Few machines have a maximum of 64-bit lanes, so the high words alone decide.
+    // Few targets have a maximum of 64-bit lanes, so the high words alone must decide. Lowering
+    // the bound until its low word is all ones makes `key > bound` a test of the high word.
     if ty.bits() == 64 {
         let high_word = (bits as i64).checked_add(1)? >> 32 << 32;
         bits = high_word.checked_sub(1)? as u64;
@@ -69,19 +78,6 @@ fn as_limit(b: &mut Builder, mask: Value) -> Option<(Imm, [Value; 2])> {
     Some((IntPredicate::Sgt.into(), [key, b.constant(Scalar::new(integer, bits))]))
 }
 
-pub fn is_doubt(ir: &Ir, op: Op) -> bool {
-    ir[op].opcode == Opcode::Rare && ir.regions(op).is_empty()
-}
-
-/// The mask, if `condition` is whether any lane of one is set.
-fn lanes_of(ir: &Ir, condition: Value) -> Option<Value> {
-    let test = ir.defining_op(condition).filter(|&op| ir[op].opcode == Opcode::AnyLane)?;
-    Some(ir.operands(test)[0])
-}
-
-/// Whether the loop runs until its last lane is done.
-pub fn waits_for_lanes(ir: &Ir, the_loop: Op) -> bool {
-    let condition = ir.yielded(ir.entry(ir.regions(the_loop)[0]))[0];
-    let terms = ir.defining_op(condition).map_or(&[][..], |op| ir.operands(op));
-    std::iter::once(&condition).chain(terms).any(|&term| lanes_of(ir, term).is_some())
+pub fn is_guard(opcode: Opcode) -> bool {
+    matches!(opcode, Opcode::GuardMask | Opcode::GuardBound)
 }

@@ -1,9 +1,16 @@
-//! Control flow that differs between lanes, turned into masks and selects.
+//! If-conversion, or predication: control flow that differs between lanes becomes masks and selects.
 //!
-//! The function stays scalar, with masks as `i1` values, but afterwards every `If`, `While` and
-//! `Rare` has a condition that all lanes share: `AnyLane` of a mask, where it did not have one.
-
-use std::borrow::Cow;
+//! It needs a legal function. The function stays scalar, with masks as `i1` values. It guarantees
+//! that every `If`, `While` and `Rare` has a condition that all lanes share: `AnyLane` of a mask,
+//! where it did not have one.
+//!
+//! ```text
+//! r = If c { a = ...; Yield a }            a = ...
+//!          { b = ...; Yield b }       =>   b = ...
+//!                                          r = Select c a b
+//!
+//! r = Rare c y { z = ...; Yield z }   =>   r = Rare (AnyLane c) y { z = ...; Yield (Select c z y) }
+//! ```
 
 use cranelift_entity::SecondaryMap;
 use estrin_ir::{
@@ -13,28 +20,38 @@ use estrin_ir::{
 use rustc_hash::FxHashMap;
 
 use super::captures::Captures;
-use super::demand::{Demand, Guard};
-use super::interleave::is_cheaper_than;
+use super::demand::{Demand, LaneSet};
 use super::varying::Varying;
 
 /// A side of an `If` with fewer ops than this is not worth a test and a branch.
 const SKIP_FROM_OPS: u32 = 32;
 
-pub fn on_one_path(legal: &Function) -> Cow<'_, Function> {
-    if legal.ir.ops(legal.body()).iter().all(|&op| legal.ir.regions(op).is_empty()) {
-        return Cow::Borrowed(legal);
+pub fn if_convert(function: &mut Function) {
+    let body = function.body();
+    if function.ir.ops(body).iter().all(|&op| function.ir.regions(op).is_empty()) {
+        return;
     }
-    let captures = Captures::of(legal);
-    let (varying, demand) = (Varying::of(legal), Demand::of(legal, &captures));
-    let (body, original_values) = (legal.body(), legal.ir.value_count());
-    let placed = SecondaryMap::with_capacity(legal.ir.op_count());
-    let mut function = legal.clone();
+    let captures = Captures::of(function);
+    let (varying, demand) = (Varying::of(function), Demand::of(function, &captures));
     let ir = &mut function.ir;
-    let mut pass = Predicator { ir, captures, varying, demand, placed, original_values };
+    let (placed, original_values) = (SecondaryMap::with_capacity(ir.op_count()), ir.value_count());
+    let mut pass = Converter { ir, captures, varying, demand, placed, original_values };
     let returned = pass.convert(body, body, None);
     pass.at(body).terminate(Opcode::Return, &returned);
     remove_dead(&mut function.ir, function.region);
-    Cow::Owned(function)
+}
+
+/// The mask, if `condition` is whether any lane of one is set.
+pub fn lanes_of(ir: &Ir, condition: Value) -> Option<Value> {
+    let test = ir.defining_op(condition).filter(|&op| ir[op].opcode == Opcode::AnyLane)?;
+    Some(ir.operands(test)[0])
+}
+
+/// Whether the loop runs until its last lane is done.
+pub fn waits_for_lanes(ir: &Ir, the_loop: Op) -> bool {
+    let condition = ir.yielded(ir.entry(ir.regions(the_loop)[0]))[0];
+    let terms = ir.defining_op(condition).map_or(&[][..], |op| ir.operands(op));
+    std::iter::once(&condition).chain(terms).any(|&term| lanes_of(ir, term).is_some())
 }
 
 /// The lanes that are switched on; `None` is all of them.
@@ -44,10 +61,10 @@ type Mask = Option<Value>;
 struct Site {
     block: Block,
     active: Mask,
-    guard_masks: FxHashMap<Guard, Mask>,
+    demand_masks: FxHashMap<LaneSet, Mask>,
 }
 
-struct Predicator<'a> {
+struct Converter<'a> {
     ir: &'a mut Ir,
     captures: Captures,
     varying: Varying,
@@ -57,12 +74,12 @@ struct Predicator<'a> {
     original_values: usize,
 }
 
-impl Predicator<'_> {
+impl Converter<'_> {
     /// Moves the ops of `from` to the end of `block`. Gives what `from` handed on.
     fn convert(&mut self, from: Block, block: Block, active: Mask) -> Values {
         let mut ops = std::mem::take(self.ir.ops_mut(from));
         let terminator = ops.pop().expect("a block ends in a terminator");
-        let mut site = Site { block, active, guard_masks: FxHashMap::default() };
+        let mut site = Site { block, active, demand_masks: FxHashMap::default() };
         ops.into_iter().for_each(|op| self.place(op, &mut site));
         let yielded = Values::from_slice(self.ir.operands(terminator));
         self.ir.erase(terminator);
@@ -77,7 +94,7 @@ impl Predicator<'_> {
         let Some(&first) = self.ir.regions(op).first() else {
             return self.ir.ops_mut(site.block).push(op);
         };
-        let active = self.guard_mask(self.demand.guard(op), site);
+        let active = self.demand_mask(self.demand.lanes(op), site);
         let condition = match self.ir[op].opcode {
             Opcode::While => self.ir.yielded(self.ir.entry(first))[0],
             _ => self.ir.operands(op)[0],
@@ -103,17 +120,17 @@ impl Predicator<'_> {
         !self.is_original(value) || self.varying.has(value)
     }
 
-    fn guard_mask(&mut self, guard: Option<Guard>, site: &mut Site) -> Mask {
-        let Some(guard) = guard else { return site.active };
-        if let Some(&mask) = site.guard_masks.get(&guard) {
+    fn demand_mask(&mut self, set: Option<LaneSet>, site: &mut Site) -> Mask {
+        let Some(set) = set else { return site.active };
+        if let Some(&mask) = site.demand_masks.get(&set) {
             return mask;
         }
-        let narrowing = self.demand.narrowing(guard);
-        let outer = self.guard_mask(narrowing.outer, site);
+        let narrowing = self.demand.narrowing(set);
+        let outer = self.demand_mask(narrowing.outer, site);
         self.place_early(narrowing.condition, site);
         let mask =
             Some(narrow(&mut self.at(site.block), outer, narrowing.condition, narrowing.truth));
-        site.guard_masks.insert(guard, mask);
+        site.demand_masks.insert(set, mask);
         mask
     }
 
@@ -171,15 +188,16 @@ impl Predicator<'_> {
         let mut operands = Values::from_slice(self.ir.operands(op));
         let lanes = narrow(&mut self.at(block), active, operands[0], true);
         let inner = self.ir.entry(cold);
-        let careful = self.convert(inner, inner, Some(lanes));
-        let merged = select_each(&mut self.at(inner), lanes, &careful, &operands[1..]);
+        let rare = self.convert(inner, inner, Some(lanes));
+        let merged = select_each(&mut self.at(inner), lanes, &rare, &operands[1..]);
         self.at(inner).terminate(Opcode::Yield, &merged);
         operands[0] = any_lane(&mut self.at(block), lanes);
         self.at(block).control(Opcode::Rare, &operands, &[cold])
     }
 
     /// The loop also carries the lanes that still run, and each used result as it was when its
-    /// lane last ran. Finished lanes compute on unheeded, so no select lengthens the critical path.
+    /// lane last ran. Its own values are not masked: a finished lane goes on computing and is
+    /// ignored, so no select lengthens the critical path.
     fn mask_loop(&mut self, op: Op, regions: &[Region], block: Block, active: Mask) -> Values {
         let (test, body) = (self.ir.entry(regions[0]), self.ir.entry(regions[1]));
         let mut results: Values = self.ir.results(op).collect();
@@ -219,7 +237,7 @@ impl Predicator<'_> {
         results
     }
 
-    /// Parts a loop's condition from a term that all lanes share, such as a cap on the trips.
+    /// Separates a loop's condition from a term that all lanes share, such as a cap on the trips.
     fn split_condition(&self, condition: Value) -> (Value, Option<Value>) {
         let and = self.ir.defining_op(condition).filter(|&op| self.ir[op].opcode == Opcode::AndI);
         match and.map(|op| self.ir.operands(op)) {
@@ -232,6 +250,21 @@ impl Predicator<'_> {
     fn at(&mut self, block: Block) -> Builder<'_> {
         Builder::new(self.ir, block)
     }
+}
+
+/// Whether `block` holds no loop, and fewer than `limit` ops.
+fn is_cheaper_than(ir: &Ir, block: Block, limit: u32) -> bool {
+    let (mut pending, mut count) = (vec![block], 0);
+    while let Some(block) = pending.pop() {
+        for &op in ir.ops(block) {
+            count += u32::from(!matches!(ir[op].opcode, Opcode::Const | Opcode::Yield));
+            if count >= limit || ir[op].opcode == Opcode::While {
+                return false;
+            }
+            pending.extend(ir.regions(op).iter().map(|&region| ir.entry(region)));
+        }
+    }
+    true
 }
 
 /// The lanes of `mask` in which `condition` is `truth`.

@@ -1,4 +1,7 @@
-//! The lanes in which a value matters: `log(x)` in `where(x > 0, log(x), 0)` only where `x > 0`.
+//! Demanded lanes: a backward analysis that finds the lanes in which each value matters.
+//!
+//! In `where(x > 0, log(x), 0)`, `log(x)` matters only where `x > 0`. `if_convert` uses this so
+//! that a lane whose value is discarded neither takes cold code nor keeps a loop running.
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use estrin_ir::{Block, Function, Ir, Op, Opcode, Value, deeper};
@@ -11,26 +14,26 @@ const MAX_DEPTH: u32 = 8;
 
 /// A set of lanes, within those that run the block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Guard(u32);
-entity_impl!(Guard);
+pub struct LaneSet(u32);
+entity_impl!(LaneSet);
 
 /// The lanes of `outer` in which `condition` is `truth`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Narrowing {
-    pub outer: Option<Guard>,
+    pub outer: Option<LaneSet>,
     pub condition: Value,
     pub truth: bool,
     depth: u32,
 }
 
-/// No guard means all the lanes that run the block. A guard's conditions never depend on the
-/// values that it guards, because a condition matters wherever its select does.
+/// No set means all the lanes that run the block. The conditions of a value's set never depend on
+/// that value, because a condition matters wherever its select does.
 #[derive(Default)]
 pub struct Demand {
-    guards: PrimaryMap<Guard, Narrowing>,
-    interned: FxHashMap<Narrowing, Guard>,
+    sets: PrimaryMap<LaneSet, Narrowing>,
+    interned: FxHashMap<Narrowing, LaneSet>,
     /// For the ops that have regions.
-    of_op: FxHashMap<Op, Guard>,
+    of_op: FxHashMap<Op, LaneSet>,
 }
 
 impl Demand {
@@ -42,31 +45,31 @@ impl Demand {
         finder.demand
     }
 
-    pub fn guard(&self, op: Op) -> Option<Guard> {
+    pub fn lanes(&self, op: Op) -> Option<LaneSet> {
         self.of_op.get(&op).copied()
     }
 
-    pub fn narrowing(&self, guard: Guard) -> Narrowing {
-        self.guards[guard]
+    pub fn narrowing(&self, set: LaneSet) -> Narrowing {
+        self.sets[set]
     }
 
-    fn depth(&self, guard: Option<Guard>) -> u32 {
-        guard.map_or(0, |guard| self.guards[guard].depth)
+    fn depth(&self, set: Option<LaneSet>) -> u32 {
+        set.map_or(0, |set| self.sets[set].depth)
     }
 
-    fn narrow(&mut self, outer: Option<Guard>, condition: Value, truth: bool) -> Option<Guard> {
+    fn narrow(&mut self, outer: Option<LaneSet>, condition: Value, truth: bool) -> Option<LaneSet> {
         let narrowing = Narrowing { outer, condition, truth, depth: self.depth(outer) + 1 };
         if narrowing.depth > MAX_DEPTH {
             return outer;
         }
-        Some(*self.interned.entry(narrowing).or_insert_with(|| self.guards.push(narrowing)))
+        Some(*self.interned.entry(narrowing).or_insert_with(|| self.sets.push(narrowing)))
     }
 
-    /// The innermost guard that holds both.
-    fn union(&self, mut a: Option<Guard>, mut b: Option<Guard>) -> Option<Guard> {
+    /// The innermost set that holds both.
+    fn union(&self, mut a: Option<LaneSet>, mut b: Option<LaneSet>) -> Option<LaneSet> {
         while a != b {
             let inner = if self.depth(a) > self.depth(b) { &mut a } else { &mut b };
-            *inner = self.guards[(*inner)?].outer;
+            *inner = self.sets[(*inner)?].outer;
         }
         a
     }
@@ -76,7 +79,7 @@ impl Demand {
 enum Wanted {
     #[default]
     Nowhere,
-    Within(Option<Guard>),
+    Within(Option<LaneSet>),
 }
 
 struct Finder<'a> {
@@ -100,27 +103,27 @@ impl Finder<'_> {
         let ir = self.ir;
         let uses = ir.results(op).filter_map(|result| match self.of_value[result] {
             Wanted::Nowhere => None,
-            Wanted::Within(guard) => Some(guard),
+            Wanted::Within(set) => Some(set),
         });
-        let guard = uses.reduce(|a, b| self.demand.union(a, b)).flatten();
+        let set = uses.reduce(|a, b| self.demand.union(a, b)).flatten();
         if let (Opcode::Select, &[condition, chosen, other]) = (ir[op].opcode, ir.operands(op)) {
-            self.want(condition, guard);
+            self.want(condition, set);
             for (arm, truth) in [(chosen, true), (other, false)] {
-                let narrowed = self.demand.narrow(guard, condition, truth);
+                let narrowed = self.demand.narrow(set, condition, truth);
                 self.want(arm, narrowed);
             }
             return;
         }
-        self.captures.inputs(ir, op).for_each(|input| self.want(input, guard));
-        if let (Some(guard), [_, ..]) = (guard, ir.regions(op)) {
-            self.demand.of_op.insert(op, guard);
+        self.captures.inputs(ir, op).for_each(|input| self.want(input, set));
+        if let (Some(set), [_, ..]) = (set, ir.regions(op)) {
+            self.demand.of_op.insert(op, set);
         }
     }
 
-    fn want(&mut self, value: Value, guard: Option<Guard>) {
+    fn want(&mut self, value: Value, set: Option<LaneSet>) {
         self.of_value[value] = Wanted::Within(match self.of_value[value] {
-            Wanted::Nowhere => guard,
-            Wanted::Within(earlier) => self.demand.union(earlier, guard),
+            Wanted::Nowhere => set,
+            Wanted::Within(earlier) => self.demand.union(earlier, set),
         });
     }
 }

@@ -5,8 +5,7 @@ use cranelift_entity::SecondaryMap;
 use estrin_ir::{Imm, Ir, Opcode, Type, Value};
 
 use super::{Widener, integer_from_truth};
-use crate::entry::arrays::Registers;
-use crate::entry::emit::simd;
+use crate::vectorize::emit::{Registers, simd};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
@@ -106,7 +105,7 @@ impl Widener<'_> {
                 count,
             );
         }
-        if self.load_input(value) {
+        if self.fetch(value) {
             return self.get(value, shape);
         }
         let Shape::Lanes(bits) = shape else { unreachable!("{value} varies, or is undefined") };

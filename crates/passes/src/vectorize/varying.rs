@@ -1,4 +1,7 @@
-//! Which values differ between lanes. The others, such as a loop's counter, stay scalars.
+//! Divergence analysis: which values differ between lanes. The others are uniform, and stay scalars.
+//!
+//! The arguments vary, and so does whatever depends on a varying value, through an operand or
+//! through the condition of a branch. What is left is integers such as a loop's counter.
 
 use cranelift_entity::SecondaryMap;
 use estrin_ir::{Function, Imm, IntPredicate, Ir, Op, Opcode, Value};

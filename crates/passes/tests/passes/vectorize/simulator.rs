@@ -9,12 +9,12 @@ use estrin_ir::{Access, Block, Function, Imm, Ir, Op, Opcode, Scalar, Type, Valu
 /// The bits of a scalar, or of each lane.
 pub type Lanes = Vec<u64>;
 
-/// What the machine puts wherever the contents are not promised.
+/// What the simulator puts wherever the contents are not promised.
 const JUNK: u64 = 0xDEAD_BEEF_DEAD_BEEF;
 const MAX_STEPS: usize = 20_000_000;
 
 #[derive(Default)]
-pub struct Machine {
+pub struct Simulator {
     vector_bits: u32,
     memory: Vec<u8>,
     allocations: Vec<Range<usize>>,
@@ -24,9 +24,9 @@ pub struct Machine {
     steps: usize,
 }
 
-impl Machine {
+impl Simulator {
     pub fn new(vector_bits: u32) -> Self {
-        Machine { vector_bits, ..Machine::default() }
+        Simulator { vector_bits, ..Simulator::default() }
     }
 
     /// The address of a copy of `bytes`, on both sides of which nothing may be touched.

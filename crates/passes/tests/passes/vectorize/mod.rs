@@ -1,31 +1,59 @@
 //! Entry points against the interpreter, at every register width.
 
-mod machine;
 mod programs;
+mod simulator;
 
 use estrin_eval::Interpreter;
 use estrin_ir::{
-    Builder, Expr, Features, FloatPredicate, Function, Imm, IntPredicate, MathFeatures, Opcode,
-    Scalar, Signature, Type, Values,
+    Builder, CoreModel, Expr, Features, FloatPredicate, Function, Imm, IntPredicate, MathFeatures,
+    Opcode, Scalar, Signature, TailPolicy, Type, Values,
 };
-use estrin_passes::entry::{map_entry, scalar_entry};
 use estrin_passes::legalize::legalize;
+use estrin_passes::vectorize::{Vectorizer, scalar_entry, sink};
 use fastrand::Rng;
 
-use machine::{Machine, little_endian};
 use programs::{pieces, random_function};
+use simulator::{Simulator, little_endian};
 
 fn features(vector_bits: u32, float_registers: u32, pointer: Type) -> Features {
     Features {
         math: MathFeatures::default(),
         vector_bits,
         float_registers,
+        core: &CoreModel::ZEN_3,
+        tail: TailPolicy::Buffer,
         pointer,
         word: Type::I64,
         big_endian: false,
         rounds_quotients: true,
         is_native: |_| true,
     }
+}
+
+type Stage = fn(&mut Vectorizer, &Features);
+
+/// `NAME_map`, by way of valid IR at every stage. Bit k of `skipped` leaves optional pass k out.
+fn map_entry_without(function: &Function, features: &Features, skipped: u8) -> Function {
+    let (is_simd, runs) = (features.vector_bits > 0, |pass: u8| skipped >> pass & 1 == 0);
+    let stages: [(bool, Stage); 7] = [
+        (!is_simd && runs(0), |v, _| v.sink()),
+        (is_simd, |v, _| v.if_convert()),
+        (is_simd && runs(0), |v, _| v.speculate()),
+        (is_simd && runs(1), Vectorizer::schedule),
+        (is_simd, Vectorizer::interleave),
+        (true, Vectorizer::widen),
+        (true, Vectorizer::build_loop),
+    ];
+    let mut vectorizer = Vectorizer::new(function.clone());
+    for (_, stage) in stages.into_iter().filter(|stage| stage.0) {
+        stage(&mut vectorizer, features);
+        vectorizer.verify().unwrap_or_else(|error| panic!("{error:?} in\n{vectorizer}"));
+    }
+    vectorizer.finish()
+}
+
+fn map_entry(function: &Function, features: &Features) -> Function {
+    map_entry_without(function, features, 0)
 }
 
 fn element_bytes(ty: Type) -> usize {
@@ -53,17 +81,25 @@ fn interpret(function: &Function, inputs: &[Vec<u8>], n: usize) -> Vec<Vec<u8>> 
     outputs
 }
 
-/// Runs `NAME_map`, with the first output in place of the first input of its size.
 fn run_map(
     function: &Function,
     features: &Features,
     inputs: &[Vec<u8>],
     n: usize,
-) -> (Vec<Vec<u8>>, Machine) {
-    let entry = map_entry(function, features);
-    entry.verify().unwrap();
-    let mut machine = Machine::new(features.vector_bits);
-    let mut addresses: Vec<u64> = inputs.iter().map(|input| machine.allocate(input)).collect();
+) -> (Vec<Vec<u8>>, Simulator) {
+    run_entry(&map_entry(function, features), function, features, inputs, n)
+}
+
+/// Runs `NAME_map`, with the first output in place of the first input of its size.
+fn run_entry(
+    entry: &Function,
+    function: &Function,
+    features: &Features,
+    inputs: &[Vec<u8>],
+    n: usize,
+) -> (Vec<Vec<u8>>, Simulator) {
+    let mut simulator = Simulator::new(features.vector_bits);
+    let mut addresses: Vec<u64> = inputs.iter().map(|input| simulator.allocate(input)).collect();
     let sizes: Vec<usize> =
         function.signature.outputs.iter().map(|&ty| n * element_bytes(ty)).collect();
     let mut reused = inputs.iter().position(|input| input.len() == sizes[0]);
@@ -71,37 +107,39 @@ fn run_map(
         addresses.push(
             reused
                 .take()
-                .map_or_else(|| machine.allocate(&vec![0x55; size]), |input| addresses[input]),
+                .map_or_else(|| simulator.allocate(&vec![0x55; size]), |input| addresses[input]),
         );
     }
     let pointer = |address: &u64| address.to_le_bytes()[..element_bytes(features.pointer)].to_vec();
-    let args = machine.allocate(&addresses.iter().flat_map(pointer).collect::<Vec<_>>());
-    machine.call(&entry, &[args, n as u64]);
-    let read = |(&address, size)| machine.bytes(address, size).to_vec();
-    (addresses[inputs.len()..].iter().zip(sizes).map(read).collect(), machine)
+    let args = simulator.allocate(&addresses.iter().flat_map(pointer).collect::<Vec<_>>());
+    simulator.call(entry, &[args, n as u64]);
+    let read = |(&address, size)| simulator.bytes(address, size).to_vec();
+    (addresses[inputs.len()..].iter().zip(sizes).map(read).collect(), simulator)
 }
 
 fn run_scalar(function: &Function, inputs: &[Vec<u8>]) -> Vec<Vec<u8>> {
-    let entry = scalar_entry(function, &features(0, 16, Type::I64));
+    let mut function = function.clone();
+    sink(&mut function);
+    let entry = scalar_entry(&function, &features(0, 16, Type::I64));
     entry.verify().unwrap();
     let Signature { inputs: input_types, outputs } = &function.signature;
     let mut arguments = Vec::new();
     for (input, &ty) in inputs.iter().zip(input_types) {
         arguments.extend(input.chunks(input.len() / pieces(ty).len()).map(little_endian));
     }
-    let mut machine = Machine::new(0);
+    let mut simulator = Simulator::new(0);
     if let [only] = entry.signature.outputs[..] {
         return vec![
-            machine.call(&entry, &arguments)[0].to_le_bytes()[..element_bytes(only)].to_vec(),
+            simulator.call(&entry, &arguments)[0].to_le_bytes()[..element_bytes(only)].to_vec(),
         ];
     }
     let pointers: Vec<u64> =
-        outputs.iter().map(|&ty| machine.allocate(&vec![0; element_bytes(ty)])).collect();
-    machine.call(&entry, &[arguments, pointers.clone()].concat());
+        outputs.iter().map(|&ty| simulator.allocate(&vec![0; element_bytes(ty)])).collect();
+    simulator.call(&entry, &[arguments, pointers.clone()].concat());
     pointers
         .iter()
         .zip(outputs)
-        .map(|(&pointer, &ty)| machine.bytes(pointer, element_bytes(ty)).to_vec())
+        .map(|(&pointer, &ty)| simulator.bytes(pointer, element_bytes(ty)).to_vec())
         .collect()
 }
 
@@ -123,6 +161,14 @@ fn random_programs_agree_with_the_interpreter() {
         let inputs = arrays(random, n);
         let (outputs, _) = run_map(&function, &features, &inputs, n);
         assert_eq!(outputs, interpret(&function, &inputs, n), "seed {seed}: {function}");
+        if seed % 4 == 0 {
+            let entry = map_entry_without(&function, &features, random.u8(1..4));
+            assert_eq!(
+                run_entry(&entry, &function, &features, &inputs, n).0,
+                outputs,
+                "seed {seed}"
+            );
+        }
     }
 }
 
@@ -143,10 +189,10 @@ fn with_cold_code(x: Expr) -> Expr {
 /// How many registers went through a `Sqrt`.
 fn cold_runs(function: &Function, values: &[f32]) -> usize {
     let inputs = [values.iter().flat_map(|value| value.to_le_bytes()).collect()];
-    let (outputs, machine) =
+    let (outputs, simulator) =
         run_map(function, &features(256, 16, Type::I64), &inputs, values.len());
     assert_eq!(outputs, interpret(function, &inputs, values.len()));
-    machine.counts.get(&Opcode::Sqrt).copied().unwrap_or(0)
+    simulator.counts.get(&Opcode::Sqrt).copied().unwrap_or(0)
 }
 
 fn occurrences(function: &Function, opcode: Opcode) -> usize {
@@ -166,7 +212,7 @@ fn every_length_stays_within_the_arrays() {
 }
 
 #[test]
-fn cold_code_is_emitted_once_and_runs_only_for_parts_that_need_it() {
+fn cold_code_is_emitted_once_and_runs_only_for_copies_that_need_it() {
     let function = unary(Type::F32, with_cold_code);
     let entry = map_entry(&function, &features(256, 16, Type::I64));
     assert!(occurrences(&entry, Opcode::CmpF) > 2, "the hot code is not interleaved");
@@ -177,7 +223,7 @@ fn cold_code_is_emitted_once_and_runs_only_for_parts_that_need_it() {
 }
 
 #[test]
-fn only_the_parts_in_doubt_are_computed_again() {
+fn only_the_copies_whose_guard_fails_are_replayed() {
     let function = unary(Type::F32, |x| x.sqrt().rarely(x.lt(0.0), || x + 1.0));
     let mut values = [1.0; 192];
     let usual = cold_runs(&function, &values);
@@ -199,7 +245,7 @@ fn one_comparison_finds_a_key_beyond_its_bound_in_any_lane() {
         let (sign, nan) = (1 << (ty.bits() - 1), Scalar::from_f64(ty, f64::NAN).unwrap().bits);
         for (place, unusual) in [five, five + 1, five + 1 + sign, nan].repeat(12).iter().enumerate()
         {
-            // A NaN in the same lane of an earlier part must hide nothing.
+            // A NaN in the same lane of an earlier copy must hide nothing.
             let mut bits = [five - 1 - (u64::from(ty == Type::F64) << 32); 64];
             (bits[place % 4], bits[place + 4]) = (nan + sign, *unusual);
             let element = |bits: &u64| bits.to_le_bytes()[..element_bytes(ty)].to_vec();
@@ -224,9 +270,9 @@ fn lanes_that_a_select_discards_take_no_cold_code() {
 fn scalar_code_skips_what_a_select_discards() {
     let function = unary(Type::F32, |x| x.gt(-1.0).select(with_cold_code(x) * 2.0, x + 1.0));
     let inputs = [[3.0f32, -2.0, -0.5, -7.0].iter().flat_map(|x| x.to_le_bytes()).collect()];
-    let (outputs, machine) = run_map(&function, &features(0, 16, Type::I64), &inputs, 4);
+    let (outputs, simulator) = run_map(&function, &features(0, 16, Type::I64), &inputs, 4);
     assert_eq!(outputs, interpret(&function, &inputs, 4));
-    assert_eq!(machine.counts[&Opcode::Sqrt], 1);
+    assert_eq!(simulator.counts[&Opcode::Sqrt], 1);
 }
 
 /// Counts its trips.

@@ -39,7 +39,7 @@ impl Widener<'_> {
         let mut ops = blocks.iter().flat_map(|&block| source.ops(block));
         let comparison = ops.find(|&&op| {
             matches!(source[op].opcode, Opcode::CmpF | Opcode::CmpI)
-                && self.kernel.varying.has(source.result(op))
+                && self.unrolling.varying.has(source.result(op))
         });
         let bits = comparison.map_or(0, |&op| source.ty(source.operands(op)[0]).bits());
         bits.max(self.batch.narrowest_bits)
@@ -47,7 +47,7 @@ impl Widener<'_> {
 
     fn layout(&self, values: impl Iterator<Item = Value>, mask_bits: u32) -> Layout {
         let shape = |value| match self.source.ty(value) {
-            _ if !self.kernel.varying.has(value) => Shape::Scalar,
+            _ if !self.unrolling.varying.has(value) => Shape::Scalar,
             Type::I1 => Shape::Lanes(mask_bits),
             ty => Shape::Lanes(ty.bits()),
         };
@@ -67,9 +67,9 @@ impl Widener<'_> {
         };
         let (open, flat) = self.out.open(&arguments.iter().flat_map(types).collect::<Vec<_>>());
         self.bind(arguments, &flat);
-        let outer = std::mem::take(&mut self.doubts);
+        let outer = self.guards.enter_region();
         self.block(block);
-        self.pass_doubts_out(outer);
+        self.leave_guarded_region(outer);
         let yielded = self.source.yielded(block);
         let flat = match terminator {
             Opcode::Condition => self.flatten_conditional(yielded, handed_on),
@@ -98,7 +98,7 @@ impl Widener<'_> {
     fn bind(&mut self, layout: &[(Value, Shape)], mut flat: &[Value]) {
         for &(value, shape) in layout {
             let (registers, rest) = flat.split_at(self.count(shape));
-            self.out.note_parts(registers, self.batch.parts);
+            self.groups.note(registers);
             self.bindings.define(value, shape, registers);
             flat = rest;
         }

@@ -1,21 +1,23 @@
-//! How many registers one part of a batch takes as its ops run, and which ops run as a group.
+//! Register pressure: how many registers one unrolled copy takes as its ops run, by a backward
+//! liveness walk.
 //!
-//! The copies of an op normally stand side by side. Where a few ops need registers only briefly,
-//! each part runs them all before the next starts, so that the parts' peaks do not add up.
+//! The copies of an op normally stand side by side, so the pressure is multiplied by their number.
+//! Where a few ops need registers only briefly, they form a group: each copy runs them all before
+//! the next copy starts, so that the peaks do not add up. Only the pressure between groups counts.
 
 use cranelift_entity::SecondaryMap;
 use estrin_ir::{Block, Def, Function, Ir, Op, Opcode, Value, deeper};
 
-use super::captures::Captures;
-use super::interleave::{Batch, TRIPS};
-use super::varying::Varying;
+use crate::vectorize::batch::{Batch, RELOAD_DISTANCE};
+use crate::vectorize::captures::Captures;
+use crate::vectorize::varying::Varying;
 
-/// An argument that so many ops have not used is read again.
-pub const REACH: u32 = 4;
-/// A core finds the other parts' work only within its window, so groups are short.
+/// How often an inner loop is taken to run.
+pub const TRIPS: f32 = 16.0;
+/// A core finds the other copies' work only within its window, so groups are short.
 const MAX_GROUP: usize = 6;
 
-/// A place between groups, which all parts pass together.
+/// A point between groups, which all copies pass together.
 #[derive(Clone, Copy)]
 pub struct Boundary {
     pub registers: u32,
@@ -27,14 +29,14 @@ pub struct Boundary {
 pub struct Pressure {
     pub boundaries: Vec<Boundary>,
     /// The ops that are in a group with the next one.
-    pub continues: SecondaryMap<Op, bool>,
+    pub joins_next: SecondaryMap<Op, bool>,
 }
 
 impl Pressure {
-    pub fn of(function: &Function, captures: &Captures, varying: &Varying, part: Batch) -> Self {
+    pub fn of(function: &Function, captures: &Captures, varying: &Varying, single: Batch) -> Self {
         let next_use = SecondaryMap::with_capacity(function.ir.value_count());
         let (owner, found) = Default::default();
-        let mut finder = Finder { function, captures, varying, part, next_use, owner, found };
+        let mut finder = Finder { function, captures, varying, single, next_use, owner, found };
         finder.block(function.body(), 0, 1.0);
         finder.found
     }
@@ -44,7 +46,7 @@ struct Finder<'a> {
     function: &'a Function,
     captures: &'a Captures,
     varying: &'a Varying,
-    part: Batch,
+    single: Batch,
     /// During the backward walk of a block: that block, and the index there of a value's next user.
     next_use: SecondaryMap<Value, Option<(Block, usize)>>,
     owner: SecondaryMap<Value, Option<Block>>,
@@ -53,8 +55,7 @@ struct Finder<'a> {
 
 impl Finder<'_> {
     fn size(&self, value: Value) -> u32 {
-        let bits = self.function.ir.ty(value).bits().max(self.part.narrowest_bits);
-        if self.varying.has(value) { self.part.registers(bits) as u32 } else { 0 }
+        self.single.registers_of(&self.function.ir, self.varying, value)
     }
 
     /// `outer` registers are live across the block.
@@ -66,7 +67,7 @@ impl Finder<'_> {
         let mut start = 0;
         while start + 1 < ops.len() {
             let end = group_end(ir, &ops, &before, start);
-            ops[start..end - 1].iter().for_each(|&op| self.found.continues[op] = true);
+            ops[start..end - 1].iter().for_each(|&op| self.found.joins_next[op] = true);
             let op = ops[start];
             if matches!(ir[op].opcode, Opcode::If | Opcode::While) {
                 let passed: u32 = ir.operands(op).iter().map(|&value| self.size(value)).sum();
@@ -93,8 +94,9 @@ impl Finder<'_> {
             for input in self.captures.inputs(ir, op) {
                 let next = self.next_use[input].filter(|&(of, _)| of == block);
                 let is_own = match ir.def(input) {
+                    // The function's arguments are held only between uses that are near.
                     Def::Argument(of, _) if of == body => {
-                        let near = next.filter(|&(_, at)| at <= index + REACH as usize);
+                        let near = next.filter(|&(_, at)| at <= index + RELOAD_DISTANCE as usize);
                         let held = index + 1..near.map_or(index, |(_, at)| at) + 1;
                         before[held].iter_mut().for_each(|count| *count += self.size(input));
                         false
@@ -111,7 +113,8 @@ impl Finder<'_> {
     }
 }
 
-/// Past the last op of the group that begins at `start`: the nearest low, if the first op is a rise.
+/// Past the last op of the group that begins at `start`. If that op raises the pressure, the group
+/// runs until the pressure is back down, or as near to that as it gets within `MAX_GROUP` ops.
 fn group_end(ir: &Ir, ops: &[Op], before: &[u32], start: usize) -> usize {
     if before[start + 1] <= before[start] {
         return start + 1;

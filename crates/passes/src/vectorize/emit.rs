@@ -1,11 +1,14 @@
 //! Builds an entry point: ops, branches and loops, with constants and stack slots at the top.
 
-use cranelift_entity::SecondaryMap;
 use estrin_ir::{
-    Block, Builder, Features, Function, Imm, IntPredicate, Ir, Lane, Location, Op, Opcode, Region,
-    Scalar, Signature, Type, Value, Values,
+    Access, Block, Builder, Features, Function, Imm, IntPredicate, Ir, Lane, Location, Op, Opcode,
+    Region, Scalar, Signature, Type, Value, Values,
 };
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+/// The registers that hold one value for all the elements of a batch, in their order.
+pub type Registers = SmallVec<[Value; 8]>;
 
 /// The register whose lanes are of `ty`. An `i1` gives the mask for lanes of `mask_bits`.
 pub fn simd(ty: Type, mask_bits: u32) -> Type {
@@ -20,13 +23,22 @@ pub fn simd(ty: Type, mask_bits: u32) -> Type {
     })
 }
 
+type Constants = FxHashMap<(Type, u64), Value>;
+
+/// The constants and stack slots of some code, in the order in which it first asked for them.
+#[derive(Default)]
+pub struct Prologue {
+    pub ops: Vec<Op>,
+    constants: Constants,
+}
+
 pub struct Emitter {
     function: Function,
     block: Block,
-    prologue: Vec<Op>,
-    constants: FxHashMap<(Type, u64), Value>,
-    /// The part of the batch to which each register belongs.
-    parts: SecondaryMap<Value, u8>,
+    /// `finish` puts it before all else.
+    pub prologue: Prologue,
+    /// Each is made once, however many prologues list it.
+    constants: Constants,
     pub pointer: Type,
     pub big_endian: bool,
     /// The size of a SIMD register.
@@ -41,38 +53,49 @@ pub struct Open {
 }
 
 impl Emitter {
-    /// Starts a function, and gives its arguments.
     pub fn new(
         name: String,
         signature: Signature,
         arguments: &[Type],
         features: &Features,
-    ) -> (Self, Values) {
+    ) -> Self {
         let mut ir = Ir::default();
         let region = ir.new_region();
         let block = ir.new_block(region);
-        let arguments = add_arguments(&mut ir, block, arguments);
-        let emitter = Emitter {
+        add_arguments(&mut ir, block, arguments);
+        Emitter {
             function: Function { ir, name, signature, region },
             block,
-            prologue: Vec::new(),
+            prologue: Prologue::default(),
             constants: FxHashMap::default(),
-            parts: SecondaryMap::new(),
             pointer: features.pointer,
             big_endian: features.big_endian,
             register_bytes: features.vector_bits / 8,
-        };
-        (emitter, arguments)
+        }
+    }
+
+    /// What has been built, without its prologue.
+    pub fn function(&self) -> &Function {
+        &self.function
+    }
+
+    pub fn arguments(&self) -> Values {
+        self.function.arguments().into()
     }
 
     pub fn finish(mut self, returned: &[Value]) -> Function {
         self.builder().terminate(Opcode::Return, returned);
-        self.function.ir.ops_mut(self.block).splice(..0, self.prologue);
+        self.function.ir.ops_mut(self.block).splice(..0, self.prologue.ops);
         self.function
     }
 
-    pub fn reserve(&mut self, ops: usize) {
-        self.function.ir.reserve(ops);
+    pub fn ir(&mut self) -> &mut Ir {
+        &mut self.function.ir
+    }
+
+    /// The ops of the block that is being filled.
+    pub fn ops(&mut self) -> &mut Vec<Op> {
+        self.function.ir.ops_mut(self.block)
     }
 
     pub fn builder(&mut self) -> Builder<'_> {
@@ -112,48 +135,48 @@ impl Emitter {
 
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
         let bits = Scalar::new(ty.lane(), bits).bits;
-        if let Some(&known) = self.constants.get(&(ty, bits)) {
-            return known;
-        }
-        let value = self.at_top(Opcode::Const, Imm::Bits(bits), ty);
-        self.constants.insert((ty, bits), value);
-        value
+        *self.prologue.constants.entry((ty, bits)).or_insert_with(|| {
+            let ir = &mut self.function.ir;
+            let value = *self.constants.entry((ty, bits)).or_insert_with(|| {
+                let op = ir.new_op(Opcode::Const, Imm::Bits(bits), &[], &[ty]);
+                ir.result(op)
+            });
+            self.prologue.ops.extend(ir.defining_op(value));
+            value
+        })
     }
 
     pub fn stack_slot(&mut self, bytes: u32) -> Value {
-        self.at_top(Opcode::StackSlot, Imm::Number(bytes), self.pointer)
-    }
-
-    /// How many ops the current block has.
-    pub fn emitted(&self) -> usize {
-        self.function.ir.ops(self.block).len()
-    }
-
-    /// Notes that `registers` are spread evenly over so many parts.
-    pub fn note_parts(&mut self, registers: &[Value], parts: usize) {
-        for (index, &register) in registers.iter().enumerate() {
-            self.parts[register] = (index * parts / registers.len()) as u8;
-        }
-    }
-
-    /// Orders the ops from `start` on so that each part has its own together. An op goes with the
-    /// last part that it reads.
-    pub fn sort_by_part(&mut self, start: usize) {
         let ir = &mut self.function.ir;
-        let mut ops = ir.ops_mut(self.block).split_off(start);
-        for &op in &ops {
-            let read = ir.operands(op).iter().map(|&operand| self.parts[operand]).max();
-            let part = read.unwrap_or(0).max(self.parts[ir.result(op)]);
-            ir.results(op).for_each(|result| self.parts[result] = part);
-        }
-        ops.sort_by_key(|&op| self.parts[ir.result(op)]);
-        ir.ops_mut(self.block).extend(ops);
+        let op = ir.new_op(Opcode::StackSlot, Imm::Number(bytes), &[], &[self.pointer]);
+        self.prologue.ops.push(op);
+        ir.result(op)
     }
 
-    fn at_top(&mut self, opcode: Opcode, imm: Imm, ty: Type) -> Value {
-        let op = self.function.ir.new_op(opcode, imm, &[], &[ty]);
-        self.prologue.push(op);
-        self.function.ir.result(op)
+    /// Adds to the prologue what it lacks of another.
+    pub fn adopt(&mut self, other: &Prologue) {
+        let Prologue { ops, constants } = &mut self.prologue;
+        let ir = &self.function.ir;
+        ops.extend(other.ops.iter().filter(|&&op| match (ir[op].imm, ir.result(op)) {
+            (Imm::Bits(bits), value) => constants.insert((ir.ty(value), bits), value).is_none(),
+            _ => true,
+        }));
+    }
+
+    /// Item `index` in a row of scalars or registers of type `ty`, whose lanes take `bits` in memory.
+    pub fn access(&self, ty: Type, bits: u32, index: usize) -> Access {
+        let lanes = if ty.is_simd() { self.register_bytes * 8 / ty.bits() } else { 1 };
+        Access { offset: (index as u32 * lanes * bits / 8) as i32, bits }
+    }
+
+    pub fn load(&mut self, row: Value, ty: Type, bits: u32, index: usize) -> Value {
+        let access = self.access(ty, bits, index);
+        self.builder().value(Opcode::Load, access.into(), &[row], ty)
+    }
+
+    pub fn store(&mut self, row: Value, bits: u32, index: usize, value: Value) {
+        let access = self.access(self.ty(value), bits, index);
+        self.builder().typed(Opcode::Store, access.into(), &[row, value], &[]);
     }
 
     /// Moves into a new region, and gives its arguments.
@@ -170,10 +193,20 @@ impl Emitter {
         self.open(&types)
     }
 
-    pub fn close(&mut self, open: Open, terminator: Opcode, operands: &[Value]) -> Region {
-        self.builder().terminate(terminator, operands);
+    /// Moves back into a region, to add to its end.
+    pub fn reopen(&mut self, region: Region) -> Open {
+        Open { region, outside: std::mem::replace(&mut self.block, self.function.ir.entry(region)) }
+    }
+
+    /// Moves out of a region without giving it a terminator.
+    pub fn leave(&mut self, open: Open) -> Region {
         self.block = open.outside;
         open.region
+    }
+
+    pub fn close(&mut self, open: Open, terminator: Opcode, operands: &[Value]) -> Region {
+        self.builder().terminate(terminator, operands);
+        self.leave(open)
     }
 
     /// Closes `open` as code that runs only if `condition` holds.

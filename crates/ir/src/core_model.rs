@@ -1,0 +1,52 @@
+//! How fast a processor core runs SIMD code, as far as scheduling and interleaving need to know.
+
+use crate::{Opcode, Type};
+
+/// No result depends on these numbers.
+#[derive(Debug)]
+pub struct CoreModel {
+    /// Takes the type of one lane of the op's result.
+    pub timing: fn(Opcode, Type) -> Timing,
+    /// How many simple ops it starts in a cycle.
+    pub ops_per_cycle: f32,
+    /// How many ops it looks ahead for work that is ready.
+    pub window: f32,
+    /// What a loop's counting and branching cost for each trip.
+    pub loop_cycles: f32,
+    /// What a store and a reload cost.
+    pub spill_cycles: f32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Timing {
+    /// The op's share of the core's throughput, counted in simple ops.
+    pub work: f32,
+    /// The cycles until its result is ready.
+    pub latency: f32,
+}
+
+impl CoreModel {
+    /// Fitted to timings of the math functions and the workloads, at each unroll factor. A target
+    /// for which no model has been fitted uses it too.
+    pub const ZEN_3: CoreModel = CoreModel {
+        timing: zen_3_timing,
+        ops_per_cycle: 3.0,
+        window: 64.0,
+        loop_cycles: 1.0,
+        spill_cycles: 2.0,
+    };
+}
+
+fn zen_3_timing(opcode: Opcode, ty: Type) -> Timing {
+    use Opcode::*;
+    let (work, latency) = match opcode {
+        Bitcast | NegF | Return | Yield => (0.0, 0.0),
+        DivF if ty == Type::F32 => (4.0, 11.0),
+        DivF | Sqrt => (6.0, 15.0),
+        AddF | SubF | MulF | MulI | MulWide => (1.0, 3.0),
+        Fma | Lookup | Scale | ExtF | TruncF | SIToFP | FPToSI | RoundEven | Floor | Ceil
+        | Trunc => (1.0, 4.0),
+        _ => (1.0, 1.0),
+    };
+    Timing { work, latency }
+}

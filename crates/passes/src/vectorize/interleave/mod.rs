@@ -1,0 +1,50 @@
+//! The choice of the unroll factor, which LLVM calls the interleave count.
+//!
+//! More unrolled copies hide the latency of long chains and share the loop's overhead, until their
+//! values no longer fit in the registers. `pressure` counts the registers, and `cost` estimates the
+//! cycles from the target's `CoreModel`.
+//!
+//! It needs an if-converted function in its final order. It changes no op, and no result depends on
+//! its choice.
+
+mod cost;
+mod pressure;
+
+use estrin_ir::{Features, Function};
+
+use super::batch::{Batch, Unrolling};
+use super::varying::Varying;
+use cost::Cost;
+use pressure::Pressure;
+
+const MAX_COPIES: u32 = 6;
+/// No loop is interleaved to more ops than this, for the sake of compile time and of the caches.
+const MAX_OPS: u32 = 1200;
+/// A larger batch lengthens the tail and the compilation. So it is chosen only if it takes at most
+/// this share of a smaller one's time.
+const WORTHWHILE: f32 = 0.97;
+
+/// The most elements that one trip of a loop computes.
+pub fn largest_batch(features: &Features) -> usize {
+    let largest = Batch { copies: MAX_COPIES as usize, narrowest_bits: 32 };
+    largest.elements(features.vector_bits / 8).max(1) as usize
+}
+
+/// The multiple of `single` that takes the least time for each element.
+pub fn choose(
+    function: &Function,
+    varying: Varying,
+    single: Batch,
+    features: &Features,
+) -> Unrolling {
+    let unrolling = Unrolling::new(function, varying, Some(single));
+    let Unrolling { captures, varying, .. } = &unrolling;
+    let pressure = Pressure::of(function, captures, varying, single);
+    let cost = Cost::of(function, captures, varying, single, features.core);
+    let cycles = |copies| cost.cycles_per_copy(copies, &pressure, features);
+    let better =
+        |best, copies| if cycles(copies) < WORTHWHILE * cycles(best) { copies } else { best };
+    let candidates = (2..=MAX_COPIES).filter(|copies| copies * cost.ops <= MAX_OPS);
+    let batch = Batch { copies: candidates.fold(1, better) as usize, ..single };
+    Unrolling { batch: Some(batch), joins_next: pressure.joins_next, ..unrolling }
+}

@@ -1,0 +1,51 @@
+//! What one trip of the loop does: it loads, runs a body, replays if it must, and stores.
+
+use estrin_ir::Values;
+
+use super::loads::place_body;
+use super::position::Position;
+use super::replay::replay;
+use crate::vectorize::arrays::Arrays;
+use crate::vectorize::emit::{Emitter, Registers};
+use crate::vectorize::memory::{store_element, store_lanes};
+use crate::vectorize::widen::Body;
+
+/// A loop, apart from how it counts its trips and how it ends.
+pub struct LoopPlan {
+    /// The inputs are loaded for the body's arguments, and its results are stored to the outputs.
+    pub arrays: Arrays,
+    pub body: Body,
+    /// If the body has guards: the whole function, for one unrolled copy.
+    pub slow_path: Option<Body>,
+}
+
+impl LoopPlan {
+    pub fn bodies(&self) -> impl Iterator<Item = &Body> {
+        std::iter::once(&self.body).chain(&self.slow_path)
+    }
+
+    /// Emits the trip for the elements at `position`. It moves the bodies, and so can run only once.
+    pub(super) fn trip(&self, out: &mut Emitter, position: &Position) {
+        let LoopPlan { arrays, body, slow_path } = self;
+        place_body(out, body, arrays.inputs(), position);
+        let mut results = body.results.clone();
+        if let (Some(guards), Some(slow_path)) = (&body.guards, slow_path) {
+            replay(out, guards, slow_path, arrays.inputs(), position, &mut results);
+        }
+        // Only from here on are the results right.
+        self.store(out, position, &results);
+    }
+
+    fn store(&self, out: &mut Emitter, position: &Position, mut results: &[Registers]) {
+        for (index, array) in (self.arrays.input_count..).zip(self.arrays.outputs()) {
+            let pieces = results.split_off(..array.pieces.len()).expect("each piece is a result");
+            let address = position.address(out, index);
+            if self.body.batch.is_some() {
+                store_lanes(out, array, address, pieces);
+            } else {
+                let scalars: Values = pieces.iter().map(|piece| piece[0]).collect();
+                store_element(out, array, address, &scalars);
+            }
+        }
+    }
+}

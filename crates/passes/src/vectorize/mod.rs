@@ -1,0 +1,164 @@
+//! The two entry points of a kernel, made from its legal scalar function.
+//!
+//! [`Vectorizer`] makes `NAME_map`, by one pass for each of its methods. [`scalar_entry`] makes
+//! `NAME`. docs/vectorizer.md follows a function through the passes.
+//!
+//! Three ideas are kept apart. `widen` copies a block once for each register, from values to
+//! values. `map_loop::plan` puts loads and stores around such a body. `map_loop::tail` deals with
+//! the elements after the last whole batch. Each knows only of those named before it.
+
+mod arrays;
+mod batch;
+mod captures;
+mod demand;
+mod emit;
+mod if_convert;
+mod interleave;
+mod map_loop;
+mod memory;
+mod scalar;
+mod schedule;
+mod sink;
+mod speculate;
+mod varying;
+mod widen;
+
+use std::fmt::{self, Display, Formatter};
+
+use estrin_ir::{Diagnostic, Features, Function};
+
+use arrays::Arrays;
+use batch::{Batch, Unrolling};
+use emit::Emitter;
+pub use interleave::largest_batch;
+use map_loop::LoopPlan;
+pub use scalar::scalar_entry;
+pub use sink::sink;
+use varying::Varying;
+
+/// A legal function on its way to `NAME_map(args, n)`.
+///
+/// SIMD code takes `if_convert`, `speculate`, `schedule`, `interleave`, `widen` and `build_loop`.
+/// Scalar code takes `sink`, `widen` and `build_loop`.
+pub struct Vectorizer {
+    /// With all its rare cases. After `build_loop`, this is the entry point.
+    whole: Path,
+    /// From `speculate` on: the function without them. `whole` is then its slow path.
+    hot: Option<Path>,
+    /// Between `widen` and `build_loop`: the entry point so far, and what its loop is to do.
+    widened: Option<(Emitter, LoopPlan)>,
+}
+
+struct Path {
+    function: Function,
+    /// `None` until `interleave` has run, and so for scalar code.
+    unrolling: Option<Unrolling>,
+}
+
+impl Path {
+    fn new(function: Function) -> Self {
+        Path { function, unrolling: None }
+    }
+
+    fn widen(&mut self, out: &mut Emitter, arrays: &Arrays) -> widen::Body {
+        let unrolling = self.unrolling.take().unwrap_or_else(|| Unrolling::scalar(&self.function));
+        widen::body(out, &self.function, &unrolling, arrays.inputs())
+    }
+
+    /// Roughly how many ops it has once it is widened.
+    fn widened_ops(&self) -> usize {
+        self.unrolling.as_ref().map_or(1, Unrolling::copies) * widen::op_count(&self.function)
+    }
+}
+
+impl Vectorizer {
+    pub fn new(legal: Function) -> Self {
+        Vectorizer { whole: Path::new(legal), hot: None, widened: None }
+    }
+
+    pub fn sink(&mut self) {
+        sink(&mut self.whole.function);
+    }
+
+    pub fn if_convert(&mut self) {
+        if_convert::if_convert(&mut self.whole.function);
+    }
+
+    pub fn speculate(&mut self) {
+        self.hot = speculate::hot_path(&self.whole.function).map(Path::new);
+    }
+
+    /// A slow path runs too seldom to repay it.
+    pub fn schedule(&mut self, features: &Features) {
+        let path = self.hot.as_mut().unwrap_or(&mut self.whole);
+        schedule::schedule(&mut path.function, features.core);
+    }
+
+    pub fn interleave(&mut self, features: &Features) {
+        let whole = &self.whole.function;
+        let varying = Varying::of(whole);
+        let single = Batch::single(whole, &varying);
+        let Some(hot) = &mut self.hot else {
+            self.whole.unrolling = Some(interleave::choose(whole, varying, single, features));
+            return;
+        };
+        let unrolling =
+            interleave::choose(&hot.function, Varying::of(&hot.function), single, features);
+        // With one copy, a replay would repeat the whole batch. Cold code in place costs less.
+        if unrolling.copies() == 1 {
+            self.hot = None;
+        } else {
+            hot.unrolling = Some(unrolling);
+        }
+        self.whole.unrolling = Some(Unrolling::new(whole, varying, Some(single)));
+    }
+
+    pub fn widen(&mut self, features: &Features) {
+        let Vectorizer { whole, hot, .. } = self;
+        let ops = whole.widened_ops() + hot.as_ref().map_or(0, Path::widened_ops);
+        let mut out = map_loop::start(&whole.function.name, ops, features);
+        let arrays = Arrays::of(&whole.function);
+        let body = hot.as_mut().unwrap_or(whole).widen(&mut out, &arrays);
+        let slow_path = body.guards.is_some().then(|| whole.widen(&mut out, &arrays));
+        self.widened = Some((out, LoopPlan { arrays, body, slow_path }));
+    }
+
+    pub fn build_loop(&mut self, features: &Features) {
+        let (out, plan) = self.widened.take().expect("`widen` has run");
+        *self = Vectorizer::new(map_loop::build(out, &plan, features.tail));
+    }
+
+    /// The entry point, once `build_loop` has run.
+    pub fn finish(self) -> Function {
+        self.whole.function
+    }
+
+    pub fn verify(&self) -> Result<(), Diagnostic> {
+        match &self.widened {
+            Some((out, plan)) => plan.bodies().try_for_each(|body| body.extract(out).verify()),
+            None => self.paths().try_for_each(|path| path.function.verify()),
+        }
+    }
+
+    fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.hot.iter().chain([&self.whole])
+    }
+}
+
+/// The function or, if there is a hot path, that and then the slow path.
+impl Display for Vectorizer {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let describe = |Path { function, unrolling }: &Path| match unrolling {
+            Some(unrolling) => format!("{}{function}", unrolling.describe(function)),
+            None => function.to_string(),
+        };
+        let listings: Vec<String> = match &self.widened {
+            Some((out, plan)) => plan.bodies().map(|body| body.extract(out).to_string()).collect(),
+            None => self.paths().map(describe).collect(),
+        };
+        match &listings[..] {
+            [hot, slow] => write!(f, "// hot path\n{hot}// slow path\n{slow}"),
+            only => f.write_str(&only.concat()),
+        }
+    }
+}
