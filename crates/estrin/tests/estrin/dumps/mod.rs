@@ -3,6 +3,7 @@
 //! Each piece between `// -----` lines is MLIR with three kinds of comment: `// after:` names the
 //! rows, `// flags:` gives the options of `estrin compile`, and `filecheck`'s directives say what
 //! the dumps hold. `NAME` is compiled before `NAME_map`, so a row that serves both prints twice.
+//! `$V` matches the name of any value.
 
 use filecheck::{CheckerBuilder, NO_VARIABLES};
 
@@ -16,7 +17,7 @@ macro_rules! files {
         }
     )*};
 }
-files!(legalize);
+files!(legalize, sink, if_convert, speculate, schedule, interleave, widen, build_loop);
 
 fn directive<'text>(piece: &'text str, name: &str) -> &'text str {
     let prefix = format!("// {name}: ");
@@ -31,7 +32,8 @@ fn check(piece: &str) {
     let output = command.env("ESTRIN_DUMP", directive(piece, "after")).output().unwrap();
     let dump = String::from_utf8(output.stderr).unwrap();
     assert!(output.status.success() && dump.starts_with("// after "), "{piece}\n{dump}");
-    let checker = CheckerBuilder::new().text(piece).unwrap().finish();
+    let checker =
+        CheckerBuilder::new().text(r"regex: V=v\d+").unwrap().text(piece).unwrap().finish();
     let (passed, explanation) = checker.explain(&dump, NO_VARIABLES).unwrap();
-    assert!(passed && !checker.is_empty(), "{piece}\n{explanation}");
+    assert!(passed && piece.contains("// check: "), "{piece}\n{explanation}");
 }
