@@ -19,15 +19,36 @@ impl Source {
     }
 
     pub fn error(self: &Arc<Self>, diagnostic: Diagnostic) -> Error {
-        Error { diagnostic, source: Some(self.clone()) }
+        Error { source: Some(self.clone()), ..Error::without_source(diagnostic) }
     }
 }
 
 /// What is wrong with a program, an option or an array.
 #[derive(Clone)]
 pub struct Error {
+    kind: ErrorKind,
     diagnostic: Diagnostic,
     source: Option<Arc<Source>>,
+}
+
+/// What an [`Error`] is about, for a program that must tell errors apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The program is malformed, past a limit, or wrong for these types.
+    Program,
+    /// An option is unknown, or does not go with another.
+    Option,
+    /// The arrays of a run have the wrong number, types or shapes.
+    Array,
+    /// A weak integer does not fit the type that it meets.
+    Overflow,
+    /// There is not enough memory.
+    Memory,
+    /// A Vulkan device is missing, lacks a feature, or failed.
+    Device,
+    /// The run was [stopped](crate::RunOptions::stop).
+    Stopped,
 }
 
 impl Error {
@@ -36,11 +57,20 @@ impl Error {
     }
 
     pub(crate) fn without_source(diagnostic: Diagnostic) -> Error {
-        Error { diagnostic, source: None }
+        Error { kind: ErrorKind::Program, diagnostic, source: None }
     }
 
     pub(crate) fn with_help(self, help: impl Into<String>) -> Error {
         Error { diagnostic: self.diagnostic.with_help(help), ..self }
+    }
+
+    pub(crate) fn of_kind(self, kind: ErrorKind) -> Error {
+        Error { kind, ..self }
+    }
+
+    /// What the error is about.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
     }
 
     /// The cause, in one line.
@@ -60,9 +90,9 @@ impl Error {
         Some(text.floor_char_boundary(end.min(span.start as usize))..end)
     }
 
-    /// Internal to estrin: the message, the line with a caret under the fault, and the fix.
+    /// As the command prints it: the message, the line with a caret under the fault, and the fix.
+    /// Needs the feature `cli`.
     #[cfg(feature = "cli")]
-    #[doc(hidden)]
     pub fn render(&self, colored: bool) -> String {
         use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 

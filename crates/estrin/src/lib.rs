@@ -40,12 +40,17 @@ mod text;
 mod vulkan;
 
 pub use emit::Format;
-pub use error::Error;
+pub use error::{Error, ErrorKind};
 pub use estrin_formula::DType;
-pub use kernel::{Element, Input, Kernel, Output, broadcast_shape};
+pub use kernel::{Element, Input, Kernel, Output, RunOptions, broadcast_shape};
 pub use options::{Accuracy, FastMath, Options};
-pub use program::Program;
+pub use program::{Argument, ArgumentType, Program};
 pub use target::Target;
+
+/// The name of every function that a formula may call, aliases included.
+pub fn function_names() -> impl Iterator<Item = &'static str> {
+    estrin_formula::Builtin::names()
+}
 
 /// `1 argument` or `2 arguments`.
 fn counted(count: usize, noun: &str) -> String {

@@ -3,11 +3,12 @@
 use std::fmt;
 use std::sync::Arc;
 
-use estrin_formula::{Binding, Formula, Graph};
+use estrin_formula::{Binding, Formula, Graph, Typing, normalize_name};
 use estrin_ir::{AttrData, Diagnostic, Function, Module, Op, Type};
 use estrin_passes::inline;
 
 use crate::error::Source;
+use crate::kernel::with_ieee_mode;
 use crate::pipeline::{change_flags, timed};
 use crate::{DType, Error, Kernel, Options, counted, listed};
 
@@ -24,11 +25,46 @@ pub(crate) enum Body {
     Mlir { module: Arc<Module>, entry: Option<Op> },
 }
 
-/// Internal to estrin: an argument of a program's function.
+/// An argument of a program's function.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Argument {
+    /// In a formula it is NFKC-normalized, as Python's names are.
     pub name: String,
+    /// The type that the text gives it.
     pub declared: Option<DType>,
+}
+
+/// The type of an argument. A weak one is as a Python number is in NumPy: it takes the type of
+/// what it meets, so that an f32 array times a weak float is f32.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ArgumentType {
+    /// This very type.
+    Strong(DType),
+    /// Passed as an `i64`. A run refuses a value that does not fit an integer type that it meets.
+    WeakInteger,
+    /// Passed as an `f64`.
+    WeakFloat,
+    /// Passed as two `f64`s.
+    WeakComplex,
+}
+
+impl From<DType> for ArgumentType {
+    fn from(dtype: DType) -> ArgumentType {
+        ArgumentType::Strong(dtype)
+    }
+}
+
+impl ArgumentType {
+    fn binding(self) -> Binding {
+        Binding::Input(match self {
+            ArgumentType::Strong(dtype) => Typing::strong(dtype),
+            ArgumentType::WeakInteger => Typing::weak(DType::I64),
+            ArgumentType::WeakFloat => Typing::weak(DType::F64),
+            ArgumentType::WeakComplex => Typing::weak(DType::C128),
+        })
+    }
 }
 
 /// One function of a program, for one set of argument types.
@@ -45,6 +81,32 @@ impl Program {
     /// is `f` and its arguments are in the order of their names.
     pub fn from_formula(text: &str) -> Result<Program, Error> {
         Program::read_formula(Source::new(text, None), &|_| false)
+    }
+
+    /// As [`Program::from_formula`]. In a formula without a head, those of `variables` that name a
+    /// constant, such as `e`, are arguments instead.
+    pub fn from_formula_with(text: &str, variables: &[&str]) -> Result<Program, Error> {
+        let is_bound = |name: &str| variables.iter().any(|it| normalize_name(it) == name);
+        Program::read_formula(Source::new(text, None), &is_bound)
+    }
+
+    /// Reads an expression graph, the form in which a front end can give estrin a function with
+    /// loops. The manual has the format.
+    ///
+    /// ```
+    /// let twice = "estrin-graph 1\nname twice\nargument 0 any x\napply add 0 0\nreturn 1";
+    /// assert_eq!(estrin::Program::from_graph(twice)?.name()?, "twice");
+    /// # Ok::<(), estrin::Error>(())
+    /// ```
+    pub fn from_graph(text: &str) -> Result<Program, Error> {
+        let graph = Graph::deserialize(text).map_err(Error::without_source)?;
+        let body = Body::Formula(Arc::new(Formula { graph, has_head: true }));
+        Ok(Program { source: Arc::default(), body })
+    }
+
+    /// The text that [`Program::from_graph`] reads. An MLIR program has none.
+    pub fn to_graph(&self) -> Option<String> {
+        self.formula().map(|formula| formula.graph.serialize())
     }
 
     /// Reads a module of `func.func` ops in the arith, math, complex and scf dialects.
@@ -82,28 +144,14 @@ impl Program {
     pub fn compile(&self, types: &[DType], options: &Options) -> Result<Kernel, Error> {
         self.compile_bound(&self.bindings(types, DType::F64)?, options)
     }
-}
 
-/// Internal to estrin, with no stable API.
-#[doc(hidden)]
-impl Program {
-    /// `is_bound` tells which names the caller has values for.
-    pub fn from_formula_in(text: &str, is_bound: &dyn Fn(&str) -> bool) -> Result<Program, Error> {
-        Program::read_formula(Source::new(text, None), is_bound)
+    /// As [`Program::compile`], with a type for every argument, of which some may be weak.
+    pub fn compile_with(&self, types: &[ArgumentType], options: &Options) -> Result<Kernel, Error> {
+        self.check_count(types.len(), |wanted| types.len() == wanted)?;
+        self.compile_bound(&types.iter().map(|it| it.binding()).collect::<Vec<_>>(), options)
     }
 
-    pub fn from_graph(graph: Graph) -> Program {
-        let body = Body::Formula(Arc::new(Formula { graph, has_head: true }));
-        Program { source: Arc::default(), body }
-    }
-
-    pub fn formula(&self) -> Option<&Formula> {
-        match &self.body {
-            Body::Formula(formula) => Some(formula),
-            Body::Mlir { .. } => None,
-        }
-    }
-
+    /// The function's name.
     pub fn name(&self) -> Result<&str, Error> {
         Ok(match &self.body {
             Body::Formula(formula) => &formula.graph.name,
@@ -111,6 +159,7 @@ impl Program {
         })
     }
 
+    /// The function's arguments, in order.
     pub fn arguments(&self) -> Result<Vec<Argument>, Error> {
         match &self.body {
             Body::Formula(formula) => {
@@ -130,6 +179,7 @@ impl Program {
         }
     }
 
+    /// How many results the function has.
     pub fn result_count(&self) -> Result<usize, Error> {
         Ok(match &self.body {
             Body::Formula(formula) => formula.graph.result_count(),
@@ -139,35 +189,53 @@ impl Program {
             }
         })
     }
-
-    /// `types`, and then each argument's declared type or else `default`.
-    pub fn bindings(&self, types: &[DType], default: DType) -> Result<Vec<Binding>, Error> {
-        let arguments = self.arguments()?;
-        let Some(rest) = arguments.get(types.len()..) else {
-            let (name, count) = (self.name()?, counted(arguments.len(), "argument"));
-            return Err(Error::new(format!("`{name}` takes {count}, not {}", types.len())));
-        };
-        let rest = rest.iter().map(|argument| argument.declared.unwrap_or(default));
-        Ok(types.iter().copied().chain(rest).map(Binding::from).collect())
-    }
-
-    pub fn compile_bound(&self, bindings: &[Binding], options: &Options) -> Result<Kernel, Error> {
-        Kernel::new(self, self.typed(bindings, options)?, options)
-    }
 }
 
 impl Program {
+    pub(crate) fn formula(&self) -> Option<&Formula> {
+        match &self.body {
+            Body::Formula(formula) => Some(formula),
+            Body::Mlir { .. } => None,
+        }
+    }
+
+    fn check_count(&self, given: usize, fits: impl Fn(usize) -> bool) -> Result<(), Error> {
+        let wanted = self.arguments()?.len();
+        if fits(wanted) {
+            return Ok(());
+        }
+        let (name, count) = (self.name()?, counted(wanted, "argument"));
+        Err(Error::new(format!("`{name}` takes {count}, not {given}")))
+    }
+
+    /// `types`, and then each argument's declared type or else `default`.
+    pub fn bindings(&self, types: &[DType], default: DType) -> Result<Vec<Binding>, Error> {
+        self.check_count(types.len(), |wanted| types.len() <= wanted)?;
+        let rest = self.arguments()?.into_iter().skip(types.len());
+        let rest = rest.map(|argument| argument.declared.unwrap_or(default));
+        Ok(types.iter().copied().chain(rest).map(Binding::from).collect())
+    }
+
+    pub(crate) fn compile_bound(
+        &self,
+        bindings: &[Binding],
+        options: &Options,
+    ) -> Result<Kernel, Error> {
+        with_ieee_mode(|| Kernel::new(self, self.typed(bindings, options)?, options))
+    }
+
     pub(crate) fn read_formula(
         source: Arc<Source>,
         is_bound: &dyn Fn(&str) -> bool,
     ) -> Result<Program, Error> {
-        let formula = timed("parse", || estrin_formula::parse(&source.text, is_bound));
+        let formula =
+            timed("parse", || with_ieee_mode(|| estrin_formula::parse(&source.text, is_bound)));
         let body = Body::Formula(Arc::new(formula.map_err(|error| source.error(error))?));
         Ok(Program { source, body })
     }
 
     pub(crate) fn read_mlir(source: Arc<Source>) -> Result<Program, Error> {
-        let module = timed("parse", || estrin_mlir::parse(&source.text));
+        let module = timed("parse", || with_ieee_mode(|| estrin_mlir::parse(&source.text)));
         let module = Arc::new(module.map_err(|error| source.error(error))?);
         Ok(Program { source, body: Body::Mlir { module, entry: None } })
     }

@@ -16,7 +16,7 @@ pub use dtype::{DType, Kind, Typing};
 pub use graph::{Graph, Id, Node, Parameter};
 pub use literal::{Literal, parse_float};
 pub use lower::{Binding, Lowered, lower};
-pub use parse::{Formula, parse};
+pub use parse::{Formula, normalize_name, parse};
 
 /// The candidate that `name` is most likely a slip for.
 pub fn nearest<'c>(name: &str, candidates: impl IntoIterator<Item = &'c str>) -> Option<&'c str> {

@@ -1,4 +1,4 @@
-//! A graph as text, for pickles: a version, the name, a line for each node, and the results.
+//! A graph as text, for pickles and other front ends: a version, the name, a line for each node, and the results.
 //!
 //! ```text
 //! estrin-graph 1
@@ -59,7 +59,6 @@ impl Graph {
     }
 
     pub fn deserialize(text: &str) -> Result<Graph, Diagnostic> {
-        let damaged = || Diagnostic::new("this stored kernel is damaged");
         let mut lines = text.lines();
         let version = lines.next().and_then(|line| line.strip_prefix("estrin-graph "));
         let version: u32 = version.and_then(|number| number.parse().ok()).ok_or_else(damaged)?;
@@ -67,35 +66,39 @@ impl Graph {
             let message = format!("this kernel was stored in format {version}, by a later estrin");
             return Err(Diagnostic::new(message).with_help("upgrade estrin"));
         }
-        read_graph(lines).ok_or_else(damaged)
+        read_graph(lines)
     }
 }
 
-fn read_graph<'t>(mut lines: impl Iterator<Item = &'t str>) -> Option<Graph> {
-    let mut graph = Graph::new(lines.next()?.strip_prefix("name ")?);
+fn damaged() -> Diagnostic {
+    Diagnostic::new("this stored kernel is damaged")
+}
+
+fn read_graph<'t>(mut lines: impl Iterator<Item = &'t str>) -> Result<Graph, Diagnostic> {
+    let name = lines.next().and_then(|line| line.strip_prefix("name "));
+    let mut graph = Graph::new(name.ok_or_else(damaged)?);
     let mut positions = Vec::new();
     for line in lines {
         match line.split(' ').collect::<Vec<_>>()[..] {
             ["argument", position, declared, name] => {
-                positions.push(position.parse::<usize>().ok()?);
-                let declared = Some(declared).filter(|&name| name != "any").map(DType::from_name);
-                graph.parameter(
-                    name,
-                    declared.map_or(Some(None), |d| d.map(Some))?,
-                    Span::default(),
-                );
+                positions.push(position.parse::<usize>().map_err(|_| damaged())?);
+                let declared = match declared {
+                    "any" => None,
+                    dtype => Some(DType::from_name(dtype).ok_or_else(damaged)?),
+                };
+                graph.parameter(name, declared, Span::default());
             }
             ["return", ref results @ ..] => {
-                graph.finish(ids(results)?).ok()?;
+                graph.finish(ids(results).ok_or_else(damaged)?)?;
                 let mut placed: Vec<_> = positions.iter().zip(graph.parameters.drain(..)).collect();
                 placed.sort_by_key(|pair| pair.0);
                 graph.parameters.extend(placed.into_iter().map(|pair| pair.1));
-                return Some(graph);
+                return Ok(graph);
             }
-            ref words => _ = graph.push(read_node(words)?, Span::default()).ok()?,
+            ref words => _ = graph.push(read_node(words).ok_or_else(damaged)?, Span::default())?,
         }
     }
-    None
+    Err(damaged())
 }
 
 fn read_node(words: &[&str]) -> Option<Node> {

@@ -9,11 +9,11 @@ array([ 5., 13.])
 """
 
 from ._api import evaluate, from_mlir, set_num_threads, vectorize
+from ._errors import TraceError
 from ._kernel import Kernel, Report
 from ._loops import fori_loop, while_loop
 from ._native import VERSION as __version__
 from ._native import CompileError
-from ._trace import TraceError
 
 __all__ = [
     "CompileError",

@@ -10,12 +10,16 @@ from collections.abc import Callable, Mapping
 from typing import Any, Literal, overload
 
 from . import _native
+from ._formula import CONSTANTS, Formula
+from ._function import Function
 from ._kernel import Kernel
-from ._source import Formula, Function, Mlir, Settings
+from ._mlir import Mlir
+from ._parameters import find_name
+from ._plan import Settings
 
 Accuracy = Literal["precise", "fast"]
 
-_CONSTANTS = ("pi", "e", "inf", "nan")
+_MAX_THREADS = 1024
 
 
 @overload
@@ -41,8 +45,8 @@ def vectorize(
 ) -> Kernel | Callable[[Callable[..., Any]], Kernel]:
     """Makes a kernel of a NumPy function or of a formula; a decorator, with or without options.
 
-    A function is traced once, when it is first needed, so the globals that it reads keep the
-    values that they have then.
+    A function is traced for each kind of argument that it is called with. It reads each global and
+    closure value once, when it first needs it.
 
     accuracy: "precise" keeps each math function within 1 ULP, and "fast" within 3.5.
     fastmath: MLIR's flags, such as "contract,nnan" or "fast".
@@ -57,7 +61,7 @@ def vectorize(
         return Kernel(Function(function), settings)
 
     if isinstance(function, str):
-        return Kernel(Formula(function), settings)
+        return Kernel(Formula.parse(function), settings)
     return decorate if function is None else decorate(function)
 
 
@@ -101,18 +105,20 @@ def evaluate(
         caller.f_globals if global_dict is None else global_dict,
     ]
     variables = ChainMap(*scopes)
-    bound = tuple(name for name in _CONSTANTS if name in formula and name in variables)
+    bound = tuple(name for name in CONSTANTS if name in formula and name in variables)
     kernel = _formula_kernel(formula, bound, Settings(accuracy, fastmath, reproducible))
-    try:
-        arguments = [variables[name] for name in kernel.argument_names]
-    except KeyError as error:
-        raise NameError(f"the formula uses {error}, which is not defined") from None
+    arguments = []
+    for name in kernel.argument_names:
+        try:
+            arguments.append(variables[find_name(name, variables) or name])
+        except KeyError:
+            raise NameError(f"the formula uses {name!r}, which is not defined") from None
     return kernel(*arguments) if out is None else kernel(*arguments, out=out)
 
 
 @functools.lru_cache(maxsize=256)
 def _formula_kernel(text: str, bound: tuple[str, ...], settings: Settings) -> Kernel:
-    return Kernel(Formula(text, bound), settings)
+    return Kernel(Formula.parse(text, bound), settings)
 
 
 def set_num_threads(count: int | None) -> int | None:
@@ -120,8 +126,8 @@ def set_num_threads(count: int | None) -> int | None:
 
     None means one for each core. That is the default, unless `ESTRIN_NUM_THREADS` is set.
     """
-    if count is not None and operator.index(count) < 1:
-        raise ValueError(f"the number of threads must be at least 1, not {count}")
+    if count is not None and not 1 <= operator.index(count) <= _MAX_THREADS:
+        raise ValueError(f"the number of threads must be from 1 to {_MAX_THREADS}, not {count}")
     return _native.swap_threads(count or 0) or None
 
 
@@ -129,8 +135,9 @@ def _read_environment() -> None:
     text = os.environ.get("ESTRIN_NUM_THREADS", "").strip()
     try:
         set_num_threads(int(text) if text else None)
-    except (ValueError, OverflowError):
-        warnings.warn(f"ignoring ESTRIN_NUM_THREADS={text}: not a count", RuntimeWarning, 2)
+    except ValueError:
+        message = f"ignoring ESTRIN_NUM_THREADS={text}: not a count from 1 to {_MAX_THREADS}"
+        warnings.warn(message, RuntimeWarning, 2)
 
 
 _read_environment()

@@ -8,34 +8,58 @@ from typing import Any
 
 import numpy as np
 
+from . import _tree
+from ._containers import Call, sample_of
+from ._plan import Outcome
+
 
 def is_array(value: Any) -> bool:
     module = sys.modules.get("dask.array")
     return module is not None and isinstance(value, module.Array)
 
 
-def apply(kernel: Callable[..., Any], inputs: list[Any], keywords: dict[str, Any]) -> Any:
-    """Each task holds the kernel, which its worker compiles for its own CPU."""
+def apply(call: Call, keywords: dict[str, Any]) -> Any:
+    """The function is traced here and now. Each task holds its graph, which the worker compiles
+    for its own CPU."""
     dask: Any = sys.modules["dask.array"]
     for name in keywords.keys() & {"out", "where"}:
         raise TypeError(f"`{name}=` does not apply to Dask arrays: use the result, or `da.where`")
+    if any(is_array(it) and type(it._meta) is not np.ndarray for it in call.operands):
+        # Its blocks are masked, or otherwise have arithmetic of their own.
+        if not keywords and (result := call.plain()) is not NotImplemented:
+            return result
+    samples = [sample_of(it) for it in call.operands]
+    kernel, outcome, operands = call.kernel._specialize(call.values(samples), keywords)
+    real = {id(sample): it for sample, it in zip(samples, call.operands)}
+    operands = [real.get(id(it), it) for it in operands]
     # Python's numbers stay as they are, and so stay weak.
-    values = [it if is_array(it) or np.isscalar(it) else dask.asarray(it) for it in inputs]
+    values = [dask.asarray(it) if isinstance(it, np.ndarray | list) else it for it in operands]
     arrays = [value for value in values if is_array(value)]
     axes = tuple(range(len(dask.core.broadcast_shapes(*(it.shape for it in arrays)))))
-    function = functools.partial(kernel, **keywords) if keywords else kernel
+    function = functools.partial(_compute, kernel, outcome.errors, keywords)
 
     def empty(dtype: Any) -> Any:
         return np.empty((0,) * len(axes), dtype)
 
-    samples = function(*(np.empty(0, it.dtype) if is_array(it) else it for it in values))
-    several = isinstance(samples, tuple)
+    results = function(*(np.empty(0, it.dtype) if is_array(it) else it for it in values))
+    several = isinstance(results, tuple)
     indexed = [(it, axes[len(axes) - it.ndim :] if is_array(it) else None) for it in values]
-    meta = empty(object if several else samples.dtype)
-    blocks = dask.blockwise(function, axes, *(item for pair in indexed for item in pair), meta=meta)
-    if not several:
-        return blocks
-    return tuple(
-        blocks.map_blocks(operator.itemgetter(index), meta=empty(sample.dtype))
-        for index, sample in enumerate(samples)
-    )
+    meta = empty(object if several else results.dtype)
+    pairs = (item for pair in indexed for item in pair)
+    blocks = dask.blockwise(function, axes, *pairs, meta=meta, token=kernel.__name__)
+    if several:
+        return _tree.rebuild(
+            outcome.form,
+            [
+                blocks.map_blocks(operator.itemgetter(index), meta=empty(result.dtype))
+                for index, result in enumerate(results)
+            ],
+        )
+    return _tree.rebuild(outcome.form, [blocks])
+
+
+def _compute(
+    kernel: Callable[..., Any], errors: tuple[str, ...], keywords: dict[str, Any], *blocks: Any
+) -> Any:
+    results = Outcome(None, errors).check(_tree.flatten(kernel(*blocks, **keywords))[0])
+    return tuple(results) if len(results) > 1 else results[0]

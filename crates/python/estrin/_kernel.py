@@ -1,24 +1,42 @@
-"""A function that compiles to a ufunc for each signature that it is called with."""
+"""A function that compiles for each kind of call, and is called as a ufunc is."""
 
 import functools
+import hashlib
+import inspect
 import pickle
-import warnings
-from collections.abc import Iterator, Sequence
+import sys
+import types
+import unicodedata
+import uuid
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from . import _dask, _slabs
-from ._native import CompileError, Dispatcher, Loop, Program
-from ._source import KINDS, Function, Mlir, Settings, Source
-from ._trace import TraceError, Tracer
+from . import _containers, _tree
+from ._formula import Formula
+from ._function import Function, Stored
+from ._mlir import Mlir
+from ._native import CompileError, Dispatcher, Program
+from ._plan import Outcome, Plan, Settings
+from ._planner import Planner
+from ._reading import Reading, is_array
+from ._recording import Recording
+from ._source import Source
+from ._stand_in import Traced
+from ._trace import PYTHON_NUMBERS, active, is_number, opened
 
-# Every later release reads what this version wrote.
-PICKLE_VERSION = 1
+# Every later release reads what this version and the earlier ones wrote.
+PICKLE_VERSION = 2
 
-# NumPy's name of a type, the name of a Python number's type, or an integer to compile in.
-Binding = str | int
+_KINDS: dict[str, Callable[..., Source]] = {
+    "formula": Formula.parse,
+    "mlir": Mlir,
+    "function": Stored,
+    # What version 1 stored of a function.
+    "graph": Formula.from_graph,
+}
 
 
 class Report:
@@ -46,129 +64,202 @@ class Kernel(Dispatcher):
 
     def __init__(self, source: Source, settings: Settings) -> None:
         Program.validate(settings)
-        self._source, self._settings = source, settings
-        self._loops: dict[tuple[Binding, ...], Loop] = {}
-        self.__name__ = source.name
-        if isinstance(source, Function):
+        self._source, self._settings, self._planner = source, settings, Planner(source, settings)
+        self._is_in_class = False
+        self.__name__, parameters = source.name, source.parameters
+        if type(source) is Function:
             functools.update_wrapper(self, source.function, updated=())
+        else:
+            self.__signature__ = parameters.signature()
+        if not parameters.has_keywords:
+            names = [sys.intern(it) for it in parameters.names]
+            self._declare(names, parameters.defaults, self.nin, parameters.has_rest)
 
     @property
     def argument_names(self) -> tuple[str, ...]:
-        """The names of the arguments, in order."""
-        return self._source.argument_names
+        """The names of the positional arguments, in order."""
+        return self._source.parameters.positional
 
     @property
     def nin(self) -> int:
-        """The number of arguments."""
+        """The number of positional arguments."""
         return len(self.argument_names)
 
-    @property
+    @functools.cached_property
     def nout(self) -> int:
         """The number of results."""
-        return self._source.program.result_count()
+        return self._source.result_count()
 
     def mlir(self, *dtypes: DTypeLike) -> str:
         """The function in MLIR, for arguments of these types: by default, float64."""
-        return self._source.program.mlir(self._type_names(dtypes), self._settings)
+        program, names = self._program_for(dtypes)
+        return program.mlir(names, self._settings)
 
     def assembly(self, *dtypes: DTypeLike) -> str:
         """The code for this CPU, for arguments of these types: by default, float64."""
-        return self._source.program.assembly(self._type_names(dtypes), self._settings)
+        program, names = self._program_for(dtypes)
+        return program.assembly(names, self._settings)
 
     def check(self, /, *dtypes: DTypeLike, **ranges: tuple[float, float]) -> Report:
         """Samples the error against a more precise reference, as `estrin check` does.
 
         Each argument takes the values from its `name=(low, high)`, or else all of its type.
         """
-        types, ends = self._type_names(dtypes), [(it, (a, b)) for it, (a, b) in ranges.items()]
-        return Report(*self._source.program.check(types, ends, self._settings))
+        program, names = self._program_for(dtypes)
+        ends = [(unicodedata.normalize("NFKC", it), (a, b)) for it, (a, b) in ranges.items()]
+        return Report(*program.check(names, ends, self._settings))
 
     def __repr__(self) -> str:
         return f"<estrin.Kernel {self.__name__}({', '.join(self.argument_names)})>"
 
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._is_in_class |= getattr(self, "__qualname__", "") == f"{owner.__qualname__}.{name}"
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        """A method binds its object. A kernel that a class merely holds does not."""
+        if instance is not None and self.argument_names[:1] in (("self",), ("cls",)):
+            return types.MethodType(self, instance)
+        if instance is not None and self._is_in_class:
+            return functools.update_wrapper(
+                functools.partial(self._call_on, instance), self, updated=()
+            )
+        return self
+
     def __reduce__(self) -> tuple[Any, ...]:
-        state = pickle.dumps((self._source.store(), tuple(self._settings)), protocol=4)
-        return restore, (PICKLE_VERSION, state)
+        return restore, (PICKLE_VERSION, self._state())
 
     def __dask_tokenize__(self) -> str:
-        return repr((self._source.store(), self._settings))
+        try:
+            return hashlib.sha256(self._state()).hexdigest()
+        except Exception:
+            return self.__dict__.setdefault("_token", uuid.uuid4().hex)  # type: ignore[no-any-return]
 
-    def _type_names(self, dtypes: Sequence[DTypeLike]) -> list[str]:
+    def _state(self) -> bytes:
+        return pickle.dumps((self._source.store(), tuple(self._settings)), protocol=4)
+
+    def _reduce_by_value(self) -> Any:
+        """Within the bytecode of a function that calls this kernel."""
+        if type(self._source) is not Function:
+            return NotImplemented
+        return of_function, (self._source.frozen, tuple(self._settings))
+
+    def _program_for(self, dtypes: Sequence[DTypeLike]) -> tuple[Program, list[str]]:
         """One type stands for all."""
-        return [np.dtype(dtype).name for dtype in dtypes] * (self.nin if len(dtypes) == 1 else 1)
+        names = [np.dtype(dtype).name for dtype in dtypes] * (self.nin if len(dtypes) == 1 else 1)
+        return self._source.program_for(names)
 
-    def _call(self, *arguments: Any, **keywords: Any) -> Any:
-        inputs = self._bind(arguments, keywords)
-        if any(isinstance(value, Tracer) for value in inputs):
-            return self._inline(inputs, keywords)
-        foreign = [value for value in (*inputs, *keywords.get("out", ())) if _overrides(value)]
-        if foreign and all(map(_dask.is_array, foreign)):
-            return _dask.apply(self, inputs, keywords)
-        if foreign:
-            return _defer(self, foreign, inputs, keywords)
-        loop, operands = self._prepare(inputs, keywords.get("dtype"))
-        is_unchanged = len(operands) == self.nin and all(a is b for a, b in zip(operands, inputs))
-        if keywords.pop("dtype", None) is not None:
-            keywords["signature"] = (*loop.inputs, *loop.outputs)
-        elif is_unchanged:
-            self._remember(tuple(inputs), loop)
-        return _slabs.call(loop, operands, keywords)
+    def _call_on(self, instance: object, /, *arguments: Any, **keywords: Any) -> Any:
+        """If its first parameter is not named `self`, the function may have no use for one."""
+        names = {name: None for name in keywords if name in self._source.parameters.names}
+        try:
+            inspect.signature(self).bind(instance, *arguments, **names)
+        except TypeError:
+            return self(*arguments, **keywords)
+        return self(instance, *arguments, **keywords)
 
-    def _bind(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> list[Any]:
-        """The inputs in order. Leaves the ufunc's own keywords, with `out` as a tuple."""
-        inputs, outputs = list(arguments[: self.nin]), arguments[self.nin :]
-        for name in self.argument_names[len(inputs) :]:
-            if name not in keywords and name not in self._source.defaults:
-                raise TypeError(f"{self!r} is missing its argument `{name}`")
-            inputs.append(keywords.pop(name, self._source.defaults.get(name)))
-        if outputs and ("out" in keywords or len(outputs) != self.nout):
+    def _call(self, /, *arguments: Any, **keywords: Any) -> Any:
+        """The long way, for a call that the dispatcher does not know."""
+        source = self._source
+        constants = (
+            source.constants
+            if isinstance(source, Formula) and (keywords or len(arguments) > self.nin)
+            else []
+        )
+        if given := tuple(name for name in constants if name in keywords):
+            return self._with_arguments(given)(*arguments, **keywords)
+        values, extra = source.parameters.bind(self, arguments, keywords)
+        if extra and constants:
+            raise TypeError(
+                f"{self!r} takes `{constants[0]}` for the constant, and would write its result to "
+                f"the last array: pass `{constants[0]}=` or `out=` by name, or write a head"
+            )
+        if extra and "out" in keywords:
             raise TypeError(f"{self!r} takes {self.nin} arguments, not {len(arguments)}")
-        out = outputs or keywords.pop("out", None)
+        out = extra or keywords.pop("out", None)
         if out is not None:
             keywords["out"] = out if isinstance(out, tuple) else (out,)
-        return inputs
+        if active.get() and any(issubclass(type(it), Traced) for it in _tree.flatten(values)[0]):
+            return self._inline(values, keywords)
+        return self._apply(values, keywords, len(extra))
 
-    def _inline(self, inputs: list[Any], keywords: dict[str, Any]) -> Any:
-        """A call from a function that is being traced."""
-        if isinstance(self._source, Mlir):
-            raise TraceError(
-                f"the MLIR kernel `{self.__name__}` cannot be called while tracing: "
-                "call it on arrays, and pass its result as an argument"
-            )
+    def _with_arguments(self, constants: tuple[str, ...]) -> "Kernel":
+        assert isinstance(self._source, Formula)
+        kernels: dict[tuple[str, ...], Kernel] = self.__dict__.setdefault("_variants", {})
+        if constants not in kernels:
+            kernels[constants] = Kernel(self._source.with_arguments(constants), self._settings)
+        return kernels[constants]
+
+    def _inline(self, values: list[Any], keywords: dict[str, Any]) -> Any:
+        trace = active.get()[-1]
         if keywords:
-            raise TraceError(f"`{next(iter(keywords))}=` cannot be traced: use the result")
-        trace = next(value.trace for value in inputs if isinstance(value, Tracer))
-        nodes = trace.graph.include(self._source.program, [trace.node(it) for it in inputs])
-        results = tuple(Tracer(trace, node) for node in nodes)
-        return results if len(results) > 1 else results[0]
+            trace.refuse(f"`{next(iter(keywords))}=` cannot be traced: use the result")
+        if not isinstance(trace, Recording):
+            return self._source.inline(trace, values, self._planner)
+        if not isinstance(self._source, Function):
+            return trace.call_kernel(self, values)
+        with opened(trace, self.__name__):
+            return trace.call_function(self._source.apply, values)
 
-    def _prepare(self, inputs: list[Any], dtype: DTypeLike | None) -> tuple[Loop, list[Any]]:
-        """The loop for these inputs, and the operands of its ufunc."""
-        values = [_as_operand(value) for value in inputs]
-        if isinstance(self._source, Mlir):
-            declared = [np.dtype(dtype) for _, dtype in self._source.program.arguments()]
-            values = [_as_declared(*pair) for pair in zip(values, declared)]
-            loop = self._loop(tuple(map(_signless, values, declared)))
-            choices = iter([loop])
+    def _apply(self, values: Sequence[Any], keywords: dict[str, Any], by_position: int = 0) -> Any:
+        """`by_position` of the outputs were given after the arguments."""
+        reading = Reading.of(values)
+        if _containers.are_among((*reading.leaves, *keywords.get("out", ()))):
+            return _containers.apply(_containers.Call(self, reading), keywords)
+        if by_position and self._planner.resolve(values)[0].count != by_position:
+            raise TypeError(f"{self!r} takes {self.nin} arguments, not {self.nin + by_position}")
+        return self._fused(values, keywords)
+
+    def _fused(self, values: Sequence[Any], keywords: dict[str, Any]) -> Any:
+        """Any subclass of an array is taken as a ufunc takes it."""
+        keywords = dict(keywords)
+        dtype = keywords.pop("dtype", None)
+        if dtype is not None:
+            plan, operands = self._resolve_as(values, np.dtype(dtype), keywords)
+            loop = plan.compiled.loop
+            return plan.run(
+                operands, keywords | {"signature": (*(loop.inputs or "?"), *loop.outputs)}
+            )
+        plan, operands = self._planner.resolve(values)
+        reading = Reading.of(values)
+        if all(map(_is_simple, values)) and plan in (plans := self._planner.plans(reading) or []):
+            self._remember(values, plans)
+        return plan.run(operands, keywords)
+
+    def _resolve_as(
+        self, values: Sequence[Any], dtype: np.dtype[Any], keywords: dict[str, Any]
+    ) -> tuple[Plan, list[Any]]:
+        """The plan whose results are all of `dtype`. Its ufunc then converts the arrays."""
+        reading = next(iter(self._source.readings(values)))
+        for kinds in _kinds_to_convert(dtype):
+            leaves = [
+                _retyped(it, kinds, dtype, keywords.get("casting", "same_kind"))
+                for it in reading.leaves
+            ]
+            plan, operands = self._planner.resolve(reading.values(leaves))
+            if set(plan.compiled.loop.outputs[: plan.count]) == {dtype.name}:
+                real = {id(new): old for new, old in zip(leaves, reading.leaves) if np.ndim(new)}
+                return plan, [real.get(id(it), it) for it in operands]
+        raise TypeError(f"{self!r} gives no results of {dtype}: convert them with `.astype`")
+
+    def _plain(self, values: Sequence[Any]) -> Any:
+        def fused(name: str, *operands: Any) -> Any:
+            return _builtin(name, len(operands), self._settings)._fused(operands, {})
+
+        return self._source.plain(values, fused)
+
+    def _specialize(
+        self, values: Sequence[Any], keywords: dict[str, Any]
+    ) -> tuple["Kernel", Outcome, Sequence[Any]]:
+        """For one call, a kernel that has no options and always pickles, and its arguments."""
+        if not isinstance(self._source, Function):
+            return self, Outcome.of(self.nout), values
+        dtype = keywords.get("dtype")
+        if dtype is None:
+            plan, operands = self._planner.resolve(values)
         else:
-            choices = map(self._loop, _signatures(values, dtype))
-        wanted = None if dtype is None else np.dtype(dtype).name
-        for loop in choices:
-            if wanted is None or set(loop.outputs) == {wanted}:
-                operands = [value for value in values if not _is_huge(value)] or [False]
-                loop.check_integers(operands)
-                return loop, operands
-        raise TypeError(f"{self!r} gives no results of {wanted}: convert them with `.astype`")
-
-    def _loop(self, bindings: tuple[Binding, ...]) -> Loop:
-        loop = self._loops.get(bindings)
-        if loop is None:
-            loop = self._source.program.compile(_ufunc_name(self), bindings, self._settings)
-            if loop.warning:
-                warnings.warn(loop.warning, RuntimeWarning, stacklevel=4)
-            if all(isinstance(binding, str) for binding in bindings):
-                self._loops[bindings] = loop
-        return loop
+            plan, operands = self._resolve_as(values, np.dtype(dtype), keywords)
+        graph = Formula.from_graph(plan.compiled.program.to_graph() or "", self.__name__, {})
+        return Kernel(graph, self._settings), plan.outcome, operands
 
 
 def restore(version: int, state: bytes) -> Kernel:
@@ -178,97 +269,41 @@ def restore(version: int, state: bytes) -> Kernel:
     return _restore_once(state)
 
 
+def of_function(function: Callable[..., Any], settings: tuple[str, str, bool]) -> Kernel:
+    """Stored pickles name this function too."""
+    return Kernel(Function(function), Settings(*settings))
+
+
 @functools.lru_cache(maxsize=256)
 def _restore_once(state: bytes) -> Kernel:
     """A worker gets the same kernel with every task, and should compile it once."""
     (kind, *arguments), settings = pickle.loads(state)
-    return Kernel(KINDS[kind](*arguments), Settings(*settings))
+    return Kernel(_KINDS[kind](*arguments), Settings(*settings))
 
 
-def _is_huge(value: Any) -> bool:
-    return type(value) is int and not -(2**63) <= value < 2**63
+@functools.cache
+def _builtin(name: str, count: int, settings: Settings) -> Kernel:
+    return Kernel(Formula.parse(f"{name}({', '.join('abc'[:count])})"), settings)
 
 
-def _as_operand(value: Any) -> Any:
-    is_ready = type(value) in (int, float, complex) or isinstance(value, np.ndarray)
-    return value if is_ready else np.asanyarray(value)
+def _is_simple(value: Any) -> bool:
+    """Whether the dispatcher's key says all that a plan's does."""
+    if type(value) is tuple:
+        return all(map(_is_simple, value))
+    return type(value) in (np.ndarray, str, type(None)) or is_number(value)
 
 
-def _binding(value: Any) -> Binding:
-    if isinstance(value, np.ndarray):
-        return str(value.dtype.name)
-    return value if _is_huge(value) else type(value).__name__
-
-
-def _signatures(values: list[Any], dtype: DTypeLike | None) -> Iterator[tuple[Binding, ...]]:
+def _kinds_to_convert(dtype: np.dtype[Any]) -> Iterator[str]:
     """For `dtype=`, first the inexact arrays take that type, then the integers, then all."""
-    if dtype is None:
-        yield tuple(map(_binding, values))
-        return
-    name = np.dtype(dtype).name
-    kinds = [value.dtype.kind if isinstance(value, np.ndarray) else "weak" for value in values]
-    steps = [(), ("f", "c"), ("f", "c", "i", "u"), ("f", "c", "i", "u", "b", "weak")]
-    for changed in steps[0 if name == "bool" else 1 :]:
-        yield tuple(
-            name if kind in changed and not _is_huge(value) else _binding(value)
-            for value, kind in zip(values, kinds)
-        )
+    return iter(["", "fc", "fciu", "fciubw"][0 if dtype.kind == "b" else 1 :])
 
 
-def _as_declared(value: Any, dtype: np.dtype[Any]) -> Any:
-    """A Python number in the type of an MLIR argument, if that is of its kind."""
-    fits = not isinstance(value, np.ndarray) and np.result_type(value, dtype) == dtype
-    return np.asarray(value, dtype) if fits else np.asanyarray(value)
-
-
-def _signless(value: Any, declared: np.dtype[Any]) -> str:
-    """MLIR's integers have no sign, so an unsigned array of the same width is taken as it is."""
-    is_twin = value.dtype.kind + declared.kind == "ui" and value.itemsize == declared.itemsize
-    return str((value.dtype if is_twin else declared).name)
-
-
-def _overrides(value: Any) -> bool:
-    method = getattr(type(value), "__array_ufunc__", np.ndarray.__array_ufunc__)
-    return method is not np.ndarray.__array_ufunc__
-
-
-def _ufunc_name(kernel: Kernel) -> str:
-    """pandas would mistake a ufunc named `add` for NumPy's."""
-    return f"{kernel.__name__} (estrin)"
-
-
-class _AsUfunc:
-    """What another library's `__array_ufunc__` is handed.
-
-    It calls back with plain arrays, perhaps of several types or in another process, and so gets
-    the kernel and not one of its ufuncs.
-    """
-
-    signature = None
-    identity = None
-
-    def __init__(self, kernel: Kernel) -> None:
-        self.kernel, self.nin, self.nout = kernel, kernel.nin, kernel.nout
-        self.nargs = self.nin + self.nout
-        self.__name__ = _ufunc_name(kernel)
-
-    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
-        return self.kernel(*arguments, **keywords)
-
-
-def _defer(kernel: Kernel, foreign: list[Any], inputs: list[Any], keywords: dict[str, Any]) -> Any:
-    """NumPy's protocol: each operand is asked in turn, subclasses before their bases."""
-    kinds = {type(value) for value in foreign}
-
-    def has_subclass(value: Any) -> bool:
-        return any(kind is not type(value) and issubclass(kind, type(value)) for kind in kinds)
-
-    for value in sorted(foreign, key=has_subclass):
-        if value.__array_ufunc__ is None:
-            break
-        if not _dask.is_array(value):
-            result = value.__array_ufunc__(_AsUfunc(kernel), "__call__", *inputs, **keywords)
-            if result is not NotImplemented:
-                return result
-    names = ", ".join(sorted(kind.__name__ for kind in kinds))
-    raise TypeError(f"{kernel!r} cannot be applied to {names}")
+def _retyped(leaf: Any, kinds: str, dtype: np.dtype[Any], casting: Any) -> Any:
+    """`w` is the kind of Python's numbers. An array keeps only its shape."""
+    if type(leaf) in PYTHON_NUMBERS:
+        return dtype.type(leaf) if "w" in kinds and type(leaf) is not bool else leaf
+    if not (is_array(leaf) or is_number(leaf)) or leaf.dtype.kind not in kinds:
+        return leaf
+    if leaf.ndim == 0:
+        return leaf.astype(dtype, casting=casting)
+    return np.broadcast_to(np.zeros((), dtype), leaf.shape)

@@ -3,7 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-from ._trace import TraceError, Tracer, active
+import numpy as np
+
+from . import _tree
+from ._errors import TraceError
+from ._stand_in import values, wrap
+from ._trace import Trace, Value, active
 
 
 def while_loop(condition: Callable[[Any], Any], body: Callable[[Any], Any], state: Any) -> Any:
@@ -22,12 +27,20 @@ def while_loop(condition: Callable[[Any], Any], body: Callable[[Any], Any], stat
     if not active.get():
         raise TraceError("estrin's loops work only inside a function that `vectorize` compiles")
     trace = active.get()[-1]
-    variables = trace.graph.begin_loop([trace.node(value) for value in _leaves(state, state)])
-    tracers = iter([Tracer(trace, node) for node in variables])
-    current = _rebuild(state, lambda: next(tracers))
-    trace.graph.begin_body(trace.node(condition(current)))
-    trace.graph.end_loop([trace.node(value) for value in _leaves(body(current), state)])
-    return current
+    first, form = _tree.flatten(_as_tuples(state))
+
+    def step(leaves: list[Any]) -> list[Any]:
+        following, new_form = _tree.flatten(_as_tuples(body(_tree.rebuild(form, leaves))))
+        if _lengths(new_form) != _lengths(form):
+            trace.refuse("a loop's body must return a state of the same form as the first one")
+        return following
+
+    def goes_on(leaves: list[Any]) -> Any:
+        return condition(_tree.rebuild(form, leaves))
+
+    if isinstance(trace, Trace):
+        return _tree.rebuild(form, _trace_loop(trace, goes_on, step, first))
+    return _tree.rebuild(form, trace.loop(goes_on, step, first))
 
 
 def fori_loop(lower: Any, upper: Any, body: Callable[[Any, Any], Any], state: Any) -> Any:
@@ -40,16 +53,71 @@ def fori_loop(lower: Any, upper: Any, body: Callable[[Any, Any], Any], state: An
     )[1]
 
 
-def _leaves(value: Any, like: Any) -> list[Any]:
-    is_nested = isinstance(like, tuple | list)
-    if is_nested != isinstance(value, tuple | list) or (is_nested and len(value) != len(like)):
-        raise TraceError("a loop's body must return a state of the same form as the first one")
-    if not is_nested:
-        return [value]
-    return [leaf for pair in zip(value, like) for leaf in _leaves(*pair)]
+def _as_tuples(state: Any) -> Any:
+    return tuple(map(_as_tuples, state)) if type(state) in (list, tuple) else state
 
 
-def _rebuild(like: Any, leaf: Callable[[], Tracer]) -> Any:
-    if not isinstance(like, tuple | list):
-        return leaf()
-    return getattr(like, "_make", tuple)([_rebuild(item, leaf) for item in like])
+def _lengths(form: _tree.Form) -> Any:
+    return form and [_lengths(it) for it in form[2]]
+
+
+def _trace_loop(
+    trace: Trace,
+    condition: Callable[[list[Any]], Any],
+    body: Callable[[list[Any]], list[Any]],
+    state: list[Any],
+) -> list[Any]:
+    """Traces the loop again until its body widens no type. The earlier tries are dead code.
+
+    Inside the loop a variable is one element, and so a scalar: `+=` rebinds it.
+    """
+    graph, first = trace.graph, values(trace, *state)
+    samples = [_meet(it.sample, it.sample) for it in first]
+    while True:
+        types = [np.result_type(it) for it in samples]
+        initial = [trace.convert(*pair) for pair in zip(first, types)]
+        nodes = [graph.add("variable", it) for it in initial]
+        variables = [
+            Value(sample, node, arrays=it.arrays) for sample, node, it in zip(samples, nodes, first)
+        ]
+        graph.add("loop", *nodes)
+        (test,) = _in_region(trace, lambda leaves: [condition(leaves)], variables)
+        graph.add("while", trace.convert(test, np.dtype(bool)))
+        trace.regions.pop()
+        following = _in_region(trace, body, variables)
+        wider = [_meet(sample, it.sample) for sample, it in zip(samples, following)]
+        is_settled = all(type(old) is type(new) for old, new in zip(samples, wider))
+        graph.add("repeat", *(map(trace.convert, following, types) if is_settled else nodes))
+        trace.regions.pop()
+        if is_settled:
+            break
+        samples = wider
+    sources = [*first, test, *following]
+    rank = max(np.ndim(it.sample) for it in sources)
+    finals = [
+        it if rank == 0 or _is_weak(it) else np.empty((0,) * rank, it.dtype) for it in samples
+    ]
+    return [wrap(trace, trace.result(*pair, sources)) for pair in zip(finals, nodes)]
+
+
+def _in_region(
+    trace: Trace, function: Callable[[list[Any]], list[Any]], variables: list[Value]
+) -> list[Value]:
+    """Opens a region, and leaves it open. An exception must not let the trace go on within it."""
+    trace.regions.append(object())
+    try:
+        return values(trace, *function([wrap(trace, it) for it in variables]))
+    except Exception as error:
+        trace.refusal = trace.refusal or error
+        raise
+
+
+def _is_weak(sample: Any) -> bool:
+    return not isinstance(sample, np.generic | np.ndarray)
+
+
+def _meet(first: Any, second: Any) -> Any:
+    """A scalar of the type in which two samples meet, which is weak if both are."""
+    ones = (type(it)(1) if _is_weak(it) else it for it in (first, second))
+    one = np.result_type(*ones).type(1)
+    return one.item() if _is_weak(first) and _is_weak(second) and one.dtype != bool else one

@@ -1,85 +1,71 @@
-"""What a kernel is made from, and how that is stored in a pickle."""
+"""What a kernel is made from: a formula, an MLIR function or a Python function."""
 
-import inspect
-import re
-from collections.abc import Callable
-from typing import Any, NamedTuple
+import abc
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Protocol
+
+import numpy as np
 
 from ._native import Program
-from ._trace import TraceError, trace
+from ._parameters import Parameters
+from ._plan import Compiled, Plan
+from ._reading import Reading
+from ._trace import Trace, is_number
 
 
-class Settings(NamedTuple):
-    accuracy: str
-    fastmath: str
-    reproducible: bool
+class Compiler(Protocol):
+    def compile(self, text: str, types: Sequence[str], program: Program | None = None) -> Compiled:
+        """`program`, or else the graph `text`. Recent ones are kept."""
+
+    def resolve(self, values: Sequence[Any]) -> tuple[Plan, list[Any]]:
+        """The plan for a call, and its kernel's operands."""
 
 
-class Source:
-    """A program, with the defaults of its arguments."""
+class Source(abc.ABC):
+    name: str
+    parameters: Parameters
 
-    defaults: dict[str, Any] = {}  # noqa: RUF012 (never changed in place)
+    def readings(self, values: Sequence[Any]) -> Iterable[Reading]:
+        """By default there are no options, and whatever is not a number is an array."""
+        return [Reading.of([it if is_number(it) else np.asanyarray(it) for it in values])]
+
+    @abc.abstractmethod
+    def plan(self, reading: Reading, compiler: Compiler) -> tuple[Plan, list[Any], bool]:
+        """Also gives the kernel's operands, and whether the plan may serve later calls."""
+
+    @abc.abstractmethod
+    def inline(self, trace: Trace, values: Sequence[Any], compiler: Compiler) -> Any:
+        """A call from a function that is being traced."""
+
+    @abc.abstractmethod
+    def program_for(self, dtypes: Sequence[str]) -> tuple[Program, list[str]]:
+        """For arrays of these types, to look inside. Also gives the types of its arguments."""
+
+    @abc.abstractmethod
+    def result_count(self) -> int: ...
+
+    @abc.abstractmethod
+    def store(self) -> tuple[Any, ...]:
+        """What a pickle holds. It begins with a key of `_pickling.KINDS`."""
+
+    def plain(self, values: Sequence[Any], fused: Callable[..., Any]) -> Any:
+        """The call without a kernel, for operands that have arithmetic of their own; or
+        `NotImplemented`. `fused(name, *operands)` is one of estrin's functions as a ufunc."""
+        return NotImplemented
+
+
+class Text(Source):
+    """A program that has been read from text."""
 
     def __init__(self, program: Program, stored: tuple[Any, ...]) -> None:
-        self._program, self._stored = program, stored
-        self.name = program.name()
-        self.argument_names = tuple(name for name, _ in program.arguments())
+        self.program, self._stored, self.name = program, stored, program.name()
+        self.parameters = Parameters(tuple(name for name, _ in program.arguments()))
 
-    @property
-    def program(self) -> Program:
-        return self._program
+    def program_for(self, dtypes: Sequence[str]) -> tuple[Program, list[str]]:
+        return self.program, list(dtypes)
+
+    def result_count(self) -> int:
+        return self.program.result_count()
 
     def store(self) -> tuple[Any, ...]:
-        """A key of `KINDS`, and then the arguments of that class."""
         return self._stored
-
-
-class Formula(Source):
-    def __init__(self, text: str, bound: tuple[str, ...] = ()) -> None:
-        super().__init__(Program.from_formula(text, bound), ("formula", text, bound))
-
-
-class Mlir(Source):
-    def __init__(self, text: str, entry: str | None) -> None:
-        super().__init__(Program.from_mlir(text, entry), ("mlir", text, entry))
-
-
-class Graph(Source):
-    """A function that was traced in another process."""
-
-    def __init__(self, text: str, name: str, defaults: dict[str, Any]) -> None:
-        super().__init__(Program.deserialize(text), ("graph", text, name, defaults))
-        self.name, self.defaults = name, defaults
-
-
-class Function(Source):
-    """A Python function, traced late so that it may call what is defined after it."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        if not callable(function):
-            raise TypeError(f"vectorize takes a function or a formula, not {function!r}")
-        self.function = function
-        self.name = getattr(function, "__name__", "f")
-        self._traced: Program | None = None
-        parameters = inspect.signature(function).parameters.values()
-        for it in parameters:
-            if it.kind is it.VAR_POSITIONAL or (
-                it.kind is it.KEYWORD_ONLY and it.default is it.empty
-            ):
-                raise TraceError(f"`{self.name}` must name each positional argument, unlike `{it}`")
-        positional = [it for it in parameters if it.kind <= it.POSITIONAL_OR_KEYWORD]
-        self.argument_names = tuple(it.name for it in positional)
-        self.defaults = {it.name: it.default for it in positional if it.default is not it.empty}
-
-    @property
-    def program(self) -> Program:
-        if self._traced is None:
-            symbol = self.name if re.fullmatch(r"[A-Za-z_]\w*", self.name, re.ASCII) else "f"
-            self._traced = trace(self.function, symbol, self.argument_names)
-        return self._traced
-
-    def store(self) -> tuple[Any, ...]:
-        return ("graph", self.program.serialize(), self.name, self.defaults)
-
-
-KINDS: dict[str, Callable[..., Source]] = {"formula": Formula, "mlir": Mlir, "graph": Graph}

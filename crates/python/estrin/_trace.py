@@ -1,285 +1,256 @@
-"""A Python function is run once on stand-ins, which record what it does in a graph."""
+"""The record of one run of a function: a graph for the kernel, and steps for Python's numbers.
 
+NumPy itself decides every type. Each traced value has a *sample*, on which the real operation is
+done first: an empty array of its type, or its very value if it depends on no array. So the types
+and the exceptions are the installed NumPy's, and the graph has a cast wherever NumPy has one.
+"""
+
+import contextlib
 import contextvars
-import sys
-from collections.abc import Callable, Sequence
+import dataclasses
+import enum
+import operator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
-from numpy.typing import DTypeLike
 
-from ._native import Graph, Program
+from ._errors import TraceError
+from ._graph import Graph
+from ._plan import INT64, Steps
 
-
-class TraceError(TypeError):
-    """A function does something that is not elementwise arithmetic, or that estrin lacks."""
-
-    __module__ = "estrin"
-
-
-class Trace:
-    """One function's graph while it is being recorded."""
-
-    def __init__(self, name: str) -> None:
-        self.graph = Graph(name)
-        self.is_open = True
-
-    def node(self, value: Any) -> int:
-        if not self.is_open or (isinstance(value, Tracer) and value.trace is not self):
-            raise TraceError("a traced value is used outside its function: pass it as an argument")
-        if isinstance(value, Tracer):
-            return value.node
-        if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
-            if value.dtype.kind in "biufc":
-                return self.graph.cast(value.dtype.name, self.graph.literal(value.item()))
-        elif isinstance(value, int | float | complex):
-            return self.graph.literal(value)
-        elif isinstance(value, np.ndarray | list):
-            raise TraceError("an array cannot be compiled into a kernel: pass it as an argument")
-        raise TraceError(f"a kernel computes with numbers, not with {value!r}")
-
-    def operator(self, name: str, *operands: Any) -> "Tracer":
-        """As Python's operators, which make a Python number of Python numbers."""
-        return Tracer(self, self.graph.apply(name, [self.node(value) for value in operands]))
-
-    def function(self, name: str, *operands: Any) -> "Tracer":
-        """As NumPy's functions, whose results have a type of their own."""
-        return self.strong(self.operator(name, *operands))
-
-    def strong(self, value: Any) -> "Tracer":
-        return Tracer(self, self.graph.strong(self.node(value)))
-
-    def cast(self, value: Any, dtype: DTypeLike | None) -> "Tracer":
-        node = self.node(value)
-        return Tracer(self, node if dtype is None else self.graph.cast(np.dtype(dtype).name, node))
-
-
-active: contextvars.ContextVar[tuple[Trace, ...]] = contextvars.ContextVar("traces", default=())
+PYTHON_NUMBERS = (bool, int, float, complex)
 
 _MAX_CALL_DEPTH = 50
 
-
-def trace(function: Callable[..., Any], name: str, argument_names: Sequence[str]) -> Program:
-    if len(active.get()) >= _MAX_CALL_DEPTH:
-        raise TraceError(f"`{name}` calls itself: use `estrin.while_loop`")
-    current = Trace(name)
-    arguments = [Tracer(current, current.graph.parameter(name)) for name in argument_names]
-    token = active.set((*active.get(), current))
-    try:
-        returned = function(*arguments)
-        if returned is None:
-            raise TraceError(f"`{name}` returns nothing: a kernel must return its results")
-        results = returned if isinstance(returned, tuple) else (returned,)
-        return current.graph.finish([current.strong(value).node for value in results])
-    finally:
-        current.is_open = False
-        active.reset(token)
+# The traces that are open in this thread, the innermost last.
+active: contextvars.ContextVar[tuple[Any, ...]] = contextvars.ContextVar("traces", default=())
 
 
-def _unary(name: str) -> Callable[["Tracer"], "Tracer"]:
-    return lambda self: self.trace.operator(name, self)
+class Constants(enum.Enum):
+    """What becomes of a real number or array that meets a traced value."""
+
+    # A number is compiled in, and an array is refused.
+    COMPILED = enum.auto()
+    # A number is an operand of the kernel, since the next call may have another in its place.
+    NUMBERS = enum.auto()
+    # So is an array.
+    ARRAYS = enum.auto()
 
 
-def _binary(name: str) -> Callable[["Tracer", Any], "Tracer"]:
-    return lambda self, other: self.trace.operator(name, self, other)
+@dataclasses.dataclass(slots=True)
+class Value:
+    sample: Any
+    # In the graph. A number gets one only once an array needs it.
+    node: int | None = None
+    # In the plan, if it has been computed there.
+    slot: int | None = None
+    # How the plan could compute it: a function and its operands.
+    step: tuple[Callable[..., Any], Sequence["Value"]] | None = None
+    # The sample is the value itself.
+    is_known: bool = False
+    # The slots of the arrays to whose broadcast shape it belongs.
+    arrays: frozenset[int] = frozenset()
+    # The loop condition or body that it was made in.
+    region: object = None
+
+    @property
+    def is_weak(self) -> bool:
+        return type(self.sample) in PYTHON_NUMBERS
+
+    @property
+    def is_constant(self) -> bool:
+        return self.is_known and self.slot is None and self.step is None
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype(type(self.sample)) if self.is_weak else self.sample.dtype
 
 
-def _both_ways(name: str) -> tuple[Callable[["Tracer", Any], "Tracer"], ...]:
-    return _binary(name), lambda self, other: self.trace.operator(name, other, self)
-
-
-def _refusal(message: str) -> Callable[..., NoReturn]:
-    def refuse(*_: Any, **__: Any) -> NoReturn:
-        raise TraceError(message)
-
-    return refuse
-
-
-_NO_NUMBER = (
-    "a traced value is not a Python number, so `math.sin(x)`, `float(x)` and the like cannot "
-    "take it: write `np.sin(x)`, or `x.astype(np.float64)`"
-)
-_NO_ELEMENTS = (
-    "a traced value stands for one element, and cannot be indexed, iterated or measured: for "
-    "`x[mask] = y` write `x = np.where(mask, y, x)`, and slice arrays before the call"
-)
-
-
-class Tracer:
-    """A value that is known only when the kernel runs."""
-
-    __slots__ = ("node", "trace")
-
-    def __init__(self, trace: Trace, node: int) -> None:
-        self.trace, self.node = trace, node
-
-    def __repr__(self) -> str:
-        return f"<traced value {self.node}>"
-
-    __add__, __radd__ = _both_ways("add")
-    __sub__, __rsub__ = _both_ways("subtract")
-    __mul__, __rmul__ = _both_ways("multiply")
-    __truediv__, __rtruediv__ = _both_ways("divide")
-    __floordiv__, __rfloordiv__ = _both_ways("floor_divide")
-    __mod__, __rmod__ = _both_ways("remainder")
-    __and__, __rand__ = _both_ways("bitwise_and")
-    __or__, __ror__ = _both_ways("bitwise_or")
-    __xor__, __rxor__ = _both_ways("bitwise_xor")
-    __lshift__, __rlshift__ = _both_ways("left_shift")
-    __rshift__, __rrshift__ = _both_ways("right_shift")
-    __rpow__ = _both_ways("power")[1]
-    __lt__, __le__ = _binary("less"), _binary("less_equal")
-    __gt__, __ge__ = _binary("greater"), _binary("greater_equal")
-    __eq__: Any = _binary("equal")
-    __ne__: Any = _binary("not_equal")
-    __pos__, __neg__ = _unary("positive"), _unary("negative")
-    __abs__, __invert__ = _unary("absolute"), _unary("invert")
-    conj = conjugate = _unary("conjugate")
-    real, imag = property(_unary("real")), property(_unary("imag"))
-
-    def __pow__(self, exponent: Any) -> "Tracer":
-        # NumPy's operator takes these two short cuts, which its `power` does not.
-        if type(exponent) is int and exponent == 2:
-            return self.trace.operator("square", self)
-        if type(exponent) is float and exponent == 0.5:
-            return self.trace.operator("sqrt", self.trace.operator("where", True, self, 0.0))
-        return self.trace.operator("power", self, exponent)
-
-    def __divmod__(self, other: Any) -> tuple["Tracer", "Tracer"]:
-        return self // other, self % other
-
-    def __rdivmod__(self, other: Any) -> tuple["Tracer", "Tracer"]:
-        return other // self, other % self
-
-    def astype(self, dtype: DTypeLike, *, copy: bool = True) -> "Tracer":
-        return self.trace.cast(self, np.dtype(dtype))
-
-    def clip(self, min: Any = None, max: Any = None) -> "Tracer":
-        return _clip(self.trace, self, min, max)
-
-    def round(self, decimals: int = 0) -> "Tracer":
-        return _round(self.trace, self, decimals)
-
-    def copy(self) -> "Tracer":
-        return self
-
-    __bool__ = _refusal(
-        "a traced value has no truth, so `if`, `while`, `and`, `or`, `not`, `min` and `max` cannot "
-        "take it: write `np.where(condition, a, b)`, `&`, `|`, `~`, `np.minimum`, `np.maximum` "
-        "or `estrin.while_loop`"
-    )
-    __float__ = __int__ = __complex__ = __round__ = __trunc__ = _refusal(_NO_NUMBER)
-    __index__ = _refusal(
-        "a traced value cannot be an index or the bound of a `range`: write `estrin.fori_loop`"
-    )
-    __getitem__ = __setitem__ = __iter__ = __len__ = _refusal(_NO_ELEMENTS)
-    __array__ = _refusal(
-        "a traced value cannot become an array: leave out `np.asarray`, write "
-        "`x.astype(np.float32)` for `np.float32(x)`, and return several results as a tuple"
+def is_number(value: Any) -> bool:
+    kind = type(value)
+    return kind in PYTHON_NUMBERS or (
+        kind.__module__ == "numpy" and issubclass(kind, np.generic) and value.dtype.kind in "biufc"
     )
 
-    def __getattr__(self, name: str) -> NoReturn:
-        if name.startswith("_") or not hasattr(np.ndarray, name):
-            raise AttributeError(f"a traced value has no attribute `{name}`")
-        raise TraceError(
-            f"`.{name}` cannot be traced, since a kernel is elementwise and is traced once for all "
-            "types and shapes: do this outside it"
+
+class Trace:
+    def __init__(self, name: str, leaves: Sequence[Any], constants: Constants) -> None:
+        self.graph, self.steps, self.constants = Graph(name), Steps(leaves), constants
+        self.regions: list[object] = [None]
+        # The first refusal, which stands even if the function catches it.
+        self.refusal: Exception | None = None
+        # The last of NumPy's own refusals of a type.
+        self.rejection: tuple[TypeError, str] | None = None
+        # Messages, each with the node that tells where NumPy would raise it.
+        self.errors: list[tuple[str, int]] = []
+        self.asks_class = False
+        # Python's numbers have `.astype` and its kin.
+        self.is_lenient = False
+
+    def refuse(self, message: str) -> NoReturn:
+        error = TraceError(message)
+        self.refusal = self.refusal or error
+        raise error
+
+    def input(self, slot: int, name: str | None = None, declared: str | None = None) -> Value:
+        """The number or the array in `slot`."""
+        given = self.steps.slots[slot]
+        if not isinstance(given, np.ndarray):
+            return Value(given, slot=slot, is_known=True)
+        is_known = given.ndim == 0
+        sample = np.array(given) if is_known else np.empty((0,) * given.ndim, given.dtype)
+        value = Value(sample, None, slot, None, is_known, frozenset(() if is_known else (slot,)))
+        self.argument(value, name, declared)
+        return value
+
+    def constant(self, given: Any) -> Value:
+        """A real operand of an operation on a traced value."""
+        if isinstance(given, int | float | complex) and not is_number(given):
+            given = np.asarray(given)[()]
+        if type(given) is np.ndarray and given.ndim == 0 and given.dtype.kind in "biufc":
+            return Value(given.copy(), is_known=True)
+        if is_number(given):
+            return Value(given, is_known=True)
+        if type(given) not in (np.ndarray, list, tuple):
+            self.refuse(f"a kernel computes with numbers, not with {given!r}")
+        if self.constants is not Constants.ARRAYS:
+            self.refuse("an array cannot be compiled into a kernel: pass it as an argument")
+        return self.input(self.steps.constant(np.asarray(given)))
+
+    def slot(self, value: Value) -> int:
+        """Has the plan compute a known value."""
+        if value.slot is not None:
+            return value.slot
+        if value.step is None:
+            return self.steps.constant(value.sample)
+        function, operands = value.step
+        value.slot = self.steps.compute(function, [self.slot(it) for it in operands], value.sample)
+        return value.slot
+
+    def compute(self, function: Callable[..., Any], *operands: Value) -> Value:
+        """Python's own work on known values, which the plan repeats in each call."""
+        try:
+            result = function(*(it.sample for it in operands))
+        except Exception as error:
+            self.refuse(f"{error!r} depends on the value of a number")
+        if all(it.is_constant for it in operands):
+            return Value(result, is_known=True)
+        value = Value(result, step=(function, operands), is_known=True)
+        self.slot(value)
+        return value
+
+    def guard(self, test: Callable[..., bool], *operands: Value) -> bool:
+        if all(it.is_constant for it in operands):
+            return test(*(it.sample for it in operands))
+        return self.steps.guard(test, *map(self.slot, operands))
+
+    def node(self, value: Value) -> int:
+        """`value` in the graph, where a Python number is weak."""
+        if value.region not in self.regions:
+            self.refuse(
+                "a value is used outside the loop condition or body that made it: carry it in the "
+                "loop's state"
+            )
+        if value.node is not None:
+            return value.node
+        if value.is_constant and self.constants is Constants.COMPILED:
+            return self.literal(value)
+        value.slot = self.slot(value)
+        return self.argument(value)
+
+    def literal(self, value: Value) -> int:
+        if value.is_weak:
+            return self.graph.literal(value.sample)
+        return self.graph.add(
+            "cast", self.type_name(value.dtype), self.graph.literal(value.sample.item())
         )
 
-    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **keywords: Any) -> Any:
-        name, trace = ufunc.__name__, self.trace
-        if method != "__call__":
-            raise TraceError(
-                f"`{name}.{method}` is not elementwise: apply it to the kernel's result"
-            )
-        dtype = keywords.pop("dtype", None)
-        if keywords:
-            raise TraceError(f"`{next(iter(keywords))}=` cannot be traced: use `{name}`'s result")
-        operands = [trace.cast(value, dtype) for value in inputs]
-        if ufunc is np.divmod:
-            return tuple(map(trace.strong, operands[0].__divmod__(operands[1])))
-        if Graph.has_function(name) and ufunc is getattr(np, name, None):
-            return trace.function(name, *operands)
-        if Graph.has_function(name) and ufunc is getattr(
-            sys.modules.get("scipy.special"), name, None
-        ):
-            nodes = [trace.graph.single_or_double(operand.node) for operand in operands]
-            return Tracer(trace, trace.graph.apply(name, nodes))
-        raise _lacking(name)
+    def convert(self, value: Value, dtype: np.dtype[Any]) -> int:
+        """The node of `value` in the type that NumPy computes in."""
+        if type(value.sample) is int and value.is_known:
+            if dtype.kind in "iu" and value.sample not in values_of(dtype):
+                self.refuse(f"{value.sample} does not fit in {dtype}: write {dtype}'s own value")
+            if value.sample not in INT64:
+                wide: Any = {"u": np.uint64, "b": bool}.get(dtype.kind, float)
+                value = self.compute(wide, value)
+        node = self.node(value)
+        if type(value.sample) is int and value.slot is not None and dtype.kind in "iu":
+            self.steps.ranges.append((value.slot, values_of(dtype)))
+        if value.dtype == dtype and not value.is_weak:
+            return node
+        return self.graph.add("cast", self.type_name(dtype), node)
 
-    def __array_function__(self, function: Any, _: Any, arguments: Any, keywords: Any) -> Any:
-        if function not in _FUNCTIONS:
-            raise _lacking(function.__name__)
-        try:
-            return _FUNCTIONS[function](self.trace, *arguments, **keywords)
-        except TraceError:
+    def result(self, sample: Any, node: int, operands: Sequence[Value]) -> Value:
+        """What an operation gives, if `sample` is what it gave on the operands' samples."""
+        arrays = frozenset().union(*(it.arrays for it in operands))
+        value = Value(sample, node, arrays=arrays, region=self.regions[-1])
+        if not isinstance(sample, np.ndarray) or sample.ndim == 0:
+            # Such a sample must not overflow or divide by zero, whatever is done with it next.
+            value.sample = sample.__class__(1) if is_number(sample) else np.ones_like(sample)
+        value.node = self.graph.add("cast", self.type_name(value.dtype), node)
+        return value
+
+    def type_name(self, dtype: np.dtype[Any]) -> str:
+        name = _TYPE_NAMES.get((dtype.kind, dtype.itemsize))
+        return name or self.refuse(f"estrin cannot compute with {dtype}")
+
+    def require_shape(self, target: Value, operand: Value, message: str) -> None:
+        """Raises NumPy's `ValueError` unless `operand` broadcasts to the shape of `target`."""
+        if operand.arrays <= target.arrays:
+            return
+        count = self.steps.constant(len(target.arrays))
+        if not self.steps.guard(_keeps_shape, count, *target.arrays, *operand.arrays):
+            raise ValueError(message)
+
+    def require_no_negative(self, value: Value, message: str) -> None:
+        """Raises NumPy's `ValueError` if an element is negative. In a loop nothing is checked."""
+        if value.is_known:
+            if self.guard(operator.truth, self.compute(operator.lt, value, self.constant(0))):
+                raise ValueError(message)
+        elif value.dtype.kind == "i" and len(self.regions) == 1:
+            is_negative = self.graph.add("apply less", self.node(value), self.graph.literal(0))
+            self.errors.append((message, is_negative))
+
+    def argument(self, value: Value, name: str | None = None, declared: str | None = None) -> int:
+        """Makes a slot's value an operand of the kernel."""
+        assert value.slot is not None
+        self.steps.operands.append(value.slot)
+        if type(value.sample) is int:
+            self.steps.ranges.append((value.slot, INT64))
+        kind = type(value.sample).__name__ if value.is_weak else self.type_name(value.dtype)
+        value.node = self.graph.argument(kind, name, declared or "any")
+        return value.node
+
+
+@contextlib.contextmanager
+def opened(trace: Any, name: str) -> Iterator[None]:
+    """While the function `name` runs on stand-ins. Raises any refusal, though it was caught."""
+    if len(active.get()) >= _MAX_CALL_DEPTH:
+        trace.refuse(f"`{name}` calls itself: use `estrin.while_loop`")
+    token = active.set((*active.get(), trace))
+    try:
+        yield
+    except Exception as error:
+        if trace.refusal is None or trace.refusal is error:
             raise
-        except TypeError as error:
-            raise TraceError(
-                f"`{function.__name__}` cannot be traced with these arguments"
-            ) from error
+    finally:
+        active.reset(token)
+    if trace.refusal is not None:
+        raise trace.refusal
 
 
-def _lacking(name: str) -> TraceError:
-    return TraceError(
-        f"estrin has no `{name}`: write it with the elementwise functions that estrin has, or "
-        "compute it outside the kernel and pass the result as an argument"
-    )
+_TYPE_NAMES = {(it.kind, it.itemsize): it.name for it in map(np.dtype, "?bhiqBHIQefdFD")}
 
 
-def _clip(
-    trace: Trace, a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None
-) -> Tracer:
-    low, high = (a_min if min is None else min), (a_max if max is None else max)
-    value = trace.strong(a)
-    if low is not None and high is not None:
-        return trace.function("clip", value, low, high)
-    value = value if low is None else trace.function("maximum", value, low)
-    return value if high is None else trace.function("minimum", value, high)
+def values_of(dtype: np.dtype[Any]) -> range:
+    limits = np.iinfo(dtype)
+    return range(limits.min, limits.max + 1)
 
 
-def _round(trace: Trace, a: Any, decimals: int = 0) -> Tracer:
-    if decimals != 0:
-        raise TraceError("`round` is traced without decimals: write `np.rint(x * 100) / 100`")
-    return trace.function("round", a)
-
-
-def _angle(trace: Trace, z: Any, deg: bool = False) -> Tracer:
-    angle = trace.function("angle", z)
-    return trace.function("rad2deg", angle) if deg else angle
-
-
-def _filled(value: bool) -> Callable[..., Tracer]:
-    """A boolean gives way to any type that it meets."""
-    return lambda trace, a, dtype=None: trace.cast(trace.function("where", True, value, a), dtype)
-
-
-def _select(trace: Trace, condlist: Any, choicelist: Any, default: Any = 0) -> Tracer:
-    result = default
-    for condition, choice in reversed(list(zip(condlist, choicelist, strict=True))):
-        result = trace.operator("where", condition, choice, result)
-    return trace.strong(result)
-
-
-def _polyval(trace: Trace, p: Any, x: Any) -> Tracer:
-    result = _filled(False)(trace, x)
-    for coefficient in np.asarray(p):
-        result = result * x + coefficient
-    return result
-
-
-_FUNCTIONS: dict[Any, Callable[..., Any]] = {
-    np.angle: _angle,
-    np.around: _round,
-    np.clip: _clip,
-    np.copy: lambda trace, a: trace.strong(a),
-    np.fix: lambda trace, x: trace.function("trunc", x),
-    np.imag: lambda trace, val: trace.operator("imag", val),
-    np.ones_like: _filled(True),
-    np.polyval: _polyval,
-    np.real: lambda trace, val: trace.operator("real", val),
-    np.round: _round,
-    np.select: _select,
-    np.where: lambda trace, condition, x, y: trace.function("where", condition, x, y),
-    np.zeros_like: _filled(False),
-}
+def _keeps_shape(count: int, first: Any, *arrays: Any) -> bool:
+    """Whether the first `count` arrays have the same broadcast shape as all of them."""
+    if all(it.shape == first.shape for it in arrays):
+        return True
+    shapes = [it.shape for it in (first, *arrays)]
+    return np.broadcast_shapes(*shapes[:count]) == np.broadcast_shapes(*shapes)

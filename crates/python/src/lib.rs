@@ -1,10 +1,13 @@
 //! `estrin._native`: what the Python package cannot do in Python, or not quickly enough.
 //! `estrin/_native.pyi` declares it.
 
+mod arrays;
+mod calls;
 mod dispatch;
-mod graph;
+mod interrupt;
+mod loops;
+mod plan;
 mod program;
-mod strided;
 mod ufunc;
 
 use std::ffi::OsString;
@@ -12,7 +15,8 @@ use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use pyo3::exceptions::{PyRuntimeError, PyValueError};
+use estrin::ErrorKind;
+use pyo3::exceptions::{PyMemoryError, PyOverflowError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
 pyo3::create_exception!(
@@ -22,9 +26,17 @@ pyo3::create_exception!(
     "A formula, an MLIR text or an option is wrong, or wrong for these argument types."
 );
 
-fn compile_error(error: estrin::Error) -> PyErr {
-    let text = error.render(false);
-    CompileError::new_err(text.strip_prefix("error: ").unwrap_or(&text).to_owned())
+/// For a run, the kind of exception that NumPy would raise.
+fn exception(error: estrin::Error) -> PyErr {
+    match error.kind() {
+        ErrorKind::Array => PyValueError::new_err(error.to_string()),
+        ErrorKind::Overflow => PyOverflowError::new_err(format!("Python {error}")),
+        ErrorKind::Memory => PyMemoryError::new_err(error.to_string()),
+        _ => {
+            let text = error.render(false);
+            CompileError::new_err(text.strip_prefix("error: ").unwrap_or(&text).to_owned())
+        }
+    }
 }
 
 /// Turns a fault of ours into an ordinary exception.
@@ -41,7 +53,7 @@ fn compiling<R: Send>(
     py: Python,
     work: impl FnOnce() -> Result<R, estrin::Error> + Send,
 ) -> PyResult<R> {
-    py.detach(|| contain(work))?.map_err(compile_error)
+    py.detach(|| contain(work))?.map_err(exception)
 }
 
 /// Zero is one for each core.
@@ -56,10 +68,20 @@ mod _native {
     use super::*;
 
     #[pymodule_export]
-    use {CompileError, dispatch::Dispatcher, graph::Graph, program::Program, ufunc::Loop};
+    use {
+        CompileError, dispatch::Dispatcher, loops::Loop, plan::Plan, program::Program,
+        ufunc::raise_failure,
+    };
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    /// The names of the functions that a graph may apply.
+    #[pymodule_init]
+    fn add_functions(module: &Bound<PyModule>) -> PyResult<()> {
+        let names = pyo3::types::PyFrozenSet::new(module.py(), estrin::function_names())?;
+        module.add("FUNCTIONS", names)
+    }
 
     /// Gives the earlier setting.
     #[pyfunction]

@@ -1,49 +1,47 @@
 //! A function before it has types, and all that can be made from it.
 
+use std::sync::Arc;
+
 use estrin::check::{Range, Request};
-use estrin::{Accuracy, DType, Format, Options};
-use estrin_formula::{Binding, Graph, Typing};
+use estrin::{Accuracy, ArgumentType, DType, Format, Options};
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
-use crate::graph::{dtype_named, graph_error, literal};
-use crate::ufunc::Loop;
-use crate::{CompileError, compile_error, compiling, threads};
+use crate::loops::Loop;
+use crate::{compiling, exception, threads};
 
 #[pyclass(frozen, module = "estrin._native")]
-pub struct Program(pub estrin::Program);
+pub struct Program(estrin::Program);
 
 /// The accuracy, the fastmath flags, and whether results are reproducible.
 type Settings = (String, String, bool);
 
 fn options((accuracy, fastmath, reproducible): Settings) -> PyResult<Options> {
     let mut options = Options::default();
-    options.accuracy = accuracy.parse::<Accuracy>().map_err(compile_error)?;
-    options.fastmath = fastmath.parse().map_err(compile_error)?;
+    options.accuracy = accuracy.parse::<Accuracy>().map_err(exception)?;
+    options.fastmath = fastmath.parse().map_err(exception)?;
     options.reproducible = reproducible;
     options.threads = threads();
     Ok(options)
 }
 
-/// NumPy's name of a type, Python's name of a weak one, or a number to compile in.
-fn binding(item: &Bound<PyAny>) -> PyResult<Binding> {
-    let Ok(name) = item.extract::<String>() else { return literal(item).map(Binding::Constant) };
-    Ok(Binding::Input(match name.as_str() {
-        "int" => Typing::weak(DType::I64),
-        "float" => Typing::weak(DType::F64),
-        "complex" => Typing::weak(DType::C128),
-        name => Typing::strong(dtype_named(name)?),
-    }))
+fn dtype_named(name: &str) -> PyResult<DType> {
+    DType::from_name(name)
+        .ok_or_else(|| PyTypeError::new_err(format!("estrin cannot compute with {name}")))
+}
+
+/// By NumPy's name of a type, or Python's name of a weak one.
+fn argument_type(name: &str) -> PyResult<ArgumentType> {
+    Ok(match name {
+        "int" => ArgumentType::WeakInteger,
+        "float" => ArgumentType::WeakFloat,
+        "complex" => ArgumentType::WeakComplex,
+        name => dtype_named(name)?.into(),
+    })
 }
 
 fn dtypes(names: &[String]) -> PyResult<Vec<DType>> {
     names.iter().map(|name| dtype_named(name)).collect()
-}
-
-impl Program {
-    pub fn graph(&self) -> PyResult<&Graph> {
-        let formula = self.0.formula().map(|formula| &formula.graph);
-        formula.ok_or_else(|| CompileError::new_err("an MLIR function has no expression graph"))
-    }
 }
 
 #[pymethods]
@@ -51,8 +49,8 @@ impl Program {
     /// `bound` are the names that hide constants.
     #[staticmethod]
     fn from_formula(py: Python, text: &str, bound: Vec<String>) -> PyResult<Program> {
-        let is_bound = |name: &str| bound.iter().any(|other| other == name);
-        compiling(py, || estrin::Program::from_formula_in(text, &is_bound)).map(Program)
+        let bound: Vec<&str> = bound.iter().map(String::as_str).collect();
+        compiling(py, || estrin::Program::from_formula_with(text, &bound)).map(Program)
     }
 
     #[staticmethod]
@@ -66,8 +64,8 @@ impl Program {
     }
 
     #[staticmethod]
-    fn deserialize(text: &str) -> PyResult<Program> {
-        Ok(Program(estrin::Program::from_graph(Graph::deserialize(text).map_err(graph_error)?)))
+    fn from_graph(text: &str) -> PyResult<Program> {
+        estrin::Program::from_graph(text).map(Program).map_err(exception)
     }
 
     #[staticmethod]
@@ -75,34 +73,36 @@ impl Program {
         options(settings).map(drop)
     }
 
-    fn serialize(&self) -> PyResult<String> {
-        Ok(self.graph()?.serialize())
+    fn to_graph(&self) -> Option<String> {
+        self.0.to_graph()
     }
 
     fn name(&self) -> PyResult<&str> {
-        self.0.name().map_err(compile_error)
+        self.0.name().map_err(exception)
     }
 
     /// The name of each, and its type if the text gives one.
     fn arguments(&self) -> PyResult<Vec<(String, Option<&'static str>)>> {
-        let arguments = self.0.arguments().map_err(compile_error)?.into_iter();
+        let arguments = self.0.arguments().map_err(exception)?.into_iter();
         Ok(arguments.map(|it| (it.name, it.declared.map(DType::numpy_name))).collect())
     }
 
     fn result_count(&self) -> PyResult<usize> {
-        self.0.result_count().map_err(compile_error)
+        self.0.result_count().map_err(exception)
     }
 
+    /// `iterates` tells whether the function may have a loop.
     fn compile(
         &self,
         py: Python,
-        name: &str,
-        bindings: Vec<Bound<PyAny>>,
+        types: Vec<String>,
         settings: Settings,
+        iterates: bool,
     ) -> PyResult<Loop> {
-        let bindings = bindings.iter().map(binding).collect::<PyResult<Vec<_>>>()?;
+        let types = types.iter().map(|name| argument_type(name)).collect::<PyResult<Vec<_>>>()?;
         let options = options(settings)?;
-        Loop::new(py, name, compiling(py, || self.0.compile_bound(&bindings, &options))?)
+        let kernel = compiling(py, || self.0.compile_with(&types, &options))?;
+        Ok(Loop { kernel: Arc::new(kernel), iterates })
     }
 
     /// Gives the worst error in ULPs, and the report's text.

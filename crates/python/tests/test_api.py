@@ -1,6 +1,7 @@
 """Formulas, MLIR, `evaluate`, and looking inside a kernel."""
 
 import doctest
+import inspect
 import re
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from typing import Any
 import estrin
 import numpy as np
 import pytest
+import scipy.optimize
 
 ROOT = Path(__file__).parents[3]
 
@@ -51,6 +53,40 @@ def test_evaluate_finds_the_callers_variables() -> None:
     assert estrin.evaluate("-a", out=a) is a and a.tolist() == [-1, -2]
     with pytest.raises(NameError, match="'absent'"):
         estrin.evaluate("absent + 1")
+
+
+def test_a_constants_name_never_costs_an_array() -> None:
+    a, e = np.array([2.0, 4.0]), np.array([0.5, 0.25])
+    for formula in "a * (1 - e)", "a * pi":
+        with pytest.raises(TypeError, match="for the constant"):
+            estrin.vectorize(formula)(a, e)
+    assert estrin.vectorize("a * (1 - e)")(a, e=e).tolist() == [1, 3]
+    assert e.tolist() == [0.5, 0.25]
+    assert estrin.vectorize("a * np.e")(a, e) is e
+
+
+def test_names_are_normalized_as_pythons_are() -> None:
+    micro, mu = "\N{MICRO SIGN}", "\N{GREEK SMALL LETTER MU}"
+    for written in micro, mu:
+        for given in micro, mu:
+            assert estrin.evaluate(f"2 * {written}", {given: 3}) == 6
+            assert estrin.vectorize(f"2 * {written}")(**{given: 3}) == 6
+            assert estrin.vectorize(f"2 * {written}").check(**{given: (1, 1)}).ulps == 0
+
+
+def test_every_kernel_has_a_signature() -> None:
+    line = estrin.vectorize("line(x, slope, offset) = slope * x + offset")
+    x = np.arange(5.0)
+    assert scipy.optimize.curve_fit(line, x, 2 * x + x % 2)[0].round(3).tolist() == [2, 0.4]
+    assert str(inspect.signature(estrin.from_mlir(SCALE))) == "(x, n)"
+    assert str(inspect.signature(estrin.vectorize("lambda * x"))) == "(_0, /, x)"
+    assert str(inspect.signature(estrin.vectorize(lambda x, *, k=1: x))) == "(x, *, k=1)"
+
+
+def test_the_number_of_threads_has_a_limit() -> None:
+    for count in 0, 1025:
+        with pytest.raises(ValueError, match="from 1 to 1024"):
+            estrin.set_num_threads(count)
 
 
 def test_mlir_takes_what_fits_its_types() -> None:

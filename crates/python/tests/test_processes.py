@@ -1,10 +1,13 @@
 """Threads, forks, pickles and Dask."""
 
 import gc
+import importlib.util
+import math
 import os
 import pickle
 import subprocess
 import sys
+import threading
 import weakref
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -17,8 +20,7 @@ import estrin
 import numpy as np
 import pytest
 import xarray as xr
-
-STORED = Path(__file__).with_name("kernels_v1.pickle")
+from support import assert_agrees
 
 
 def every_node(x: Any, scale: Any = 3) -> Any:
@@ -29,7 +31,7 @@ def every_node(x: Any, scale: Any = 3) -> Any:
 
 
 def one_of_each() -> list[estrin.Kernel]:
-    """`STORED` is the pickle of this list in format 1."""
+    """`kernels_v1.pickle` has this list in format 1, and `kernels_v2.pickle` in format 2."""
     mlir = "func.func @f(%x: f32) -> f32 { %y = arith.negf %x : f32 return %y : f32 }"
     return [
         estrin.vectorize(every_node),
@@ -38,14 +40,49 @@ def one_of_each() -> list[estrin.Kernel]:
     ]
 
 
-@pytest.mark.parametrize("is_stored", [False, True])
-def test_pickles(is_stored: bool) -> None:
-    data = STORED.read_bytes() if is_stored else pickle.dumps(one_of_each())
+@pytest.mark.parametrize("stored", [None, "kernels_v1.pickle", "kernels_v2.pickle"])
+def test_pickles(stored: str | None) -> None:
+    data = Path(__file__).with_name(stored).read_bytes() if stored else pickle.dumps(one_of_each())
     traced, formula, mlir = pickle.loads(data)
     x = np.float32([1, 2])
     assert [it.tolist() for it in traced(x)] == [[4.5, 7.5], [2, 2]]
     assert formula(0, x).tolist() == [1, 2] and "nsz" in formula.mlir()
     assert mlir(x).tolist() == [-1, -2]
+
+
+def closures() -> list[Any]:
+    lock, inner = threading.Lock(), estrin.vectorize(lambda x: np.sqrt(x * 4))
+
+    def recorded(x: Any, k: Any = 2, weight: Any = None, *, steps: Any = 2) -> Any:
+        with lock:
+            y = alias = x * 10**-k
+            for _ in range(steps):
+                y += inner(x)
+            return y if weight is None else y * weight, alias
+
+    def with_questions(x: Any, k: Any = 2, weight: Any = None) -> Any:
+        y = inner(x) * math.log(k) if isinstance(x, np.ndarray) and k > 1 else x
+        return y if weight is None else y * weight
+
+    return [recorded, with_questions]
+
+
+@pytest.mark.parametrize("function", closures())
+def test_a_loaded_kernel_takes_any_call(function: Any) -> None:
+    loaded = pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(estrin.vectorize(function)))))
+    x = np.float32([1, 4])
+    assert_agrees(function, (x,), (x, 3), (4.0, 1), (x.astype(int), 0.5, x), kernel=loaded)
+
+
+def test_another_python_replays_the_recording_or_says_why_not(monkeypatch: Any) -> None:
+    data = pickle.dumps(
+        estrin.vectorize(lambda x, mode=None: x + 1 if mode is None else x * len(mode))
+    )
+    monkeypatch.setattr(importlib.util, "MAGIC_NUMBER", b"else")
+    loaded = pickle.loads(data)
+    assert loaded(1.0) == 2
+    with pytest.raises(estrin.TraceError, match="version of Python"):
+        loaded(1.0, "ab")
 
 
 def test_a_pickle_holds_no_machine_code_and_says_its_version() -> None:
@@ -100,9 +137,54 @@ threading.Thread(target=lambda: spin(x, out=out), daemon=True).start()
 while out[0]:
     pass
 print("free", flush=True)
-os._exit(0)
 """
     assert python(code, ESTRIN_NUM_THREADS="1") == "free"
+
+
+@pytest.mark.parametrize(
+    "call", ["kernel(x, 1.5)", "kernel(x, 1.5, dtype='f')", "kernel(x, next(counter))"]
+)
+def test_python_exits_while_daemon_threads_are_in_kernels(call: str) -> None:
+    code = f"""
+import itertools, math, time
+kernel, x = estrin.vectorize(lambda x, k: np.sin(x) * math.log(k)), np.ones(5000)
+counter = itertools.count(1)
+def work():
+    while True:
+        {call}
+for _ in range(3):
+    threading.Thread(target=work, daemon=True).start()
+time.sleep(0.1)
+"""
+    for _ in range(3):
+        assert python(code) == ""
+
+
+@pytest.mark.parametrize("keywords", ["", "casting='unsafe'"])
+def test_ctrl_c_stops_a_long_call(keywords: str) -> None:
+    # It would take many minutes.
+    code = f"""
+slow = estrin.vectorize(lambda x: estrin.fori_loop(0, 20_000, lambda i, y: np.sin(y) + 1, x))
+x = np.ones(3 * 10**7)
+slow(x[:1])
+threading.Timer(0.1, os.kill, (os.getpid(), 2)).start()
+try:
+    slow(x, {keywords})
+except KeyboardInterrupt:
+    print("stopped", slow(x[:1]).size)
+"""
+    assert python(code) == "stopped 1"
+
+
+def test_errstate_reaches_the_casts_of_a_large_call() -> None:
+    kernel, x, out = estrin.vectorize("x * 2"), np.ones(2_000_000), np.empty(2_000_000, "f")
+    for place in 0, -1:
+        x[place] = 1e300
+        with np.errstate(over="raise"), pytest.raises(FloatingPointError):
+            kernel(x, out=out)
+        with np.errstate(over="ignore"):
+            assert kernel(x, out=out)[place] == np.inf
+        x[place] = 1
 
 
 def test_a_dropped_kernel_frees_its_code() -> None:

@@ -95,7 +95,6 @@ IDENTITY = estrin.from_mlir("func.func @same(%x: f64) -> f64 { return %x : f64 }
         (lambda x: None, "returns nothing"),
         (lambda x: estrin.while_loop(lambda s: s > 0, lambda s: (s, s), x), "same form"),
         (lambda x: IDENTITY(x), "MLIR kernel `same`"),
-        (lambda *x: x[0], "name each positional"),
         (assigns, "np.where"),
         (leaks, "outside the loop"),
         (recurses, "calls itself"),

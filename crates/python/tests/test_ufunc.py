@@ -121,7 +121,8 @@ def test_keywords() -> None:
         ((1.0, 2.0, 3.0, 4.0), TypeError, "takes 2 arguments, not 4"),
         ((np.ones(2), np.ones(3)), ValueError, "broadcast"),
         ((np.ones(2, np.longdouble), 1), TypeError, "cannot compute with float128"),
-        ((None, 1), TypeError, "cannot compute with object"),
+        ((np.array([None]), 1), TypeError, "cannot compute with object"),
+        ((None, 1), TypeError, "unsupported operand type"),
     ],
 )
 def test_a_bad_call(arguments: tuple[Any, ...], error: type[Exception], message: str) -> None:
@@ -129,13 +130,14 @@ def test_a_bad_call(arguments: tuple[Any, ...], error: type[Exception], message:
         kernel(*arguments)
 
 
-def test_numpy_allows_64_operands() -> None:
-    def total(count: int) -> Any:
-        return estrin.vectorize(" + ".join(f"x{n}" for n in range(count)))(*np.ones((count, 2)))
+def test_only_a_ufuncs_keywords_limit_the_operands_to_64() -> None:
+    def total(count: int, **keywords: Any) -> Any:
+        formula = " + ".join(f"x{n}" for n in range(count))
+        return estrin.vectorize(formula)(*np.ones((count, 2)), **keywords).tolist()
 
-    assert total(63).tolist() == [63, 63]
+    assert (total(100), total(63, order="C")) == ([100, 100], [63, 63])
     with pytest.raises(estrin.CompileError, match="at most 64 operands"):
-        total(64)
+        total(64, order="C")
 
 
 def test_a_discarded_lane_raises_no_warning() -> None:

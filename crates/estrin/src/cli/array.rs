@@ -43,13 +43,30 @@ impl Array {
         &mut self.pages
     }
 
-    fn input(&self) -> Input<'_> {
-        let (dtype, column_major) = (self.dtype, self.column_major);
-        Input { dtype, bytes: &self.pages, shape: self.shape.clone(), column_major }
+    /// In bytes. Only an empty array can overflow them, and its strides are never used.
+    fn strides(&self) -> Vec<isize> {
+        let stride = |axis: usize| {
+            let faster =
+                if self.column_major { &self.shape[..axis] } else { &self.shape[axis + 1..] };
+            faster.iter().fold(self.dtype.size(), |step, &length| step.wrapping_mul(length))
+                as isize
+        };
+        (0..self.shape.len()).map(stride).collect()
     }
 
+    #[allow(unsafe_code)]
+    fn input(&self) -> Input<'_> {
+        // SAFETY: the pages hold just these elements, and stay borrowed.
+        unsafe {
+            Input::from_raw_parts(self.dtype, self.pages.as_ptr(), &self.shape, &self.strides())
+        }
+    }
+
+    #[allow(unsafe_code)]
     fn output(&mut self) -> Output<'_> {
-        Output { dtype: self.dtype, bytes: &mut self.pages }
+        let start = self.pages.as_mut_ptr();
+        // SAFETY: the pages hold just these elements, and stay borrowed by this alone.
+        unsafe { Output::from_raw_parts(self.dtype, start, &self.shape, &self.strides()) }
     }
 
     /// Sets each real number, or each part of a complex one, to the bits that `bits` gives for it.

@@ -1,9 +1,16 @@
 //! A compiled function, and the call that runs it over arrays.
 
 mod array;
-mod broadcast;
+mod execute;
+mod float_mode;
 mod memory;
+#[cfg(feature = "ndarray")]
+mod ndarray;
+mod run;
+mod shape;
 mod threads;
+mod view;
+mod walk;
 
 use std::fmt;
 use std::num::NonZeroUsize;
@@ -12,10 +19,11 @@ use estrin_eval::Interpreter;
 use estrin_ir::{Function, Opcode};
 use smallvec::SmallVec;
 
-pub(crate) use array::element_count;
 pub use array::{Element, Input, Output};
-pub use broadcast::broadcast_shape;
-pub(crate) use broadcast::shape_text;
+pub(crate) use float_mode::with_ieee_mode;
+pub use run::RunOptions;
+pub use shape::broadcast_shape;
+pub(crate) use shape::{element_count, shape_text};
 pub(crate) use threads::share;
 
 use crate::pipeline::{self, timed};
@@ -31,6 +39,7 @@ pub struct Kernel {
     names: Vec<String>,
     inputs: Vec<DType>,
     outputs: Vec<DType>,
+    /// Each weak integer input, with a type that its value must fit.
     narrowed: Vec<(usize, DType)>,
     /// Roughly the ops for one element, to judge when threads pay.
     cost: usize,
@@ -97,31 +106,23 @@ impl Kernel {
         self.warning.as_deref()
     }
 
-    /// Internal to estrin: each weak integer input with a type that its value must fit.
-    #[doc(hidden)]
-    pub fn narrowed(&self) -> &[(usize, DType)] {
-        &self.narrowed
-    }
-
-    /// Internal to estrin: whether every call so far has written its results. A device can be lost.
-    #[doc(hidden)]
-    pub fn health(&self) -> Result<(), Error> {
+    /// Whether every call so far has written its results. A device can be lost.
+    pub(crate) fn health(&self) -> Result<(), Error> {
         match &self.engine {
             Engine::Shader(shader) => shader.failure().cloned().map_or(Ok(()), Err),
             _ => Ok(()),
         }
     }
 
-    /// Internal to estrin: `NAME_map(arrays, count)`. Ask [`Kernel::health`] afterwards.
+    /// `NAME_map(arrays, count)`. Ask [`Kernel::health`] afterwards.
     ///
     /// # Safety
     ///
     /// `arrays` are the inputs and then the outputs, each with `count` aligned elements of its type.
     /// Nothing else writes to any, or reads an output. An output is the very array of an input of
     /// the same width, or else overlaps no other array.
-    #[doc(hidden)]
     #[allow(unsafe_code)]
-    pub unsafe fn map_raw(&self, arrays: &[*mut u8], count: usize) {
+    unsafe fn call(&self, arrays: &[*mut u8], count: usize) {
         match &self.engine {
             // SAFETY: the caller promises all that `NAME_map` asks.
             Engine::Compiled(executable) => unsafe { executable.call(arrays, count) },
@@ -158,7 +159,7 @@ impl Kernel {
         let dtypes = self.inputs.iter().chain(&self.outputs);
         let arrays: SmallVec<[_; 8]> = read.chain(written).zip(dtypes).map(check).collect();
         // SAFETY: lengths and alignments were checked, and the borrows rule out any overlap.
-        unsafe { self.map_raw(&arrays, count) }
+        with_ieee_mode(|| unsafe { self.call(&arrays, count) });
     }
 }
 

@@ -1,55 +1,7 @@
-//! Large arrays split among threads.
+//! Tasks shared among threads.
 
+#[cfg(not(feature = "threads"))]
 use std::num::NonZeroUsize;
-use std::ops::Range;
-
-use super::Kernel;
-
-/// The ops in one task: some tens of microseconds, which is what waking a thread costs.
-const TASK_OPS: usize = 1 << 21;
-
-impl Kernel {
-    /// How many of `count` elements make one task. Tasks start on cache lines if the arrays do.
-    pub(super) fn task_length(&self, count: usize) -> usize {
-        let length = (TASK_OPS / self.cost).max(1).next_multiple_of(256);
-        if count < 2 * length { count.max(1) } else { length }
-    }
-}
-
-/// Internal to estrin, with no stable API.
-#[doc(hidden)]
-impl Kernel {
-    /// Whether `count` elements are worth several threads, and may have them.
-    pub fn splits(&self, threads: Option<NonZeroUsize>, count: usize) -> bool {
-        threads != Some(NonZeroUsize::MIN) && self.task_length(count) < count
-    }
-
-    /// Calls `work` on ranges that cover `0..count`, from several threads if that pays.
-    pub fn split(
-        &self,
-        threads: Option<NonZeroUsize>,
-        count: usize,
-        work: impl Fn(Range<usize>) + Sync,
-    ) {
-        let length = if self.splits(threads, count) { self.task_length(count) } else { count };
-        share(threads, ranges(count, length), work);
-    }
-
-    /// As `split`, for `work` that is costly to start.
-    pub fn split_coarsely(
-        &self,
-        threads: Option<NonZeroUsize>,
-        count: usize,
-        work: impl Fn(Range<usize>) + Sync,
-    ) {
-        let length = (8 * self.task_length(count)).min(count.div_ceil(2));
-        share(threads, ranges(count, length), work);
-    }
-}
-
-fn ranges(count: usize, length: usize) -> impl ExactSizeIterator<Item = Range<usize>> {
-    (0..count).step_by(length.max(1)).map(move |start| start..count.min(start + length))
-}
 
 #[cfg(not(feature = "threads"))]
 pub(crate) fn share<T>(_: Option<NonZeroUsize>, tasks: impl Iterator<Item = T>, work: impl Fn(T)) {

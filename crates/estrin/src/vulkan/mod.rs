@@ -79,7 +79,7 @@ impl Shader {
 
     /// # Safety
     ///
-    /// As for `Kernel::map_raw`.
+    /// As for `Kernel::call`.
     pub unsafe fn call(&self, arrays: &[*mut u8], count: usize) {
         let mut pipeline = self.pipeline.lock().unwrap_or_else(PoisonError::into_inner);
         for start in (0..count).step_by(self.capacity) {

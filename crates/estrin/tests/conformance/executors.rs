@@ -1,6 +1,6 @@
 //! Every way to run a kernel. A back end joins the suite with a row here.
 
-use estrin::{Format, Options, Program, Target};
+use estrin::{DType, Format, Input, Options, Output, Program, Target};
 
 use crate::arrays::ByteOrder::{Big, Little};
 use crate::arrays::{ByteOrder, size};
@@ -187,9 +187,19 @@ impl Executor {
         let outputs = kernel.signature.outputs.iter().map(|&ty| vec![0xA5; size(ty) * count]);
         let mut buffers: Vec<Vec<u8>> = inputs.into_iter().chain(outputs).collect();
         let mut arrays: Vec<&mut [u8]> = buffers.iter_mut().map(aligned).collect();
-        let pointers: Vec<_> = arrays.iter_mut().map(|array| array.as_mut_ptr()).collect();
-        // SAFETY: each input and output has an aligned array of its own, with `count` elements.
-        unsafe { compiled.map_raw(&pointers, count) };
+        let (read, written) = arrays.split_at_mut(compiled.inputs().len());
+        // SAFETY: each input and output has an array of its own, with `count` elements.
+        let (inputs, mut outputs): (Vec<_>, Vec<_>) = unsafe {
+            let step = |dtype: DType| [dtype.size() as isize];
+            let inputs = (read.iter().zip(compiled.inputs())).map(|(it, &dtype)| {
+                Input::from_raw_parts(dtype, it.as_ptr(), &[count], &step(dtype))
+            });
+            let outputs = written.iter_mut().zip(compiled.outputs()).map(|(it, &dtype)| {
+                Output::from_raw_parts(dtype, it.as_mut_ptr(), &[count], &step(dtype))
+            });
+            (inputs.collect(), outputs.collect())
+        };
+        attempt(|| compiled.run(&inputs, &mut outputs))?;
         let outputs = arrays[kernel.signature.inputs.len()..].iter().map(|array| &**array);
         Ok(ByteOrder::HOST.results(kernel, &outputs.collect::<Vec<_>>()))
     }

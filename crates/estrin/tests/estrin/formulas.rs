@@ -46,6 +46,25 @@ fn operators_bind_as_in_python() {
 }
 
 #[test]
+fn booleans_that_depend_on_no_array_count_as_in_python() {
+    check_values(&[
+        ("x * (True + True)", 3.0, 6.0),
+        ("x * -True", 3.0, -3.0),
+        ("x * ((sqrt(2) > 1) + (e > 2) - False)", 3.0, 6.0),
+        ("x * ((x > 1) + (x > 2))", 3.0, 3.0),
+        ("x * (where(x > 1, True, False) + True)", 3.0, 3.0),
+    ]);
+}
+
+#[test]
+fn names_are_normalized_as_in_python() {
+    // The micro sign and the letter mu, and then two forms of phi.
+    check_values(&[("\u{B5} = x + 1; \u{3BC} * 2", 3.0, 8.0), ("\u{3D5} = x; \u{3C6}", 3.0, 3.0)]);
+    let names = Program::from_formula("\u{3BB} - \u{B5}").unwrap().argument_names().unwrap();
+    assert_eq!(names, ["\u{3BC}", "\u{3BB}"], "in the order of their spellings");
+}
+
+#[test]
 fn text_may_be_pasted_from_anywhere() {
     check_values(&[
         ("\u{A0}2\t× x − 1e−1 ÷ 0.1", 3.0, 5.0),

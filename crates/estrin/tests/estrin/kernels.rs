@@ -53,8 +53,19 @@ fn run_guarded(kernel: &Kernel, count: usize, at_end: bool, in_place: bool) -> V
     if in_place {
         arrays[kernel.inputs().len()] = arrays[0];
     }
-    // SAFETY: each array has `count` aligned elements, and the one that is shared is of one width.
-    unsafe { kernel.map_raw(&arrays, count) };
+    let (read, written) = arrays.split_at(kernel.inputs().len());
+    let step = |dtype: DType| [dtype.size() as isize];
+    // SAFETY: each array has `count` elements, and nothing else uses the pages.
+    let (inputs, mut outputs): (Vec<_>, Vec<_>) = unsafe {
+        let input =
+            |(&at, &dtype): (&*mut u8, _)| Input::from_raw_parts(dtype, at, &[count], &step(dtype));
+        let output = |(&at, &dtype)| Output::from_raw_parts(dtype, at, &[count], &step(dtype));
+        (
+            read.iter().zip(kernel.inputs()).map(input).collect(),
+            written.iter().zip(kernel.outputs()).map(output).collect(),
+        )
+    };
+    kernel.run(&inputs, &mut outputs).unwrap();
     guarded.iter_mut().map(|it| it.page().to_vec()).collect()
 }
 

@@ -14,6 +14,7 @@ mod scale;
 #[cfg(feature = "vulkan")]
 mod spirv;
 mod support;
+mod views;
 mod wasm;
 
 /// With the target `native`, a level that this machine lacks is its best one again.

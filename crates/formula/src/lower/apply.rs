@@ -11,6 +11,11 @@ type Terms = SmallVec<[Term; 3]>;
 
 impl<'s> Lowering<'s> {
     pub(super) fn apply(&mut self, builtin: Builtin, mut operands: Terms) -> Lowers<Term> {
+        if is_arithmetic(builtin) && operands.iter().all(|term| term.is_python_number()) {
+            for term in &mut operands {
+                *term = self.counted(*term)?;
+            }
+        }
         if let Some(literal) = fold(builtin, &operands) {
             return Ok(Term::Literal(literal));
         }
@@ -37,7 +42,9 @@ impl<'s> Lowering<'s> {
             _ => typing.dtype,
         };
         let origin = match operands[..] {
-            [_, chosen, other] if conditions == 1 => between(chosen, other),
+            [condition, chosen, other] if conditions == 1 => between(chosen, other)
+                .or((!condition.is_python_number()).then_some(Origin::Elementwise)),
+            _ if !operands.iter().all(|term| term.is_python_number()) => Some(Origin::Elementwise),
             _ => None,
         };
         Ok(Term::Value(
@@ -45,6 +52,17 @@ impl<'s> Lowering<'s> {
             Typing { dtype, ..typing },
             origin.unwrap_or(Origin::Computed),
         ))
+    }
+
+    /// Python's arithmetic takes a boolean as 0 or 1, where NumPy's sum of booleans is their `or`.
+    fn counted(&mut self, term: Term) -> Lowers<Term> {
+        Ok(match term {
+            Term::Literal(Literal::Bool(truth)) => Term::Literal(Literal::Int(truth.into())),
+            Term::Value(_, Typing { dtype: DType::Bool, .. }, _) => {
+                Term::computed(self.convert(term, DType::I64)?.value(), Typing::weak(DType::I64))
+            }
+            _ => term,
+        })
     }
 
     fn compute(&self, method: Method, operands: &[Expr<'s>]) -> Expr<'s> {
@@ -139,6 +157,10 @@ impl<'s> Lowering<'s> {
         }
         Ok(())
     }
+}
+
+fn is_arithmetic(builtin: Builtin) -> bool {
+    matches!(builtin.name(), "add" | "subtract" | "multiply" | "positive" | "negative")
 }
 
 /// Integer literals are worked out exactly, as in Python. So is a sign, to keep `-0.5` a literal.

@@ -80,10 +80,12 @@ enum Term {
     Value(Value, Typing, Origin),
 }
 
-/// What is known of a weak integer, so that narrowing it never loses digits unnoticed.
+/// What is known of a weak value, so that narrowing an integer never loses digits unnoticed.
 #[derive(Clone, Copy)]
 enum Origin {
     Computed,
+    /// It depends on an array, and would be one in NumPy.
+    Elementwise,
     Input(usize),
     /// One of several literals, of which these are the least and the greatest.
     Between(i128, i128),
@@ -99,6 +101,11 @@ impl Term {
             Term::Literal(literal) => Typing::weak(literal.dtype()),
             Term::Value(_, typing, _) => typing,
         }
+    }
+
+    /// Whether Python would have one of its own numbers here.
+    fn is_python_number(self) -> bool {
+        self.typing().weak && !matches!(self, Term::Value(_, _, Origin::Elementwise))
     }
 
     fn integer(self) -> Option<i128> {

@@ -6,6 +6,7 @@ mod token;
 
 use estrin_ir::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::{DType, Graph, Id};
 use token::Token;
@@ -17,8 +18,13 @@ type Parsed<T> = Result<T, Diagnostic>;
 #[derive(Clone, Debug)]
 pub struct Formula {
     pub graph: Graph,
-    /// Without a head, the arguments are in the order of their names.
+    /// Without a head, the arguments are in the order of their names, as these are first written.
     pub has_head: bool,
+}
+
+/// The form in which a name is compared: NFKC, as in Python. The micro sign is then the letter mu.
+pub fn normalize_name(name: &str) -> String {
+    name.nfkc().collect()
 }
 
 /// `is_bound` tells which names the caller has values for: these hide the constants.
@@ -26,9 +32,15 @@ pub fn parse(text: &str, is_bound: &dyn Fn(&str) -> bool) -> Result<Formula, Dia
     if text.len() > MAX_BYTES {
         return Err(Diagnostic::new(format!("a formula may have {} MiB at most", MAX_BYTES >> 20)));
     }
+    let tokens = token::tokenize(text)?;
+    let spelling = |span: Span| &text[span.start as usize..span.end as usize];
+    let names = tokens.iter().filter(|token| token.0 == Token::Name).map(|token| spelling(token.1));
+    let normal_forms =
+        names.filter(|name| !name.is_ascii()).map(|name| (name, normalize_name(name))).collect();
     let mut parser = Parser {
         text,
-        tokens: token::tokenize(text)?,
+        tokens,
+        normal_forms: &normal_forms,
         next: 0,
         graph: Graph::new("f"),
         names: FxHashMap::default(),
@@ -41,7 +53,7 @@ pub fn parse(text: &str, is_bound: &dyn Fn(&str) -> bool) -> Result<Formula, Dia
     let Parser { mut graph, has_head, .. } = parser;
     graph.finish(results)?;
     if !has_head {
-        graph.parameters.sort_by(|left, right| left.name.cmp(&right.name));
+        graph.parameters.sort_by_key(|parameter| spelling(graph.nodes[parameter.node].1));
     }
     Ok(Formula { graph, has_head })
 }
@@ -49,6 +61,8 @@ pub fn parse(text: &str, is_bound: &dyn Fn(&str) -> bool) -> Result<Formula, Dia
 struct Parser<'t> {
     text: &'t str,
     tokens: Vec<(Token, Span)>,
+    /// Of the names that are not ASCII.
+    normal_forms: &'t FxHashMap<&'t str, String>,
     next: usize,
     graph: Graph,
     /// Arguments and temporaries.
@@ -72,8 +86,10 @@ impl<'t> Parser<'t> {
         self.tokens[self.next].1
     }
 
+    /// A token's text, normalized if it is a name.
     fn slice(&self, span: Span) -> &'t str {
-        &self.text[span.start as usize..span.end as usize]
+        let written = &self.text[span.start as usize..span.end as usize];
+        self.normal_forms.get(written).map_or(written, String::as_str)
     }
 
     /// Passes the next token, and gives its place.

@@ -1,0 +1,200 @@
+"""A kernel from a Python function, which is run on stand-ins to see what it does.
+
+At first every number is a stand-in too, so that the trace holds for other values: Python's work on
+it becomes steps of the plan, and a branch on it a guard. That fails if the function needs the
+number itself, as `math.log(k)` and `range(n)` do, or has an option that may change, such as `self`.
+Then it is run on the real numbers in each call, and finds its kernel by the structure of its graph.
+"""
+
+import contextlib
+import functools
+import types
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from . import _stand_in, _storing, _tree
+from ._errors import TraceError, UnsupportedTypeError
+from ._frozen import freeze
+from ._native import CompileError, Program
+from ._parameters import Parameters
+from ._plan import Outcome, Plan
+from ._reading import Reading, is_array, is_operand, readings
+from ._source import Compiler, Source
+from ._trace import Constants, Trace, active, is_number, opened
+
+
+class Function(Source):
+    def __init__(self, function: Callable[..., Any]) -> None:
+        if not callable(function):
+            raise TypeError(f"vectorize takes a function or a formula, not {function!r}")
+        self.function, self.name = function, getattr(function, "__name__", "f")
+        self.parameters = Parameters.of(function)
+        is_instance = type(type(function).__call__) is types.FunctionType
+        # It has an object, whose attributes may change from call to call.
+        self._is_method = is_instance or type(function) is types.MethodType
+        self._need_numbers: set[Hashable] = set()
+
+    @functools.cached_property
+    def frozen(self) -> Callable[..., Any]:
+        """It is made late, so that the function may call what is defined after it."""
+        if type(self.function) is types.MethodType:
+            return types.MethodType(freeze(self.function.__func__), self.function.__self__)
+        return freeze(self.function)
+
+    def apply(self, values: Sequence[Any]) -> Any:
+        return self.parameters.call(self.frozen, values)
+
+    def readings(self, values: Sequence[Any]) -> Iterable[Reading]:
+        return readings(values, self.parameters.has_rest)
+
+    def plan(self, reading: Reading, compiler: Compiler) -> tuple[Plan, list[Any], bool]:
+        key = None if self._is_method else reading.key()
+        numbers = [
+            at for at, it in enumerate(reading.leaves) if is_operand(it) and np.ndim(it) == 0
+        ]
+        if key is not None and key not in self._need_numbers:
+            try:
+                trace = Trace(self.name, reading.leaves, Constants.COMPILED)
+                return *self._compile(trace, reading, (), compiler), True
+            except Exception:
+                if not numbers:
+                    raise
+        trace = Trace(self.name, reading.leaves, Constants.NUMBERS if key else Constants.ARRAYS)
+        is_reusable = key is not None and not any(is_array(reading.leaves[it]) for it in numbers)
+        for slot in numbers if is_reusable else ():
+            trace.steps.guard(_is_same, slot, trace.steps.constant(reading.leaves[slot]))
+        plan, operands = self._compile(trace, reading, numbers, compiler)
+        plan.is_pinned = True
+        self._need_numbers.add(key)
+        return plan, operands, is_reusable
+
+    def _compile(
+        self, trace: Trace, reading: Reading, real: Sequence[int], compiler: Compiler
+    ) -> tuple[Plan, list[Any]]:
+        results, form = self._trace(trace, reading, real, {})
+        text = trace.graph.text([*results, *(node for _, node in trace.errors)])
+        with _as_trace_error():
+            compiled = compiler.compile(text, trace.graph.types)
+        outcome = Outcome(form, tuple(message for message, _ in trace.errors))
+        return Plan(trace.steps, compiled, outcome, trace.asks_class), trace.steps.operand_values()
+
+    def _trace(
+        self, trace: Trace, reading: Reading, real: Sequence[int], names: dict[int, str]
+    ) -> tuple[list[int], _tree.Form]:
+        """The leaves at `real` get no stand-in. Gives the results' nodes, and their form."""
+        trace.is_lenient = reading.is_lenient
+
+        def argument(slot: int, leaf: Any) -> Any:
+            if slot in real:
+                return leaf.copy() if is_array(leaf) else leaf
+            is_traced = is_operand(leaf)
+            return _stand_in.wrap(trace, trace.input(slot, names.get(slot))) if is_traced else leaf
+
+        try:
+            with opened(trace, self.name), np.errstate(all="ignore"):
+                returned = self.apply(
+                    reading.values([argument(*it) for it in enumerate(reading.leaves)])
+                )
+                leaves, form = _tree.flatten(returned)
+                if returned is None or not leaves:
+                    trace.refuse(f"`{self.name}` returns nothing: a kernel must return its results")
+                results = _stand_in.values(trace, *leaves)
+                return [trace.convert(it, np.result_type(it.sample)) for it in results], form
+        except TypeError as error:
+            if trace.rejection is None or error is not trace.rejection[0]:
+                raise
+            raise UnsupportedTypeError(trace.rejection[1]) from error
+        finally:
+            trace.regions.clear()
+
+    def inline(self, trace: Trace, values: Sequence[Any], compiler: Compiler) -> Any:
+        leaves, form = _tree.flatten(values)
+        copies = [_stand_in.copy(it) for it in leaves]
+        with opened(trace, self.name):
+            leaves, form = _tree.flatten(self.apply(_tree.rebuild(form, copies)))
+        return _tree.rebuild(form, map(_stand_in.strong, leaves))
+
+    def plain(self, values: Sequence[Any], fused: Callable[..., Any]) -> Any:
+        leaves, form = _tree.flatten(values)
+        # The function may write to its arguments, but a kernel never does.
+        copies = [
+            it.copy() if hasattr(it, "__array_ufunc__") and hasattr(it, "copy") else it
+            for it in leaves
+        ]
+        token = active.set(())
+        try:
+            return self.apply(_tree.rebuild(form, copies))
+        except TraceError:
+            # It has one of estrin's loops.
+            return NotImplemented
+        finally:
+            active.reset(token)
+
+    def program_for(self, dtypes: Sequence[str]) -> tuple[Program, list[str]]:
+        trace, results = self._trace_arrays(dtypes)
+        with _as_trace_error():
+            return Program.from_graph(trace.graph.text(results)), trace.graph.types
+
+    def result_count(self) -> int:
+        try:
+            return len(self._trace_arrays([])[1])
+        except UnsupportedTypeError:
+            return len(self._trace_arrays(["int64"] * len(self.parameters.positional))[1])
+
+    def _trace_arrays(self, dtypes: Sequence[str]) -> tuple[Trace, list[int]]:
+        """Each positional argument is an array, or has its default if the function needs that."""
+        names, defaults = self.parameters.positional, self.parameters.defaults
+        if len(dtypes) > len(names):
+            raise CompileError(f"`{self.name}` takes {len(names)} arguments, not {len(dtypes)}")
+        arrays = [np.empty(0, it) for it in (*dtypes, *["float64"] * len(names))][: len(names)]
+
+        def attempt(count: int) -> tuple[Trace, list[int]]:
+            reading = Reading.of(self.parameters.with_defaults(arrays[:count]))
+            trace = Trace(self.name, reading.leaves, Constants.COMPILED)
+            real = range(count, len(reading.leaves))
+            return trace, self._trace(trace, reading, real, dict(enumerate(names[:count])))[0]
+
+        required = sum(name not in defaults for name in names)
+        for count in range(len(names), required, -1):
+            with contextlib.suppress(TraceError):
+                return attempt(count)
+        return attempt(required)
+
+    def store(self) -> tuple[Any, ...]:
+        return _storing.store(self.name, self.parameters, self.frozen)
+
+
+@contextlib.contextmanager
+def _as_trace_error() -> Iterator[None]:
+    """NumPy has taken these types, so the compiler's refusal is a limit of tracing."""
+    try:
+        yield
+    except CompileError as error:
+        raise UnsupportedTypeError(*error.args) from None
+
+
+def _is_same(given: Any, traced: Any) -> bool:
+    """Unlike `==`, this tells the signs of zero apart."""
+    return given is traced or (is_number(given) and given == traced and repr(given) == repr(traced))
+
+
+class Stored(Function):
+    """A function from a pickle."""
+
+    def __init__(self, *stored: Any) -> None:
+        name, fields, self._recordings, code = self._stored = stored
+        self._loaded = _storing.load(code)
+        super().__init__(self._loaded or (lambda: None))
+        self.name = name
+        if self._loaded is None:
+            self.parameters = Parameters(*fields)
+
+    def apply(self, values: Sequence[Any]) -> Any:
+        if self._loaded is not None:
+            return super().apply(values)
+        return _storing.replay(self.name, len(self.parameters.names), self._recordings, values)
+
+    def store(self) -> tuple[Any, ...]:
+        return "function", *self._stored

@@ -1,0 +1,195 @@
+"""The table of NumPy's functions, other than ufuncs, that a traced value may be given to."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ._trace import Trace, Value, values_of
+from ._ufuncs import call, cast, operate, sample_of, traced
+
+# Each takes the trace and then NumPy's own arguments, with a `Value` for each traced one. It gives
+# a `Value`, which is the very argument if NumPy's function would give that back.
+FUNCTIONS: dict[Any, Callable[..., Value]] = {}
+
+# These depend on types alone, and so are answered from the samples.
+QUERIES = (np.can_cast, np.common_type, np.iscomplexobj, np.isrealobj, np.ndim, np.result_type)
+
+_BOOL = np.dtype(bool)
+
+
+def _implements(*functions: Any) -> Callable[[Callable[..., Value]], Callable[..., Value]]:
+    def register(implementation: Callable[..., Value]) -> Callable[..., Value]:
+        FUNCTIONS.update(dict.fromkeys(functions, implementation))
+        return implementation
+
+    return register
+
+
+def _values(trace: Trace, *given: Any) -> list[Value]:
+    return [it if type(it) is Value else trace.constant(it) for it in given]
+
+
+def _like(
+    trace: Trace,
+    function: Callable[..., Any],
+    operands: Sequence[Value],
+    build: Callable[[np.dtype[Any]], int],
+) -> Value:
+    """`build` makes the node, given the type of what `function` gives."""
+    sample = sample_of(trace, getattr(function, "__name__", "it"), function, *operands)
+    if sample is operands[0].sample and type(sample) is np.ndarray:
+        return operands[0]
+    return traced(trace, function, operands, sample, build(np.result_type(sample)))
+
+
+def _builtin(trace: Trace, name: str, function: Callable[..., Any], value: Value) -> Value:
+    """A builtin of the compiler that takes `value` in its own type."""
+    return _like(
+        trace, function, [value], lambda _: trace.graph.add("apply", name, trace.node(value))
+    )
+
+
+@_implements(np.where)
+def where(trace: Trace, condition: Any, x: Any, y: Any, /) -> Value:
+    test, *choices = operands = _values(trace, condition, x, y)
+
+    def build(dtype: np.dtype[Any]) -> int:
+        nodes = [trace.convert(it, dtype) for it in choices]
+        return trace.graph.add("apply where", trace.convert(test, _BOOL), *nodes)
+
+    return _like(trace, np.where, operands, build)
+
+
+@_implements(np.select)
+def select(trace: Trace, condlist: Any, choicelist: Any, default: Any = 0) -> Value:
+    tests, choices = _values(trace, *condlist), _values(trace, *choicelist, default)
+
+    def select(*samples: Any) -> Any:
+        return np.select(samples[: len(tests)], samples[len(tests) : -1], samples[-1])
+
+    def build(dtype: np.dtype[Any]) -> int:
+        node = trace.convert(choices[-1], dtype)
+        for test, choice in reversed(list(zip(tests, choices))):
+            node = trace.graph.add(
+                "apply where", trace.node(test), trace.convert(choice, dtype), node
+            )
+        return node
+
+    return _like(trace, select, [*tests, *choices], build)
+
+
+@_implements(np.clip)
+def clip(
+    trace: Trace, a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None
+) -> Value:
+    given = {"maximum": a_min if min is None else min, "minimum": a_max if max is None else max}
+    names = [name for name, bound in given.items() if bound is not None]
+    value, *bounds = operands = _values(trace, a, *(given[name] for name in names))
+
+    def clip(sample: Any, *limits: Any) -> Any:
+        return np.clip(sample, *(dict(zip(names, limits)).get(name) for name in given))
+
+    def build(dtype: np.dtype[Any]) -> int:
+        node = trace.convert(value, dtype)
+        for name, bound in zip(names, bounds):
+            node = trace.graph.add(
+                "apply", name, node, trace.convert(_bound(trace, name, bound, dtype), dtype)
+            )
+        return node
+
+    return _like(trace, clip, operands, build)
+
+
+def _bound(trace: Trace, name: str, bound: Value, dtype: np.dtype[Any]) -> Value:
+    """A Python integer beyond the type, on the side where it cannot bind, becomes its limit."""
+    if type(bound.sample) is not int or not bound.is_known or dtype.kind not in "iu":
+        return bound
+    if not _CLIP_TAKES_WIDE_BOUNDS:
+        return bound
+    values = values_of(dtype)
+    choose, limit = (max, values[0]) if name == "maximum" else (min, values[-1])
+    return trace.compute(choose, bound, trace.constant(limit))
+
+
+_CLIP_TAKES_WIDE_BOUNDS = np.lib.NumpyVersion(np.__version__) >= "2.1.0"
+
+
+@_implements(np.round, np.around)
+def round_(trace: Trace, a: Value, decimals: Any = 0) -> Value:
+    if type(decimals) is not int or decimals != 0:
+        trace.refuse("`round` is traced without decimals: write `np.rint(x * 100) / 100`")
+    return _like(
+        trace, np.round, [a], lambda to: trace.graph.add("apply round", trace.convert(a, to))
+    )
+
+
+@_implements(np.fix)
+def fix(trace: Trace, x: Value) -> Value:
+    return _like(
+        trace, np.fix, [x], lambda to: trace.graph.add("apply trunc", trace.convert(x, to))
+    )
+
+
+@_implements(np.real)
+def real(trace: Trace, val: Value) -> Value:
+    return _builtin(trace, "real", np.real, val)
+
+
+@_implements(np.imag)
+def imag(trace: Trace, val: Value) -> Value:
+    return _builtin(trace, "imag", np.imag, val)
+
+
+@_implements(np.angle)
+def angle(trace: Trace, z: Value, deg: Any = False) -> Value:
+    if type(deg) is Value:
+        trace.refuse("`deg` must be True or False")
+
+    def build(dtype: np.dtype[Any]) -> int:
+        operand = trace.node(z) if z.dtype.kind == "c" else trace.convert(z, dtype)
+        return trace.graph.add("apply angle", operand)
+
+    radians = _like(trace, np.angle, [z], build)
+    return call(trace, np.rad2deg, [radians]) if deg else radians
+
+
+@_implements(np.copy)
+def copy(trace: Trace, a: Value) -> Value:
+    return _like(trace, np.copy, [a], lambda _: trace.node(a))
+
+
+@_implements(np.full_like)
+def full_like(trace: Trace, a: Value, fill_value: Any, dtype: Any = None) -> Value:
+    (fill,) = _values(trace, fill_value)
+    trace.require_shape(a, fill, "the fill value does not broadcast to the array's shape")
+    function = functools.partial(np.full_like, dtype=dtype)
+    return _like(trace, function, [a, fill], functools.partial(trace.convert, fill))
+
+
+@_implements(np.zeros_like)
+def zeros_like(trace: Trace, a: Value, dtype: Any = None) -> Value:
+    return full_like(trace, a, False, dtype)
+
+
+@_implements(np.ones_like)
+def ones_like(trace: Trace, a: Value, dtype: Any = None) -> Value:
+    return full_like(trace, a, True, dtype)
+
+
+@_implements(np.polyval)
+def polyval(trace: Trace, p: Any, x: Any) -> Value:
+    if type(p) is Value:
+        trace.refuse("the coefficients of `polyval` must be a tuple or a list, not a traced array")
+    coefficients, (point,) = _values(trace, *p), _values(trace, x)
+    if any(it.arrays for it in coefficients):
+        trace.refuse("each coefficient of `polyval` must be a number")
+    common = np.array([it.sample for it in coefficients]).dtype
+    point = cast(trace, point, point.dtype)
+    total = zeros_like(trace, point)
+    for coefficient in coefficients:
+        total = operate(
+            trace, "add", operate(trace, "mul", total, point), cast(trace, coefficient, common)
+        )
+    return total

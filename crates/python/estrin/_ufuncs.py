@@ -1,0 +1,221 @@
+"""NumPy's ufuncs and Python's operators on traced values."""
+
+import functools
+import operator
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ._native import FUNCTIONS
+from ._plan import INT64
+from ._trace import Constants, Trace, Value, is_number
+
+# The name of each operator's special method, with the ufunc that it is on arrays.
+BINARY: dict[str, np.ufunc] = {
+    "add": np.add,
+    "sub": np.subtract,
+    "mul": np.multiply,
+    "truediv": np.divide,
+    "floordiv": np.floor_divide,
+    "mod": np.remainder,
+    "pow": np.power,
+    "and": np.bitwise_and,
+    "or": np.bitwise_or,
+    "xor": np.bitwise_xor,
+    "lshift": np.left_shift,
+    "rshift": np.right_shift,
+}
+COMPARISONS: dict[str, np.ufunc] = {
+    "lt": np.less,
+    "le": np.less_equal,
+    "gt": np.greater,
+    "ge": np.greater_equal,
+    "eq": np.equal,
+    "ne": np.not_equal,
+}
+UNARY: dict[str, np.ufunc] = {
+    "pos": np.positive,
+    "neg": np.negative,
+    "abs": np.absolute,
+    "invert": np.invert,
+}
+OPERATORS = BINARY | COMPARISONS | UNARY
+
+_BOOL = np.dtype(bool)
+
+
+def python_operator(name: str) -> Callable[..., Any]:
+    function: Callable[..., Any] = getattr(operator, f"__{name}__")
+    return function
+
+
+def module_of(ufunc: Any) -> str | None:
+    """Where a ufunc that estrin has comes from."""
+    name = ufunc.__name__
+    homes = ("numpy", "scipy.special") if name in FUNCTIONS or name == "divmod" else ()
+    return next((it for it in homes if getattr(sys.modules.get(it), name, None) is ufunc), None)
+
+
+def lacking(name: str) -> str:
+    return (
+        f"estrin has no `{name}`: write it with the elementwise functions that estrin has, or "
+        "compute it outside the kernel and pass the result as an argument"
+    )
+
+
+def sample_of(trace: Trace, name: str, function: Callable[..., Any], *operands: Value) -> Any:
+    """What `function` gives on the samples. Its exceptions are the ones that the plain call has."""
+    try:
+        return function(*(it.sample for it in operands))
+    except TypeError as error:
+        if "Cannot cast" not in str(error):
+            types = " and ".join(str(it.dtype) for it in operands)
+            trace.rejection = error, f"`{name}` does not take {types}: {error}"
+        raise
+    except Exception as error:
+        if any(it.is_known and not it.is_constant for it in operands):
+            # It may be due to a number's value, on which no guard stands.
+            trace.refuse(f"`{name}` raised {error!r}")
+        raise
+
+
+def traced(
+    trace: Trace, function: Callable[..., Any], operands: Sequence[Value], sample: Any, node: int
+) -> Value:
+    """The result of `function`, which the kernel computes as `node`. The plan can compute it too,
+    should a guard need it, if it depends on numbers alone."""
+    value = trace.result(sample, node, operands)
+    if all(it.is_known for it in operands):
+        value.sample, value.step, value.is_known = sample, (function, operands), True
+    return value
+
+
+def operate(trace: Trace, name: str, *operands: Value) -> Value:
+    function, ufunc = python_operator(name), OPERATORS[name]
+    if all(it.is_known and it.is_weak for it in operands):
+        return trace.compute(function, *operands)
+    if all(it.is_weak for it in operands):
+        return _operate_in_loop(trace, name, operands)
+    sample = sample_of(trace, ufunc.__name__, function, *operands)
+    if type(sample) is complex and all(it.is_known for it in operands):
+        # `np.float64` is a `float`, so Python's complex numbers take it themselves.
+        return trace.compute(function, *operands)
+    node = _short_power(trace, operands[0], operands[1], sample) if name == "pow" else None
+    if node is None:
+        node = _apply(trace, ufunc, operands, None)
+    return traced(trace, function, operands, sample, node)
+
+
+def call(trace: Trace, ufunc: Any, operands: Sequence[Value], dtype: Any = None) -> Value:
+    if module_of(ufunc) is None:
+        trace.refuse(lacking(ufunc.__name__))
+    function = ufunc if dtype is None else functools.partial(ufunc, dtype=dtype)
+    sample = sample_of(trace, ufunc.__name__, function, *operands)
+    return traced(trace, function, operands, sample, _apply(trace, ufunc, operands, dtype))
+
+
+def reduce(trace: Trace, ufunc: Any, operands: Sequence[Value]) -> Value:
+    """`ufunc.reduce((a, b, ...))`, which stacks arrays of one shape and folds the new axis."""
+    sample = sample_of(trace, ufunc.__name__, lambda *items: ufunc.reduce(items), *operands)
+    common = np.array([it.sample for it in operands]).dtype
+    for other in operands[1:]:
+        for pair in (operands[0], other), (other, operands[0]):
+            trace.require_shape(*pair, "the arrays of a tuple to reduce differ in shape")
+    terms = [cast(trace, cast(trace, it, common), sample.dtype) for it in operands]
+    return functools.reduce(lambda total, term: call(trace, ufunc, (total, term)), terms)
+
+
+def cast(trace: Trace, value: Value, dtype: np.dtype[Any]) -> Value:
+    """As `.astype`."""
+
+    def function(given: Any) -> Any:
+        return (
+            dtype.type(given) if type(given) in (bool, int, float, complex) else given.astype(dtype)
+        )
+
+    sample = sample_of(trace, "astype", function, value)
+    return traced(trace, function, (value,), sample, trace.convert(value, dtype))
+
+
+def _apply(trace: Trace, ufunc: Any, operands: Sequence[Value], dtype: Any) -> int:
+    name = ufunc.__name__
+    if ufunc in COMPARISONS.values() and all(it.dtype.kind in "iu" for it in operands):
+        # Integers compare by value, whatever their types.
+        return trace.graph.add("apply", name, *(_comparable(trace, it) for it in operands))
+    given = [
+        it.dtype if not it.is_weak or it.dtype == _BOOL else type(it.sample) for it in operands
+    ]
+    signature = (None,) * ufunc.nin + (None if dtype is None else np.dtype(dtype),)
+    types = ufunc.resolve_dtypes((*given, None), signature=signature, casting="unsafe")
+    if name.startswith("logical_"):
+        types = (_BOOL,) * len(types)
+    if ufunc is np.power and types[1].kind == "i":
+        trace.require_no_negative(
+            operands[1], "Integers to negative integer powers are not allowed."
+        )
+    nodes = [trace.convert(operands[0], types[0])]
+    for operand, to in zip(operands[1:], types[1:]):
+        # A known exponent or divisor makes for much quicker code.
+        if name in ("power", "floor_divide", "remainder") and _is_written(trace, operand):
+            nodes.append(trace.graph.add("cast", trace.type_name(to), trace.literal(operand)))
+        else:
+            nodes.append(trace.convert(operand, to))
+    node = trace.graph.add("apply", name, *nodes)
+    if ufunc is np.power and types[0].kind == "f" and operands[1].is_known:
+        node = _as_root_at_one_half(trace, node, nodes[0], operands[1])
+    return node
+
+
+def _comparable(trace: Trace, value: Value) -> int:
+    if value.is_known and value.is_weak and value.sample not in INT64:
+        if trace.guard(range(2**64).__contains__, value):
+            return trace.convert(value, np.dtype(np.uint64))
+        # It is beyond every array's integers, so only its sign matters.
+        trace.guard(INT64.__contains__, value)
+        return trace.graph.literal(2**64 if trace.guard((0).__lt__, value) else -(2**64))
+    return trace.node(value)
+
+
+def _is_written(trace: Trace, value: Value) -> bool:
+    """Whether a number is the same in every call: as a global is, or one in the traced code."""
+    if not value.is_constant or not value.is_weak:
+        return False
+    if trace.constants is Constants.COMPILED:
+        return True
+    frame = sys._getframe()
+    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+        frame = frame.f_back
+    return any(it == value.sample for it in frame.f_code.co_consts if is_number(it))
+
+
+def _short_power(trace: Trace, base: Value, exponent: Value, sample: Any) -> int | None:
+    """The short cuts of an array's `**`, as far as they can change more than a rounding."""
+    if isinstance(base.sample, np.ndarray) and exponent.is_weak and _is_written(trace, exponent):
+        name = {2: "square", 0.5: "sqrt"}.get(exponent.sample)
+        if name and (type(exponent.sample) is int or base.dtype.kind in "fc"):
+            return trace.graph.add("apply", name, trace.convert(base, sample.dtype))
+    return None
+
+
+def _as_root_at_one_half(trace: Trace, power: int, base: int, exponent: Value) -> int:
+    """NumPy takes the square root for a scalar exponent of 0.5. That differs at -0 and -inf."""
+    if exponent.dtype.kind != "f" or (_is_written(trace, exponent) and exponent.sample != 0.5):
+        return power
+    add, literal = trace.graph.add, trace.graph.literal
+    is_half = add("apply equal", trace.node(exponent), literal(0.5))
+    differs = add("apply logical_and", is_half, add("apply less_equal", base, literal(0.0)))
+    root = add("apply where", add("apply equal", base, literal(0.0)), base, literal(np.nan))
+    return add("apply where", differs, root, power)
+
+
+def _operate_in_loop(trace: Trace, name: str, operands: Sequence[Value]) -> Value:
+    """Python numbers that a loop changes are int64, float64 or complex128, and stay weak."""
+    sample = sample_of(trace, name, python_operator(name), *operands)
+    dtype = np.result_type(type(sample), *(it.dtype for it in operands))
+    sample = np.True_ if type(sample) is bool else sample
+    nodes = [trace.convert(it, dtype) for it in operands]
+    return trace.result(
+        sample, trace.graph.add("apply", OPERATORS[name].__name__, *nodes), operands
+    )

@@ -1,0 +1,121 @@
+//! A kernel for one signature, and its call on operands that need no conversion.
+
+use std::sync::Arc;
+
+use estrin::{DType, Input, Kernel, Output};
+use numpy::PyUntypedArrayMethods;
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+use smallvec::{SmallVec, smallvec};
+
+use crate::arrays::{self, Array, Scalar, plain_array};
+use crate::{exception, interrupt, ufunc};
+
+/// As in NumPy, a call on fewer elements keeps the GIL, which takes longer to get back.
+const BRIEF: usize = 500;
+
+#[pyclass(frozen, module = "estrin._native")]
+pub struct Loop {
+    pub kernel: Arc<Kernel>,
+    /// Even one element may take long.
+    pub iterates: bool,
+}
+
+impl Loop {
+    /// The result, or a tuple of several. `out` is empty, or has an array for each. Gives `None`
+    /// for a call that needs the ufunc: one with a subclass, or with a type to convert.
+    pub fn call<'py>(
+        &self,
+        py: Python<'py>,
+        operands: &[&Bound<'py, PyAny>],
+        out: &[Bound<'py, PyAny>],
+    ) -> PyResult<Option<Bound<'py, PyAny>>> {
+        let kernel = &*self.kernel;
+        let mut scalars: SmallVec<[Scalar; 8]> = smallvec![Scalar::default(); operands.len()];
+        let mut inputs = SmallVec::<[Input; 6]>::new();
+        let mut arrays = SmallVec::<[&Array; 8]>::new();
+        for ((operand, &dtype), room) in operands.iter().zip(kernel.inputs()).zip(&mut scalars) {
+            let array = plain_array(operand);
+            arrays.extend(array);
+            let input = match array {
+                Some(array) => arrays::as_input(array, dtype),
+                None => arrays::read_scalar(operand, dtype, room)
+                    .map(|()| arrays::scalar_input(room, dtype)),
+            };
+            let Some(input) = input else { return Ok(None) };
+            inputs.push(input);
+        }
+
+        let mut results = SmallVec::<[Array; 2]>::new();
+        if out.is_empty() {
+            let shape = match arrays.iter().max_by_key(|array| array.ndim()) {
+                Some(first) if arrays.iter().all(|it| it.shape().iter().eq(first.shape())) => {
+                    arrays::Shape::from_slice(first.shape())
+                }
+                _ => estrin::broadcast_shape(&inputs).map_err(exception)?.into(),
+            };
+            let order = arrays::memory_order(&arrays, shape.len());
+            for &dtype in kernel.outputs() {
+                results.push(arrays::empty(py, dtype, &shape, &order)?);
+            }
+        } else {
+            results.extend(out.iter().filter_map(plain_array).cloned());
+        }
+        let views = results.iter().zip(kernel.outputs());
+        let mut outputs: SmallVec<[Output; 2]> =
+            views.filter_map(|(array, &dtype)| arrays::as_output(array, dtype)).collect();
+        if outputs.len() != kernel.outputs().len() || out.len() > outputs.len() {
+            return Ok(None);
+        }
+
+        let mut run = || interrupt::run(kernel, &inputs, &mut outputs);
+        let is_brief = !self.iterates && results.iter().all(|array| array.len() < BRIEF);
+        if is_brief { run() } else { py.detach(run) }?;
+        drop(outputs);
+        let finish = |array: Array<'py>| match out.is_empty() && array.ndim() == 0 {
+            true => arrays::as_result(array),
+            false => Ok(array.into_any()),
+        };
+        if results.len() == 1 {
+            return results.pop().map(finish).transpose();
+        }
+        let results = results.into_iter().map(finish).collect::<PyResult<Vec<_>>>()?;
+        Ok(Some(PyTuple::new(py, results)?.into_any()))
+    }
+}
+
+fn names(dtypes: &[DType]) -> Vec<&'static str> {
+    dtypes.iter().map(|dtype| dtype.numpy_name()).collect()
+}
+
+#[pymethods]
+impl Loop {
+    #[getter]
+    fn inputs(&self) -> Vec<&'static str> {
+        names(self.kernel.inputs())
+    }
+
+    #[getter]
+    fn outputs(&self) -> Vec<&'static str> {
+        names(self.kernel.outputs())
+    }
+
+    #[getter]
+    fn warning(&self) -> Option<&str> {
+        self.kernel.warning()
+    }
+
+    #[pyo3(name = "call")]
+    fn call_from_python<'py>(
+        &self,
+        py: Python<'py>,
+        operands: Vec<Bound<'py, PyAny>>,
+        out: Vec<Bound<'py, PyAny>>,
+    ) -> PyResult<Option<Bound<'py, PyAny>>> {
+        self.call(py, &operands.iter().collect::<Vec<_>>(), &out)
+    }
+
+    fn ufunc<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
+        ufunc::new(py, name, self.kernel.clone())
+    }
+}
