@@ -3,6 +3,7 @@
 //! One [`Ir`] holds everything from an MLIR module as it was read to a vectorized loop. It is
 //! built through a [`Builder`] (or as arithmetic on [`Expr`]) and changed through [`rewrite()`].
 
+mod array;
 mod attrs;
 mod builder;
 mod cfg;
@@ -23,6 +24,7 @@ pub mod spirv;
 mod types;
 mod verify;
 
+pub use array::{ArrayFunction, ArrayOp, Axes, Reduction, Signedness, Subscript};
 pub use attrs::{Attr, AttrData, Metadata, Resource};
 pub use builder::{Builder, Cursor};
 pub use core_model::{CoreModel, Timing};

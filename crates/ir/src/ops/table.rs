@@ -215,6 +215,10 @@ ops! {
     VectorFma "vector.fma": Same(3, Float), is PURE | COMMUTES;
     VectorPrint "vector.print": Own;
 
+    // The array graph
+    /// Its immediate is the number of an `ArrayOp`. The planner leaves none for the later passes.
+    Array "estrin.array": Own, is PURE;
+
     // Steps of recipes and of `legalize`. Each has an expansion for targets that lack it.
     /// `(condition, usual...)`: the usual values, or what its region yields if the condition holds.
     /// The region is cold code, and is safe to run whatever the condition.
