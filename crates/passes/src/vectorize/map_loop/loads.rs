@@ -27,18 +27,30 @@ impl Loader<'_> {
         let block = self.out.ir().entry(from);
         let ops = std::mem::take(self.out.ir().ops_mut(block));
         self.out.ops().reserve(ops.len());
-        for op in ops {
-            if self.out.ir()[op].opcode == Opcode::Fetch {
-                self.make_load(op);
-            }
-            for index in 0..self.out.ir().regions(op).len() {
-                let region = self.out.ir().regions(op)[index];
-                let open = self.out.reopen(region);
-                deeper(|| self.move_ops(region));
-                self.out.leave(open);
-            }
-            self.out.ops().push(op);
+        let mut rest = &ops[..];
+        loop {
+            // Most ops need nothing, and move in runs.
+            let ir = self.out.ir();
+            let is_plain = |&&op: &&Op| ir[op].opcode != Opcode::Fetch && ir[op].details.is_none();
+            let (plain, others) = rest.split_at(rest.iter().take_while(is_plain).count());
+            self.out.ops().extend_from_slice(plain);
+            let Some((&op, others)) = others.split_first() else { return };
+            self.move_op(op);
+            rest = others;
         }
+    }
+
+    fn move_op(&mut self, op: Op) {
+        if self.out.ir()[op].opcode == Opcode::Fetch {
+            self.make_load(op);
+        }
+        for index in 0..self.out.ir().regions(op).len() {
+            let region = self.out.ir().regions(op)[index];
+            let open = self.out.reopen(region);
+            deeper(|| self.move_ops(region));
+            self.out.leave(open);
+        }
+        self.out.ops().push(op);
     }
 
     /// The op changes in place, so that its users stay as they are.
