@@ -347,3 +347,26 @@ fn a_thousand_nested_regions_fit_a_small_stack() {
     let thread = std::thread::Builder::new().stack_size(2 << 20).spawn(run);
     assert!(thread.unwrap().join().unwrap() > 0);
 }
+
+#[test]
+fn the_verifier_knows_the_forms_of_guards() {
+    let fault = |opcode, imm, operands: &[usize]| {
+        let signature = Signature { inputs: vec![Type::F32, Type::I1], outputs: Vec::new() };
+        let mut function = Function::new("f", signature);
+        let (block, mut values) = (function.body(), function.arguments().to_vec());
+        let b = &mut Builder::new(&mut function.ir, block);
+        values.push(b.constant(Scalar::new(Type::F32, 0)));
+        b.typed(opcode, imm, &operands.iter().map(|&it| values[it]).collect::<Values>(), &[]);
+        b.terminate(Opcode::Return, &[]);
+        function.verify().err().map_or(String::new(), |error| error.message)
+    };
+    let (key, mask, bound) = (0, 1, 2);
+    let [ogt, ugt] = [FloatPredicate::Ogt, FloatPredicate::Ugt].map(Imm::from);
+    assert_eq!(fault(Opcode::GuardMask, Imm::None, &[mask]), "");
+    assert_eq!(fault(Opcode::GuardBound, ogt, &[key, bound]), "");
+    assert!(fault(Opcode::GuardMask, Imm::None, &[key]).contains("'i1'"));
+    assert!(fault(Opcode::GuardBound, ogt, &[key, key]).contains("constant bound"));
+    assert!(fault(Opcode::GuardBound, ogt, &[mask, bound]).contains("a bound of type"));
+    assert!(fault(Opcode::GuardBound, ugt, &[key, bound]).contains("'ogt' or 'olt'"));
+    assert!(fault(Opcode::GuardBound, IntPredicate::Sgt.into(), &[key, bound]).contains("'sgt'"));
+}
