@@ -261,7 +261,7 @@ impl<S: Selector> Lowering<'_, S> {
         let ir = self.ir;
         let rare = ir[op].opcode == Opcode::Rare;
         self.test(op, |test| Kind::If { test, second_when: rare, second_is_cold: rare });
-        let mut arms = ir.regions(op).iter().map(|&region| ir.entry(region));
+        let mut arms = ir.regions(op).iter().map(|&region| ir.entry_block(region));
         let mut arm = |cx: &mut Self| {
             let block = arms.next().expect("the op was verified");
             let outer = std::mem::replace(&mut cx.scope, block);
@@ -277,7 +277,7 @@ impl<S: Selector> Lowering<'_, S> {
 
     fn repeat(&mut self, op: Op) {
         let ir = self.ir;
-        let [before, after] = [0, 1].map(|index| ir.entry(ir.regions(op)[index]));
+        let [before, after] = [0, 1].map(|index| ir.entry_block(ir.regions(op)[index]));
         self.marker(Kind::Loop, self.all(ir.operands(op)), ir.arguments(before).iter().copied());
         // The second region runs only after the first, and so shares its instructions.
         let outer = std::mem::replace(&mut self.scope, before);

@@ -113,7 +113,7 @@ impl<'ir> Builder<'ir> {
     /// `If`, `For`, `While` or `Rare`. Its results are typed as what its first region hands on.
     pub fn control(&mut self, opcode: Opcode, operands: &[Value], regions: &[Region]) -> Values {
         let condition = usize::from(opcode == Opcode::While);
-        let types = self.types(&self.ir.yielded(self.ir.entry(regions[0]))[condition..]);
+        let types = self.types(&self.ir.yielded(self.ir.entry_block(regions[0]))[condition..]);
         let op = self.typed(opcode, Imm::None, operands, &types);
         self.ir.details_mut(op).regions = regions.into();
         self.ir.results(op).collect()

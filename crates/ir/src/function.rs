@@ -97,7 +97,7 @@ impl Function {
     }
 
     pub fn body(&self) -> Block {
-        self.ir.entry(self.region)
+        self.ir.entry_block(self.region)
     }
 
     pub fn arguments(&self) -> &[Value] {

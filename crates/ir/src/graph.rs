@@ -299,7 +299,7 @@ impl Ir {
     }
 
     /// The first block of a region that has one.
-    pub fn entry(&self, region: Region) -> Block {
+    pub fn entry_block(&self, region: Region) -> Block {
         self.regions[region][0]
     }
 

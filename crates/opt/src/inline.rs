@@ -114,7 +114,7 @@ impl<'source> Inliner<'source> {
             });
         }
         if removes {
-            let body = ir.entry(ir.regions(module)[0]);
+            let body = ir.entry_block(ir.regions(module)[0]);
             ir.ops_mut(body).retain(|op| !unused.contains(op));
             unused.into_iter().for_each(|op| ir.erase(op));
         }

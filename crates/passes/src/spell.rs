@@ -109,7 +109,7 @@ fn unknown_sizes(builder: &mut Builder, tensor: Value) -> Values {
 
 fn rare_as_selects(builder: &mut Builder, op: Op) -> Values {
     let operands = Values::from_slice(builder.ir.operands(op));
-    let cold = control::splice(builder, builder.ir.entry(builder.ir.regions(op)[0]), &[]);
+    let cold = control::splice(builder, builder.ir.entry_block(builder.ir.regions(op)[0]), &[]);
     let select = |(cold, &usual)| builder.op(Opcode::Select, &[operands[0], cold, usual]);
     cold.into_iter().zip(&operands[1..]).map(select).collect()
 }

@@ -70,7 +70,7 @@ fn widened(function: &Function) -> Option<Function> {
         }
         ir[op].flags -= Flags::FAST;
         values.extend(ir.results(op));
-        values.extend(ir.regions(op).iter().flat_map(|&inner| ir.arguments(ir.entry(inner))));
+        values.extend(ir.regions(op).iter().flat_map(|&inner| ir.arguments(ir.entry_block(inner))));
     }
     for value in values {
         if ir.ty(value).is_float() {

@@ -31,7 +31,7 @@ impl<'ir> Compiler<'ir> {
     pub fn compile(&mut self, body: Region) -> Outcome<Tape> {
         self.tape.slot_count = SPARE as usize + 1;
         self.function_body(body)?;
-        let arguments = self.ir.arguments(self.ir.entry(body));
+        let arguments = self.ir.arguments(self.ir.entry_block(body));
         self.tape.arguments = self.slots_of_all(arguments).into_vec();
         Ok(std::mem::take(&mut self.tape))
     }

@@ -13,7 +13,7 @@ impl Compiler<'_> {
             self.define_all(ir.arguments(block).iter().copied())?;
         }
         // A search from the entry meets each definition before its uses, as the text need not.
-        let mut waiting = vec![ir.entry(body)];
+        let mut waiting = vec![ir.entry_block(body)];
         let mut starts = FxHashMap::default();
         let mut branches = Vec::new();
         while let Some(block) = waiting.pop() {
@@ -78,7 +78,7 @@ impl Compiler<'_> {
     /// A step that is not positive makes no trips, and the loop ends if its counter overflows.
     pub(super) fn for_op(&mut self, op: Op) -> Outcome {
         let ir = self.ir;
-        let body = ir.entry(ir.regions(op)[0]);
+        let body = ir.entry_block(ir.regions(op)[0]);
         let operands = self.slots_of_all(ir.operands(op));
         let (ty, upper, step) = (ir.ty(ir.operands(op)[0]), operands[1], operands[2]);
         let state = self.define_all(ir.arguments(body).iter().copied())?;
@@ -110,7 +110,7 @@ impl Compiler<'_> {
 
     pub(super) fn while_op(&mut self, op: Op) -> Outcome {
         let ir = self.ir;
-        let [before, after] = [0, 1].map(|index| ir.entry(ir.regions(op)[index]));
+        let [before, after] = [0, 1].map(|index| ir.entry_block(ir.regions(op)[index]));
         let state = self.define_all(ir.arguments(before).iter().copied())?;
         self.assign(&state, &self.slots_of_all(ir.operands(op)))?;
 
@@ -129,7 +129,7 @@ impl Compiler<'_> {
 
     /// Compiles a region of one block, and leaves what it yields in `results`.
     fn arm(&mut self, region: Region, results: &[Slot]) -> Outcome {
-        let (_, yielded) = self.block(self.ir.entry(region))?;
+        let (_, yielded) = self.block(self.ir.entry_block(region))?;
         self.assign(results, &yielded)
     }
 

@@ -11,7 +11,7 @@ fn folded(constants: &[&str], op: &str) -> Option<String> {
     };
     let definitions: String = ('a'..).zip(constants).map(define).collect();
     let mut module = estrin_mlir::parse(&format!("{definitions}%r = {op}")).unwrap();
-    let block = module.ir.entry(module.region());
+    let block = module.ir.entry_block(module.region());
     let (ir, op) = (&mut module.ir, constants.len());
     let op = ir.ops(block)[op];
     let imm = estrin_eval::fold(ir, op)?[0];

@@ -95,7 +95,7 @@ fn bind_assignments<'a>(
 
 /// `(%name = %value)` for the last arguments of `region`, after `prefix`; or nothing.
 fn print_assignments(p: &mut Printer, prefix: &str, region: Region, values: &[Value]) {
-    let arguments = p.ir.arguments(p.ir.entry(region));
+    let arguments = p.ir.arguments(p.ir.entry_block(region));
     let assignments = arguments[arguments.len() - values.len()..].iter().zip(values);
     if !values.is_empty() {
         p.text(prefix).text("(");
@@ -127,7 +127,7 @@ fn parse_for(p: &mut Parser, state: &mut OpState) -> Result<()> {
 fn print_for(p: &mut Printer, op: Op) {
     let (bounds, initial) = p.ir.operands(op).split_at(3);
     let body = p.ir.regions(op)[0];
-    let counter = p.ir.arguments(p.ir.entry(body))[0];
+    let counter = p.ir.arguments(p.ir.entry_block(body))[0];
     p.text_if(p.ir[op].imm == IntPredicate::Ult.into(), " unsigned").text(" ").value(counter);
     p.text(" = ").value(bounds[0]).text(" to ").value(bounds[1]).text(" step ").value(bounds[2]);
     print_assignments(p, " iter_args", body, initial);

@@ -76,7 +76,7 @@ fn a_large_constant_stays_in_bytes() {
     assert_same_text(&reprint(&printed, PrintOptions::default()), &printed, "in hex");
 
     let module = parse(&printed).unwrap();
-    let constant = module.ir.ops(module.ir.entry(module.region()))[0];
+    let constant = module.ir.ops(module.ir.entry_block(module.region()))[0];
     let Imm::Attr(value) = module.ir[constant].imm else { panic!("it is no splat") };
     assert!(
         matches!(module.ir.attr_data(value), AttrData::Packed { bytes, .. } if bytes.len() == 140_000)

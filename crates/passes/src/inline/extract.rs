@@ -132,7 +132,7 @@ impl Extractor<'_> {
 
     /// The block that runs, given that nothing may branch to the others.
     fn only_block(&self, owner: Op, region: Region) -> Result<Block> {
-        let block = self.source.entry(region);
+        let block = self.source.entry_block(region);
         match self.source.ops(block).last() {
             Some(&last) if self.source.blocks(region).len() > 1 => match self.source[last].opcode {
                 Opcode::Return | Opcode::Yield | Opcode::Condition => Ok(block),

@@ -27,7 +27,7 @@ pub(super) fn for_as_while(builder: &mut Builder, op: Op) -> Values {
     });
 
     let body = builder.ir.details_mut(op).regions.remove(0);
-    let block = builder.ir.entry(body);
+    let block = builder.ir.entry_block(body);
     let counter = builder.ir.arguments(block)[0];
     let mut yielded = Values::from_slice(builder.ir.yielded(block));
     let terminator = builder.ir.ops_mut(block).pop().expect("a block ends in a terminator");

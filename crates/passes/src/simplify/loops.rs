@@ -19,7 +19,7 @@ pub fn reuse_tests(ir: &mut Ir, region: Region) {
 fn hand_on(builder: &mut Builder, op: Op) -> Option<Values> {
     let ir = &mut *builder.ir;
     let (Opcode::While, &[test, body]) = (ir[op].opcode, ir.regions(op)) else { return None };
-    let (test, body) = (ir.entry(test), ir.entry(body));
+    let (test, body) = (ir.entry_block(test), ir.entry_block(body));
     let repeated = Some(repeated_ops(ir, test, body)).filter(|ops| !ops.is_empty())?;
     let mut forwarded = Values::from_slice(ir.yielded(test));
     // From the last, so that a value needed only by another repeated op is not handed on.

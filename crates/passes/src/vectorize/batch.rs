@@ -112,5 +112,5 @@ fn narrowest_bits(function: &Function, varying: &Varying) -> u32 {
 
 fn hot_blocks(ir: &Ir, op: Op) -> impl Iterator<Item = Block> {
     let regions = if ir[op].opcode == Opcode::Rare { &[] } else { ir.regions(op) };
-    regions.iter().map(|&region| ir.entry(region))
+    regions.iter().map(|&region| ir.entry_block(region))
 }

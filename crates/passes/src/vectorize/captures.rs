@@ -46,7 +46,7 @@ impl Finder<'_> {
         for &op in ir.ops(block) {
             let mut inner = Vec::new();
             for &region in ir.regions(op) {
-                deeper(|| self.visit(ir.entry(region), depth + 1, &mut inner));
+                deeper(|| self.visit(ir.entry_block(region), depth + 1, &mut inner));
             }
             inner.sort_unstable();
             inner.dedup();

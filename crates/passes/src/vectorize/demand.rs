@@ -95,7 +95,7 @@ impl Finder<'_> {
         let ir = self.ir;
         ir.ops(block).iter().rev().for_each(|&op| self.visit_op(op));
         for &region in ir.ops(block).iter().flat_map(|&op| ir.regions(op)) {
-            deeper(|| self.visit(ir.entry(region)));
+            deeper(|| self.visit(ir.entry_block(region)));
         }
     }
 

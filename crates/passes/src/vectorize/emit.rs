@@ -195,7 +195,10 @@ impl Emitter {
 
     /// Moves back into a region, to add to its end.
     pub fn reopen(&mut self, region: Region) -> Open {
-        Open { region, outside: std::mem::replace(&mut self.block, self.function.ir.entry(region)) }
+        Open {
+            region,
+            outside: std::mem::replace(&mut self.block, self.function.ir.entry_block(region)),
+        }
     }
 
     /// Moves out of a region without giving it a terminator.

@@ -49,7 +49,7 @@ pub fn lanes_of(ir: &Ir, condition: Value) -> Option<Value> {
 
 /// Whether the loop runs until its last lane is done.
 pub fn waits_for_lanes(ir: &Ir, the_loop: Op) -> bool {
-    let condition = ir.yielded(ir.entry(ir.regions(the_loop)[0]))[0];
+    let condition = ir.yielded(ir.entry_block(ir.regions(the_loop)[0]))[0];
     let terms = ir.defining_op(condition).map_or(&[][..], |op| ir.operands(op));
     std::iter::once(&condition).chain(terms).any(|&term| lanes_of(ir, term).is_some())
 }
@@ -96,7 +96,7 @@ impl Converter<'_> {
         };
         let active = self.demand_mask(self.demand.lanes(op), site);
         let condition = match self.ir[op].opcode {
-            Opcode::While => self.ir.yielded(self.ir.entry(first))[0],
+            Opcode::While => self.ir.yielded(self.ir.entry_block(first))[0],
             _ => self.ir.operands(op)[0],
         };
         if !self.varies(condition) {
@@ -147,7 +147,7 @@ impl Converter<'_> {
 
     fn keep_branch(&mut self, op: Op, block: Block, active: Mask) {
         for (index, region) in self.ir.regions(op).to_vec().into_iter().enumerate() {
-            let inner = self.ir.entry(region);
+            let inner = self.ir.entry_block(region);
             let is_test = self.ir[op].opcode == Opcode::While && index == 0;
             let terminator = if is_test { Opcode::Condition } else { Opcode::Yield };
             let yielded = self.convert(inner, inner, active);
@@ -172,7 +172,7 @@ impl Converter<'_> {
 
     /// A side that holds a loop is always skipped when no lane takes it: the loop might not end.
     fn run_side(&mut self, side: Region, block: Block, lanes: Value) -> Values {
-        let inner = self.ir.entry(side);
+        let inner = self.ir.entry_block(side);
         if is_cheaper_than(self.ir, inner, SKIP_FROM_OPS) {
             return self.convert(inner, block, Some(lanes));
         }
@@ -187,7 +187,7 @@ impl Converter<'_> {
     fn share_rare(&mut self, op: Op, cold: Region, block: Block, active: Mask) -> Values {
         let mut operands = Values::from_slice(self.ir.operands(op));
         let lanes = narrow(&mut self.at(block), active, operands[0], true);
-        let inner = self.ir.entry(cold);
+        let inner = self.ir.entry_block(cold);
         let rare = self.convert(inner, inner, Some(lanes));
         let merged = select_each(&mut self.at(inner), lanes, &rare, &operands[1..]);
         self.at(inner).terminate(Opcode::Yield, &merged);
@@ -199,7 +199,7 @@ impl Converter<'_> {
     /// lane last ran. Its own values are not masked: a finished lane goes on computing and is
     /// ignored, so no select lengthens the critical path.
     fn mask_loop(&mut self, op: Op, regions: &[Region], block: Block, active: Mask) -> Values {
-        let (test, body) = (self.ir.entry(regions[0]), self.ir.entry(regions[1]));
+        let (test, body) = (self.ir.entry_block(regions[0]), self.ir.entry_block(regions[1]));
         let mut results: Values = self.ir.results(op).collect();
         let used: Vec<usize> =
             (0..results.len()).filter(|&index| self.ir.use_count(results[index]) > 0).collect();
@@ -261,7 +261,7 @@ fn is_cheaper_than(ir: &Ir, block: Block, limit: u32) -> bool {
             if count >= limit || ir[op].opcode == Opcode::While {
                 return false;
             }
-            pending.extend(ir.regions(op).iter().map(|&region| ir.entry(region)));
+            pending.extend(ir.regions(op).iter().map(|&region| ir.entry_block(region)));
         }
     }
     true

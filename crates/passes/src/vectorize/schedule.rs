@@ -31,7 +31,9 @@ pub fn schedule(function: &mut Function, core: &CoreModel) {
     let mut indices = SecondaryMap::with_capacity(ir.op_count());
     while let Some(block) = pending.pop() {
         let order = Graph::of(ir, block, &captures, core, &mut indices).order();
-        pending.extend(order.iter().flat_map(|&op| ir.regions(op)).map(|&region| ir.entry(region)));
+        pending.extend(
+            order.iter().flat_map(|&op| ir.regions(op)).map(|&region| ir.entry_block(region)),
+        );
         *ir.ops_mut(block) = order;
     }
 }

@@ -50,7 +50,7 @@ pub fn sink(function: &mut Function) {
         let ir = &function.ir;
         let inner =
             ir.ops(block).iter().flat_map(|&op| ir.regions(op)).filter(|_| depth < MAX_DEPTH);
-        pending.extend(inner.map(|&region| (ir.entry(region), depth + 1)));
+        pending.extend(inner.map(|&region| (ir.entry_block(region), depth + 1)));
     }
 }
 

@@ -28,7 +28,7 @@ pub fn hot_path(function: &Function) -> Option<Function> {
             match ir[op].opcode {
                 Opcode::Rare if lanes_of(ir, ir.operands(op)[0]).is_some() => has_rare = true,
                 Opcode::While if waits_for_lanes(ir, op) => return None,
-                _ => pending.extend(ir.regions(op).iter().map(|&region| ir.entry(region))),
+                _ => pending.extend(ir.regions(op).iter().map(|&region| ir.entry_block(region))),
             }
         }
     }

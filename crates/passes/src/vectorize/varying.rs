@@ -41,7 +41,7 @@ impl Solver<'_> {
     fn visit(&mut self, op: Op) {
         let ir = self.ir;
         let (operands, results) = (ir.operands(op), ir.results(op));
-        let blocks = ir.regions(op).iter().map(|&region| ir.entry(region));
+        let blocks = ir.regions(op).iter().map(|&region| ir.entry_block(region));
         match ir[op].opcode {
             Opcode::Const | Opcode::AnyLane => {}
             Opcode::If | Opcode::Rare => {
@@ -50,7 +50,7 @@ impl Solver<'_> {
                 blocks.for_each(|block| self.pass(ir.yielded(block), results));
             }
             Opcode::While => {
-                let [test, body] = [0, 1].map(|index| ir.entry(ir.regions(op)[index]));
+                let [test, body] = [0, 1].map(|index| ir.entry_block(ir.regions(op)[index]));
                 let (condition, forwarded) = (ir.yielded(test)[0], &ir.yielded(test)[1..]);
                 self.pass(operands, ir.arguments(test).iter().copied());
                 self.pass(ir.yielded(body), ir.arguments(test).iter().copied());

@@ -131,7 +131,7 @@ impl<'a> Body<'a> {
         let [chosen, other] = [(0, first), (1, second)].map(|(index, label)| {
             self.begin(label);
             let values = match ir.regions(op).get(index) {
-                Some(&region) => self.block(ir.entry(region)),
+                Some(&region) => self.block(ir.entry_block(region)),
                 None => operands[1..].to_vec(),
             };
             self.jump(merge);
@@ -147,7 +147,7 @@ impl<'a> Body<'a> {
 
     fn repetition(&mut self, op: estrin_ir::Op) -> Vec<Id> {
         let (ir, initial, outside) = (self.ir, self.operands(self.ir.operands(op)), self.label);
-        let [before, after] = [0, 1].map(|index| ir.entry(ir.regions(op)[index]));
+        let [before, after] = [0, 1].map(|index| ir.entry_block(ir.regions(op)[index]));
         let [header, test, rest, latch, merge] = self.labels();
         self.jump(header);
 

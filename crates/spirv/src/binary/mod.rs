@@ -152,6 +152,6 @@ fn check_limits(function: &Function, flavor: Flavor) -> Result<(), Diagnostic> {
 
 /// How deeply regions nest within `region`.
 pub fn nesting(ir: &Ir, region: Region) -> usize {
-    let inner = ir.ops(ir.entry(region)).iter().flat_map(|&op| ir.regions(op));
+    let inner = ir.ops(ir.entry_block(region)).iter().flat_map(|&op| ir.regions(op));
     inner.map(|&inner| 1 + deeper(|| nesting(ir, inner))).max().unwrap_or(0)
 }

@@ -171,7 +171,7 @@ impl<R: Representation> Converter<'_, R> {
         let types = self.holder_types(ir.results(op));
         let copy =
             scope.build(|builder| builder.typed(ir[op].opcode, ir[op].imm, operands, &types));
-        for block in ir.regions(op).iter().map(|&region| ir.entry(region)) {
+        for block in ir.regions(op).iter().map(|&region| ir.entry_block(region)) {
             let types = self.holder_types(ir.arguments(block).iter().copied());
             let (region, arguments, outside) = scope.build(|builder| builder.open_region(&types));
             self.bind(ir.arguments(block).iter().copied(), arguments.into_iter());

@@ -91,7 +91,7 @@ impl Model<'_> {
             let is_loop = ir[op].opcode == Opcode::While;
             cost.waits_for_lanes |= is_loop && waits_for_lanes(ir, op);
             for &region in ir.regions(op) {
-                let inner = deeper(|| self.block(ir.entry(region)));
+                let inner = deeper(|| self.block(ir.entry_block(region)));
                 let trips = match ir[op].opcode {
                     Opcode::Rare => 0.0,
                     _ if is_loop && !inner.has_loop => TRIPS,

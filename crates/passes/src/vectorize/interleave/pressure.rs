@@ -74,7 +74,7 @@ impl Finder<'_> {
                 let across = outer + before[start].saturating_sub(passed);
                 let trips = if ir[op].opcode == Opcode::While { TRIPS.max(weight) } else { weight };
                 for &region in ir.regions(op) {
-                    deeper(|| self.block(ir.entry(region), across, trips));
+                    deeper(|| self.block(ir.entry_block(region), across, trips));
                 }
             }
             self.found.boundaries.push(Boundary { registers: outer + before[end], weight });

@@ -24,7 +24,7 @@ struct Loader<'a> {
 
 impl Loader<'_> {
     fn move_ops(&mut self, from: Region) {
-        let block = self.out.ir().entry(from);
+        let block = self.out.ir().entry_block(from);
         let ops = std::mem::take(self.out.ir().ops_mut(block));
         self.out.ops().reserve(ops.len());
         let mut rest = &ops[..];

@@ -13,7 +13,7 @@ impl Widener<'_> {
         let source = self.source;
         let (opcode, operands) = (source[op].opcode, source.operands(op));
         let blocks: Vec<Block> =
-            source.regions(op).iter().map(|&region| source.entry(region)).collect();
+            source.regions(op).iter().map(|&region| source.entry_block(region)).collect();
         let mask_bits = self.compared_bits(&blocks);
         let results = self.layout(source.results(op), mask_bits);
 

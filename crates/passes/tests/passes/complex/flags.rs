@@ -108,7 +108,7 @@ fn run_strictly(ir: &Ir, block: Block, values: &mut HashMap<Value, Held>) -> Vec
                 vec![condition().and_then(|holds| operands[if holds { 1 } else { 2 }].clone())]
             }
             Rare => match condition() {
-                Some(true) => run_strictly(ir, ir.entry(ir.regions(op)[0]), values),
+                Some(true) => run_strictly(ir, ir.entry_block(ir.regions(op)[0]), values),
                 Some(false) => operands[1..].into(),
                 None => vec![None; operands.len() - 1],
             },

@@ -86,7 +86,7 @@ impl Simulator {
 
     fn op(&mut self, ir: &Ir, op: Op) -> Vec<Lanes> {
         let mut operands = self.read(ir.operands(op));
-        let region = |index: usize| ir.entry(ir.regions(op)[index]);
+        let region = |index: usize| ir.entry_block(ir.regions(op)[index]);
         let holds = |condition: &Lanes| match condition[..] {
             [truth] => truth == 1,
             _ => panic!("a branch on a mask"),
