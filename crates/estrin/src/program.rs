@@ -3,8 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use estrin_formula::{Binding, Formula, Graph, Typing, normalize_name};
-use estrin_ir::{AttrData, Diagnostic, Function, Module, Op, Type};
+use estrin_formula::{Binding, Formula, Graph, Lowered, Typing, normalize_name};
+use estrin_ir::{ArrayOp, AttrData, Diagnostic, Function, Module, Op, Type};
 use estrin_passes::inline;
 
 use crate::error::Source;
@@ -74,6 +74,24 @@ pub(crate) struct Typed {
     /// `None` if one of an MLIR function's types is no array's.
     pub dtypes: Option<(Vec<DType>, Vec<DType>)>,
     pub narrowed: Vec<(usize, DType)>,
+    /// By input: whether it is one value for the whole call.
+    pub uniform: Vec<bool>,
+    /// With the function, these two are an `ArrayFunction`. An elementwise function has neither.
+    pub array_ops: Vec<ArrayOp>,
+    pub checks: Vec<String>,
+}
+
+impl Typed {
+    /// An elementwise function, none of whose inputs is weak or uniform.
+    pub fn plain(
+        function: Function,
+        names: Vec<String>,
+        dtypes: Option<(Vec<DType>, Vec<DType>)>,
+    ) -> Typed {
+        let uniform = vec![false; names.len()];
+        let (narrowed, array_ops, checks) = Default::default();
+        Typed { function, names, dtypes, narrowed, uniform, array_ops, checks }
+    }
 }
 
 impl Program {
@@ -249,12 +267,15 @@ impl Program {
         match &self.body {
             Body::Formula(formula) => {
                 let lower = || estrin_formula::lower(&formula.graph, bindings, options.fastmath.0);
-                let lowered = timed("type", lower).map_err(|error| self.error(error))?;
-                let (names, inputs) = (formula.graph.parameters().iter().zip(bindings))
-                    .filter_map(|(it, binding)| Some((it.name.clone(), binding.input()?.dtype)))
-                    .unzip();
-                let dtypes = Some((inputs, lowered.outputs));
-                Ok(Typed { function: lowered.function, names, dtypes, narrowed: lowered.narrowed })
+                let Lowered { function, outputs, narrowed, array_ops, checks } =
+                    timed("type", lower).map_err(|error| self.error(error))?;
+                let (names, inputs, uniform) = (formula.graph.parameters().iter().zip(bindings))
+                    .filter_map(|(it, binding)| {
+                        Some((it.name.clone(), binding.input()?.dtype, it.is_uniform))
+                    })
+                    .collect();
+                let dtypes = Some((inputs, outputs));
+                Ok(Typed { function, names, dtypes, narrowed, uniform, array_ops, checks })
             }
             Body::Mlir { module, entry } => {
                 let mut typed = self.extract(module, entry_of(module, *entry)?, options)?;
@@ -301,7 +322,7 @@ impl Program {
         let signature = &function.signature;
         let dtypes = Option::zip(dtypes(&signature.inputs), dtypes(&signature.outputs));
         let names = self.mlir_arguments(module, func).into_iter().map(|pair| pair.0).collect();
-        Ok(Typed { function, names, dtypes, narrowed: Vec::new() })
+        Ok(Typed::plain(function, names, dtypes))
     }
 
     /// The name, without its `%`, and the element type of each argument.

@@ -69,6 +69,8 @@ pub struct Parameter {
     pub name: String,
     /// The type that the head gives it.
     pub declared: Option<DType>,
+    /// Whether the head says that it is one value for the whole call.
+    pub is_uniform: bool,
     pub(crate) node: Id,
 }
 
@@ -105,11 +107,17 @@ impl Graph {
         self.results.len()
     }
 
-    pub fn parameter(&mut self, name: &str, declared: Option<DType>, span: Span) -> Id {
+    pub(crate) fn parameter(
+        &mut self,
+        name: &str,
+        declared: Option<DType>,
+        is_uniform: bool,
+        span: Span,
+    ) -> Id {
         let node = self.nodes.len();
         self.nodes.push((Node::Argument, span));
         self.visible.push(true);
-        self.parameters.push(Parameter { name: name.into(), declared, node });
+        self.parameters.push(Parameter { name: name.into(), declared, is_uniform, node });
         node
     }
 

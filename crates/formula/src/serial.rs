@@ -86,7 +86,7 @@ fn read_graph<'t>(mut lines: impl Iterator<Item = &'t str>) -> Result<Graph, Dia
                     "any" => None,
                     dtype => Some(DType::from_name(dtype).ok_or_else(damaged)?),
                 };
-                graph.parameter(name, declared, Span::default());
+                graph.parameter(name, declared, false, Span::default());
             }
             ["return", ref results @ ..] => {
                 graph.finish(ids(results).ok_or_else(damaged)?)?;

@@ -55,7 +55,7 @@ enum Engine {
 
 impl Kernel {
     pub(crate) fn new(program: &Program, typed: Typed, options: &Options) -> Result<Kernel, Error> {
-        let Typed { mut function, names, dtypes, narrowed } = typed;
+        let Typed { mut function, names, dtypes, narrowed, .. } = typed;
         let Some((inputs, outputs)) = dtypes else {
             let mut types = function.signature.inputs.iter().chain(&function.signature.outputs);
             let odd = types.find(|&&ty| DType::from_ir(ty).is_none());

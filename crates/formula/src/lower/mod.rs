@@ -5,8 +5,8 @@ mod convert;
 mod loops;
 
 use estrin_ir::{
-    Builder, Diagnostic, Flags, Function, MathFeatures, Opcode, Scope, Signature, Span, Value,
-    remove_dead,
+    ArrayOp, Builder, Diagnostic, Flags, Function, MathFeatures, Opcode, Scope, Signature, Span,
+    Value, remove_dead,
 };
 use rustc_hash::FxHashMap;
 
@@ -34,6 +34,9 @@ pub struct Lowered {
     pub outputs: Vec<DType>,
     /// Each weak integer input that meets another integer type, which its value must fit.
     pub narrowed: Vec<(usize, DType)>,
+    /// With the function, these two are an `ArrayFunction`. An elementwise formula has neither.
+    pub array_ops: Vec<ArrayOp>,
+    pub checks: Vec<String>,
 }
 
 /// `bindings` has one entry for each parameter. Each op gets those of `flags` that are safe on it.
@@ -60,7 +63,7 @@ pub fn lower(graph: &Graph, bindings: &[Binding], flags: Flags) -> Result<Lowere
     })?;
     function.signature.outputs = outputs.iter().map(|dtype| dtype.ir()).collect();
     remove_dead(&mut function.ir, function.region);
-    Ok(Lowered { function, outputs, narrowed })
+    Ok(Lowered { function, outputs, narrowed, array_ops: Vec::new(), checks: Vec::new() })
 }
 
 impl Binding {

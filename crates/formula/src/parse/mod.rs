@@ -176,13 +176,24 @@ impl Parser<'_> {
 
     fn parameter(&mut self) -> Parsed<()> {
         let span = self.expect(Token::Name, "the name of an argument")?;
-        let declared = self.accept(Token::Colon).map(|_| self.dtype()).transpose()?;
+        let (declared, is_uniform) = self.annotation()?;
         let name = self.slice(span);
-        let id = self.graph.parameter(name, declared, span);
+        let id = self.graph.parameter(name, declared, is_uniform, span);
         match self.names.insert(name, id) {
             Some(_) => Err(Diagnostic::at(span, format!("two arguments are named `{name}`"))),
             None => Ok(()),
         }
+    }
+
+    /// Reads `: f32`, `: uniform f32`, `: uniform` or nothing. Gives the type, and whether it is uniform.
+    fn annotation(&mut self) -> Parsed<(Option<DType>, bool)> {
+        if self.accept(Token::Colon).is_none() {
+            return Ok((None, false));
+        }
+        let is_uniform = self.peek() == Token::Name && self.slice(self.span()) == "uniform";
+        self.next += usize::from(is_uniform);
+        let has_type = !is_uniform || self.peek() == Token::Name;
+        Ok((has_type.then(|| self.dtype()).transpose()?, is_uniform))
     }
 
     fn dtype(&mut self) -> Parsed<DType> {

@@ -99,7 +99,7 @@ impl<'t> Parser<'t> {
                 self.graph.push(Node::Literal(Literal::Float(value)), span)
             }
             _ if may_be_argument => {
-                let argument = self.graph.parameter(last, None, span);
+                let argument = self.graph.parameter(last, None, false, span);
                 self.names.insert(last, argument);
                 Ok(argument)
             }
