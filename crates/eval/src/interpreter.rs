@@ -72,9 +72,16 @@ fn size(ty: Type) -> usize {
 impl Interpreter {
     pub fn new(function: &Function) -> Result<Interpreter, Diagnostic> {
         let Function { ir, signature, .. } = function;
+        let tape = tape_of(function)?;
+        let mut inputs =
+            Port::all(&signature.inputs, function.arguments().iter().map(|&x| ir.ty(x)))?;
+        inputs
+            .iter_mut()
+            .filter(|port| signature.is_uniform(port.array))
+            .for_each(|port| port.stride = 0);
         Ok(Interpreter {
-            tape: tape_of(function)?,
-            inputs: Port::all(&signature.inputs, function.arguments().iter().map(|&x| ir.ty(x)))?,
+            tape,
+            inputs,
             outputs: Port::all(&signature.outputs, function.returned().iter().map(|&x| ir.ty(x)))?,
         })
     }
@@ -100,7 +107,7 @@ impl Interpreter {
     /// Does what `NAME_map` does, on arrays in the same layout.
     ///
     /// # Panics
-    /// If an array is missing, or has fewer than `count` elements.
+    /// If an array is missing, or has fewer than `count` elements. A uniform input needs only one.
     pub fn map(&self, inputs: &[&[u8]], outputs: &mut [&mut [u8]], count: usize) {
         let mut slots = self.tape.new_slots(&mut Machine);
         for index in 0..count {

@@ -1,5 +1,7 @@
 //! The two units of work: a module as it was read, and one function on its way to a kernel.
 
+use std::collections::BTreeSet;
+
 use crate::{
     Attr, AttrData, Block, Ir, Location, Metadata, Op, Opcode, Region, Type, TypeData, Value,
 };
@@ -66,11 +68,44 @@ impl Ir {
     }
 }
 
-/// The element types of a kernel's arrays.
+/// What a slot in the `args` of `NAME_map` points to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum SlotAccess {
+    /// An array with an element for each index.
+    Contiguous,
+    /// One value for the whole call.
+    Uniform,
+}
+
+/// The element types of a kernel's arrays, and how each is accessed.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Signature {
     pub inputs: Vec<Type>,
     pub outputs: Vec<Type>,
+    uniform_slots: BTreeSet<usize>,
+}
+
+/// A slot is a position in `args`: the inputs come first, and then the outputs.
+impl Signature {
+    /// Every slot is contiguous.
+    pub fn new(inputs: Vec<Type>, outputs: Vec<Type>) -> Self {
+        Signature { inputs, outputs, uniform_slots: BTreeSet::new() }
+    }
+
+    pub fn set_access(&mut self, slot: usize, access: SlotAccess) {
+        match access {
+            SlotAccess::Contiguous => self.uniform_slots.remove(&slot),
+            SlotAccess::Uniform => self.uniform_slots.insert(slot),
+        };
+    }
+
+    pub fn is_uniform(&self, slot: usize) -> bool {
+        self.uniform_slots.contains(&slot)
+    }
+
+    pub fn has_uniform(&self) -> bool {
+        !self.uniform_slots.is_empty()
+    }
 }
 
 /// A self-contained function: no calls, no interned types, and one block in every region.

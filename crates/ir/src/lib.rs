@@ -32,7 +32,7 @@ pub use diagnostic::{Diagnostic, Location, Span};
 pub use expr::{Bounds, Expr, Operand, Scope};
 pub use features::{Features, MathFeatures, OpShape, TailPolicy, Tier};
 pub use flags::Flags;
-pub use function::{Function, Module, Signature};
+pub use function::{Function, Module, Signature, SlotAccess};
 pub use graph::{Block, Def, Details, Ir, Op, OpData, Region, Results, Value, Values};
 pub use immediate::{Access, FloatPredicate, Imm, IntPredicate, Table};
 pub use locations::Loc;

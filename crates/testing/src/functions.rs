@@ -12,7 +12,7 @@ pub fn alone(opcode: Opcode, ty: Type, flags: Flags) -> Function {
     let relation = opcode.info().relation;
     let inputs = vec![ty; relation.arity().expect("a math function has an arity")];
     let outputs = vec![ty; if matches!(relation, Relation::Pair(..)) { 2 } else { 1 }];
-    let mut function = Function::new("f", Signature { inputs, outputs });
+    let mut function = Function::new("f", Signature::new(inputs, outputs));
     let (body, arguments) = (function.body(), function.arguments().to_vec());
     let mut builder = Builder::new(&mut function.ir, body);
     builder.cursor.flags = flags;

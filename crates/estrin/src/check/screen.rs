@@ -15,12 +15,12 @@ use crate::{DType, Error, Kernel, Options};
 /// Maps the function's arguments and then its computed results to an error in ULPs, as an f32.
 /// `None` if f64 is no more precise than the function, or would change its meaning.
 pub(super) fn screen(search: &Search) -> Result<Option<Kernel>, Error> {
-    let Signature { inputs, outputs } = &search.function.signature;
+    let Signature { inputs, outputs, .. } = &search.function.signature;
     let is_wide = |ty: &Type| *ty == Type::F64 || ty.is_complex();
     let Some(wide) = widened(&search.function).filter(|_| !outputs.iter().any(is_wide)) else {
         return Ok(None);
     };
-    let signature = Signature { inputs: [&inputs[..], outputs].concat(), outputs: vec![Type::F32] };
+    let signature = Signature::new([&inputs[..], outputs].concat(), vec![Type::F32]);
     let mut function = Function::new("screen", signature);
     let (body, arguments) = (function.body(), function.arguments().to_vec());
     let (arguments, results) = arguments.split_at(inputs.len());

@@ -20,6 +20,7 @@ type Vectorize = Pass<Vectorizer, Features>;
 /// These make `NAME_map`.
 #[rustfmt::skip]
 pub(super) const VECTORIZE: &[Vectorize] = &[
+    Vectorize::required("hoist", |v, _| v.hoist()),
     Vectorize::optional("sink", |v, _| v.sink()).when(|features| !has_simd(features)),
     Vectorize::required("if-convert", |v, _| v.if_convert()).when(has_simd),
     Vectorize::optional("speculate", |v, _| v.speculate())

@@ -29,8 +29,7 @@ pub static BOUNDED: LazyLock<Vec<Subject>> = LazyLock::new(|| {
 pub static REPRODUCIBLE: LazyLock<Vec<Subject>> = LazyLock::new(|| {
     let subject = |specs: &[&Spec], (ty, tier)| {
         let rows = rows(specs, ty);
-        let signature =
-            Signature { inputs: vec![ty; rows[0].len()], outputs: vec![ty; specs.len()] };
+        let signature = Signature::new(vec![ty; rows[0].len()], vec![ty; specs.len()]);
         let call = |arguments| Call { arguments, expected: Vec::new(), tolerance: 0 };
         let calls = rows.into_iter().map(call).collect();
         let kernel = Kernel { name: "f".into(), signature, calls, bound: None };

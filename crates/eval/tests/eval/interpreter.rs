@@ -10,8 +10,7 @@ fn interpreter(
     outputs: &[Type],
     body: impl FnOnce(&mut Builder, &[Value]) -> Values,
 ) -> Interpreter {
-    let mut function =
-        Function::new("f", Signature { inputs: inputs.into(), outputs: outputs.into() });
+    let mut function = Function::new("f", Signature::new(inputs.into(), outputs.into()));
     let (block, arguments) = (function.body(), function.arguments().to_vec());
     let mut builder = Builder::new(&mut function.ir, block);
     let results = body(&mut builder, &arguments);

@@ -44,7 +44,7 @@ pub fn lower(graph: &Graph, bindings: &[Binding], flags: Flags) -> Result<Lowere
     assert_eq!(bindings.len(), graph.parameters.len());
     let inputs: Vec<Typing> = bindings.iter().filter_map(Binding::input).collect();
     let types = inputs.iter().map(|typing| typing.dtype.ir()).collect();
-    let mut function = Function::new(&graph.name, Signature { inputs: types, outputs: vec![] });
+    let mut function = Function::new(&graph.name, Signature::new(types, vec![]));
     let (body, arguments) = (function.body(), function.arguments().to_vec());
     let mut builder = Builder::new(&mut function.ir, body);
     builder.cursor.flags = flags;

@@ -244,6 +244,8 @@ ops! {
     HighWord "estrin.high_word": Cast(Float, Int, Narrower), is PURE;
 
     // Between the vectorizer's passes. No back end sees these.
+    /// A value that is computed before the loop: the result of the setup that its immediate numbers.
+    Invariant "estrin.invariant": Own, is PURE;
     /// `(mask)`: the function's results may be wrong in the lanes where it is set.
     GuardMask "estrin.guard_mask": Own;
     /// `(key, bound)`, with a predicate: a `GuardMask` of their comparison. The bound is a constant,

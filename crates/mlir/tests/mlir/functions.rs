@@ -5,7 +5,7 @@ use estrin_mlir::print_functions;
 
 /// A function of one argument, whose result `body` makes.
 fn function(name: &str, input: Type, body: fn(&mut Builder, Value) -> Value) -> Function {
-    let mut function = Function::new(name, Signature { inputs: vec![input], outputs: vec![] });
+    let mut function = Function::new(name, Signature::new(vec![input], vec![]));
     let (block, argument) = (function.body(), function.arguments()[0]);
     let builder = &mut Builder::new(&mut function.ir, block);
     let result = body(builder, argument);

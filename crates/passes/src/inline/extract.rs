@@ -19,10 +19,10 @@ pub fn extract(module: &Module, func: Op) -> Result<Function> {
     let mut extractor = Extractor { source, calls, values: SecondaryMap::new() };
     let body = extractor.only_block(func, source.regions(func)[0])?;
     let span = source[func].location.span;
-    let signature = Signature {
-        inputs: extractor.types(source.arguments(body).iter().copied(), span)?,
-        outputs: extractor.types(source.yielded(body).iter().copied(), span)?,
-    };
+    let signature = Signature::new(
+        extractor.types(source.arguments(body).iter().copied(), span)?,
+        extractor.types(source.yielded(body).iter().copied(), span)?,
+    );
     let mut function = Function::new(source.symbol_name(func).unwrap_or_default(), signature);
     let (block, arguments) = (function.body(), function.arguments().to_vec());
     let builder = &mut Builder::new(&mut function.ir, block);

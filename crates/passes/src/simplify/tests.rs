@@ -46,8 +46,7 @@ fn values_keep_to_their_ranges() {
     for seed in 0..40 * functions.len() as u64 {
         let rng = &mut Rng::with_seed(seed);
         let ty = [Type::F32, Type::F64][rng.usize(..2)];
-        let mut function =
-            Function::new("f", Signature { inputs: vec![ty; 2], outputs: Vec::new() });
+        let mut function = Function::new("f", Signature::new(vec![ty; 2], Vec::new()));
         let (body, mut values) = (function.body(), function.arguments().to_vec());
         let mut builder = Builder::new(&mut function.ir, body);
         for _ in 0..12 {

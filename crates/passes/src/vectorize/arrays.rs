@@ -51,6 +51,14 @@ impl Arrays {
         arrays
     }
 
+    /// Those inputs that are one value for the whole call.
+    pub fn uniform_inputs(function: &Function) -> Vec<Array> {
+        let Arrays { mut all, input_count } = Arrays::of(function);
+        all.truncate(input_count);
+        all.retain(|array| function.signature.is_uniform(array.position as usize));
+        all
+    }
+
     pub fn inputs(&self) -> &[Array] {
         &self.all[..self.input_count]
     }

@@ -4,6 +4,7 @@ use cranelift_entity::SecondaryMap;
 use estrin_ir::{Block, Function, Ir, Op, Opcode, Value};
 
 use super::captures::Captures;
+use super::hoist::is_leaf;
 use super::varying::Varying;
 
 /// An argument that so many ops have not used gives up its registers, and is loaded again.
@@ -82,7 +83,7 @@ impl Unrolling {
         let mut text = format!("// unrolled copies: {copies}, of {narrowest_bits}-bit lanes\n");
         let mut group = Vec::new();
         ir.walk(function.region, &mut |op| {
-            if ir[op].opcode == Opcode::Const || !self.joins_next[op] && group.is_empty() {
+            if is_leaf(ir, op) || !self.joins_next[op] && group.is_empty() {
                 return;
             }
             let result = ir.results(op).next();

@@ -215,6 +215,10 @@ impl Emitter {
     /// Closes `open` as code that runs only if `condition` holds.
     pub fn close_if(&mut self, open: Open, condition: Value) {
         let then = self.close(open, Opcode::Yield, &[]);
+        self.run_if(condition, then);
+    }
+
+    pub fn run_if(&mut self, condition: Value, then: Region) {
         let otherwise = self.builder().region(&[], Opcode::Yield, |_, _| Values::new());
         self.builder().control(Opcode::If, &[condition], &[then, otherwise]);
     }

@@ -12,6 +12,7 @@ mod batch;
 mod captures;
 mod demand;
 mod emit;
+mod hoist;
 mod if_convert;
 mod interleave;
 mod map_loop;
@@ -35,12 +36,17 @@ use map_loop::LoopPlan;
 pub use scalar::scalar_entry;
 pub use sink::sink;
 use varying::Varying;
+use widen::Invariants;
 
 /// A legal function on its way to `NAME_map(args, n)`.
 ///
 /// SIMD code takes `if_convert`, `speculate`, `schedule`, `interleave`, `widen` and `build_loop`.
-/// Scalar code takes `sink`, `widen` and `build_loop`.
+/// Scalar code takes `sink`, `widen` and `build_loop`. With uniform arguments, `hoist` comes first.
 pub struct Vectorizer {
+    /// Between `hoist` and `build_loop`: what runs once, before the loop.
+    setup: Option<Function>,
+    /// From `widen` on: the elements that one trip of the loop computes.
+    batch: usize,
     /// With all its rare cases. After `build_loop`, this is the entry point.
     whole: Path,
     /// From `speculate` on: the function without them. `whole` is then its slow path.
@@ -60,9 +66,14 @@ impl Path {
         Path { function, unrolling: None }
     }
 
-    fn widen(&mut self, out: &mut Emitter, arrays: &Arrays) -> widen::Body {
+    fn widen(
+        &mut self,
+        out: &mut Emitter,
+        arrays: &Arrays,
+        invariants: Option<&mut Invariants>,
+    ) -> widen::Body {
         let unrolling = self.unrolling.take().unwrap_or_else(|| Unrolling::scalar(&self.function));
-        widen::body(out, &self.function, &unrolling, arrays.inputs())
+        widen::body(out, &self.function, &unrolling, arrays.inputs(), invariants)
     }
 
     /// Roughly how many ops it has once it is widened.
@@ -73,7 +84,13 @@ impl Path {
 
 impl Vectorizer {
     pub fn new(legal: Function) -> Self {
-        Vectorizer { whole: Path::new(legal), hot: None, widened: None }
+        Vectorizer { setup: None, batch: 1, whole: Path::new(legal), hot: None, widened: None }
+    }
+
+    pub fn hoist(&mut self) {
+        if self.whole.function.signature.has_uniform() {
+            self.setup = hoist::hoist(&mut self.whole.function);
+        }
     }
 
     pub fn sink(&mut self) {
@@ -82,6 +99,7 @@ impl Vectorizer {
 
     pub fn if_convert(&mut self) {
         if_convert::if_convert(&mut self.whole.function);
+        self.setup.iter_mut().for_each(if_convert::if_convert);
     }
 
     pub fn speculate(&mut self) {
@@ -114,18 +132,27 @@ impl Vectorizer {
     }
 
     pub fn widen(&mut self, features: &Features) {
-        let Vectorizer { whole, hot, .. } = self;
+        let Vectorizer { setup, whole, hot, .. } = self;
         let ops = whole.widened_ops() + hot.as_ref().map_or(0, Path::widened_ops);
         let mut out = map_loop::start(&whole.function.name, ops, features);
         let arrays = Arrays::of(&whole.function);
-        let body = hot.as_mut().unwrap_or(whole).widen(&mut out, &arrays);
-        let slow_path = body.guards.is_some().then(|| whole.widen(&mut out, &arrays));
-        self.widened = Some((out, LoopPlan { arrays, body, slow_path }));
+        let mut invariants = setup.as_ref().map(|setup| map_loop::invariants(&mut out, setup));
+        let body = hot.as_mut().unwrap_or(whole).widen(&mut out, &arrays, invariants.as_mut());
+        let slow_path =
+            body.guards.is_some().then(|| whole.widen(&mut out, &arrays, invariants.as_mut()));
+        self.batch = body.batch.map_or(1, |batch| batch.elements(out.register_bytes) as usize);
+        self.widened = Some((out, LoopPlan { arrays, body, slow_path, invariants }));
     }
 
     pub fn build_loop(&mut self, features: &Features) {
         let (out, plan) = self.widened.take().expect("`widen` has run");
-        *self = Vectorizer::new(map_loop::build(out, &plan, features.tail));
+        let entry = map_loop::build(out, &plan, features.tail);
+        *self = Vectorizer { batch: self.batch, ..Vectorizer::new(entry) };
+    }
+
+    /// The elements that one trip of the loop computes, once `widen` has run.
+    pub fn batch(&self) -> usize {
+        self.batch
     }
 
     /// The entry point, once `build_loop` has run.
@@ -134,8 +161,9 @@ impl Vectorizer {
     }
 
     pub fn verify(&self) -> Result<(), Diagnostic> {
+        self.setup.iter().try_for_each(Function::verify)?;
         match &self.widened {
-            Some((out, plan)) => plan.bodies().try_for_each(|body| body.extract(out).verify()),
+            Some((out, plan)) => plan.extract_bodies(out).try_for_each(|body| body.verify()),
             None => self.paths().try_for_each(|path| path.function.verify()),
         }
     }
@@ -145,7 +173,7 @@ impl Vectorizer {
     }
 }
 
-/// The function or, if there is a hot path, that and then the slow path.
+/// The setup, if any. Then the function or, if there is a hot path, that and then the slow path.
 impl Display for Vectorizer {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         let describe = |Path { function, unrolling }: &Path| match unrolling {
@@ -153,9 +181,10 @@ impl Display for Vectorizer {
             None => function.to_string(),
         };
         let listings: Vec<String> = match &self.widened {
-            Some((out, plan)) => plan.bodies().map(|body| body.extract(out).to_string()).collect(),
+            Some((out, plan)) => plan.extract_bodies(out).map(|body| body.to_string()).collect(),
             None => self.paths().map(describe).collect(),
         };
+        self.setup.iter().try_for_each(|setup| write!(f, "{setup}"))?;
         match &listings[..] {
             [hot, slow] => write!(f, "// hot path\n{hot}// slow path\n{slow}"),
             only => f.write_str(&only.concat()),

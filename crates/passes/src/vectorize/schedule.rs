@@ -18,10 +18,11 @@
 use std::cmp::Reverse;
 
 use cranelift_entity::SecondaryMap;
-use estrin_ir::{Block, CoreModel, Function, Ir, Op, Opcode, Type};
+use estrin_ir::{Block, CoreModel, Function, Ir, Op, Type};
 use smallvec::SmallVec;
 
 use super::captures::Captures;
+use super::hoist::is_leaf;
 use super::speculate::is_guard;
 
 pub fn schedule(function: &mut Function, core: &CoreModel) {
@@ -95,8 +96,7 @@ impl<'a> Graph<'a> {
             indices[op] = index;
             let producers = captures.inputs(ir, op).filter_map(|input| ir.defining_op(input));
             let local = |&producer: &Op| {
-                ir[producer].opcode != Opcode::Const
-                    && ops.get(indices[producer] as usize) == Some(&producer)
+                !is_leaf(ir, producer) && ops.get(indices[producer] as usize) == Some(&producer)
             };
             let mut inputs: SmallVec<_> = producers.filter(local).map(|at| indices[at]).collect();
             // The walk takes the last input first: the deepest or, among equals, the earliest.
@@ -180,7 +180,7 @@ impl<'a> Graph<'a> {
             let Node { inputs, position, .. } = &self.nodes[index];
             if *position > 0 {
                 keyed.push((2 * position, index));
-            } else if needed[index] || self.ir[op].opcode == Opcode::Const {
+            } else if needed[index] || is_leaf(self.ir, op) {
                 let latest = inputs.iter().map(|&input| self.nodes[input as usize].position).max();
                 self.nodes[index].position = latest.unwrap_or(0);
                 keyed.push((2 * self.nodes[index].position + 1, index));

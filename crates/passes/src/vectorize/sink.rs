@@ -13,6 +13,7 @@ use estrin_ir::{Block, Builder, Function, Ir, Op, Opcode, Value, Values};
 use rustc_hash::FxHashMap;
 
 use super::captures::Captures;
+use super::hoist::is_leaf;
 
 /// An operand that takes fewer ops than this is not worth a branch that may be mispredicted.
 const BRANCH_FROM_OPS: usize = 6;
@@ -58,7 +59,7 @@ pub fn sink(function: &mut Function) {
 fn costly_arms(ir: &Ir, block: Block, captures: &Captures) -> FxHashMap<Op, [Vec<Op>; 2]> {
     let mut needs = FxHashMap::<Value, Need>::default();
     let mut arms = FxHashMap::<Op, [Vec<Op>; 2]>::default();
-    for &op in ir.ops(block).iter().rev().filter(|&&op| ir[op].opcode != Opcode::Const) {
+    for &op in ir.ops(block).iter().rev().filter(|&&op| !is_leaf(ir, op)) {
         let results = ir.results(op).filter_map(|result| needs.remove(&result));
         let need = results.reduce(Need::and).unwrap_or(Need::Block);
         if let Need::Arm(select, side) = need {

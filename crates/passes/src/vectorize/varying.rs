@@ -1,7 +1,8 @@
 //! Divergence analysis: which values differ between lanes. The others are uniform, and stay scalars.
 //!
 //! The arguments vary, and so does whatever depends on a varying value, through an operand or
-//! through the condition of a branch. What is left is integers such as a loop's counter.
+//! through the condition of a branch. What is left is the invariants, and integers such as a loop's
+//! counter.
 
 use cranelift_entity::SecondaryMap;
 use estrin_ir::{Function, Imm, IntPredicate, Ir, Op, Opcode, Value};
@@ -43,7 +44,7 @@ impl Solver<'_> {
         let (operands, results) = (ir.operands(op), ir.results(op));
         let blocks = ir.regions(op).iter().map(|&region| ir.entry_block(region));
         match ir[op].opcode {
-            Opcode::Const | Opcode::AnyLane => {}
+            Opcode::Const | Opcode::Invariant | Opcode::AnyLane => {}
             Opcode::If | Opcode::Rare => {
                 results.for_each(|result| self.flow(operands[0], result));
                 self.pass(&operands[1..], results);

@@ -106,7 +106,7 @@ fn cases(opcode: Opcode, capabilities: Capabilities) -> Vec<Case> {
 
 impl Case {
     fn function(&self, name: String) -> Function {
-        let signature = Signature { inputs: self.operands.clone(), outputs: Vec::new() };
+        let signature = Signature::new(self.operands.clone(), Vec::new());
         let mut function = Function::new(name, signature);
         let (arguments, body) = (function.arguments().to_vec(), function.body());
         let mut builder = Builder::new(&mut function.ir, body);

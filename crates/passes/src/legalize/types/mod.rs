@@ -75,7 +75,7 @@ pub(super) fn convert(function: &mut Function, representation: &impl Representat
         return;
     }
     let passed = function.arguments().iter().flat_map(|&x| representation.passed_as(ir.ty(x)));
-    let mut new = Function::new("", Signature { inputs: passed.collect(), outputs: Vec::new() });
+    let mut new = Function::new("", Signature::new(passed.collect(), Vec::new()));
     let (body, passed) = (new.body(), new.arguments().to_vec());
     Builder::new(&mut new.ir, body).express(MathFeatures::default(), |scope| {
         let mut converter = Converter { ir, representation, scope, holders: SecondaryMap::new() };

@@ -6,6 +6,7 @@ use estrin_ir::{Block, CoreModel, Features, Function, Opcode, Timing, Type, Valu
 use super::pressure::{Pressure, TRIPS};
 use crate::vectorize::batch::Batch;
 use crate::vectorize::captures::Captures;
+use crate::vectorize::hoist::is_leaf;
 use crate::vectorize::if_convert::waits_for_lanes;
 use crate::vectorize::speculate::is_guard;
 use crate::vectorize::varying::Varying;
@@ -114,8 +115,7 @@ impl Model<'_> {
     fn longest_chain(&mut self, block: Block, latencies: impl Iterator<Item = f32>) -> f32 {
         let ir = &self.function.ir;
         let (mut end, mut starts) = (0.0, [0.0; CHAIN_WINDOW]);
-        let timed =
-            ir.ops(block).iter().zip(latencies).filter(|&(&op, _)| ir[op].opcode != Opcode::Const);
+        let timed = ir.ops(block).iter().zip(latencies).filter(|&(&op, _)| !is_leaf(ir, op));
         for (index, (&op, latency)) in timed.enumerate() {
             // A predicted branch waits for nothing but its usual values.
             let is_predicted = ir[op].opcode == Opcode::Rare || is_guard(ir[op].opcode);

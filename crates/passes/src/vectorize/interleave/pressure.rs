@@ -10,6 +10,7 @@ use estrin_ir::{Block, Def, Function, Ir, Op, Opcode, Value, deeper};
 
 use crate::vectorize::batch::{Batch, RELOAD_DISTANCE};
 use crate::vectorize::captures::Captures;
+use crate::vectorize::hoist::is_leaf;
 use crate::vectorize::varying::Varying;
 
 /// How often an inner loop is taken to run.
@@ -61,7 +62,7 @@ impl Finder<'_> {
     /// `outer` registers are live across the block.
     fn block(&mut self, block: Block, outer: u32, weight: f32) {
         let ir = &self.function.ir;
-        let is_work = |&op: &Op| ir[op].opcode != Opcode::Const;
+        let is_work = |&op: &Op| !is_leaf(ir, op);
         let ops: Vec<Op> = ir.ops(block).iter().copied().filter(is_work).collect();
         let before = self.live_before(block, &ops);
         let mut start = 0;

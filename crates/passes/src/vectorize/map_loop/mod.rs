@@ -21,10 +21,14 @@ mod position;
 mod replay;
 mod tail;
 
-use estrin_ir::{Features, Function, Signature, TailPolicy};
+use estrin_ir::{Features, Function, Opcode, Signature, TailPolicy, Type};
 
+use super::arrays::Arrays;
 use super::emit::Emitter;
+use super::memory::load_element;
+use super::widen::Invariants;
 pub use plan::LoopPlan;
+use position::load_base;
 
 /// About how many ops the loops and the tail take.
 const LOOP_OPS: usize = 200;
@@ -32,19 +36,39 @@ const LOOP_OPS: usize = 200;
 /// An empty `NAME_map(args, n)`, with room for bodies of so many ops.
 pub fn start(name: &str, body_ops: usize, features: &Features) -> Emitter {
     let types = [features.pointer; 2];
-    let signature = Signature { inputs: types.into(), outputs: Vec::new() };
+    let signature = Signature::new(types.into(), Vec::new());
     let mut out = Emitter::new(format!("{name}_map"), signature, &types, features);
     out.ir().reserve(body_ops + LOOP_OPS);
     out
 }
 
+/// Loads the uniform arguments, and computes `setup` from them.
+pub fn invariants(out: &mut Emitter, setup: &Function) -> Invariants {
+    let (args, (open, _)) = (out.arguments()[0], out.open(&[]));
+    let mut arguments = Vec::new();
+    for array in Arrays::uniform_inputs(setup) {
+        let ty = if out.register_bytes > 0 { Type::Int(array.ty.bits()) } else { array.ty };
+        let address = load_base(out, &array, args);
+        arguments.extend(array.pieces.iter().copied().zip(load_element(out, &array, address, ty)));
+    }
+    let region = out.leave(open);
+    Invariants::new(out, region, setup, &arguments)
+}
+
 pub fn build(mut out: Emitter, plan: &LoopPlan, tail: TailPolicy) -> Function {
     let arguments = out.arguments();
     let (args, n) = (arguments[0], arguments[1]);
+    // With no elements, not even a uniform argument is read.
+    let if_any = plan.invariants.as_ref().map(|invariants| out.reopen(invariants.region));
     match (plan.body.batch, tail) {
         _ if plan.arrays.outputs().is_empty() => {}
         (None, _) => loops::by_elements(&mut out, plan, args, n),
         (Some(batch), TailPolicy::Buffer) => tail::with_buffers(&mut out, plan, batch, args, n),
+    }
+    if let Some(if_any) = if_any {
+        let then = out.close(if_any, Opcode::Yield, &[]);
+        let has_elements = out.is_nonzero(n);
+        out.run_if(has_elements, then);
     }
     out.finish(&[])
 }

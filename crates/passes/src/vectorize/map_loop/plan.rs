@@ -1,6 +1,6 @@
 //! What one trip of the loop does: it loads, runs a body, replays if it must, and stores.
 
-use estrin_ir::Values;
+use estrin_ir::{Function, Values};
 
 use super::loads::place_body;
 use super::position::Position;
@@ -8,7 +8,7 @@ use super::replay::replay;
 use crate::vectorize::arrays::Arrays;
 use crate::vectorize::emit::{Emitter, Registers};
 use crate::vectorize::memory::{store_element, store_lanes};
-use crate::vectorize::widen::Body;
+use crate::vectorize::widen::{Body, Invariants};
 
 /// A loop, apart from how it counts its trips and how it ends.
 pub struct LoopPlan {
@@ -17,16 +17,20 @@ pub struct LoopPlan {
     pub body: Body,
     /// If the body has guards: the whole function, for one unrolled copy.
     pub slow_path: Option<Body>,
+    /// What the bodies take from before the loop.
+    pub invariants: Option<Invariants>,
 }
 
 impl LoopPlan {
-    pub fn bodies(&self) -> impl Iterator<Item = &Body> {
-        std::iter::once(&self.body).chain(&self.slow_path)
+    /// A copy of each body that stands by itself, to dump or to verify.
+    pub fn extract_bodies(&self, out: &Emitter) -> impl Iterator<Item = Function> {
+        let bodies = std::iter::once(&self.body).chain(&self.slow_path);
+        bodies.map(|body| body.extract(out, self.invariants.as_ref()))
     }
 
     /// Emits the trip for the elements at `position`. It moves the bodies, and so can run only once.
     pub(super) fn trip(&self, out: &mut Emitter, position: &Position) {
-        let LoopPlan { arrays, body, slow_path } = self;
+        let LoopPlan { arrays, body, slow_path, .. } = self;
         place_body(out, body, arrays.inputs(), position);
         let mut results = body.results.clone();
         if let (Some(guards), Some(slow_path)) = (&body.guards, slow_path) {

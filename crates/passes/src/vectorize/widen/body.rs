@@ -1,9 +1,10 @@
 //! What widening makes: a block of ops from registers to registers.
 
-use estrin_ir::{Builder, Function, Opcode, Region, Signature, Values};
+use estrin_ir::{Builder, Function, Location, Opcode, Region, Signature, Values};
 
 use super::arguments::Chunk;
 use super::guards::Guards;
+use super::invariants::Invariants;
 use crate::vectorize::batch::Batch;
 use crate::vectorize::emit::{Emitter, Prologue, Registers};
 
@@ -24,8 +25,8 @@ pub struct Body {
 
 impl Body {
     /// A copy that stands by itself, to dump or to verify. It returns the results and then, if it
-    /// has guards, whether any has failed.
-    pub fn extract(&self, out: &Emitter) -> Function {
+    /// has guards, whether any has failed. The invariants are its last arguments.
+    pub fn extract(&self, out: &Emitter, invariants: Option<&Invariants>) -> Function {
         let entry_point = out.function().clone();
         let (name, signature) = (format!("{}.body", entry_point.name), Signature::default());
         let mut function = Function { name, signature, region: self.region, ..entry_point };
@@ -34,6 +35,13 @@ impl Body {
         let returned: Values = self.results.iter().flatten().copied().chain(failed).collect();
         Builder::new(ir, block).terminate(Opcode::Return, &returned);
         ir.ops_mut(block).splice(..0, self.prologue.ops.iter().copied());
+        for value in invariants.into_iter().flat_map(Invariants::values) {
+            let argument = ir.add_argument(block, ir.ty(value), Location::default());
+            ir.replace(value, argument);
+        }
+        let mut ops = Vec::new();
+        ir.walk(self.region, &mut |op| ops.push(op));
+        ops.into_iter().for_each(|op| ir.resolve_operands(op));
         function
     }
 }

@@ -17,6 +17,7 @@ mod body;
 mod control;
 mod groups;
 mod guards;
+mod invariants;
 mod shapes;
 
 use estrin_ir::{Block, Function, Imm, Ir, Op, Opcode, Type, Value, Values};
@@ -25,11 +26,13 @@ use smallvec::SmallVec;
 use super::arrays::Array;
 use super::batch::{Batch, Unrolling};
 use super::emit::{Emitter, Registers};
+use super::hoist::is_leaf;
 use arguments::Arguments;
 pub use body::Body;
 use groups::Groups;
 use guards::GuardState;
 pub use guards::Guards;
+pub use invariants::Invariants;
 use shapes::{Bindings, Shape};
 
 /// Widens `function`, whose arguments are the elements of `inputs`, into a region of its own.
@@ -38,12 +41,14 @@ pub fn body(
     function: &Function,
     unrolling: &Unrolling,
     inputs: &[Array],
+    invariants: Option<&mut Invariants>,
 ) -> Body {
     let (batch, outer_prologue) = (unrolling.batch, std::mem::take(&mut out.prologue));
     let (chunks, types) = arguments::chunks(inputs, batch);
     let (open, values) = out.open(&types);
     let mut widener = Widener::new(out, function, unrolling);
     widener.arguments = Some(Arguments::new(inputs, &chunks, &values));
+    widener.invariants = invariants;
     widener.prepare_guards(function.body());
     widener.block(function.body());
     let shape = |value| batch.map_or(Shape::Scalar, |_| Shape::Lanes(function.ir.ty(value).bits()));
@@ -67,7 +72,7 @@ pub fn on_scalars(out: &mut Emitter, function: &Function, arguments: &[Value]) -
 /// How many of the function's ops are repeated in each unrolled copy.
 pub fn op_count(function: &Function) -> usize {
     let (ir, mut count) = (&function.ir, 0);
-    ir.walk(function.region, &mut |op| count += usize::from(ir[op].opcode != Opcode::Const));
+    ir.walk(function.region, &mut |op| count += usize::from(!is_leaf(ir, op)));
     count
 }
 
@@ -79,6 +84,7 @@ struct Widener<'a> {
     bindings: Bindings,
     /// `None` if they are all bound from the start.
     arguments: Option<Arguments<'a>>,
+    invariants: Option<&'a mut Invariants>,
     groups: Groups,
     guards: GuardState,
 }
@@ -88,14 +94,24 @@ impl<'a> Widener<'a> {
         let (source, batch) = (&function.ir, unrolling.batch.unwrap_or_default());
         let (bindings, groups) = (Bindings::new(source), Groups::new(batch.copies));
         let guards = GuardState::default();
-        Widener { source, unrolling, out, batch, bindings, arguments: None, groups, guards }
+        Widener {
+            source,
+            unrolling,
+            out,
+            batch,
+            bindings,
+            arguments: None,
+            invariants: None,
+            groups,
+            guards,
+        }
     }
 
     /// All but the terminator.
     fn block(&mut self, block: Block) {
         let (source, mut group) = (self.source, None);
         let ops = source.ops(block);
-        for &op in ops[..ops.len() - 1].iter().filter(|&&op| source[op].opcode != Opcode::Const) {
+        for &op in ops[..ops.len() - 1].iter().filter(|&&op| !is_leaf(source, op)) {
             let joins_next = self.unrolling.joins_next[op];
             if joins_next && group.is_none() {
                 group = Some(self.out.ops().len());

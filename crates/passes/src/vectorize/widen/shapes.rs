@@ -5,7 +5,7 @@ use cranelift_entity::SecondaryMap;
 use estrin_ir::{Imm, Ir, Opcode, Type, Value};
 
 use super::{Widener, integer_from_truth};
-use crate::vectorize::emit::{Registers, simd};
+use crate::vectorize::emit::{Emitter, Registers, simd};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
@@ -15,6 +15,9 @@ pub enum Shape {
 }
 
 impl Shape {
+    /// In the order of their indices.
+    pub const ALL: [Shape; 3] = [Shape::Scalar, Shape::Lanes(32), Shape::Lanes(64)];
+
     /// The type of a value of `ty` in this shape.
     pub fn of(self, ty: Type) -> Type {
         match self {
@@ -23,7 +26,7 @@ impl Shape {
         }
     }
 
-    fn index(self) -> usize {
+    pub fn index(self) -> usize {
         match self {
             Shape::Scalar => 0,
             Shape::Lanes(bits) => bits as usize / 32,
@@ -105,12 +108,16 @@ impl Widener<'_> {
                 count,
             );
         }
+        if let Some(invariant) = self.invariant(value, shape) {
+            return Registers::from_elem(invariant, count);
+        }
         if self.fetch(value) {
             return self.get(value, shape);
         }
         let Shape::Lanes(bits) = shape else { unreachable!("{value} varies, or is undefined") };
         let registers = if self.bindings.has(value, Shape::Scalar) {
-            Registers::from_elem(self.splat(value, bits), count)
+            let scalar = self.scalar(value);
+            Registers::from_elem(splat(self.out, scalar, self.source.ty(value), bits), count)
         } else {
             let (other, opcode) =
                 if bits == 32 { (64, Opcode::TruncI) } else { (32, Opcode::ExtSI) };
@@ -122,14 +129,11 @@ impl Widener<'_> {
         registers
     }
 
-    fn splat(&mut self, value: Value, bits: u32) -> Value {
-        let (scalar, integer) = (self.scalar(value), Type::Int(bits));
-        if self.source.ty(value) != Type::I1 {
-            return self.out.cast(Opcode::Splat, scalar, simd(integer, bits));
-        }
-        let truth = integer_from_truth(self.out, scalar, integer, 1);
-        let lanes = self.out.cast(Opcode::Splat, truth, simd(integer, bits));
-        self.out.is_nonzero(lanes)
+    fn invariant(&mut self, value: Value, shape: Shape) -> Option<Value> {
+        let (source, invariants) = (self.source, self.invariants.as_mut()?);
+        let op = &source[source.defining_op(value)?];
+        let (Opcode::Invariant, Imm::Number(index)) = (op.opcode, op.imm) else { return None };
+        Some(invariants.get(self.out, index as usize, source.ty(value), shape))
     }
 
     /// The lane width in which the most of these masks are at hand.
@@ -143,4 +147,16 @@ impl Widener<'_> {
             std::cmp::Ordering::Greater => 32,
         }
     }
+}
+
+/// A value of type `ty` in every lane of so many `bits`. The scalar of a float holds its bits.
+pub fn splat(out: &mut Emitter, scalar: Value, ty: Type, bits: u32) -> Value {
+    let integer = Type::Int(bits);
+    if ty != Type::I1 {
+        let lanes = out.cast(Opcode::Splat, scalar, simd(integer, bits));
+        return out.reinterpret(lanes, simd(ty, bits));
+    }
+    let truth = integer_from_truth(out, scalar, integer, 1);
+    let lanes = out.cast(Opcode::Splat, truth, simd(integer, bits));
+    out.is_nonzero(lanes)
 }

@@ -33,7 +33,7 @@ impl Subject {
 
     fn function(self) -> Function {
         let inputs = vec![self.part; part_count(self.opcode)];
-        let mut function = Function::new("f", Signature { inputs, outputs: Vec::new() });
+        let mut function = Function::new("f", Signature::new(inputs, Vec::new()));
         let (body, arguments) = (function.body(), function.arguments().to_vec());
         let b = &mut Builder::new(&mut function.ir, body);
         let mut operands: Values =

@@ -51,7 +51,7 @@ impl Case {
             Relation::Carry => vec![self.result, Type::I1],
             _ => vec![self.result],
         };
-        let signature = Signature { inputs: self.inputs(), outputs: outputs.clone() };
+        let signature = Signature::new(self.inputs(), outputs.clone());
         let mut function = Function::new("f", signature);
         let (body, mut arguments) = (function.body(), function.arguments().to_vec().into_iter());
         let builder = &mut Builder::new(&mut function.ir, body);

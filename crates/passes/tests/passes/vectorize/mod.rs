@@ -6,7 +6,7 @@ mod simulator;
 use estrin_eval::Interpreter;
 use estrin_ir::{
     Builder, CoreModel, Expr, Features, FloatPredicate, Function, Imm, IntPredicate, MathFeatures,
-    Opcode, Scalar, Signature, TailPolicy, Type, Values,
+    Opcode, Scalar, Signature, SlotAccess, TailPolicy, Type, Values,
 };
 use estrin_passes::legalize::legalize;
 use estrin_passes::vectorize::{Vectorizer, scalar_entry, sink};
@@ -35,7 +35,8 @@ type Stage = fn(&mut Vectorizer, &Features);
 /// `NAME_map`, by way of valid IR at every stage. Bit k of `skipped` leaves optional pass k out.
 fn map_entry_without(function: &Function, features: &Features, skipped: u8) -> Function {
     let (is_simd, runs) = (features.vector_bits > 0, |pass: u8| skipped >> pass & 1 == 0);
-    let stages: [(bool, Stage); 7] = [
+    let stages: [(bool, Stage); 8] = [
+        (true, |v, _| v.hoist()),
         (!is_simd && runs(0), |v, _| v.sink()),
         (is_simd, |v, _| v.if_convert()),
         (is_simd && runs(0), |v, _| v.speculate()),
@@ -102,7 +103,8 @@ fn run_entry(
     let mut addresses: Vec<u64> = inputs.iter().map(|input| simulator.allocate(input)).collect();
     let sizes: Vec<usize> =
         function.signature.outputs.iter().map(|&ty| n * element_bytes(ty)).collect();
-    let mut reused = inputs.iter().position(|input| input.len() == sizes[0]);
+    let mut reused = (0..inputs.len())
+        .find(|&slot| inputs[slot].len() == sizes[0] && !function.signature.is_uniform(slot));
     for &size in &sizes {
         addresses.push(
             reused
@@ -122,7 +124,7 @@ fn run_scalar(function: &Function, inputs: &[Vec<u8>]) -> Vec<Vec<u8>> {
     sink(&mut function);
     let entry = scalar_entry(&function, &features(0, 16, Type::I64));
     entry.verify().unwrap();
-    let Signature { inputs: input_types, outputs } = &function.signature;
+    let Signature { inputs: input_types, outputs, .. } = &function.signature;
     let mut arguments = Vec::new();
     for (input, &ty) in inputs.iter().zip(input_types) {
         arguments.extend(input.chunks(input.len() / pieces(ty).len()).map(little_endian));
@@ -141,6 +143,30 @@ fn run_scalar(function: &Function, inputs: &[Vec<u8>]) -> Vec<Vec<u8>> {
         .zip(outputs)
         .map(|(&pointer, &ty)| simulator.bytes(pointer, element_bytes(ty)).to_vec())
         .collect()
+}
+
+#[test]
+fn a_uniform_argument_is_as_an_array_of_copies() {
+    for seed in 0..400 {
+        let random = &mut Rng::with_seed(seed);
+        let plain = random_function(random);
+        let features =
+            features([0, 128, 256, 512][random.usize(..4)], 4 << random.u32(..7), Type::I64);
+        let (mut function, n) = (plain.clone(), random.usize(2..70));
+        let (mut inputs, mut copies) = (Vec::new(), Vec::new());
+        for (slot, &ty) in plain.signature.inputs.iter().enumerate() {
+            let count = if random.bool() { 1 } else { n };
+            if count == 1 {
+                function.signature.set_access(slot, SlotAccess::Uniform);
+            }
+            inputs.push(random_array(random, ty, count));
+            copies.push(inputs[slot].repeat(n / count));
+        }
+        let expected = interpret(&plain, &copies, n);
+        assert_eq!(interpret(&function, &inputs, n), expected, "seed {seed}");
+        let (outputs, _) = run_map(&function, &features, &inputs, n);
+        assert_eq!(outputs, expected, "seed {seed}: {function}");
+    }
 }
 
 #[test]
@@ -173,7 +199,7 @@ fn random_programs_agree_with_the_interpreter() {
 }
 
 fn unary(ty: Type, body: impl Fn(Expr) -> Expr) -> Function {
-    let mut function = Function::new("f", Signature { inputs: vec![ty], outputs: vec![ty] });
+    let mut function = Function::new("f", Signature::new(vec![ty], vec![ty]));
     let (block, x) = (function.body(), function.arguments()[0]);
     let b = &mut Builder::new(&mut function.ir, block);
     let result = b.express(MathFeatures::default(), |scope| body(scope.expr(x)).value());
@@ -277,8 +303,7 @@ fn scalar_code_skips_what_a_select_discards() {
 
 /// Counts its trips.
 fn counted_loop(unsigned: bool) -> Function {
-    let mut function =
-        Function::new("f", Signature { inputs: vec![Type::I32; 3], outputs: vec![Type::I32] });
+    let mut function = Function::new("f", Signature::new(vec![Type::I32; 3], vec![Type::I32]));
     let (block, mut operands) = (function.body(), function.arguments().to_vec());
     let b = &mut Builder::new(&mut function.ir, block);
     let [zero, one] = [0, 1].map(|bits| b.constant(Scalar::new(Type::I32, bits)));
@@ -323,8 +348,7 @@ fn counted_loops_end_whatever_their_bounds() {
 
 #[test]
 fn two_hundred_arrays() {
-    let mut function =
-        Function::new("f", Signature { inputs: vec![Type::F64; 200], outputs: vec![Type::F64] });
+    let mut function = Function::new("f", Signature::new(vec![Type::F64; 200], vec![Type::F64]));
     let (block, arguments) = (function.body(), function.arguments().to_vec());
     let b = &mut Builder::new(&mut function.ir, block);
     let sum = arguments.into_iter().reduce(|sum, x| b.op(Opcode::AddF, &[sum, x]));
@@ -351,7 +375,7 @@ fn a_thousand_nested_regions_fit_a_small_stack() {
 #[test]
 fn the_verifier_knows_the_forms_of_guards() {
     let fault = |opcode, imm, operands: &[usize]| {
-        let signature = Signature { inputs: vec![Type::F32, Type::I1], outputs: Vec::new() };
+        let signature = Signature::new(vec![Type::F32, Type::I1], Vec::new());
         let mut function = Function::new("f", signature);
         let (block, mut values) = (function.body(), function.arguments().to_vec());
         let b = &mut Builder::new(&mut function.ir, block);

@@ -36,7 +36,7 @@ pub fn random_function(random: &mut Rng) -> Function {
     let mut elements = |least| {
         (0..random.usize(least..=most)).map(|_| choices[random.usize(..choices.len())]).collect()
     };
-    let signature = Signature { inputs: elements(0), outputs: elements(1) };
+    let signature = Signature::new(elements(0), elements(1));
 
     let mut ir = Ir::default();
     let region = ir.new_region();
