@@ -1,7 +1,21 @@
-//! Instruction selection: the part that all targets share, and the context of their rules.
+//! Instruction selection by tree pattern matching: what all targets share, and the context of their
+//! rules.
 //!
-//! Every op is lowered in order. One that a later rule looked into and made needless is removed
-//! afterwards, so rules need not know who else uses an operand.
+//! Every op is lowered in order, by the first of the target's `lower.rules` that matches it. A rule
+//! may look through an operand at the op that defines it, and so cover several ops with one
+//! instruction. The instructions of those inner ops have been emitted already. If nothing else uses
+//! them, dead code elimination removes them at the end, so a rule need not count uses:
+//!
+//! ```text
+//! v3 = NegF v0              r3 = FNEG r0
+//! v4 = Fma v3 v1 v2    =>   r4 = FNMSUB r0 r1 r2    =>   r4 = FNMSUB r0 r1 r2
+//! ```
+//!
+//! Equal instructions within a block are merged as they are emitted (local value numbering). A
+//! constant gets no instruction at all: the register allocator makes it where it is needed.
+//!
+//! The input must be legal for the target: an op that no rule matches is a bug, and a panic. The
+//! output is machine IR, with the invariants that [`machine`](crate::machine) lists.
 
 use std::hash::BuildHasher;
 
@@ -14,8 +28,11 @@ use crate::machine::{
 };
 use crate::pool::Pool;
 
-/// A target's rules and op table, as the shared part sees them.
+/// A target's rules and op table, as the shared code sees them.
 pub trait Selector: Copy {
+    /// The name of each row.
+    const NAMES: &[&str];
+
     fn constraints(self, operation: Operation) -> Constraints;
 
     /// Applies `lower.rules`. For `If`, `Rare` and `Condition`, the last instruction that the rule
@@ -65,7 +82,7 @@ pub mod types {
 }
 
 pub struct Lowering<'ir, S> {
-    pub machine: S,
+    pub isa: S,
     pub pool: Pool,
     ir: &'ir Ir,
     body: Body,
@@ -79,13 +96,13 @@ pub struct Lowering<'ir, S> {
     scope: Block,
 }
 
-pub fn lower<S: Selector>(machine: S, entry: &Function, pool: Pool) -> (Body, Pool) {
+pub fn lower<S: Selector>(isa: S, entry: &Function, pool: Pool) -> (Body, Pool) {
     let ir = &entry.ir;
     let mut cx = Lowering {
-        machine,
+        isa,
         pool,
         ir,
-        body: Body::default(),
+        body: Body { names: S::NAMES, ..Body::default() },
         vregs: vec![VReg::new(0); ir.value_count()],
         ty: FLAGS,
         constants: FxHashMap::default(),
@@ -152,7 +169,7 @@ impl<S: Selector> Lowering<'_, S> {
 
     pub fn emit(&mut self, op: MachineOp, ty: Option<Type>, imm: i64, args: &[Operand]) -> VReg {
         let operation = Operation { op, ty: ty.unwrap_or(self.ty), imm };
-        let rules = self.machine.constraints(operation);
+        let rules = self.isa.constraints(operation);
         let operands: VRegs = args.iter().map(|&operand| self.vreg(operand)).collect();
         let result = self.body.vregs.next_key();
         if !rules.effect
@@ -224,7 +241,7 @@ impl<S: Selector> Lowering<'_, S> {
             (Opcode::Const, Imm::Bits(bits)) => self.bits(ir.ty(ir.result(op)), bits),
             (Opcode::StackSlot, Imm::Number(bytes)) => {
                 let source = Some(Place::StackAddress(self.body.local_bytes));
-                self.body.local_bytes += bytes.next_multiple_of(self.machine.slot_bytes());
+                self.body.local_bytes += bytes.next_multiple_of(self.isa.slot_bytes());
                 self.body.vregs.push(VRegData { ty: ir.ty(ir.result(op)), source })
             }
             _ => match self.select(op) {

@@ -1,63 +1,85 @@
-//! Where code is to run: by name, or on this machine.
+//! What code is made for, and where it runs: by name, or on this machine.
 
 use std::str::FromStr;
 
-use estrin_codegen::{Level, Mips, Target as Machine};
-use estrin_spirv::binary::{Buffers, Flavor};
+use estrin_codegen::built::{self, LeftOut};
+use estrin_codegen::{Generator, Isa, Level, Platform};
 
 use crate::options::unknown;
+use crate::pipeline::{Backend, Spirv, Wasm};
 use crate::{Error, vulkan};
 
 /// A machine to compile for, parsed from its name: `native`, `interp`, `amd64`, `arm64`, ...
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Target {
-    place: Place,
-    cpu: Option<Level>,
+    code: Code,
+    runtime: Runtime,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) enum Place {
-    #[default]
-    Native,
-    Interpreter,
-    Machine(Machine),
-    /// The index of the device, if one was chosen.
-    Vulkan(Option<u32>),
+/// What is generated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Code {
+    /// This machine's own, at no higher an amd64 level than the one named.
+    Host(Option<Level>),
+    Native(Platform),
+    Wasm,
+    Shader,
     OpenCl,
 }
 
-/// Each target's name, and then its aliases.
-const NAMES: &[(&[&str], Place)] = &[
-    (&["native"], Place::Native),
-    (&["interp"], Place::Interpreter),
-    (&["amd64", "x86_64", "x86-64", "x64"], Place::Machine(Machine::Amd64(Level::V3))),
-    (&["arm64", "aarch64"], Place::Machine(Machine::Arm64)),
-    (&["riscv64", "rv64"], Place::Machine(Machine::Riscv64)),
-    (&["loong64", "loongarch64"], Place::Machine(Machine::Loong64)),
-    (&["mips"], mips(32, true)),
-    (&["mipsle", "mipsel"], mips(32, false)),
-    (&["mips64"], mips(64, true)),
-    (&["mips64le", "mips64el"], mips(64, false)),
-    (&["wasm", "wasm32"], Place::Machine(Machine::Wasm)),
-    (&["spirv"], Place::Vulkan(None)),
-    (&["spirv-opencl"], Place::OpenCl),
-];
-
-const fn mips(bits: u32, big_endian: bool) -> Place {
-    Place::Machine(Machine::Mips(Mips { wide: bits == 64, big_endian }))
+/// What runs a kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Runtime {
+    Jit,
+    /// It takes the recipes of the code that it stands in for, and so gives the same bits.
+    Interpreter,
+    /// The index of the device, if one was chosen.
+    Vulkan(Option<u32>),
+    /// The code is only emitted.
+    Elsewhere,
 }
+
+/// Each target's name, and then its aliases.
+#[rustfmt::skip]
+const NAMES: &[(&[&str], Code, Runtime)] = &[
+    (&["native"], Code::Host(None), Runtime::Jit),
+    (&["interp"], Code::Host(None), Runtime::Interpreter),
+    (&["amd64", "x86_64", "x86-64", "x64"], Code::Native(Platform::AMD64_ELF), Runtime::Elsewhere),
+    (&["arm64", "aarch64"], Code::Native(Platform::ARM64_ELF), Runtime::Elsewhere),
+    (&["riscv64", "rv64"], Code::Native(Platform::RISCV64_ELF), Runtime::Elsewhere),
+    (&["loong64", "loongarch64"], Code::Native(Platform::LOONG64_ELF), Runtime::Elsewhere),
+    (&["mips"], Code::Native(Platform::MIPS_ELF), Runtime::Elsewhere),
+    (&["mipsle", "mipsel"], Code::Native(Platform::MIPSLE_ELF), Runtime::Elsewhere),
+    (&["mips64"], Code::Native(Platform::MIPS64_ELF), Runtime::Elsewhere),
+    (&["mips64le", "mips64el"], Code::Native(Platform::MIPS64LE_ELF), Runtime::Elsewhere),
+    (&["wasm", "wasm32"], Code::Wasm, Runtime::Elsewhere),
+    (&["spirv"], Code::Shader, Runtime::Vulkan(None)),
+    (&["spirv-opencl"], Code::OpenCl, Runtime::Elsewhere),
+];
 
 const CPUS: [(&str, Level); 3] =
     [("x86-64-v2", Level::V2), ("x86-64-v3", Level::V3), ("x86-64-v4", Level::V4)];
+
+impl Default for Target {
+    /// `native`
+    fn default() -> Target {
+        Target { code: Code::Host(None), runtime: Runtime::Jit }
+    }
+}
 
 impl FromStr for Target {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Target, Error> {
-        match NAMES.iter().find(|row| row.0.contains(&name)) {
-            Some(&(_, place)) => Ok(Target { place, cpu: None }),
-            None => Err(unknown("target", name, NAMES.iter().map(|row| row.0[0]))),
+        let Some(&(_, code, runtime)) = NAMES.iter().find(|row| row.0.contains(&name)) else {
+            return Err(unknown("target", name, NAMES.iter().map(|row| row.0[0])));
+        };
+        let target = Target { code, runtime };
+        // The interpreter can stand in for this machine's back end.
+        if !matches!(code, Code::Host(_)) {
+            target.backend()?;
         }
+        Ok(target)
     }
 }
 
@@ -68,80 +90,108 @@ impl Target {
         let Some(&(_, level)) = CPUS.iter().find(|row| row.0 == name) else {
             return Err(unknown("CPU", name, CPUS.map(|row| row.0)));
         };
-        if !matches!(
-            self.place,
-            Place::Native | Place::Interpreter | Place::Machine(Machine::Amd64(_))
-        ) {
-            return Err(Error::new(format!("`{name}` is a CPU of amd64 only")));
-        }
-        Ok(Target { cpu: Some(level), ..self })
+        let code = match self.code {
+            Code::Host(_) => Some(Code::Host(Some(level))),
+            Code::Native(platform) => platform.with_level(level).map(Code::Native),
+            _ => None,
+        };
+        let code = code.ok_or_else(|| Error::new(format!("`{name}` is a CPU of amd64 only")))?;
+        Ok(Target { code, ..self })
     }
 
     /// Picks the Vulkan device of `spirv` by its number, or by part of its name. Without this, a
     /// GPU is preferred. What is emitted for a chosen device asks for the float controls that it has.
     pub fn with_device(self, name: &str) -> Result<Target, Error> {
-        let Place::Vulkan(_) = self.place else {
+        let Runtime::Vulkan(_) = self.runtime else {
             return Err(Error::new("only the target `spirv` has devices"));
         };
-        Ok(Target { place: Place::Vulkan(Some(vulkan::find_device(name)?)), ..self })
+        Ok(Target { runtime: Runtime::Vulkan(Some(vulkan::find_device(name)?)), ..self })
     }
 
-    /// The kind of SPIR-V that it takes, if it takes any.
-    pub(crate) fn flavor(self) -> Result<Option<Flavor>, Error> {
-        Ok(match self.place {
-            Place::Vulkan(device) => {
-                let controls = device.map(vulkan::float_controls).transpose()?.unwrap_or_default();
-                Some(Flavor::Vulkan { buffers: Buffers::Separate, controls })
-            }
-            Place::OpenCl => Some(Flavor::OpenCl),
-            _ => None,
-        })
-    }
-
-    /// The target of emitted code, which may run elsewhere: a named CPU stands, whatever ours is.
-    pub(crate) fn as_named(self) -> Result<Target, Error> {
-        match (self.place, self.cpu) {
-            (Place::Native, Some(_)) if !cfg!(target_arch = "x86_64") => {
-                Err(Error::new("that CPU is an amd64, and this machine is not")
-                    .with_help("name the target `amd64`"))
-            }
-            (Place::Native, Some(level)) => {
-                Ok(Target { place: Place::Machine(Machine::Amd64(level)), ..self })
-            }
-            _ => Ok(self),
-        }
-    }
-
-    pub(crate) fn place(self) -> Place {
-        self.place
+    pub(crate) fn runtime(self) -> Runtime {
+        self.runtime
     }
 
     pub(crate) fn check_runs_here(self) -> Result<(), Error> {
-        match self.place {
-            Place::Machine(_) | Place::OpenCl => {
-                Err(Error::new("code for this target is compiled, not run")
-                    .with_help("run with the target `native`, `interp` or `spirv`"))
-            }
+        match self.runtime {
+            Runtime::Elsewhere => Err(Error::new("code for this target is compiled, not run")
+                .with_help("run with the target `native`, `interp` or `spirv`")),
             _ => Ok(()),
         }
     }
 
-    /// The back end, if there is one. The interpreter takes this machine's, to give the same bits.
-    pub(crate) fn machine(self) -> Option<Machine> {
-        Some(match (self.place, self.cpu) {
-            (Place::Machine(Machine::Amd64(_)), Some(level)) => Machine::Amd64(level),
-            (Place::Machine(machine), _) => machine,
-            (Place::Vulkan(_) | Place::OpenCl, _) => return None,
-            (_, ceiling) => match (host()?, ceiling) {
-                (Machine::Amd64(best), Some(level)) => Machine::Amd64(best.min(level)),
-                (machine, _) => machine,
-            },
+    /// The target of emitted code, which may run elsewhere: a named CPU stands, whatever ours is.
+    pub(crate) fn as_named(self) -> Result<Target, Error> {
+        let Code::Host(Some(level)) = self.code else { return Ok(self) };
+        let platform =
+            Platform::AMD64_ELF.with_level(level).filter(|_| cfg!(target_arch = "x86_64"));
+        let platform = platform.ok_or_else(|| {
+            Error::new("that CPU is an amd64, and this machine is not")
+                .with_help("name the target `amd64`")
+        })?;
+        Ok(Target { code: Code::Native(platform), ..self })
+    }
+
+    pub(crate) fn is_spirv(self) -> bool {
+        matches!(self.code, Code::Shader | Code::OpenCl)
+    }
+
+    /// The one place that chooses among the kinds of back end.
+    pub(crate) fn backend(self) -> Result<Box<dyn Backend>, Error> {
+        let device = if let Runtime::Vulkan(device) = self.runtime { device } else { None };
+        let has_spirv = const { built::SPIRV || cfg!(feature = "vulkan") };
+        Ok(match self.code {
+            Code::Host(_) | Code::Native(_) => Box::new(self.generator()?),
+            Code::Wasm if built::WASM => Box::new(Wasm),
+            Code::Wasm => return Err(left_out(LeftOut { feature: "wasm" })),
+            Code::Shader if has_spirv => Box::new(Spirv::Vulkan { device }),
+            Code::OpenCl if has_spirv => Box::new(Spirv::OpenCl),
+            Code::Shader | Code::OpenCl => return Err(left_out(LeftOut { feature: "spirv" })),
         })
+    }
+
+    /// The back end whose code the JIT runs, or why there is none.
+    pub(crate) fn jit(self) -> Result<Generator, Error> {
+        match self.platform().map(Platform::isa) {
+            Some(isa) if !sees_new_code(isa, cfg!(unix)) => {
+                Err(Error::new("estrin cannot flush this system's instruction cache"))
+            }
+            _ => self.generator(),
+        }
+    }
+
+    fn generator(self) -> Result<Generator, Error> {
+        let platform =
+            self.platform().ok_or_else(|| Error::new("estrin has no back end for this CPU"))?;
+        platform.generator().map_err(left_out)
+    }
+
+    fn platform(self) -> Option<Platform> {
+        match self.code {
+            Code::Native(platform) => Some(platform),
+            Code::Host(ceiling) => host().and_then(|host| match (host.isa(), ceiling) {
+                (Isa::Amd64(best), Some(level)) => host.with_level(best.min(level)),
+                _ => Some(host),
+            }),
+            _ => None,
+        }
     }
 }
 
+fn left_out(LeftOut { feature }: LeftOut) -> Error {
+    Error::new(format!("this estrin was built without its `{feature}` back end"))
+        .with_help(format!("turn on the crate's feature `{feature}`, or `all-targets`"))
+}
+
+/// Whether the processor will run the code that the JIT has just written, rather than stale bytes.
+/// amd64 keeps its caches coherent. arm64 needs a flush, which `kernel::memory` has only for Unix.
+fn sees_new_code(isa: Isa, is_unix: bool) -> bool {
+    matches!((isa, is_unix), (Isa::Amd64(_), _) | (Isa::Arm64, true))
+}
+
+/// The JIT calls with the convention of these rows on every operating system.
 #[cfg(target_arch = "x86_64")]
-fn host() -> Option<Machine> {
+fn host() -> Option<Platform> {
     macro_rules! has {
         ($($feature:tt)*) => { $(is_x86_feature_detected!($feature))&&* };
     }
@@ -150,10 +200,55 @@ fn host() -> Option<Machine> {
         (Level::V3, has!("avx" "avx2" "bmi1" "bmi2" "f16c" "fma" "lzcnt" "movbe")),
         (Level::V4, has!("avx512f" "avx512bw" "avx512cd" "avx512dq" "avx512vl")),
     ];
-    levels.into_iter().take_while(|row| row.1).last().map(|row| Machine::Amd64(row.0))
+    let (best, _) = levels.into_iter().take_while(|row| row.1).last()?;
+    Platform::AMD64_ELF.with_level(best)
 }
 
 #[cfg(not(target_arch = "x86_64"))]
-fn host() -> Option<Machine> {
-    cfg!(all(target_arch = "aarch64", target_endian = "little")).then_some(Machine::Arm64)
+fn host() -> Option<Platform> {
+    cfg!(all(target_arch = "aarch64", target_endian = "little")).then_some(Platform::ARM64_ELF)
+}
+
+#[cfg(test)]
+pub(crate) mod tests {
+    use super::*;
+
+    /// Every named target that this build has, at each of its levels.
+    pub(crate) fn all() -> Vec<Target> {
+        let named = NAMES.iter().filter(|row| !matches!(row.1, Code::Host(_)));
+        let levels = |target: Target| match CPUS.map(|row| target.with_cpu(row.0)) {
+            [Err(_), ..] => vec![target],
+            levels => levels.map(Result::unwrap).into(),
+        };
+        named.flat_map(|row| row.0[0].parse()).flat_map(levels).collect()
+    }
+
+    #[test]
+    fn arm64_code_is_run_only_where_its_cache_is_flushed() {
+        assert!(sees_new_code(Isa::Arm64, true) && !sees_new_code(Isa::Arm64, false));
+        assert!(sees_new_code(Isa::Amd64(Level::V2), false));
+    }
+
+    /// CI runs this with some back ends left out, too.
+    #[test]
+    fn a_target_is_refused_by_name_if_the_features_name_only_others() {
+        let is_native = |arch| cfg!(feature = "native") && std::env::consts::ARCH == arch;
+        let features = [
+            ("amd64", cfg!(feature = "amd64") || is_native("x86_64")),
+            ("arm64", cfg!(feature = "arm64") || is_native("aarch64")),
+            ("loong64", cfg!(feature = "loong64")),
+            ("mips", cfg!(feature = "mips")),
+            ("riscv64", cfg!(feature = "riscv64")),
+            ("spirv", cfg!(feature = "spirv")),
+            ("wasm", cfg!(feature = "wasm")),
+        ];
+        let names_none = !cfg!(feature = "native") && features.iter().all(|row| !row.1);
+        for (name, is_named) in features {
+            let is_built = is_named || names_none || name == "spirv" && cfg!(feature = "vulkan");
+            match name.parse::<Target>() {
+                Ok(_) => assert!(is_built, "{name}"),
+                Err(error) => assert!(!is_built && error.message().contains(name), "{error}"),
+            }
+        }
+    }
 }

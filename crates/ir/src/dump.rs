@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use crate::{Block, Flags, Function, Imm, Ir, Op, Type, Value, deeper};
+use crate::{Block, Flags, Function, Imm, Ir, Op, Opcode, Type, Value, deeper};
 
 impl Display for Type {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
@@ -40,7 +40,11 @@ fn write_block(f: &mut Formatter, ir: &Ir, block: Block, indent: usize) -> fmt::
 fn write_op(f: &mut Formatter, ir: &Ir, op: Op, indent: usize) -> fmt::Result {
     let results = definitions(ir, ir.results(op));
     let equals = if results.is_empty() { "" } else { " = " };
-    write!(f, "{:indent$}{results}{equals}{:?}", "", ir[op].opcode)?;
+    write!(f, "{:indent$}{results}{equals}", "")?;
+    match ir[op].opcode {
+        Opcode::Unknown => f.write_str(ir.op_name(op))?,
+        opcode => write!(f, "{opcode:?}")?,
+    }
     match (ir[op].imm, ir.results(op).next().and_then(|result| ir.constant(result))) {
         (_, Some(constant)) => match constant.to_f64() {
             Some(float) => write!(f, " [{float:?}]")?,

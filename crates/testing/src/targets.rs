@@ -1,20 +1,17 @@
 //! What tests must cover, as the back ends themselves state it.
 
-use estrin_codegen::{Level, Mips, Target};
+use estrin_codegen::{Level, Platform, wasm};
 use estrin_ir::{Features, MathFeatures};
 
-fn map_features() -> [Features; 8] {
-    [
-        Target::Amd64(Level::V2),
-        Target::Amd64(Level::V3),
-        Target::Amd64(Level::V4),
-        Target::Arm64,
-        Target::Loong64,
-        Target::Mips(Mips { wide: true, big_endian: true }),
-        Target::Riscv64,
-        Target::Wasm,
-    ]
-    .map(Target::map_features)
+fn map_features() -> Vec<Features> {
+    let amd64 =
+        Level::ALL.map(|level| Platform::AMD64_ELF.with_level(level).expect("it is an amd64"));
+    let others =
+        [Platform::ARM64_ELF, Platform::LOONG64_ELF, Platform::MIPS64_ELF, Platform::RISCV64_ELF];
+    let features = |platform: Platform| {
+        platform.generator().expect("tests have every back end").features(true)
+    };
+    amd64.into_iter().chain(others).map(features).chain([wasm::features(true)]).collect()
 }
 
 /// Each set of features that recipes are chosen for, once. Those without estimates come first.

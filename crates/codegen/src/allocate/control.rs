@@ -1,7 +1,23 @@
-//! Branches and loops. Each path ends with the moves that make it agree with the others.
+//! Branches and loops: SSA deconstruction, with the moves placed on the edges.
+//!
+//! The first path to reach a label fixes what the registers hold there: the first arm for a join, and
+//! the code before a loop for its head. Each other path ends with a parallel move that brings every
+//! value back to that register, and each value that it yields to the place of its receiver.
+//!
+//! ```text
+//! unless (else is cold) BNEZ r2            jump L0 if BNEZ i5
+//! else, yielding r1                      L1:
+//!   r3 = FSQRT r0                  =>      ...
+//! r4 = end if, yielding r3               L0:                  (after the return)
+//!                                          f2 = FSQRT f0
+//!                                          f1 = move f2       (r4 is where the first arm had r1)
+//!                                          jump L1
+//! ```
+//!
+//! A spill on one path is no use to another, so the slots that a path fills are forgotten when it ends.
 
 use super::moves::Move;
-use super::state::{Holders, Scope};
+use super::state::{RegisterMap, Scope};
 use super::{Allocator, Label, Placed, Step};
 use crate::machine::{Inst, Kind, Place, RegSet, VReg};
 
@@ -14,34 +30,28 @@ pub struct Open {
     /// The second arm, or the loop's head.
     label: Label,
     /// The registers as the other path will find them: the second arm, the join, the loop's exit.
-    resume: Holders,
+    resume: RegisterMap,
     scope: Option<Scope>,
     /// Where the results or the carried values go.
     places: Vec<Option<Place>>,
-    orphans: Vec<VReg>,
+    /// Values whose slots can be freed only once the construct has ended.
+    deferred_frees: Vec<VReg>,
     outer_carrying: RegSet,
     /// The second arm is cold, and the code around it is not.
     leaves_hot_path: bool,
 }
 
-impl Label {
-    /// The label after a construct.
-    fn end(self) -> Label {
-        Label(self.0 + 1)
-    }
-}
-
 impl Allocator<'_> {
     fn begin(&mut self) -> Open {
-        let construct = self.begun;
-        self.begun += 1;
+        let construct = self.receivers.len();
+        self.receivers.push(Vec::new());
         Open {
             construct,
-            label: Label(2 * construct as u32),
-            resume: self.state.holders.clone(),
+            label: Label::of(construct),
+            resume: self.state.occupants.clone(),
             scope: None,
             places: Vec::new(),
-            orphans: Vec::new(),
+            deferred_frees: Vec::new(),
             outer_carrying: self.state.carrying,
             leaves_hot_path: false,
         }
@@ -49,7 +59,7 @@ impl Allocator<'_> {
 
     /// Starts code that the other path does not run.
     fn diverge(&mut self, mut open: Open, test: &Inst) {
-        open.resume = self.state.holders.clone();
+        open.resume = self.state.occupants.clone();
         open.scope = Some(self.state.open_scope());
         self.state.release_dead(&test.operands);
         self.state.resume(&open.resume);
@@ -58,11 +68,16 @@ impl Allocator<'_> {
 
     fn close_scope(&mut self, open: &mut Open) {
         let outer = open.scope.take().expect("markers nest");
-        open.orphans.extend(self.state.close_scope(outer));
+        open.deferred_frees.extend(self.state.close_scope(outer));
     }
 
     /// The moves that put the values of `target` in its registers, and `sources` in `places`.
-    fn moves_to(&self, target: &Holders, places: &[Option<Place>], sources: &[VReg]) -> Vec<Move> {
+    fn moves_to(
+        &self,
+        target: &RegisterMap,
+        places: &[Option<Place>],
+        sources: &[VReg],
+    ) -> Vec<Move> {
         let mut filled = RegSet::default();
         let mut moves = Vec::new();
         for (&to, &value) in places.iter().zip(sources) {
@@ -125,7 +140,7 @@ impl Allocator<'_> {
         &mut self,
         results: &[VReg],
         sources: &[Place],
-        joined: &mut Holders,
+        joined: &mut RegisterMap,
         end: u32,
     ) -> Vec<Option<Place>> {
         let mut used: Vec<_> = results.iter().copied().enumerate().collect();
@@ -140,11 +155,11 @@ impl Allocator<'_> {
             }
         }
         for (index, result) in used {
-            let free = self.state.registers.allocatable.without(joined.busy);
+            let free = self.state.file.allocatable.without(joined.busy);
             let place = places[index].or_else(|| self.state.pick(free, result).map(Place::Reg));
             if let Some(Place::Reg(reg)) = place {
                 joined.set(reg, result);
-                self.state[result].wanted = Some(reg);
+                self.state[result].preferred = Some(reg);
             }
             places[index] = place.or_else(|| Some(self.state.new_slot(result)));
         }
@@ -166,8 +181,9 @@ impl Allocator<'_> {
         self.close_scope(open);
         self.state.steps.push(Step::Label(open.label.end()));
         self.state.resume(&open.resume);
-        self.state.release_dead(&open.orphans);
+        self.state.release_dead(&open.deferred_frees);
         self.state.release_dead(&inst.operands);
+        self.receivers[open.construct] = std::mem::take(&mut open.places);
     }
 
     fn swap_hot_and_cold(&mut self) {
@@ -187,13 +203,13 @@ impl Allocator<'_> {
             }
         }
         let the_loop = &mut self.state.live.constructs[open.construct];
-        open.orphans = std::mem::take(&mut the_loop.kept_alive);
+        open.deferred_frees = std::mem::take(&mut the_loop.kept_alive);
         let the_loop = the_loop.clone();
         self.state.carrying = locked;
         if !self.state.in_cold_code && !self.is_mostly_an_inner_loop(open.construct) {
-            self.state.settle_residents(&the_loop);
+            self.state.load_invariants(&the_loop);
         }
-        self.loops.push((the_loop.end, self.state.holders.clone()));
+        self.loops.push((the_loop.end, self.state.occupants.clone()));
         if the_loop.height == 0 && !self.state.in_cold_code {
             self.state.steps.push(Step::AlignLoop);
         }
@@ -201,7 +217,7 @@ impl Allocator<'_> {
         self.open.push(open);
     }
 
-    /// Such a loop leaves the choice of residents to the inner one.
+    /// Such a loop leaves the choice of invariants to the inner one.
     fn is_mostly_an_inner_loop(&self, construct: usize) -> bool {
         let constructs = &self.state.live.constructs[construct..];
         let span = |index: usize| constructs[index].end - constructs[index].start;
@@ -215,10 +231,10 @@ impl Allocator<'_> {
     /// Gives a carried value its place, and its first value there.
     fn carry(&mut self, carried: VReg, first: VReg, needed: bool, locked: &mut RegSet) -> Place {
         let class = self.state.class(carried).expect("no loop carries flags");
-        let left = self.state.registers.allocatable.without(*locked).in_class(class);
+        let left = self.state.file.allocatable.without(*locked).in_class(class);
         if left.len() <= WORKING_REGISTERS {
             let (from, to) = (self.state.place(first), self.state.new_slot(carried));
-            self.state.move_one(Move { to, from, value: first }, self.state.holders.busy);
+            self.state.move_one(Move { to, from, value: first }, self.state.occupants.busy);
             return to;
         }
         let reg = match self.state[first].reg {
@@ -233,7 +249,7 @@ impl Allocator<'_> {
             }
         };
         self.state.assign(reg, carried);
-        self.state[carried].wanted = Some(reg);
+        self.state[carried].preferred = Some(reg);
         locked.insert(reg);
         Place::Reg(reg)
     }

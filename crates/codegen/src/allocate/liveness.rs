@@ -1,4 +1,19 @@
-//! Where each virtual register is used. A position is an index into the body's instructions.
+//! Liveness and next-use distances, from one scan of the instructions.
+//!
+//! A position is an index into the body's instructions. Control flow is structured, so no dataflow
+//! iteration is needed: a value is live from its definition to its last use in the order of the list.
+//! Loops are the exception. A value that a loop reads from outside is needed again on the next trip,
+//! so the loop's end counts as one more use of it:
+//!
+//! ```text
+//! 0  r0 = ...
+//! 1  r2 = loop r1
+//! 2    r3 = FMUL r2 r0           the uses of r0 are at 2 and at 4
+//! 3  while ...
+//! 4  end loop, yielding r3
+//! ```
+//!
+//! Each use also records the next one that is not in cold code, by which the hot path evicts.
 
 use cranelift_entity::EntityRef;
 

@@ -1,4 +1,14 @@
-//! Moves that must happen all at once, put in an order that overwrites no source too early.
+//! Parallel move resolution: moves that happen all at once, put in a sequence that does the same.
+//!
+//! No two moves have one destination. A move is ready when no other still reads its destination. If
+//! none is ready, the rest form cycles, and one is broken by setting a source aside:
+//!
+//! ```text
+//! f0, f1, f2 = f1, f0, f0    =>   f2 = move f0
+//!                                 f3 = move f1
+//!                                 f1 = move f0
+//!                                 f0 = move f3
+//! ```
 
 use super::state::State;
 use crate::machine::{Place, RegSet, VReg};
@@ -28,13 +38,13 @@ impl State<'_> {
             // Only cycles are left. The one that is opened here unwinds before the next is.
             let first = moves[0];
             let mut reserved = keep;
-            let aside = match self.pick(self.registers.allocatable.without(keep), first.value) {
+            let aside = match self.pick(self.file.allocatable.without(keep), first.value) {
                 Some(spare) => {
                     self.touched.insert(spare);
                     reserved.insert(spare);
                     Place::Reg(spare)
                 }
-                None => self.passing_slot(0),
+                None => self.temporary_slot(0),
             };
             self.move_one(Move { to: aside, ..first }, reserved);
             moves[0].from = aside;
@@ -47,12 +57,12 @@ impl State<'_> {
         if matches!(to, Place::Reg(_)) || matches!(from, Place::Reg(_)) {
             return self.copy(to, from, value);
         }
-        let allocatable = self.registers.allocatable;
+        let allocatable = self.file.allocatable;
         let spare = self.pick(allocatable.without(keep), value);
         let reg = spare.or(self.pick(allocatable, value)).expect("each class has registers");
         self.touched.insert(reg);
-        let borrowed = spare.is_none().then(|| self.passing_slot(1));
-        let (reg, whole) = (Place::Reg(reg), self.registers.widest[reg.class() as usize]);
+        let borrowed = spare.is_none().then(|| self.temporary_slot(1));
+        let (reg, whole) = (Place::Reg(reg), self.file.widest[reg.class() as usize]);
         let save = |slot| super::Step::Move { to: slot, from: reg, ty: whole };
         self.steps.extend(borrowed.map(save));
         self.copy(reg, from, value);
@@ -62,9 +72,9 @@ impl State<'_> {
     }
 
     /// A slot above all that hold values.
-    fn passing_slot(&mut self, index: u32) -> Place {
-        let offset = self.slots_end + index * self.registers.slot_bytes;
-        self.frame_bytes = self.frame_bytes.max(offset + self.registers.slot_bytes);
+    fn temporary_slot(&mut self, index: u32) -> Place {
+        let offset = self.slots_end + index * self.file.slot_bytes;
+        self.frame_bytes = self.frame_bytes.max(offset + self.file.slot_bytes);
         Place::Stack(offset)
     }
 }

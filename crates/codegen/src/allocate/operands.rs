@@ -1,8 +1,19 @@
-//! Places the operands and results of one instruction.
+//! Allocates one instruction, within the constraints of its row.
+//!
+//! Operands are reloaded first, and their registers are locked so that no later reload evicts them.
+//! One that is in memory stays there if the row has a memory operand. The result may then reuse the
+//! register of an operand that dies here. A two-address instruction must overwrite an operand, and if
+//! that one is still live, it is copied first:
+//!
+//! ```text
+//! r2 = FSUB r0 r1      =>      f2 = move f0
+//! r3 = FMUL r2 r0              f2 = FSUB f2 stack[0]
+//!                              f2 = FMUL f2 f0
+//! ```
 
 use smallvec::SmallVec;
 
-use super::state::Whereabouts;
+use super::state::ValueState;
 use super::{Allocator, Placed};
 use crate::machine::{Constraints, Inst, Operation, Place, Reg, RegSet, VReg};
 
@@ -71,7 +82,7 @@ impl Allocator<'_> {
             self.state.assign(reg, result);
             reg
         });
-        Placed { operation, result, scratch, operands }
+        Placed { position: self.state.position, operation, result, scratch, operands }
     }
 
     /// Whether one load could serve several uses, such as the interleaved copies of an op. As memory
@@ -84,17 +95,17 @@ impl Allocator<'_> {
             && state.live.next_use(value, second) - second <= SOON
     }
 
-    /// Loads `value` if a register is free, or is only being lent to a value that is not due soon.
+    /// Loads `value` if a register is free, or holds a value that is cheap to evict and not due soon.
     fn load_if_cheap(&mut self, value: VReg, locked: &mut RegSet) {
         let state = &self.state;
-        let free = state.registers.allocatable.without(state.holders.busy);
+        let free = state.file.allocatable.without(state.occupants.busy);
         if state.pick(free, value).is_none() {
-            let idle = state.holders.iter().find(|&(reg, held)| {
+            let idle = state.occupants.iter().find(|&(reg, held)| {
                 let is_due = state.live.next_use(held, state.position) - state.position <= 2 * SOON;
                 let waits_for_cold_code = !state.live.is_hot_after(held, state.position);
                 !locked.contains(reg)
                     && state.class(held) == state.class(value)
-                    && (self.is_passing(held) || waits_for_cold_code)
+                    && (self.is_temporary_reload(held) || waits_for_cold_code)
                     && !is_due
             });
             let Some((_, idle)) = idle else { return };
@@ -104,10 +115,10 @@ impl Allocator<'_> {
     }
 
     /// Whether `value` has a home, and the innermost loop does not keep it in its register.
-    fn is_passing(&self, value: VReg) -> bool {
-        let Whereabouts { reg, home, .. } = self.state[value];
-        let resident = self.loops.last().zip(reg).and_then(|((_, head), reg)| head.get(reg));
-        home.is_some() && resident != Some(value)
+    fn is_temporary_reload(&self, value: VReg) -> bool {
+        let ValueState { reg, home, .. } = self.state[value];
+        let at_head = self.loops.last().zip(reg).and_then(|((_, head), reg)| head.get(reg));
+        home.is_some() && at_head != Some(value)
     }
 
     /// The cheapest operand to overwrite: one that is spent, or else one that needs a load anyway.
@@ -140,14 +151,14 @@ impl Allocator<'_> {
         reg
     }
 
-    /// Whether `value` has no more use for its register: it is dead, or it is only passing through
-    /// one and this round of the loop is done with it.
+    /// Whether `value` has no more use for its register: it is dead, or it was reloaded for this
+    /// trip of the loop, which is done with it.
     fn is_spent(&self, value: VReg) -> bool {
         let state = &self.state;
         let is_done = |&(end, _): &(u32, _)| state.live.next_hot_use(value, state.position) >= end;
         !state.is_live(value)
             || !state.in_cold_code
-                && self.is_passing(value)
+                && self.is_temporary_reload(value)
                 && self.loops.last().is_some_and(is_done)
     }
 

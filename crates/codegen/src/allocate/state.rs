@@ -1,19 +1,24 @@
-//! Which value is in which register and stack slot, and how room is made for another.
+//! The allocator's state at one point: which value is in which register and slot, and how a register
+//! is freed for another.
+//!
+//! `occupants` maps registers to values, and each value's `reg` maps back; the two always agree.
+//! A slot holds a whole register, whatever the type of its value. A truncation may need no
+//! instruction, so the type of a virtual register does not tell how many of its bits will be read.
 
 use cranelift_entity::EntityRef;
 
 use super::liveness::{Liveness, NEVER};
-use super::{Registers, Step};
+use super::{Boundary, RegisterFile, Step};
 use crate::machine::{Body, Class, Place, Reg, RegSet, VReg};
 
 /// The contents of the registers.
 #[derive(Clone)]
-pub struct Holders {
+pub struct RegisterMap {
     pub busy: RegSet,
     values: [VReg; Reg::COUNT],
 }
 
-impl Holders {
+impl RegisterMap {
     pub fn get(&self, reg: Reg) -> Option<VReg> {
         self.busy.contains(reg).then(|| self.values[reg.index()])
     }
@@ -36,27 +41,28 @@ pub struct Scope {
     free: Vec<u32>,
     stored: Vec<VReg>,
     /// Values that died here, but whose slots belong to an outer scope.
-    orphans: Vec<VReg>,
+    deferred_frees: Vec<VReg>,
 }
 
 #[derive(Clone, Copy, Default)]
-pub struct Whereabouts {
+pub struct ValueState {
     pub reg: Option<Reg>,
     /// Where it can be had from once it has no register.
     pub home: Option<Place>,
     /// The value that it will be copied to at the end of a loop or an arm.
-    pub heir: Option<VReg>,
+    pub coalescing_hint: Option<VReg>,
     /// The register that such a copy, or a return, wants it in.
-    pub wanted: Option<Reg>,
+    pub preferred: Option<Reg>,
 }
 
 pub struct State<'a> {
     pub body: &'a Body,
-    pub registers: &'a Registers,
+    pub file: &'a RegisterFile,
+    pub boundary: &'a Boundary,
     pub live: Liveness,
     pub position: u32,
     pub in_cold_code: bool,
-    pub holders: Holders,
+    pub occupants: RegisterMap,
     pub steps: Vec<Step>,
     pub touched: RegSet,
     /// The registers of the innermost loop's carried values, which their next values will want.
@@ -64,35 +70,36 @@ pub struct State<'a> {
     pub frame_bytes: u32,
     /// No slot that holds a value reaches above this.
     pub slots_end: u32,
-    values: Vec<Whereabouts>,
+    values: Vec<ValueState>,
     scope: Scope,
 }
 
 impl std::ops::Index<VReg> for State<'_> {
-    type Output = Whereabouts;
+    type Output = ValueState;
 
-    fn index(&self, value: VReg) -> &Whereabouts {
+    fn index(&self, value: VReg) -> &ValueState {
         &self.values[value.index()]
     }
 }
 
 impl std::ops::IndexMut<VReg> for State<'_> {
-    fn index_mut(&mut self, value: VReg) -> &mut Whereabouts {
+    fn index_mut(&mut self, value: VReg) -> &mut ValueState {
         &mut self.values[value.index()]
     }
 }
 
 impl<'a> State<'a> {
-    pub fn new(body: &'a Body, registers: &'a Registers) -> Self {
-        let base = body.local_bytes.next_multiple_of(registers.slot_bytes);
-        let at_source = |home| Whereabouts { home, ..Whereabouts::default() };
+    pub fn new(body: &'a Body, file: &'a RegisterFile, boundary: &'a Boundary) -> Self {
+        let base = body.local_bytes.next_multiple_of(file.slot_bytes);
+        let at_source = |home| ValueState { home, ..ValueState::default() };
         State {
             body,
-            registers,
+            file,
+            boundary,
             live: Liveness::new(body),
             position: 0,
             in_cold_code: false,
-            holders: Holders { busy: RegSet::default(), values: [VReg::new(0); Reg::COUNT] },
+            occupants: RegisterMap { busy: RegSet::default(), values: [VReg::new(0); Reg::COUNT] },
             steps: Vec::with_capacity(body.insts.len() * 5 / 4),
             touched: RegSet::default(),
             carrying: RegSet::default(),
@@ -105,7 +112,7 @@ impl<'a> State<'a> {
 
     /// `None` for condition flags.
     pub fn class(&self, value: VReg) -> Option<Class> {
-        self.registers.class(self.body.vregs[value].ty)
+        self.file.class(self.body.vregs[value].ty)
     }
 
     pub fn place(&self, value: VReg) -> Place {
@@ -118,18 +125,18 @@ impl<'a> State<'a> {
 
     /// The register that would save a move later.
     pub fn hint(&self, value: VReg) -> Option<Reg> {
-        self[value].wanted.or_else(|| self[self[value].heir?].wanted)
+        self[value].preferred.or_else(|| self[self[value].coalescing_hint?].preferred)
     }
 
     pub fn assign(&mut self, reg: Reg, value: VReg) {
-        self.holders.set(reg, value);
+        self.occupants.set(reg, value);
         self.touched.insert(reg);
         self[value].reg = Some(reg);
     }
 
     pub fn vacate(&mut self, value: VReg) {
         if let Some(reg) = self[value].reg.take() {
-            self.holders.busy.remove(reg);
+            self.occupants.busy.remove(reg);
         }
     }
 
@@ -141,7 +148,7 @@ impl<'a> State<'a> {
                 self[value].home = None;
                 self.scope.free.push(slot);
             }
-            Some(Place::Stack(_)) => self.scope.orphans.push(value),
+            Some(Place::Stack(_)) => self.scope.deferred_frees.push(value),
             _ => {}
         }
     }
@@ -157,8 +164,8 @@ impl<'a> State<'a> {
     /// Makes a fresh slot the home of `value`, for the caller to fill.
     pub fn new_slot(&mut self, value: VReg) -> Place {
         let slot = self.scope.free.pop().unwrap_or_else(|| {
-            self.scope.top += self.registers.slot_bytes;
-            self.scope.top - self.registers.slot_bytes
+            self.scope.top += self.file.slot_bytes;
+            self.scope.top - self.file.slot_bytes
         });
         self.slots_end = self.slots_end.max(self.scope.top);
         self.frame_bytes = self.frame_bytes.max(self.slots_end);
@@ -182,7 +189,7 @@ impl<'a> State<'a> {
     /// One of the `free` registers, preferably one that need not be saved for the caller.
     pub fn pick(&self, free: RegSet, value: VReg) -> Option<Reg> {
         let free = free.in_class(self.class(value)?);
-        let unsaved = self.registers.preserved.without(self.touched);
+        let unsaved = self.boundary.preserved.without(self.touched);
         let hint = self.hint(value).filter(|&reg| free.contains(reg));
         let cheap = free.without(unsaved);
         hint.or(cheap.without(self.carrying).first()).or(cheap.first()).or(free.first())
@@ -190,12 +197,12 @@ impl<'a> State<'a> {
 
     /// An empty register for `value`, made by evicting another if need be.
     pub fn make_room(&mut self, value: VReg, locked: RegSet) -> Reg {
-        let usable = self.registers.allocatable.without(locked);
-        self.pick(usable.without(self.holders.busy), value).unwrap_or_else(|| {
+        let usable = self.file.allocatable.without(locked);
+        self.pick(usable.without(self.occupants.busy), value).unwrap_or_else(|| {
             let class = self.class(value).expect("flags take no register");
-            let held = usable.in_class(class).iter().zip(std::iter::repeat(&self.holders));
-            let held = held.filter_map(|(reg, holders)| Some((reg, holders.get(reg)?)));
-            let victim = held.max_by_key(|&(_, held)| self.dispensability(held));
+            let held = usable.in_class(class).iter().zip(std::iter::repeat(&self.occupants));
+            let held = held.filter_map(|(reg, occupants)| Some((reg, occupants.get(reg)?)));
+            let victim = held.max_by_key(|&(_, held)| self.eviction_priority(held));
             let (reg, victim) = victim.expect("no instruction needs every register");
             self.evict(victim);
             reg
@@ -203,7 +210,7 @@ impl<'a> State<'a> {
     }
 
     /// Belady's rule: the farther the next use the better, and better still with no store to pay.
-    fn dispensability(&self, value: VReg) -> u64 {
+    fn eviction_priority(&self, value: VReg) -> u64 {
         let next = match self.in_cold_code {
             true => self.live.next_use(value, self.position),
             false => self.live.next_hot_use(value, self.position),
@@ -221,12 +228,12 @@ impl<'a> State<'a> {
         })
     }
 
-    /// Takes `holders` as the contents of the registers, less what is dead by now.
-    pub fn resume(&mut self, holders: &Holders) {
-        for (_, value) in self.holders.clone().iter() {
+    /// Takes `occupants` as the contents of the registers, less what is dead by now.
+    pub fn resume(&mut self, occupants: &RegisterMap) {
+        for (_, value) in self.occupants.clone().iter() {
             self.vacate(value);
         }
-        for (reg, value) in holders.iter() {
+        for (reg, value) in occupants.iter() {
             if self.is_live(value) {
                 self.assign(reg, value);
             }
@@ -243,6 +250,6 @@ impl<'a> State<'a> {
     pub fn close_scope(&mut self, outer: Scope) -> Vec<VReg> {
         let inner = std::mem::replace(&mut self.scope, outer);
         inner.stored.into_iter().for_each(|value| self[value].home = None);
-        inner.orphans
+        inner.deferred_frees
     }
 }

@@ -58,7 +58,7 @@ impl Fields {
 }
 
 pub struct Bytes {
-    pub machine: Amd64,
+    pub isa: Amd64,
     pub code: Vec<u8>,
     /// Where displacements are that still lack the position of the pool.
     pub pool_references: Vec<usize>,
@@ -68,12 +68,12 @@ impl Bytes {
     pub fn put(&mut self, op: MachineOp, ty: Type, fields: Fields) {
         let row = super::row(op);
         let (wide, scalar) = (ty.bits() == 64, row.is_scalar(ty));
-        let own_length = if scalar { 16 } else { self.machine.vector_bytes };
+        let own_length = if scalar { 16 } else { self.isa.vector_bytes };
         let length = row.length.unwrap_or(own_length);
         let (index, base) = fields.rm.extensions();
         let upper_register = (fields.reg | fields.vvvv) >= 16 || (index | base) >= 2;
         let scheme = match row.scheme {
-            Scheme::Sse if !self.machine.has_vex() => Scheme::Legacy,
+            Scheme::Sse if !self.isa.has_vex() => Scheme::Legacy,
             Scheme::Sse | Scheme::Vex if length == 64 || upper_register => Scheme::Evex,
             scheme => scheme,
         };

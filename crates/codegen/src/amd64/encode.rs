@@ -3,34 +3,33 @@
 use estrin_ir::{Lane, Scalar, Type};
 
 use super::Amd64;
-use super::abi::{Frame, RAX, RCX, RDX, RSP};
 use super::bytes::{Bytes, Fields, Index, Rm};
+use super::frame::{Frame, RAX, RCX, RDX, RSP};
 use super::ops::*;
 use super::row::{Form, Scheme};
-use crate::allocate::{Allocated, Label, Placed, Step};
+use crate::allocate::{Allocation, Label, Placed, Step};
 use crate::machine::{Class, MachineOp, Operation, Place, Reg};
 use crate::pool::{ALIGNMENT, Pool};
-use crate::target::Encoded;
 
 const VECTOR: Type = Type::Simd(Lane::F32);
 const MASK: Type = Type::Simd(Lane::M32);
 
-struct Encoder {
+struct Encoder<'p> {
     out: Bytes,
-    pool: Pool,
+    pool: &'p mut Pool,
     labels: Vec<Option<usize>>,
     /// The displacements of jumps to labels that were not yet placed.
     forward: Vec<(usize, Label)>,
 }
 
-pub fn encode(machine: Amd64, allocated: &Allocated, pool: Pool) -> Encoded {
-    let code = Vec::with_capacity(8 * allocated.steps.len());
-    let out = Bytes { machine, code, pool_references: Vec::new() };
-    let labels = vec![None; allocated.label_count];
+pub fn encode(isa: Amd64, allocation: &Allocation, pool: &mut Pool) -> Vec<u8> {
+    let code = Vec::with_capacity(8 * allocation.steps.len());
+    let out = Bytes { isa, code, pool_references: Vec::new() };
+    let labels = vec![None; allocation.label_count];
     let mut encoder = Encoder { out, pool, labels, forward: Vec::new() };
-    let frame = Frame::new(allocated);
+    let frame = Frame::new(allocation);
     frame.prologue(&mut encoder.out);
-    for step in &allocated.steps {
+    for step in &allocation.steps {
         match *step {
             Step::Op(ref placed) => encoder.operation(placed),
             Step::Move { to, from, ty } => encoder.copy(to, from, ty),
@@ -48,9 +47,9 @@ pub fn encode(machine: Amd64, allocated: &Allocated, pool: Pool) -> Encoded {
     encoder.finish()
 }
 
-impl Encoder {
-    fn finish(self) -> Encoded {
-        let Encoder { mut out, pool, labels, forward } = self;
+impl Encoder<'_> {
+    fn finish(self) -> Vec<u8> {
+        let Encoder { mut out, labels, forward, .. } = self;
         for (position, label) in forward {
             out.patch(position, labels[label.0 as usize].expect("every label is placed"));
         }
@@ -58,7 +57,7 @@ impl Encoder {
         for position in std::mem::take(&mut out.pool_references) {
             out.patch(position, pool_start);
         }
-        Encoded { code: out.code, pool }
+        out.code
     }
 
     fn jump(&mut self, short: &[u8], near: &[u8], label: Label) {
@@ -93,7 +92,7 @@ impl Encoder {
             Place::Incoming(offset) => Frame::incoming(offset),
             Place::Pool(offset) | Place::PoolAddress(offset) => Rm::Pool(offset),
             Place::Constant(constant) => {
-                let lanes = 8 * u32::from(self.out.machine.vector_bytes) / constant.ty.bits();
+                let lanes = 8 * u32::from(self.out.isa.vector_bytes) / constant.ty.bits();
                 Rm::Pool(self.pool.splat(constant, lanes))
             }
         }
@@ -253,7 +252,7 @@ impl Encoder {
         let fields = Fields::new(result, 0, self.address(&placed.operands, shift, 0));
         let Some(all_lanes) = placed.scratch.map(Reg::number) else { return fields };
         self.idiom(FXOR, VECTOR, result);
-        if self.out.machine.has_masks() {
+        if self.out.isa.has_masks() {
             self.idiom(KXNOR, MASK, all_lanes);
             Fields { mask: all_lanes, ..fields }
         } else {

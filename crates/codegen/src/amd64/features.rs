@@ -39,7 +39,8 @@ pub fn features(level: Level, simd: bool) -> Features {
 fn in_both(level: Level, op: OpShape) -> bool {
     use Opcode::*;
     match op.opcode {
-        Ceil | Floor | RoundEven | Trunc | CopySign | RsqrtEstimate | Lookup => true,
+        Ceil | Floor | RoundEven | Trunc | CopySign | Lookup => true,
+        RsqrtEstimate => op.operand == Type::F32 || level == Level::V4,
         Fma | FromHalf | ToHalf => level >= Level::V3,
         CmpF => {
             let plain = !matches!(op.imm, Imm::Float(FloatPredicate::One | FloatPredicate::Ueq));

@@ -6,6 +6,7 @@ use iced_x86::{
     Decoder, DecoderOptions, Formatter, GasFormatter, Instruction, SymbolResolver, SymbolResult,
 };
 
+use crate::generator::Disassembly;
 use crate::pool::ALIGNMENT;
 
 /// Names the targets of branches, and places in the pool.
@@ -36,11 +37,39 @@ impl SymbolResolver for Labels {
     }
 }
 
-pub fn list(code: &[u8], prefix: &str, out: &mut String) {
+/// The code alone tells its instructions.
+pub struct Decoded;
+
+impl Disassembly for Decoded {
+    fn list(&self, code: &[u8], prefix: &str, out: &mut String) {
+        list(code, prefix, out);
+    }
+
+    fn verify(&self, code: &[u8]) -> Result<(), String> {
+        let (instructions, targets) = decode(code);
+        if let Some(invalid) = instructions.iter().find(|each| each.is_invalid()) {
+            return Err(format!("there is no instruction at byte {}", invalid.ip()));
+        }
+        let is_start =
+            |target: &u64| instructions.binary_search_by_key(target, Instruction::ip).is_ok();
+        let missed = targets.into_iter().find(|target| !is_start(target));
+        missed.map_or(Ok(()), |at| {
+            Err(format!("a branch goes to byte {at}, where no instruction starts"))
+        })
+    }
+}
+
+/// The instructions, and the targets of the branches among them.
+fn decode(code: &[u8]) -> (Vec<Instruction>, BTreeSet<u64>) {
     let instructions: Vec<_> = Decoder::new(64, code, DecoderOptions::NONE).into_iter().collect();
     let is_branch = |each: &&Instruction| each.op0_kind() == iced_x86::OpKind::NearBranch64;
-    let targets: BTreeSet<_> =
+    let targets =
         instructions.iter().filter(is_branch).map(Instruction::near_branch_target).collect();
+    (instructions, targets)
+}
+
+fn list(code: &[u8], prefix: &str, out: &mut String) {
+    let (instructions, targets) = decode(code);
     let pool_start = code.len().next_multiple_of(ALIGNMENT) as u64;
     let labels = Labels { prefix: prefix.to_owned(), pool_start };
     let mut formatter = GasFormatter::with_options(Some(Box::new(labels)), None);

@@ -1,9 +1,9 @@
 //! amd64: scalar code, and SSE4.2, AVX2 or AVX-512.
 
-mod abi;
 mod bytes;
 mod encode;
 mod features;
+mod frame;
 mod listing;
 mod ops;
 mod row;
@@ -13,15 +13,13 @@ mod shuffle;
 mod tests;
 
 use estrin_ir::{Features, Function, Op};
-use object::{Architecture, Endianness};
 
 use self::row::Row;
-use crate::allocate::allocate;
-use crate::elf::Header;
+use crate::allocate::{Allocation, RegisterFile};
+use crate::generator::{Disassembly, InstructionSet};
 use crate::lower::{Lowering, Operand, Selector, lower};
-use crate::machine::{Constraints, MachineOp, Operation};
+use crate::machine::{Body, Constraints, MachineOp, Operation};
 use crate::pool::Pool;
-use crate::target::{Encoded, Machine};
 
 /// An x86-64 microarchitecture level.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -32,6 +30,8 @@ pub enum Level {
 }
 
 impl Level {
+    pub const ALL: [Level; 3] = [Level::V2, Level::V3, Level::V4];
+
     fn vector_bytes(self) -> u8 {
         16 << self as u8
     }
@@ -59,6 +59,8 @@ fn row(op: MachineOp) -> &'static Row {
 }
 
 impl Selector for Amd64 {
+    const NAMES: &[&str] = ops::NAMES;
+
     fn constraints(self, operation: Operation) -> Constraints {
         row(operation.op).constraints(operation.ty, self.has_vex())
     }
@@ -72,27 +74,27 @@ impl Selector for Amd64 {
     }
 }
 
-impl Machine for Level {
+impl InstructionSet for Level {
     fn features(&self, simd: bool) -> Features {
         features::features(*self, simd)
     }
 
-    fn header(&self) -> Header {
-        Header::new(Architecture::X86_64, Endianness::Little, 0)
-    }
-
-    fn encode(&self, entry: &Function) -> Encoded {
+    fn select(&self, entry: &Function) -> (Body, Pool, RegisterFile) {
         let (ir, mut simd) = (&entry.ir, false);
         ir.walk(entry.region, &mut |op| simd |= ir.results(op).any(|at| ir.ty(at).is_simd()));
-        let machine =
-            Amd64 { level: *self, vector_bytes: if simd { self.vector_bytes() } else { 16 } };
-        let (body, pool) = lower(machine, entry, Pool::new(false));
-        encode::encode(machine, &allocate(&body, &abi::registers(machine, entry)), pool)
+        let isa = Amd64 { level: *self, vector_bytes: if simd { self.vector_bytes() } else { 16 } };
+        let (body, pool) = lower(isa, entry, Pool::new(false));
+        (body, pool, frame::registers(isa))
     }
 
-    fn list(&self, entry: &Function, prefix: &str, out: &mut String) -> Pool {
-        let Encoded { code, pool } = self.encode(entry);
-        listing::list(&code, prefix, out);
-        pool
+    fn encode(
+        &self,
+        allocation: &Allocation,
+        file: &RegisterFile,
+        pool: &mut Pool,
+    ) -> (Vec<u8>, Box<dyn Disassembly>) {
+        // A slot is as wide as the function's registers.
+        let isa = Amd64 { level: *self, vector_bytes: file.slot_bytes as u8 };
+        (encode::encode(isa, allocation, pool), Box::new(listing::Decoded))
     }
 }

@@ -1,6 +1,6 @@
 //! The amd64 op table.
 
-use super::abi::{RAX, RDX};
+use super::frame::{RAX, RDX};
 use super::row::Form::*;
 use super::row::{Output, Row, Scheme, W, evex, float, legacy, mask, packed, sse, vex};
 use crate::machine::machine_ops;

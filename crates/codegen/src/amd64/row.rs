@@ -91,7 +91,7 @@ pub enum Output {
 #[derive(Clone, Copy, Debug)]
 pub struct Row {
     /// Without the `v` of VEX. `*` is ps, pd, ss or sd, `#` is d or q, `?` is an FMA's order, `%` is
-    /// a condition, and `|` parts the names that different widths and schemes have.
+    /// a condition, and `|` separates the names that different widths and schemes have.
     #[cfg_attr(not(test), expect(dead_code, reason = "a disassembler checks the row by it"))]
     pub name: &'static str,
     pub form: Form,

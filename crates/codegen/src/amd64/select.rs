@@ -67,7 +67,7 @@ fn sign(ty: Type) -> u64 {
 
 impl Context<'_> {
     pub(super) fn masks(&self) -> bool {
-        self.machine.has_masks()
+        self.isa.has_masks()
     }
 
     fn compare(&mut self, x: Value, y: Value) -> VReg {
@@ -80,7 +80,7 @@ impl Context<'_> {
 
     /// Only the second operand can be in memory, so a constant goes there where it can.
     fn compare_floats(&mut self, predicate: FloatPredicate, x: Value, y: Value) -> VReg {
-        let swap = match self.machine.has_vex() {
+        let swap = match self.isa.has_vex() {
             true => self.is_constant(x),
             false => float_predicate(predicate) > 7,
         };
@@ -181,7 +181,7 @@ impl Context<'_> {
         chosen: impl Into<Operand>,
         other: impl Into<Operand>,
     ) -> VReg {
-        let op = if self.machine.has_vex() { BLENDV } else { BLENDV0 };
+        let op = if self.isa.has_vex() { BLENDV } else { BLENDV0 };
         self.emit(op, Some(ty), 0, &[other.into(), chosen.into(), signs.into()])
     }
 

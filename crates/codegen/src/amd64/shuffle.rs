@@ -10,7 +10,7 @@ use crate::machine::VReg;
 
 impl Context<'_> {
     fn lane_count(&self, ty: Type) -> u64 {
-        8 * u64::from(self.machine.vector_bytes) / u64::from(ty.bits())
+        8 * u64::from(self.isa.vector_bytes) / u64::from(ty.bits())
     }
 
     /// A register whose lane `i` holds `lane(i)`.
@@ -34,7 +34,7 @@ impl Context<'_> {
             32 => self.make(SHUFPS, VF32, [0x88, 0xDD][first as usize], &both),
             _ => self.make([UNPCKL, UNPCKH][first as usize], VF64, 0, &both),
         };
-        if self.machine.has_vex() { self.make(PERMQ, VF64, 0xD8, &[picked]) } else { picked }
+        if self.isa.has_vex() { self.make(PERMQ, VF64, 0xD8, &[picked]) } else { picked }
     }
 
     pub(super) fn zip(&mut self, ty: Type, x: Value, y: Value, half: u64) -> VReg {
@@ -44,7 +44,7 @@ impl Context<'_> {
         }
         let both = [self.vreg(x), self.vreg(y)];
         let zipped = [UNPCKL, UNPCKH].map(|op| self.make(op, ty, 0, &both));
-        match (self.machine.has_vex(), half) {
+        match (self.isa.has_vex(), half) {
             (false, _) => zipped[half as usize],
             (true, 0) => self.make(INSERT128, ty, 1, &zipped),
             (true, _) => self.make(PERM2F128, ty, 0x31, &zipped),
@@ -62,9 +62,9 @@ impl Context<'_> {
             Some(at) if at < 4 * width => at / width * 4 + at % width,
             _ => 0x80,
         };
-        let order = self.data(VI32, 8, (0..self.machine.vector_bytes.into()).map(source));
+        let order = self.data(VI32, 8, (0..self.isa.vector_bytes.into()).map(source));
         let halves = self.make(PSHUFB, VI32, 0, &[self.vreg(x), order]);
-        if !self.machine.has_vex() {
+        if !self.isa.has_vex() {
             return halves;
         }
         let upper = self.make(EXTRACT128, VI32, 1, &[halves]);
@@ -90,7 +90,7 @@ impl Context<'_> {
                 self.load_entry(index, ty, entries)
             }
             _ if self.masks() && length <= 4 * lanes => self.look_up_in_zmm(index, ty, entries),
-            _ if !self.machine.has_vex() => self.gather_by_hand(index, ty, entries),
+            _ if !self.isa.has_vex() => self.gather_by_hand(index, ty, entries),
             32 if length <= 32 && !self.masks() => self.look_up_words(index, entries),
             64 if length <= 8 && !self.masks() => self.look_up_word_pairs(index, entries),
             _ => {

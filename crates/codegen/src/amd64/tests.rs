@@ -23,11 +23,11 @@ const NOT_IN_EVEX: &[MachineOp] = &[
 const WIDE_ONLY_IN_EVEX: &[MachineOp] = &[PMULL, PMINS, PMINU, PMAXS, PMAXU, PABS, PSRAI, PSRAV];
 const NEVER_WIDE: &[MachineOp] = &[RSQRT, PLOADB, PLOADW];
 
-fn has_variant(op: MachineOp, row: &Row, machine: Amd64, ty: Type) -> bool {
-    let (wide, evex) = (ty.bits() == 64, machine.has_masks());
+fn has_variant(op: MachineOp, row: &Row, isa: Amd64, ty: Type) -> bool {
+    let (wide, evex) = (ty.bits() == 64, isa.has_masks());
     let has_scheme = match row.scheme {
         Scheme::Legacy | Scheme::Sse => true,
-        Scheme::Vex => machine.has_vex(),
+        Scheme::Vex => isa.has_vex(),
         Scheme::Evex => evex,
     };
     let has_type = match ty {
@@ -69,23 +69,23 @@ fn number(reg: Register) -> u8 {
     number_and_size(reg).0
 }
 
-fn decode(machine: Amd64, op: MachineOp, ty: Type, fields: Fields) -> Instruction {
-    let mut bytes = Bytes { machine, code: Vec::new(), pool_references: Vec::new() };
+fn decode(isa: Amd64, op: MachineOp, ty: Type, fields: Fields) -> Instruction {
+    let mut bytes = Bytes { isa, code: Vec::new(), pool_references: Vec::new() };
     bytes.put(op, ty, fields);
     let instruction = Decoder::new(64, &bytes.code, DecoderOptions::NONE).decode();
-    let what = (super::row(op).name, ty, machine, &bytes.code);
+    let what = (super::row(op).name, ty, isa, &bytes.code);
     assert!(!instruction.is_invalid(), "{what:x?}");
     assert_eq!(instruction.len(), bytes.code.len(), "{what:x?}");
     instruction
 }
 
 /// Distinct registers, as high as the row can name, in each way that its `r/m` can be.
-fn samples(row: &Row, machine: Amd64, ty: Type) -> Vec<Fields> {
+fn samples(row: &Row, isa: Amd64, ty: Type) -> Vec<Fields> {
     let is_mask_op = row.name.starts_with('k');
     let general = ["cvtsi", "cvtt*", "mov#"].iter().any(|name| row.name.starts_with(name));
     let (reg, vvvv, rm) = match row.scheme {
         _ if is_mask_op => (1, 2, 3),
-        Scheme::Sse | Scheme::Vex | Scheme::Evex if machine.has_masks() && !general => (25, 18, 27),
+        Scheme::Sse | Scheme::Vex | Scheme::Evex if isa.has_masks() && !general => (25, 18, 27),
         _ => (9, 2, 11),
     };
     let reg = match row.form {
@@ -100,7 +100,7 @@ fn samples(row: &Row, machine: Amd64, ty: Type) -> Vec<Fields> {
     let has_vvvv = match row.form {
         Form::Binary | Form::Fused | Form::Ternary | Form::Blend | Form::Extended(_) => true,
         Form::Merging => row.is_scalar(ty),
-        _ => gathers && !machine.has_masks(),
+        _ => gathers && !isa.has_masks(),
     };
     let index = Some(Index { reg: if gathers { rm } else { 10 }, shift: 2 });
     let mut operands = vec![Rm::Memory { base: 13, index, offset: -300 }];
@@ -112,7 +112,7 @@ fn samples(row: &Row, machine: Amd64, ty: Type) -> Vec<Fields> {
         _ if row.constraints(ty, true).memory == 0 => operands = vec![Rm::Reg(rm)],
         _ => operands.push(Rm::Reg(rm)),
     }
-    let mask = if machine.has_masks() && (gathers || row.name == "blendm*") { 5 } else { 0 };
+    let mask = if isa.has_masks() && (gathers || row.name == "blendm*") { 5 } else { 0 };
     let vvvv = if has_vvvv { vvvv } else { 0 };
     let fields = |rm| Fields { mask, ..Fields::new(reg, vvvv, rm).with(0x30) };
     operands.into_iter().map(fields).collect()
@@ -154,7 +154,7 @@ fn check_operands(row: &Row, fields: Fields, has_vvvv: bool, decoded: &Instructi
 }
 
 /// The widest register that the instruction names, which shows its `W` or `L` bits.
-fn check_width(row: &Row, machine: Amd64, ty: Type, decoded: &Instruction) {
+fn check_width(row: &Row, isa: Amd64, ty: Type, decoded: &Instruction) {
     let registers = (0..decoded.op_count()).map(|at| decoded.op_register(at));
     let widest = registers.map(|reg| number_and_size(reg).1).max().unwrap_or(0);
     let expected = match row.scheme {
@@ -164,7 +164,7 @@ fn check_width(row: &Row, machine: Amd64, ty: Type, decoded: &Instruction) {
         }
         Scheme::Legacy => return,
         _ if row.length.is_some() || row.name.starts_with("cvt") || row.is_scalar(ty) => return,
-        _ => machine.vector_bytes.into(),
+        _ => isa.vector_bytes.into(),
     };
     assert_eq!(widest, expected, "{decoded:?}");
 }
@@ -173,17 +173,17 @@ fn check_width(row: &Row, machine: Amd64, ty: Type, decoded: &Instruction) {
 fn every_row_decodes_to_its_name_and_operands() {
     for (op, row) in (0..).map(MachineOp).zip(ROWS).filter(|(_, row)| row.form != Form::Branch) {
         let mut checked = 0;
-        for machine in [SSE, AVX2, AVX512] {
+        for isa in [SSE, AVX2, AVX512] {
             let types = [I32, I64, F32, F64, VF32, VF64].into_iter();
-            for ty in types.filter(|&ty| has_variant(op, row, machine, ty)) {
-                for fields in samples(row, machine, ty) {
-                    let decoded = decode(machine, op, ty, fields);
-                    let has_vex = row.scheme != Scheme::Legacy && machine.has_vex();
+            for ty in types.filter(|&ty| has_variant(op, row, isa, ty)) {
+                for fields in samples(row, isa, ty) {
+                    let decoded = decode(isa, op, ty, fields);
+                    let has_vex = row.scheme != Scheme::Legacy && isa.has_vex();
                     let mnemonic = format!("{:?}", decoded.mnemonic()).to_lowercase();
                     let plain = mnemonic.strip_prefix('v').unwrap_or(&mnemonic).to_owned();
                     assert!(names(row, ty).contains(&plain), "{} as {ty} is {mnemonic}", row.name);
                     check_operands(row, fields, has_vex, &decoded);
-                    check_width(row, machine, ty, &decoded);
+                    check_width(row, isa, ty, &decoded);
                     checked += 1;
                 }
             }

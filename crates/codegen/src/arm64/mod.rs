@@ -1,24 +1,19 @@
-//! arm64: ARMv8.0 with NEON, and the AAPCS64 convention.
+//! arm64: ARMv8.0 with NEON.
 
 mod formats;
 mod ops;
 mod select;
 
 use estrin_ir::{
-    CoreModel, Features, FloatPredicate, Function, Imm, MathFeatures, Op, OpShape, Opcode,
-    TailPolicy, Type,
+    CoreModel, Features, FloatPredicate, Imm, MathFeatures, OpShape, Opcode, TailPolicy, Type,
 };
-use object::{Architecture, Endianness};
 
 use self::ops::*;
-use crate::allocate::{Label, Placed, Registers};
-use crate::elf::Header;
+use crate::allocate::{Label, Placed, RegisterFile};
 use crate::lower::types::{F32, I32, I64, VF32};
-use crate::lower::{Lowering, Operand, Selector};
-use crate::machine::{Class, Constraints, MachineOp, Operation, Place, Reg};
+use crate::machine::{Class, Constraints, MachineOp, Operation, RegSet};
 use crate::risc::row::Row;
-use crate::risc::scalar::both_classes;
-use crate::risc::{Assembler, Isa, Reserved};
+use crate::risc::{Assembler, Reserved, Risc, Rules};
 
 #[derive(Clone, Copy)]
 pub struct Arm64;
@@ -41,23 +36,10 @@ fn is_native(op: OpShape, simd: bool) -> bool {
     }
 }
 
-impl Selector for Arm64 {
-    fn constraints(self, Operation { op, ty, .. }: Operation) -> Constraints {
-        let constraints = ROWS[usize::from(op.0)].constraints(ty);
-        if op == VBSL { Constraints { tied: 0b111, ..constraints } } else { constraints }
-    }
-
-    fn select(cx: &mut Lowering<Self>, op: Op) -> Option<Operand> {
-        select::select(cx, op)
-    }
-
-    fn slot_bytes(self) -> u32 {
-        16
-    }
-}
-
-impl Isa for Arm64 {
+impl Risc for Arm64 {
     const ROWS: &[Row] = ROWS;
+    const NAMES: &[&str] = NAMES;
+    const RULES: Rules<Self> = select::select;
     const RESERVED: Reserved = Reserved { stack: 31, scratch: 16, pool: 17 };
 
     fn features(self, simd: bool) -> Features {
@@ -75,27 +57,20 @@ impl Isa for Arm64 {
         }
     }
 
-    fn header(self) -> Header {
-        Header::new(Architecture::Aarch64, Endianness::Little, 0)
-    }
-
-    /// x18 belongs to the platform. x19 to x28 and the low halves of v8 to v15 are preserved.
-    fn registers(self, entry: &Function) -> Registers {
-        let class = |&value| if entry.ir.ty(value).is_int() { Class::Int } else { Class::Float };
-        let (mut numbers, mut stack) = ([0..8, 0..8], (0..).step_by(8).map(Place::Incoming));
-        let arguments = entry.arguments().iter().map(class).filter_map(|class| {
-            let number = numbers[class as usize].next();
-            number.map(|number| Place::Reg(Reg::new(class, number))).or_else(|| stack.next())
-        });
-        Registers {
-            allocatable: both_classes([0x1FF8_FFFF, u32::MAX]),
-            preserved: both_classes([0x1FF8_0000, 0xFF00]),
+    /// x0 to x15, and x18 to x28.
+    fn registers(self) -> RegisterFile {
+        RegisterFile {
+            allocatable: RegSet::of_both([0x1FFC_FFFF, u32::MAX]),
             has_mask_class: false,
             widest: [I64, VF32, VF32],
-            slot_bytes: self.slot_bytes(),
-            arguments: arguments.collect(),
-            results: entry.returned().iter().map(|value| Reg::new(class(value), 0)).collect(),
+            slot_bytes: 16,
         }
+    }
+
+    /// A bitwise select has three forms, which each overwrite another operand.
+    fn constraints(Operation { op, ty, .. }: Operation) -> Constraints {
+        let constraints = ROWS[usize::from(op.0)].constraints(ty);
+        if op == VBSL { Constraints { tied: 0b111, ..constraints } } else { constraints }
     }
 
     fn register_name(kind: char, number: u8, ty: Type) -> String {

@@ -1,18 +1,16 @@
-//! loong64: LA64 with the lp64d convention.
+//! loong64: LA64.
 
 mod ops;
 
-use estrin_ir::{Features, Function, Op, Opcode, Scalar, Type};
-use object::{Architecture, Endianness};
+use estrin_ir::{Features, Opcode, Scalar, Type};
 
 use self::ops::*;
-use crate::allocate::{Label, Registers};
-use crate::elf::Header;
+use crate::allocate::{Label, RegisterFile};
 use crate::lower::types::*;
-use crate::lower::{Lowering, Operand, Selector};
-use crate::machine::{Class, Constraints, MachineOp, Operation, VReg};
+use crate::lower::{Lowering, Operand};
+use crate::machine::{Class, MachineOp, VReg};
 use crate::risc::row::Row;
-use crate::risc::{Assembler, Isa, Reserved, scalar};
+use crate::risc::{Assembler, Reserved, Risc, Rules, scalar};
 
 #[derive(Clone, Copy)]
 pub struct Loong64;
@@ -29,22 +27,10 @@ impl Context<'_> {
     }
 }
 
-impl Selector for Loong64 {
-    fn constraints(self, operation: Operation) -> Constraints {
-        ROWS[usize::from(operation.op.0)].constraints(operation.ty)
-    }
-
-    fn select(cx: &mut Context, op: Op) -> Option<Operand> {
-        generated::apply_rules(cx, op)
-    }
-
-    fn slot_bytes(self) -> u32 {
-        8
-    }
-}
-
-impl Isa for Loong64 {
+impl Risc for Loong64 {
     const ROWS: &[Row] = ROWS;
+    const NAMES: &[&str] = NAMES;
+    const RULES: Rules<Self> = generated::apply_rules;
     const RESERVED: Reserved = Reserved { stack: 3, scratch: 20, pool: 19 };
 
     fn features(self, _simd: bool) -> Features {
@@ -54,14 +40,9 @@ impl Isa for Loong64 {
         })
     }
 
-    fn header(self) -> Header {
-        let (double_float, object_abi_1) = (0x03, 0x40);
-        Header::new(Architecture::LoongArch64, Endianness::Little, double_float | object_abi_1)
-    }
-
-    /// r21 belongs to the system. r22 to r31 and f24 to f31 are preserved.
-    fn registers(self, entry: &Function) -> Registers {
-        scalar::lp64d(entry, [4, 0], [0xFFC7_FFF0, u32::MAX], [0xFFC0_0000, 0xFF00_0000])
+    /// r4 to r18, and r21 to r31.
+    fn registers(self) -> RegisterFile {
+        scalar::registers(I64, 0xFFE7_FFF0)
     }
 
     fn register_name(kind: char, number: u8, _: Type) -> String {

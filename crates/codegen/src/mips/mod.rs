@@ -1,23 +1,20 @@
 //! MIPS32 and MIPS64, release 2, in either byte order.
 
-mod abi;
 mod ops;
 
-use estrin_ir::{Features, Function, Op, Opcode, Scalar, Type};
-use object::{Architecture, Endianness};
+use estrin_ir::{Features, Opcode, Scalar, Type};
 
 use self::ops::*;
-use crate::allocate::{Label, Registers};
-use crate::elf::Header;
+use crate::allocate::{Label, RegisterFile};
 use crate::lower::types::*;
-use crate::lower::{Lowering, Operand, Selector};
-use crate::machine::{Class, Constraints, MachineOp, Operation, VReg};
+use crate::lower::{Lowering, Operand};
+use crate::machine::{Class, MachineOp, VReg};
 use crate::risc::row::Row;
-use crate::risc::{Assembler, Isa, Reserved, scalar};
+use crate::risc::{Assembler, Reserved, Risc, Rules, scalar};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Mips {
-    /// MIPS64 with the n64 convention, rather than MIPS32 with o32.
+    /// MIPS64, rather than MIPS32.
     pub wide: bool,
     pub big_endian: bool,
 }
@@ -27,6 +24,7 @@ type Replacement = Operand;
 include!(concat!(env!("OUT_DIR"), "/mips.rs"));
 
 const ZERO: u8 = 0;
+const FIRST_ARGUMENT: u8 = 4;
 const RETURN_ADDRESS: u8 = 31;
 
 impl Context<'_> {
@@ -41,30 +39,23 @@ impl Context<'_> {
 }
 
 impl Mips {
+    pub const LITTLE_32: Mips = Mips { wide: false, big_endian: false };
+    pub const BIG_32: Mips = Mips { wide: false, big_endian: true };
+    pub const LITTLE_64: Mips = Mips { wide: true, big_endian: false };
+    pub const BIG_64: Mips = Mips { wide: true, big_endian: true };
+
+    /// The same, to be borrowed for ever.
+    pub(crate) fn constant(self) -> &'static Mips {
+        match self {
+            Mips::LITTLE_32 => &Mips::LITTLE_32,
+            Mips::BIG_32 => &Mips::BIG_32,
+            Mips::LITTLE_64 => &Mips::LITTLE_64,
+            Mips::BIG_64 => &Mips::BIG_64,
+        }
+    }
+
     fn word(self) -> Type {
         if self.wide { I64 } else { I32 }
-    }
-
-    /// The contents of `.MIPS.abiflags`, from which the loader sets the mode of the float unit.
-    fn abi_flags(self) -> Vec<u8> {
-        let (double, any_mode) = (1, 5);
-        // The level and release of the ISA, the sizes of three kinds of register, the float ABI.
-        let fields = if self.wide { [64, 2, 2, 2, 0, double] } else { [32, 2, 1, 1, 0, any_mode] };
-        [&[0; 2][..], &fields, &[0; 16]].concat()
-    }
-}
-
-impl Selector for Mips {
-    fn constraints(self, operation: Operation) -> Constraints {
-        ROWS[usize::from(operation.op.0)].constraints(operation.ty)
-    }
-
-    fn select(cx: &mut Context, op: Op) -> Option<Operand> {
-        generated::apply_rules(cx, op)
-    }
-
-    fn slot_bytes(self) -> u32 {
-        8
     }
 }
 
@@ -75,8 +66,10 @@ fn set_scratch(out: &mut Assembler<Mips>, value: i64) {
     out.put(ORI, I32, value & 0xFFFF, &[scratch, scratch]);
 }
 
-impl Isa for Mips {
+impl Risc for Mips {
     const ROWS: &[Row] = ROWS;
+    const NAMES: &[&str] = NAMES;
+    const RULES: Rules<Self> = generated::apply_rules;
     const RESERVED: Reserved = Reserved { stack: 29, scratch: 1, pool: 25 };
     const DIRECTIVES: &str = "\t.set noreorder\n\t.set noat\n";
     const DELAY_SLOT: Option<MachineOp> = Some(NOP);
@@ -86,18 +79,9 @@ impl Isa for Mips {
         Features { big_endian: self.big_endian, ..scalar::features(self.word(), false, is_native) }
     }
 
-    /// Release 2, position-independent, with no reordering; and o32 unless it is wide.
-    fn header(self) -> Header {
-        let order = if self.big_endian { Endianness::Big } else { Endianness::Little };
-        let header = match self.wide {
-            true => Header::new(Architecture::Mips64, order, 0x8000_0007),
-            false => Header::new(Architecture::Mips, order, 0x7000_1007),
-        };
-        header.with_section(".MIPS.abiflags", 0x7000_002A, self.abi_flags())
-    }
-
-    fn registers(self, entry: &Function) -> Registers {
-        abi::registers(self, entry)
+    /// $2 to $24, and $30.
+    fn registers(self) -> RegisterFile {
+        scalar::registers(self.word(), 0x41FF_FFFC)
     }
 
     fn register_name(kind: char, number: u8, _: Type) -> String {
@@ -166,7 +150,7 @@ impl Isa for Mips {
             return;
         }
         for index in 2..4 {
-            let registers = [abi::FIRST_ARGUMENT + index, Self::RESERVED.stack];
+            let registers = [FIRST_ARGUMENT + index, Self::RESERVED.stack];
             out.put(STORE, I32, (4 * index).into(), &registers);
         }
     }

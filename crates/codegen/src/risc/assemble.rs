@@ -1,13 +1,13 @@
-//! Allocated steps to instructions. It goes over them until no label moves, each time with the
+//! Allocated steps to instructions, with branch relaxation. It goes over them until no label moves, each time with the
 //! positions from the time before, and with the far form of any branch that did not reach.
 
 use estrin_ir::{Scalar, Type};
 use rustc_hash::FxHashSet;
 
-use super::Isa;
+use super::Risc;
 use super::frame::Frame;
 use super::row::{Role, Row};
-use crate::allocate::{Allocated, Label, Placed, Step};
+use crate::allocate::{Allocation, Label, Placed, Step};
 use crate::machine::{Class, FLAGS, MachineOp, Operation, Place, Reg, register_value};
 use crate::pool::{ALIGNMENT, Pool};
 
@@ -19,11 +19,11 @@ pub struct Word {
 }
 
 impl Word {
-    pub fn row<I: Isa>(&self) -> &'static Row {
+    pub fn row<I: Risc>(&self) -> &'static Row {
         &I::ROWS[usize::from(self.operation.op.0)]
     }
 
-    pub fn bits<I: Isa>(&self) -> u32 {
+    pub fn bits<I: Risc>(&self) -> u32 {
         let (row, Operation { ty, imm, .. }) = (self.row::<I>(), self.operation);
         let Some(immediate) = (row.format.immediate)(imm, ty.bits() == 64) else {
             panic!("{imm} does not fit {}", row.name)
@@ -58,14 +58,14 @@ pub struct Assembler<I> {
     delayed: Option<Word>,
 }
 
-impl<I: Isa> Assembler<I> {
-    pub fn run(isa: I, allocated: &Allocated, widest: [Type; 3], pool: Pool) -> Self {
-        let found = Layout { labels: vec![0; allocated.label_count], ..Layout::default() };
-        let (frame, earlier) = (Frame::new(allocated, widest), found.clone());
+impl<I: Risc> Assembler<I> {
+    pub fn run(isa: I, allocation: &Allocation, widest: [Type; 3], pool: Pool) -> Self {
+        let found = Layout { labels: vec![0; allocation.label_count], ..Layout::default() };
+        let (frame, earlier) = (Frame::new(allocation, widest), found.clone());
         let (words, near, delayed) = Default::default();
         let mut out = Assembler { isa, words, pool, frame, earlier, found, step: 0, near, delayed };
         loop {
-            out.pass(&allocated.steps);
+            out.pass(&allocation.steps);
             if out.found == out.earlier {
                 return out;
             }
@@ -226,7 +226,7 @@ impl<I: Isa> Assembler<I> {
 }
 
 /// Whether `next` is a jump or a branch that goes the same way if `step` runs after it.
-fn can_follow<I: Isa>(step: &Step, next: Option<&Step>) -> bool {
+fn can_follow<I: Risc>(step: &Step, next: Option<&Step>) -> bool {
     let written = match step {
         Step::Op(Placed { operation: Operation { op, ty, .. }, result, .. })
             if I::ROWS[usize::from(op.0)].constraints(*ty).result != Some(FLAGS) =>

@@ -2,8 +2,8 @@
 
 use estrin_ir::Type;
 
-use super::{Assembler, Isa};
-use crate::allocate::Allocated;
+use super::{Assembler, Risc};
+use crate::allocate::Allocation;
 use crate::machine::{Class, RegSet};
 
 const PAGE: i32 = 4096;
@@ -17,13 +17,13 @@ pub struct Frame {
 }
 
 impl Frame {
-    pub fn new(allocated: &Allocated, widest: [Type; 3]) -> Frame {
+    pub fn new(allocation: &Allocation, widest: [Type; 3]) -> Frame {
         Frame {
-            saved: allocated.to_save,
-            saved_bytes: (8 * allocated.to_save.len()).next_multiple_of(16) as i32,
-            slot_bytes: allocated.frame_bytes.next_multiple_of(16) as i32,
+            saved: allocation.to_save,
+            saved_bytes: (8 * allocation.to_save.len()).next_multiple_of(16) as i32,
+            slot_bytes: allocation.frame_bytes.next_multiple_of(16) as i32,
             pointer: widest[Class::Int as usize],
-            reads_incoming: allocated.reads_incoming(),
+            reads_incoming: allocation.reads_incoming(),
         }
     }
 
@@ -32,7 +32,7 @@ impl Frame {
     }
 }
 
-impl<I: Isa> Assembler<I> {
+impl<I: Risc> Assembler<I> {
     pub(super) fn prologue(&mut self) {
         if self.frame.reads_incoming {
             I::spill_arguments(self);

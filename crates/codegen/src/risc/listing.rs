@@ -1,24 +1,49 @@
 //! Instructions as assembly, written from their rows.
 
 use std::collections::BTreeSet;
+use std::marker::PhantomData;
 
-use super::{Isa, Word};
+use super::{Risc, Word};
+use crate::generator::Disassembly;
 
-pub fn list<I: Isa>(words: &[Word], prefix: &str, out: &mut String) {
-    let placed = || (0i64..).step_by(4).zip(words);
-    let branches = placed().filter(|(_, word)| word.row::<I>().format.syntax.contains("{l}"));
-    let targets: BTreeSet<_> = branches.map(|(at, word)| at + word.operation.imm).collect();
-    *out += I::DIRECTIVES;
-    for (position, word) in placed() {
-        if targets.contains(&position) {
-            *out += &format!("{prefix}{position:x}:\n");
-        }
-        let label = format!("{prefix}{:x}", position + word.operation.imm);
-        *out += &format!("\t{}\n", text::<I>(word, &label));
+/// The instructions that a function's code was made from.
+pub struct Words<I>(pub Vec<Word>, pub PhantomData<I>);
+
+impl<I: Risc> Words<I> {
+    fn with_offsets(&self) -> impl Iterator<Item = (i64, &Word)> {
+        (0..).step_by(4).zip(&self.0)
+    }
+
+    fn branch_targets(&self) -> BTreeSet<i64> {
+        let is_branch = |(_, word): &(_, &Word)| word.row::<I>().format.syntax.contains("{l}");
+        self.with_offsets().filter(is_branch).map(|(at, word)| at + word.operation.imm).collect()
     }
 }
 
-pub fn text<I: Isa>(word: &Word, label: &str) -> String {
+impl<I: Risc> Disassembly for Words<I> {
+    fn list(&self, _: &[u8], prefix: &str, out: &mut String) {
+        let targets = self.branch_targets();
+        *out += I::DIRECTIVES;
+        for (position, word) in self.with_offsets() {
+            if targets.contains(&position) {
+                *out += &format!("{prefix}{position:x}:\n");
+            }
+            let label = format!("{prefix}{:x}", position + word.operation.imm);
+            *out += &format!("\t{}\n", text::<I>(word, &label));
+        }
+    }
+
+    /// Encoding a word has already checked that its immediate fits.
+    fn verify(&self, code: &[u8]) -> Result<(), String> {
+        let is_start = |target: i64| (0..code.len() as i64).contains(&target) && target % 4 == 0;
+        let missed = self.branch_targets().into_iter().find(|&target| !is_start(target));
+        missed.map_or(Ok(()), |at| {
+            Err(format!("a branch goes to byte {at}, where no instruction starts"))
+        })
+    }
+}
+
+pub fn text<I: Risc>(word: &Word, label: &str) -> String {
     let (row, ty) = (word.row::<I>(), word.operation.ty);
     let mut text = row.mnemonic(ty.bits() == 64) + " ";
     for (index, piece) in row.format.syntax.split(['{', '}']).enumerate() {

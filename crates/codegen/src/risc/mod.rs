@@ -9,16 +9,15 @@ pub mod scalar;
 #[cfg(test)]
 pub mod tests;
 
-use estrin_ir::{Features, Function, Type};
+use estrin_ir::{Features, Function, Op, Type};
 
 pub use self::assemble::{Assembler, Word};
 use self::row::Row;
-use crate::allocate::{Label, Placed, Registers, allocate};
-use crate::elf::Header;
-use crate::lower::{Selector, lower};
-use crate::machine::{Class, MachineOp};
+use crate::allocate::{Allocation, Label, Placed, RegisterFile};
+use crate::generator::{Disassembly, InstructionSet};
+use crate::lower::{Lowering, Operand, Selector, lower};
+use crate::machine::{Body, Class, Constraints, MachineOp, Operation};
 use crate::pool::Pool;
-use crate::target::{Encoded, Machine};
 
 /// The registers that the shared code uses. None of them is allocatable.
 #[derive(Clone, Copy)]
@@ -29,9 +28,14 @@ pub struct Reserved {
     pub pool: u8,
 }
 
+pub type Rules<I> = fn(&mut Lowering<I>, Op) -> Option<Operand>;
+
 /// An instruction set. None of these may change the condition flags, unless an op is meant to.
-pub trait Isa: Selector {
+pub trait Risc: Copy + 'static {
     const ROWS: &[Row];
+    const NAMES: &[&str];
+    /// Its `lower.rules`, compiled.
+    const RULES: Rules<Self>;
     const RESERVED: Reserved;
     /// Assembler directives that keep each instruction as it is written.
     const DIRECTIVES: &str = "";
@@ -39,8 +43,7 @@ pub trait Isa: Selector {
     const DELAY_SLOT: Option<MachineOp> = None;
 
     fn features(self, simd: bool) -> Features;
-    fn header(self) -> Header;
-    fn registers(self, entry: &Function) -> Registers;
+    fn registers(self) -> RegisterFile;
     /// `kind` is the letter that a format's syntax has for it.
     fn register_name(kind: char, number: u8, ty: Type) -> String;
 
@@ -57,6 +60,10 @@ pub trait Isa: Selector {
     fn jump(out: &mut Assembler<Self>, target: Label);
     fn leave(out: &mut Assembler<Self>);
 
+    /// For rows that stand for more than their own constraints say.
+    fn constraints(Operation { op, ty, .. }: Operation) -> Constraints {
+        Self::ROWS[usize::from(op.0)].constraints(ty)
+    }
     /// Comes first in a function that reads its caller's stack.
     fn spill_arguments(_out: &mut Assembler<Self>) {}
     /// For rows that stand for more than one instruction.
@@ -65,31 +72,43 @@ pub trait Isa: Selector {
     }
 }
 
-fn assemble<I: Isa>(isa: I, entry: &Function) -> Assembler<I> {
-    let (body, pool) = lower(isa, entry, Pool::new(isa.features(false).big_endian));
-    let registers = isa.registers(entry);
-    Assembler::run(isa, &allocate(&body, &registers), registers.widest, pool)
+impl<I: Risc> Selector for I {
+    const NAMES: &[&str] = <I as Risc>::NAMES;
+
+    fn constraints(self, operation: Operation) -> Constraints {
+        <I as Risc>::constraints(operation)
+    }
+
+    fn select(cx: &mut Lowering<Self>, op: Op) -> Option<Operand> {
+        I::RULES(cx, op)
+    }
+
+    fn slot_bytes(self) -> u32 {
+        self.registers().slot_bytes
+    }
 }
 
-impl<I: Isa> Machine for I {
+impl<I: Risc> InstructionSet for I {
     fn features(&self, simd: bool) -> Features {
-        Isa::features(*self, simd)
+        Risc::features(*self, simd)
     }
 
-    fn header(&self) -> Header {
-        Isa::header(*self)
+    fn select(&self, entry: &Function) -> (Body, Pool, RegisterFile) {
+        let (body, pool) = lower(*self, entry, Pool::new(Risc::features(*self, false).big_endian));
+        (body, pool, self.registers())
     }
 
-    fn encode(&self, entry: &Function) -> Encoded {
-        let Assembler { words, pool, .. } = assemble(*self, entry);
-        let big_endian = Isa::features(*self, false).big_endian;
+    fn encode(
+        &self,
+        allocation: &Allocation,
+        file: &RegisterFile,
+        pool: &mut Pool,
+    ) -> (Vec<u8>, Box<dyn Disassembly>) {
+        let done = Assembler::run(*self, allocation, file.widest, std::mem::take(pool));
+        *pool = done.pool;
+        let big_endian = Risc::features(*self, false).big_endian;
         let bytes = if big_endian { u32::to_be_bytes } else { u32::to_le_bytes };
-        Encoded { code: words.iter().flat_map(|word| bytes(word.bits::<I>())).collect(), pool }
-    }
-
-    fn list(&self, entry: &Function, prefix: &str, out: &mut String) -> Pool {
-        let Assembler { words, pool, .. } = assemble(*self, entry);
-        listing::list::<I>(&words, prefix, out);
-        pool
+        let code = done.words.iter().flat_map(|word| bytes(word.bits::<I>())).collect();
+        (code, Box::new(listing::Words::<I>(done.words, std::marker::PhantomData)))
     }
 }

@@ -7,7 +7,7 @@ use crate::machine::{Constraints, FLAGS, MachineOp};
 /// Where a family of instructions has its fields. Registers are numbered from the result on.
 #[derive(Debug)]
 pub struct Format {
-    /// `{x0}` is the first register, named as `Isa::register_name` names an `x`; `{i}` is the
+    /// `{x0}` is the first register, named as `Risc::register_name` names an `x`; `{i}` is the
     /// immediate, `{c}` the immediate as a condition, and `{l}` the target of a branch.
     pub syntax: &'static str,
     /// For each register, a bit at the bottom of each field that holds it.

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use estrin_ir::Type;
 
 use super::listing::text;
-use super::{Isa, Word};
+use super::{Risc, Word};
 use crate::machine::{MachineOp, Operation};
 
 /// Each row takes those that fit it, up to four.
@@ -15,7 +15,7 @@ const IMMEDIATES: [i64; 14] =
 
 /// `options` make `llvm-mc-22` assemble for a little-endian variant of the target. A branch's
 /// distance is written after `here`.
-pub fn check_rows<I: Isa>(options: &[&str], here: &str) {
+pub fn check_rows<I: Risc>(options: &[&str], here: &str) {
     let mut words = Vec::new();
     for (op, row) in (0..).map(MachineOp).zip(I::ROWS) {
         let before = words.len();

@@ -1,18 +1,16 @@
-//! riscv64: RV64GC with the lp64d convention.
+//! riscv64: RV64GC.
 
 mod ops;
 
-use estrin_ir::{Features, Function, Op, Opcode, Scalar, Type};
-use object::{Architecture, Endianness};
+use estrin_ir::{Features, Opcode, Scalar, Type};
 
 use self::ops::*;
-use crate::allocate::{Label, Placed, Registers};
-use crate::elf::Header;
+use crate::allocate::{Label, Placed, RegisterFile};
 use crate::lower::types::*;
-use crate::lower::{Lowering, Operand, Selector};
-use crate::machine::{Class, Constraints, MachineOp, Operation};
+use crate::lower::{Lowering, Operand};
+use crate::machine::{Class, MachineOp, Operation};
 use crate::risc::row::Row;
-use crate::risc::{Assembler, Isa, Reserved, scalar};
+use crate::risc::{Assembler, Reserved, Risc, Rules, scalar};
 
 #[derive(Clone, Copy)]
 pub struct Riscv64;
@@ -23,22 +21,6 @@ include!(concat!(env!("OUT_DIR"), "/riscv64.rs"));
 
 const ZERO: u8 = 0;
 const RETURN_ADDRESS: u8 = 1;
-/// s0 to s11, and fs0 to fs11.
-const PRESERVED: u32 = 0x0FFC_0300;
-
-impl Selector for Riscv64 {
-    fn constraints(self, operation: Operation) -> Constraints {
-        ROWS[usize::from(operation.op.0)].constraints(operation.ty)
-    }
-
-    fn select(cx: &mut Context, op: Op) -> Option<Operand> {
-        generated::apply_rules(cx, op)
-    }
-
-    fn slot_bytes(self) -> u32 {
-        8
-    }
-}
 
 /// The upper 20 bits, and the signed lower 12 that are added to them.
 fn split(value: i64) -> (i64, i64) {
@@ -46,8 +28,10 @@ fn split(value: i64) -> (i64, i64) {
     ((value - lower) >> 12 & 0xF_FFFF, lower)
 }
 
-impl Isa for Riscv64 {
+impl Risc for Riscv64 {
     const ROWS: &[Row] = ROWS;
+    const NAMES: &[&str] = NAMES;
+    const RULES: Rules<Self> = generated::apply_rules;
     const RESERVED: Reserved = Reserved { stack: 2, scratch: 31, pool: 30 };
     const DIRECTIVES: &str = "\t.option norvc\n\t.option norelax\n";
 
@@ -59,13 +43,9 @@ impl Isa for Riscv64 {
         })
     }
 
-    fn header(self) -> Header {
-        let (compressed, double_float) = (1, 4);
-        Header::new(Architecture::Riscv64, Endianness::Little, compressed | double_float)
-    }
-
-    fn registers(self, entry: &Function) -> Registers {
-        scalar::lp64d(entry, [10, 10], [0x3FFF_FFE0, u32::MAX], [PRESERVED; 2])
+    /// x5 to x29.
+    fn registers(self) -> RegisterFile {
+        scalar::registers(I64, 0x3FFF_FFE0)
     }
 
     fn register_name(kind: char, number: u8, _: Type) -> String {

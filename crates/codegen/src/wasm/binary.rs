@@ -11,7 +11,7 @@ use super::{Func, HEAP_BASE_NAME, MAX_BODY_BYTES, MEMORY_NAME, Module, POOL_ADDR
 use crate::machine::Operation;
 
 impl Module {
-    pub(crate) fn binary(&self) -> Result<Vec<u8>, Diagnostic> {
+    pub fn binary(&self) -> Result<Vec<u8>, Diagnostic> {
         let (mut types, mut functions) = (TypeSection::new(), FunctionSection::new());
         let (mut exports, mut code) = (ExportSection::new(), CodeSection::new());
         exports.export(MEMORY_NAME, ExportKind::Memory, 0);

@@ -4,6 +4,7 @@ use estrin_ir::{
     CoreModel, Features, Imm, IntPredicate, MathFeatures, OpShape, Opcode, TailPolicy, Type,
 };
 
+/// For `NAME_map` if `simd`, else for `NAME`.
 pub fn features(simd: bool) -> Features {
     Features {
         math: MathFeatures::default(),

@@ -1,17 +1,31 @@
-//! Machine IR to the instructions of the stack machine.
+//! Stack code generation: machine IR, with a home for each value, to wasm's instructions.
+//!
+//! An instruction becomes pushes of its operands, itself, and a pop of its result. Markers become
+//! wasm's own structured control flow, and the values that they pass on become assignments to locals:
+//!
+//! ```text
+//! local1 = loop #1.0                f64.const 1   local.set 1   block   loop
+//!   stack = LT local1 local0          local.get 1   local.get 0   f64.lt
+//! while IF stack               =>     i32.eqz   br_if 1
+//!   stack = ADD local1 local1         local.get 1   local.get 1   f64.add
+//! end loop, yielding stack            local.set 1   br 0   end   end
+//! ```
+//!
+//! Between two instructions of the machine IR, the operand stack is empty or holds the one value whose
+//! home it is. So no block takes or gives a value.
 
 use estrin_ir::{Scalar, Type};
 
 use super::Func;
-use super::locals::{self, Home, Locals};
+use super::locals::{Home, Locals};
 use super::ops::*;
 use super::row::ValueType;
 use crate::machine::{Body, Inst, Kind, MachineOp, Operation, Place, VReg, VRegs, lane_bits};
 
 /// `frame` is the address of the function's stack slots.
-pub fn flatten(name: String, body: &Body, frame: u32) -> Func {
+pub fn flatten(name: String, body: &Body, locals: Locals, frame: u32) -> Func {
     let code = Vec::with_capacity(3 * body.insts.len());
-    let mut out = Flattener { body, frame, locals: locals::assign(body), code };
+    let mut out = Flattener { body, frame, locals, code };
     body.insts.iter().enumerate().for_each(|(position, inst)| out.inst(position, inst));
 
     let mut parameters = out.locals.types;

@@ -1,6 +1,16 @@
-//! Gives each value a local, which is free again after the value's last use.
+//! Locals for the values of a function, by linear scan (Poletto and Sarkar, 1999) with no spilling.
 //!
-//! Engines limit the number of locals, and their compilers slow down with it.
+//! Engines limit the number of locals, and their compilers slow down with it, so locals are reused.
+//! A value's live interval runs from its definition to its last use in the order of the list, or to
+//! the end of a loop that reads it from outside. Two values share a local only if they have one type
+//! and their intervals do not overlap. A value needs none if its only use is as the first operand of
+//! the next instruction, since it can wait on the operand stack:
+//!
+//! ```text
+//! r2 = MUL r0 r1             local1 = MUL local0 local1
+//! r3 = ADD r0 r2      =>     stack = ADD local0 local1
+//! r4 = SQRT r3               stack = SQRT stack
+//! ```
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;

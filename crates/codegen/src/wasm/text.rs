@@ -12,7 +12,7 @@ const MAX_INDENT: usize = 40;
 
 impl Module {
     /// The names of the functions must be C identifiers.
-    pub(crate) fn text(&self) -> String {
+    pub(super) fn text(&self) -> String {
         let mut out = format!("(module\n  (memory (export \"{MEMORY_NAME}\") {})\n", self.pages());
         out += &format!(
             "  (global (export \"{HEAP_BASE_NAME}\") i32 (i32.const {}))\n",

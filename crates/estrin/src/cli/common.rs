@@ -8,7 +8,7 @@ use super::{Failure, files};
 use crate::check::Range;
 use crate::error::Source;
 use crate::options::unknown;
-use crate::target::Place;
+use crate::target::Runtime;
 use crate::{Accuracy, DType, Error, FastMath, Options, Program, Target};
 
 /// Which function, of which types.
@@ -106,7 +106,7 @@ impl Tuning {
             target = target.with_cpu(cpu).map_err(Failure::Usage)?;
         }
         if let Some(device) = device {
-            let is_usage = !matches!(target.place(), Place::Vulkan(_));
+            let is_usage = !matches!(target.runtime(), Runtime::Vulkan(_));
             let failure = if is_usage { Failure::Usage } else { Failure::Input };
             target = target.with_device(device).map_err(failure)?;
         }

@@ -4,11 +4,10 @@ mod header;
 mod names;
 
 use estrin_formula::Kind;
-use estrin_passes::legalize::zero_extend_result;
 
-use crate::pipeline::{self, timed};
+use crate::pipeline::{self, Export, Form};
 use crate::program::Typed;
-use crate::target::Place;
+use crate::target::Runtime;
 use crate::{DType, Error, Options, Program};
 
 /// What [`Program::emit`] makes. All but `Object` are UTF-8 text.
@@ -48,59 +47,40 @@ impl Program {
         let options = &Options { target: options.target.as_named()?, ..options.clone() };
         names::check(format, functions.iter().map(|typed| typed.function.name.as_str()))?;
         match format {
-            Format::Header if options.target.flavor()?.is_some() => {
+            Format::Object => self.emit_code(Form::Object, functions, options),
+            Format::Assembly => self.emit_code(Form::Assembly, functions, options),
+            Format::Header if options.target.is_spirv() => {
                 Err(Error::new("a SPIR-V module has no C header"))
             }
             Format::Header => Ok(header::write(&functions).into_bytes()),
-            _ => self.emit_code(format, functions, options),
+            Format::Mlir => {
+                let mut functions: Vec<_> = functions.into_iter().map(|it| it.function).collect();
+                for function in &mut functions {
+                    pipeline::expand_for_mlir(function, options)
+                        .map_err(|error| self.error(error))?;
+                }
+                Ok(estrin_mlir::print_functions(&functions).into_bytes())
+            }
         }
     }
 
     fn emit_code(
         &self,
-        format: Format,
+        form: Form,
         functions: Vec<Typed>,
         options: &Options,
     ) -> Result<Vec<u8>, Error> {
-        let returns_unsigned: Vec<bool> = functions.iter().map(returns_unsigned).collect();
-        let mut functions: Vec<_> = functions.into_iter().map(|typed| typed.function).collect();
-        if format == Format::Mlir {
-            for function in &mut functions {
-                pipeline::expand_for_mlir(function, options).map_err(|error| self.error(error))?;
-            }
-            return Ok(estrin_mlir::print_functions(&functions).into_bytes());
+        if options.target.runtime() == Runtime::Interpreter {
+            return Err(Error::new("this target has no machine code")
+                .with_help("name a CPU target, such as amd64"));
         }
-        for function in &mut functions {
-            pipeline::expand(function, options).map_err(|error| self.error(error))?;
-        }
-        if let Some(flavor) = options.target.flavor()? {
-            functions.iter_mut().for_each(|it| pipeline::legalize_for_spirv(it, flavor));
-            let module = pipeline::spirv_module(functions, flavor)?;
-            return Ok(match format {
-                Format::Assembly => module.to_string().into_bytes(),
-                _ => module.words().into_iter().flat_map(u32::to_le_bytes).collect(),
-            });
-        }
-        let machine =
-            options.target.machine().filter(|_| options.target.place() != Place::Interpreter);
-        let machine = machine.ok_or_else(|| {
-            Error::new("this target has no machine code")
-                .with_help("name a CPU target, such as amd64")
-        })?;
-        let mut entries = Vec::new();
-        for (function, returns_unsigned) in functions.into_iter().zip(returns_unsigned) {
-            let mut scalar = function.clone();
-            if returns_unsigned {
-                zero_extend_result(&mut scalar);
-            }
-            entries.push(pipeline::scalar_entry(scalar, machine));
-            entries.push(pipeline::map_entry(function, machine));
-        }
-        let emitted = timed("back end", || match format {
-            Format::Assembly => machine.assembly(&entries).map(String::into_bytes),
-            _ => machine.object(&entries),
-        });
-        emitted.map_err(|error| self.error(error))
+        let backend = options.target.backend()?;
+        let export = |typed: Typed| {
+            let (returns_unsigned, mut function) = (returns_unsigned(&typed), typed.function);
+            pipeline::expand(&mut function, options).map_err(|error| self.error(error))?;
+            Ok(Export { function, returns_unsigned })
+        };
+        backend.emit(functions.into_iter().map(export).collect::<Result<_, Error>>()?, form)
     }
 }
 

@@ -28,7 +28,7 @@ pub(crate) use threads::share;
 
 use crate::pipeline::{self, timed};
 use crate::program::{Typed, no_array_holds};
-use crate::target::Place;
+use crate::target::Runtime;
 use crate::vulkan::Shader;
 use crate::{DType, Error, Options, Program};
 use memory::Executable;
@@ -63,7 +63,7 @@ impl Kernel {
         };
         options.target.check_runs_here()?;
         pipeline::expand(&mut function, options).map_err(|error| program.error(error))?;
-        if let Place::Vulkan(device) = options.target.place() {
+        if let Runtime::Vulkan(device) = options.target.runtime() {
             let engine =
                 Engine::Shader(Box::new(Shader::new(function, [&inputs, &outputs], device)?));
             // This machine only copies, for one dispatch at a time.
@@ -71,8 +71,8 @@ impl Kernel {
             return Ok(Kernel { engine, names, inputs, outputs, narrowed, cost, threads, warning });
         }
         let mut cost = cost(&function);
-        let compiled = match options.target.place() {
-            Place::Interpreter => Err(None),
+        let compiled = match options.target.runtime() {
+            Runtime::Interpreter => Err(None),
             _ => compile(&function, options).map_err(Some),
         };
         let (engine, warning) = match compiled {
@@ -171,9 +171,8 @@ impl fmt::Debug for Kernel {
 }
 
 fn compile(function: &Function, options: &Options) -> Result<Executable, String> {
-    let machine = options.target.machine().ok_or("estrin has no back end for this CPU")?;
-    let entry = pipeline::map_entry(function.clone(), machine);
-    let code = timed("back end", || machine.compile(&[entry]));
+    let generator = options.target.jit().map_err(|error| error.message().to_owned())?;
+    let code = pipeline::map_code(function.clone(), generator);
     timed("load", || Executable::new(&code))
         .map_err(|error| format!("the system refused executable memory ({error})"))
 }

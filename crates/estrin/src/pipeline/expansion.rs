@@ -79,8 +79,8 @@ pub(crate) fn expand_for_mlir(
 }
 
 fn math_features(options: &Options) -> MathFeatures {
-    let machine = options.target.machine().filter(|_| !options.reproducible);
-    machine.map(|machine| machine.map_features().math).unwrap_or_default()
+    let backend = options.target.backend().ok().filter(|_| !options.reproducible);
+    backend.map(|backend| backend.features(true).math).unwrap_or_default()
 }
 
 fn expand_for(

@@ -1,15 +1,11 @@
 //! From an expanded function to the IR that a back end takes. These passes change no result.
 
-use estrin_codegen::Target as Machine;
 use estrin_ir::{Features, Function};
 use estrin_passes::vectorize::Vectorizer;
 use estrin_passes::{legalize, simplify};
-use estrin_spirv::binary::{self, Flavor};
 
-use super::probes::timed;
 use super::table::{Pass, run};
 use super::vectorize::{SCALAR_ENTRY, VECTORIZE};
-use crate::Error;
 
 type Lower = Pass<Function, Features>;
 
@@ -22,33 +18,23 @@ const LEGALIZATION: &[Lower] = &[
 ];
 
 /// `NAME`, from an expanded function.
-pub(crate) fn scalar_entry(mut function: Function, machine: Machine) -> Function {
-    let features = &machine.scalar_features();
+pub(super) fn scalar_entry(mut function: Function, features: &Features) -> Function {
     run(LEGALIZATION, &mut function, features);
     run(SCALAR_ENTRY, &mut function, features);
     function
 }
 
 /// `NAME_map`, from an expanded function.
-pub(crate) fn map_entry(mut function: Function, machine: Machine) -> Function {
-    let features = &machine.map_features();
+pub(super) fn map_entry(mut function: Function, features: &Features) -> Function {
     run(LEGALIZATION, &mut function, features);
     let mut vectorizer = Vectorizer::new(function);
     run(VECTORIZE, &mut vectorizer, features);
     vectorizer.finish()
 }
 
-/// An expanded function, made legal. The serializer writes the loads and stores around it.
-pub(crate) fn legalize_for_spirv(function: &mut Function, flavor: Flavor) {
-    run(LEGALIZATION, function, &flavor.features());
-}
-
-/// A module with each legal function's `NAME_map`.
-pub(crate) fn spirv_module(
-    functions: Vec<Function>,
-    flavor: Flavor,
-) -> Result<binary::Module, Error> {
-    timed("back end", || binary::serialize(functions, flavor)).map_err(Error::without_source)
+/// An expanded function, made legal.
+pub(super) fn legalize(function: &mut Function, features: &Features) {
+    run(LEGALIZATION, function, features);
 }
 
 #[test]

@@ -112,7 +112,7 @@ fn packed_arrays_and_every_float_control_are_valid() {
     let controls = FloatControls { keep_special_values, keep_subnormals, round_to_nearest };
     let flavor = Flavor::Vulkan { buffers: Buffers::Packed, controls };
     estrin_passes::legalize::legalize(&mut function, &flavor.features());
-    let module = binary::serialize(vec![function], flavor).unwrap();
+    let module = binary::encode(&[binary::to_dialect(function, flavor).unwrap()], flavor).unwrap();
     assert!(module.to_string().contains("DenormPreserve 64"));
     let bytes: Vec<u8> = module.words().into_iter().flat_map(u32::to_le_bytes).collect();
     let words = ["spirv-val", "--target-env", "vulkan1.1", "f.spv"];

@@ -104,17 +104,19 @@ pub fn entry_name(function: &Function) -> String {
     format!("{}_map", function.name)
 }
 
-/// A module with an entry point for each function, which is legal for `flavor.features()`.
-pub fn serialize(functions: Vec<Function>, flavor: Flavor) -> Result<Module, Diagnostic> {
-    let environment = flavor.environment();
-    let mut module = Module::new(environment.version);
+/// A function that is legal for `flavor.features()`, with its ops converted to the SPIR-V dialect.
+pub fn to_dialect(mut function: Function, flavor: Flavor) -> Result<Function, Diagnostic> {
+    check_limits(&function, flavor)?;
+    rewrite(&mut function.ir, function.region, &mut multiply_low_halves);
+    convert(&mut function.ir, function.region, &flavor.environment())?;
+    Ok(function)
+}
+
+/// A module with an entry point for each function, which [`to_dialect`] has converted.
+pub fn encode(functions: &[Function], flavor: Flavor) -> Result<Module, Diagnostic> {
+    let mut module = Module::new(flavor.environment().version);
     let shared = entry::Shared::declare(&mut module, flavor);
-    for mut function in functions {
-        check_limits(&function, flavor)?;
-        rewrite(&mut function.ir, function.region, &mut multiply_low_halves);
-        convert(&mut function.ir, function.region, &environment)?;
-        entry::write(&mut module, &shared, &function);
-    }
+    functions.iter().for_each(|function| entry::write(&mut module, &shared, function));
     if module.bound() > MAX_IDS || module.variable_count() > MAX_VARIABLES {
         return Err(Diagnostic::new("the module is too large for SPIR-V")
             .with_help(format!("the limits are {MAX_IDS} values and {MAX_VARIABLES} arrays")));

@@ -1,6 +1,6 @@
 //! A module as lists of instructions. Its capabilities follow from what is put into it.
 
-use estrin_ir::{Scalar, Type};
+use estrin_ir::{Diagnostic, Scalar, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirv::{
@@ -122,6 +122,26 @@ impl Module {
             words[start] |= ((words.len() - start) as u32) << 16;
         }
         words
+    }
+
+    /// Each id that is used is defined exactly once. The tests leave the rest to `spirv-val`.
+    pub fn verify(&self) -> Result<(), Diagnostic> {
+        let mut definitions = vec![0; self.bound() as usize];
+        self.instructions()
+            .filter_map(|it| it.result)
+            .for_each(|Id(id)| definitions[id as usize] += 1);
+        let is_wrong = |Id(id): &Id| definitions[*id as usize] != 1;
+        for Instruction { op, ty, result, operands } in self.instructions() {
+            let ids = operands
+                .iter()
+                .filter_map(|it| if let Operand::Id(id) = it { Some(id) } else { None });
+            if let Some(Id(id)) = ids.chain(ty).chain(result).copied().find(is_wrong) {
+                return Err(Diagnostic::new(format!(
+                    "%{id} of Op{op:?} is not defined exactly once"
+                )));
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn new(version: (u8, u8)) -> Module {

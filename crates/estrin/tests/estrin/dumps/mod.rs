@@ -17,7 +17,7 @@ macro_rules! files {
         }
     )*};
 }
-files!(legalize, sink, if_convert, speculate, schedule, interleave, widen, build_loop);
+files!(back_ends, legalize, sink, if_convert, speculate, schedule, interleave, widen, build_loop);
 
 fn directive<'text>(piece: &'text str, name: &str) -> &'text str {
     let prefix = format!("// {name}: ");

@@ -1,12 +1,12 @@
-//! The System V calling convention and the stack frame.
+//! The registers that are allocated, and the stack frame.
 
-use estrin_ir::{Function, Lane, Type};
+use estrin_ir::{Lane, Type};
 
 use super::Amd64;
 use super::bytes::{Bytes, Fields, Rm};
 use super::ops::{ADDI, ANDI, CMP, LEA, LOAD, ORI};
-use crate::allocate::{Allocated, Registers};
-use crate::machine::{Class, Place, Reg, RegSet};
+use crate::allocate::{Allocation, RegisterFile};
+use crate::machine::{Class, Reg, RegSet};
 
 pub const RAX: u8 = 0;
 pub const RCX: u8 = 1;
@@ -14,39 +14,23 @@ pub const RDX: u8 = 2;
 pub const RSP: u8 = 4;
 pub const RBP: u8 = 5;
 
-const INT_ARGUMENTS: [u8; 6] = [7, 6, RDX, RCX, 8, 9];
-/// rbx and r12 to r15.
-const PRESERVED: u32 = 0xF008;
 /// Divisions and shifts need the first three.
 const RESERVED: u32 = 1 << RAX | 1 << RCX | 1 << RDX | 1 << RSP | 1 << RBP;
 const PAGE: i32 = 4096;
 
-pub fn registers(machine: Amd64, entry: &Function) -> Registers {
-    let floats = match machine {
-        _ if machine.has_masks() => u32::MAX,
-        _ if machine.has_vex() => 0xFFFF,
+pub fn registers(isa: Amd64) -> RegisterFile {
+    let floats = match isa {
+        _ if isa.has_masks() => u32::MAX,
+        _ if isa.has_vex() => 0xFFFF,
         // SSE's blend takes its mask in xmm0.
         _ => 0xFFFE,
     };
-    let mut ints = INT_ARGUMENTS.iter().map(|&number| Reg::new(Class::Int, number));
-    let mut xmms = (0..8).map(|number| Reg::new(Class::Float, number));
-    let mut stack = (0..).step_by(8).map(Place::Incoming);
-    let is_int = |&value| entry.ir.ty(value).is_int();
-    let arguments = entry.arguments().iter().filter_map(|value| {
-        let reg = if is_int(value) { ints.next() } else { xmms.next() };
-        reg.map(Place::Reg).or_else(|| stack.next())
-    });
-    let result = |value| Reg::new(if is_int(value) { Class::Int } else { Class::Float }, 0);
-    Registers {
-        allocatable: RegSet::of(Class::Int, 0xFFFF & !RESERVED)
-            .union(RegSet::of(Class::Float, floats))
+    RegisterFile {
+        allocatable: RegSet::of_both([0xFFFF & !RESERVED, floats])
             .union(RegSet::of(Class::Mask, 0xFE)),
-        preserved: RegSet::of(Class::Int, PRESERVED),
-        has_mask_class: machine.has_masks(),
+        has_mask_class: isa.has_masks(),
         widest: [Type::I64, Type::Simd(Lane::F32), Type::Simd(Lane::M32)],
-        slot_bytes: machine.vector_bytes.into(),
-        arguments: arguments.collect(),
-        results: entry.returned().iter().map(result).collect(),
+        slot_bytes: isa.vector_bytes.into(),
     }
 }
 
@@ -58,10 +42,10 @@ pub struct Frame {
 }
 
 impl Frame {
-    pub fn new(allocated: &Allocated) -> Frame {
-        let saved = allocated.to_save.iter().map(Reg::number).collect();
-        let bytes = allocated.frame_bytes as i32;
-        Frame { saved, bytes, has_pointer: bytes > 0 || allocated.reads_incoming() }
+    pub fn new(allocation: &Allocation) -> Frame {
+        let saved = allocation.to_save.iter().map(Reg::number).collect();
+        let bytes = allocation.frame_bytes as i32;
+        Frame { saved, bytes, has_pointer: bytes > 0 || allocation.reads_incoming() }
     }
 
     pub fn incoming(offset: i32) -> Rm {
@@ -77,7 +61,7 @@ impl Frame {
         if self.bytes == 0 {
             return;
         }
-        let alignment = i64::from(out.machine.vector_bytes);
+        let alignment = i64::from(out.isa.vector_bytes);
         out.put(ANDI, Type::I64, Fields::new(4, 0, Rm::Reg(RSP)).with(-alignment));
         let grow = |bytes: i32| Fields::new(0, 0, Rm::Reg(RSP)).with((-bytes).into());
         // Touch each page in turn, so that a guard page is never jumped over.
@@ -105,7 +89,7 @@ impl Frame {
         if self.has_pointer {
             push_or_pop(out, 0x58, RBP);
         }
-        if out.machine.vector_bytes > 16 {
+        if out.isa.vector_bytes > 16 {
             const VZEROUPPER: [u8; 3] = [0xC5, 0xF8, 0x77];
             out.code.extend_from_slice(&VZEROUPPER);
         }

@@ -1,4 +1,15 @@
-//! Decides which values from outside a loop, constants above all, stay in registers through it.
+//! Which loop-invariant values, constants above all, stay in registers through a loop.
+//!
+//! A forward scan alone would load each constant at its first use, and so again on every trip. So
+//! before a loop starts, its register pressure is measured: the most values of its own that are live at
+//! once on its hot path. The registers that this leaves go to the invariants that would otherwise cost
+//! the most, and the other invariants are evicted before the loop rather than within it:
+//!
+//! ```text
+//! r1 = loop r0                    f1 = move #0.5
+//!   r2 = FMUL r1 #0.5      =>   L0:
+//!   ...                           f0 = FMUL f0 f1
+//! ```
 
 use rustc_hash::FxHashMap;
 
@@ -6,11 +17,11 @@ use super::liveness::Construct;
 use super::state::State;
 use crate::machine::{Class, Kind, RegSet, VReg};
 
-/// A loop is surveyed only if those inside it nest no deeper, which keeps the time linear.
+/// A loop is measured only if those inside it nest no deeper, which keeps the time linear.
 const MAX_HEIGHT: u32 = 3;
 
 #[derive(Default)]
-struct Survey {
+struct LoopUsage {
     /// By class, the most values of the loop's own that are live at once on its hot path.
     pressure: [usize; Class::ALL.len()],
     /// What a register would save each value from outside.
@@ -19,13 +30,13 @@ struct Survey {
 
 impl State<'_> {
     /// Loads the values that the loop uses most, and evicts the others, as its own values allow.
-    pub fn settle_residents(&mut self, the_loop: &Construct) {
+    pub fn load_invariants(&mut self, the_loop: &Construct) {
         if the_loop.height > MAX_HEIGHT {
             return;
         }
-        let Survey { pressure, mut savings } = self.survey(the_loop);
+        let LoopUsage { pressure, mut savings } = self.usage(the_loop);
         let mut locked = RegSet::default();
-        for (reg, value) in self.holders.iter() {
+        for (reg, value) in self.occupants.iter() {
             if self.live.defined_at(value) == the_loop.start {
                 locked.insert(reg);
             } else {
@@ -37,28 +48,28 @@ impl State<'_> {
             (std::cmp::Reverse(saving), self[value].home.is_some(), value)
         });
         for class in Class::ALL {
-            let mut rivals = ranked.clone();
-            rivals.retain(|&(value, _)| self.class(value) == Some(class));
-            let count = self.registers.allocatable.in_class(class).len();
+            let mut candidates = ranked.clone();
+            candidates.retain(|&(value, _)| self.class(value) == Some(class));
+            let count = self.file.allocatable.in_class(class).len();
             let mut room = count.saturating_sub(pressure[class as usize]);
-            // Whatever is used but not resident passes through one more register.
-            if rivals.get(room).is_some_and(|&(_, saving)| saving > 0) {
+            // An invariant that gets no register of its own needs one to be reloaded into.
+            if candidates.get(room).is_some_and(|&(_, saving)| saving > 0) {
                 room = room.saturating_sub(1);
             }
-            let (residents, others) = rivals.split_at(room.min(rivals.len()));
+            let (kept, others) = candidates.split_at(room.min(candidates.len()));
             for &(value, _) in others {
                 if self[value].reg.is_some() {
                     self.evict(value);
                 }
             }
-            for &(value, _) in residents {
+            for &(value, _) in kept {
                 locked.insert(self.load(value, locked));
             }
         }
     }
 
-    fn survey(&self, the_loop: &Construct) -> Survey {
-        let mut survey = Survey::default();
+    fn usage(&self, the_loop: &Construct) -> LoopUsage {
+        let mut usage = LoopUsage::default();
         let mut live = [0usize; Class::ALL.len()];
         let (mut weight, mut cold_depth, mut arms) = (1, 0, Vec::new());
         for position in the_loop.start..the_loop.end {
@@ -74,7 +85,7 @@ impl State<'_> {
                     }
                 } else {
                     let saving = weight * self.cost_from_home(inst.kind, index, operand);
-                    *survey.savings.entry(operand).or_insert(0) += saving;
+                    *usage.savings.entry(operand).or_insert(0) += saving;
                 }
             }
             match inst.kind {
@@ -90,13 +101,13 @@ impl State<'_> {
             }
             let classes = || inst.results.iter().filter_map(|&at| Some((at, self.class(at)?)));
             classes().for_each(|(_, class)| live[class as usize] += 1);
-            survey.pressure = std::array::from_fn(|at| survey.pressure[at].max(live[at]));
+            usage.pressure = std::array::from_fn(|at| usage.pressure[at].max(live[at]));
             for (result, class) in classes() {
                 live[class as usize] -= usize::from(!self.live.is_hot_after(result, position));
             }
         }
-        survey.savings.retain(|_, saving| *saving > 0);
-        survey
+        usage.savings.retain(|_, saving| *saving > 0);
+        usage
     }
 
     /// What one use costs if the value has no register: a load, a memory operand, or nothing.

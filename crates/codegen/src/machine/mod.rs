@@ -1,5 +1,28 @@
-//! Machine IR: a flat list of a target's instructions on virtual registers, in SSA form, with
-//! markers for structured control flow.
+//! Machine IR: a flat list of a target's instructions on virtual registers, in SSA form.
+//!
+//! Control flow stays structured. Markers open and close each branch and loop, and their operands
+//! and results take the place of phi nodes. This is `x = 1.0; while x < y: x = x + x` on riscv64:
+//!
+//! ```text
+//! f (r0: f64) {
+//!   r2: f64 = loop #1.0
+//!     r3: i1 = FLT r2 r0
+//!   while BNEZ r3
+//!     r5: f64 = FADD r2 r2
+//!   end loop, yielding r5
+//!   return r2
+//! }
+//! ```
+//!
+//! `verify` checks the invariants:
+//! - A virtual register has one definition, which dominates its uses. Or else it has none, and has a
+//!   source from which it can be made anywhere, such as the constant `#1.0`.
+//! - Markers nest, and pass on as many values as their receivers have.
+//! - Between an instruction that sets the condition flags and one that reads them, there are only
+//!   other readers.
+
+mod print;
+mod verify;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use estrin_ir::{Scalar, Type};
@@ -19,7 +42,7 @@ pub const FLAGS: Type = Type::Int(0);
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct MachineOp(pub u16);
 
-/// Declares a target's op table: a `MachineOp` for each name, and `ROWS` for them to index.
+/// Declares a target's op table: a `MachineOp` for each name, and `ROWS` and `NAMES` for them to index.
 macro_rules! machine_ops {
     ($row:ty; $($(#[$doc:meta])* $name:ident = $value:expr;)*) => {
         #[allow(clippy::upper_case_acronyms, non_camel_case_types)]
@@ -27,6 +50,7 @@ macro_rules! machine_ops {
         $($(#[$doc])* pub const $name: $crate::machine::MachineOp =
             $crate::machine::MachineOp(RowIndex::$name as u16);)*
         pub static ROWS: &[$row] = &[$($value,)*];
+        pub static NAMES: &[&str] = &[$(stringify!($name),)*];
     };
 }
 pub(crate) use machine_ops;
@@ -40,7 +64,7 @@ pub struct Operation {
     pub imm: i64,
 }
 
-/// What the frame must know of an instruction. Each mask has a bit for each operand.
+/// What the register allocator must know of an instruction. Each mask has a bit for each operand.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Constraints {
     pub result: Option<Type>,
@@ -105,6 +129,8 @@ pub struct Body {
     pub vregs: PrimaryMap<VReg, VRegData>,
     /// The bytes at the bottom of the frame that `StackSlot`s take.
     pub local_bytes: u32,
+    /// The name of each row of the op table.
+    pub names: &'static [&'static str],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -120,7 +146,7 @@ impl Class {
 }
 
 /// A physical register: one of at most 32 in its class.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Reg(u8);
 
 impl Reg {
@@ -150,6 +176,11 @@ impl RegSet {
     /// The registers of `class` whose numbers are the set bits of `numbers`.
     pub const fn of(class: Class, numbers: u32) -> RegSet {
         RegSet((numbers as u128) << (32 * class as u32))
+    }
+
+    /// Of the integer registers, and of the float registers.
+    pub const fn of_both([ints, floats]: [u32; 2]) -> RegSet {
+        RegSet::of(Class::Int, ints).union(RegSet::of(Class::Float, floats))
     }
 
     pub const fn union(self, other: RegSet) -> RegSet {
@@ -204,7 +235,7 @@ pub fn lane_bits(Scalar { ty, bits }: Scalar) -> u64 {
 }
 
 /// Where a value is, or what it is made from. Offsets are in bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Place {
     Reg(Reg),
     /// In the frame, counted from its bottom.

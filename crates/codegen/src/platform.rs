@@ -1,0 +1,52 @@
+//! The processors and systems that native code is made for.
+
+use crate::amd64::Level;
+use crate::convention::{self, Convention};
+use crate::mips::Mips;
+use crate::object::ObjectFormat;
+
+/// An instruction set, with the features that code may use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Isa {
+    Amd64(Level),
+    Arm64,
+    Loong64,
+    Mips(Mips),
+    Riscv64,
+}
+
+/// All that decides an object's contents, apart from its functions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Platform {
+    pub(crate) isa: Isa,
+    pub(crate) convention: &'static Convention,
+    pub(crate) format: ObjectFormat,
+}
+
+/// A row for each combination that exists.
+#[rustfmt::skip]
+impl Platform {
+    pub const AMD64_ELF: Platform = elf(Isa::Amd64(Level::V3), &convention::SYSTEM_V);
+    pub const ARM64_ELF: Platform = elf(Isa::Arm64, &convention::AAPCS64);
+    pub const LOONG64_ELF: Platform = elf(Isa::Loong64, &convention::LOONG64_LP64D);
+    pub const RISCV64_ELF: Platform = elf(Isa::Riscv64, &convention::RISCV64_LP64D);
+    pub const MIPS_ELF: Platform = elf(Isa::Mips(Mips::BIG_32), &convention::O32);
+    pub const MIPSLE_ELF: Platform = elf(Isa::Mips(Mips::LITTLE_32), &convention::O32);
+    pub const MIPS64_ELF: Platform = elf(Isa::Mips(Mips::BIG_64), &convention::N64);
+    pub const MIPS64LE_ELF: Platform = elf(Isa::Mips(Mips::LITTLE_64), &convention::N64);
+}
+
+const fn elf(isa: Isa, convention: &'static Convention) -> Platform {
+    Platform { isa, convention, format: ObjectFormat::Elf }
+}
+
+impl Platform {
+    pub fn isa(self) -> Isa {
+        self.isa
+    }
+
+    /// The same system at another amd64 level, if it is an amd64.
+    pub fn with_level(self, level: Level) -> Option<Platform> {
+        matches!(self.isa, Isa::Amd64(_)).then_some(Platform { isa: Isa::Amd64(level), ..self })
+    }
+}
