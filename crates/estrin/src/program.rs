@@ -217,6 +217,12 @@ impl Program {
         }
     }
 
+    /// Refuses a function of whole arrays, for a `user` that takes only elementwise ones.
+    pub(crate) fn require_elementwise(&self, user: &str) -> Result<(), Error> {
+        let Some(formula) = self.formula() else { return Ok(()) };
+        formula.graph.require_elementwise(user).map_err(|error| self.error(error))
+    }
+
     fn check_count(&self, given: usize, fits: impl Fn(usize) -> bool) -> Result<(), Error> {
         let wanted = self.arguments()?.len();
         if fits(wanted) {

@@ -6,7 +6,7 @@
 use estrin_ir::{Diagnostic, Span};
 use smallvec::SmallVec;
 
-use crate::{Builtin, DType, Literal};
+use crate::{ArrayCall, Builtin, DType, Literal};
 
 const MAX_NODES: usize = 1_000_000;
 const MAX_LOOP_DEPTH: usize = 1_000;
@@ -20,6 +20,8 @@ pub enum Node {
     Argument,
     Literal(Literal),
     Apply(Builtin, SmallVec<[Id; 3]>),
+    /// A function of whole arrays, which no loop may hold.
+    Array(Box<ArrayCall>, Vec<Id>),
     Cast(DType, Id),
     /// The first value, no longer weak, as the result of a function of the others. A weak float or
     /// complex number has met no type, and takes the precision of the strong ones among those.
@@ -44,7 +46,7 @@ impl Node {
             Node::Cast(_, id) | Node::SingleOrDouble(id) | Node::Variable(id) | Node::While(id) => {
                 std::slice::from_ref(id)
             }
-            Node::Strong(ids) | Node::Loop(ids) | Node::Repeat(ids) => ids,
+            Node::Array(_, ids) | Node::Strong(ids) | Node::Loop(ids) | Node::Repeat(ids) => ids,
         }
     }
 
@@ -53,6 +55,7 @@ impl Node {
         match self {
             Node::Argument | Node::Literal(_) => self.clone(),
             Node::Apply(builtin, ids) => Node::Apply(*builtin, all(ids).into()),
+            Node::Array(call, ids) => Node::Array(call.clone(), all(ids)),
             Node::Cast(dtype, id) => Node::Cast(*dtype, new[*id]),
             Node::Strong(ids) => Node::Strong(all(ids)),
             Node::SingleOrDouble(id) => Node::SingleOrDouble(new[*id]),
@@ -105,6 +108,30 @@ impl Graph {
 
     pub fn result_count(&self) -> usize {
         self.results.len()
+    }
+
+    /// Whether it has a function of whole arrays. Each result then has a shape of its own.
+    /// Otherwise all the arguments are broadcast together, and every result has their shape.
+    pub fn has_array_calls(&self) -> bool {
+        self.first_array_call().is_some()
+    }
+
+    /// Refuses a function of whole arrays, for a `user` that takes only elementwise ones.
+    pub fn require_elementwise(&self, user: &str) -> Result<(), Diagnostic> {
+        let Some((call, span)) = self.first_array_call() else { return Ok(()) };
+        let message = format!("{user} takes elementwise functions, and {call} is not one");
+        Err(error_at(span, message).with_help("give it the elementwise part alone"))
+    }
+
+    fn first_array_call(&self) -> Option<(&ArrayCall, Span)> {
+        self.nodes.iter().find_map(|(node, span)| match node {
+            Node::Array(call, _) => Some((&**call, *span)),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn is_argument(&self, id: Id) -> bool {
+        self.nodes[id].0 == Node::Argument
     }
 
     pub(crate) fn parameter(
@@ -198,6 +225,10 @@ impl Graph {
             (Node::Apply(builtin, operands), _) if operands.len() != builtin.arity() => {
                 Err(wrong_count(builtin.name(), builtin.arity(), operands.len()))
             }
+            (Node::Array(call, _), Some(_)) => {
+                Err(format!("a loop is elementwise, and cannot hold {call}"))
+            }
+            (Node::Array(call, operands), None) => call.check(operands.len()),
             (Node::Strong(ids), _) if ids.is_empty() => Err("a value is missing".into()),
             (Node::Loop(_), _) if self.open.len() >= MAX_LOOP_DEPTH => {
                 Err(format!("loops may be nested {MAX_LOOP_DEPTH} deep at most"))
@@ -230,7 +261,7 @@ impl Graph {
     }
 }
 
-fn wrong_count(name: &str, wanted: usize, given: usize) -> String {
+pub(crate) fn wrong_count(name: &str, wanted: usize, given: usize) -> String {
     format!("`{name}` takes {wanted} argument{}, not {given}", if wanted == 1 { "" } else { "s" })
 }
 

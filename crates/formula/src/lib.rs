@@ -3,6 +3,7 @@
 //! A formula is [parsed](parse()), and a Python function traced, into a [`Graph`], which has no
 //! types. For each set of argument types, [`lower()`] makes a function of the IR from it.
 
+mod array;
 mod builtins;
 mod dtype;
 mod graph;
@@ -11,6 +12,7 @@ mod lower;
 mod parse;
 mod serial;
 
+pub use array::ArrayCall;
 pub use builtins::Builtin;
 pub use dtype::{DType, Kind, Typing};
 pub use graph::{Graph, Id, Node, Parameter};

@@ -8,19 +8,25 @@
 //! apply multiply 0 1
 //! return 2
 //! ```
+//!
+//! Format 2 adds the lines `uniform` and `array`. The manual describes every line.
 
 use std::fmt::Write;
 
 use estrin_ir::{Diagnostic, Span};
 
-use crate::{Builtin, DType, Graph, Id, Literal, Node};
+use crate::array::{ArrayBuiltin, Setting};
+use crate::{ArrayCall, Builtin, DType, Graph, Id, Literal, Node};
 
-/// Every later release reads what this version wrote.
-const VERSION: u32 = 1;
+/// Every later release reads what this version and the earlier ones wrote.
+const VERSION: u32 = 2;
 
 impl Graph {
     pub fn serialize(&self) -> String {
-        let mut text = format!("estrin-graph {VERSION}\nname {}\n", self.name.replace('\n', " "));
+        // The earliest format that can hold it, so that earlier releases read all that they can run.
+        let is_new = self.has_array_calls() || self.parameters.iter().any(|it| it.is_uniform);
+        let version = if is_new { VERSION } else { 1 };
+        let mut text = format!("estrin-graph {version}\nname {}\n", self.name.replace('\n', " "));
         let mut line = |head: &str, ids: &[Id]| {
             text += head;
             ids.iter().for_each(|id| _ = write!(text, " {id}"));
@@ -39,7 +45,8 @@ impl Graph {
                 let position = self.parameters.iter().take_while(|other| other.node != id).count();
                 let parameter = &self.parameters[position];
                 let declared = parameter.declared.map_or("any", DType::name);
-                format!("argument {position} {declared} {}", parameter.name)
+                let kind = if parameter.is_uniform { "uniform" } else { "argument" };
+                format!("{kind} {position} {declared} {}", parameter.name)
             }
             Node::Literal(Literal::Bool(truth)) => format!("bool {truth}"),
             Node::Literal(Literal::Int(integer)) => format!("int {integer}"),
@@ -48,6 +55,10 @@ impl Graph {
                 format!("complex {:x} {:x}", real.to_bits(), imaginary.to_bits())
             }
             Node::Apply(builtin, _) => format!("apply {}", builtin.name()),
+            Node::Array(call, _) => {
+                let settings = call.settings.iter().map(|(key, value)| format!(" {key}={value}"));
+                format!("array {}{}", call.builtin.name(), settings.collect::<String>())
+            }
             Node::Cast(dtype, _) => format!("cast {dtype}"),
             Node::Strong(_) => "strong".into(),
             Node::SingleOrDouble(_) => "single-or-double".into(),
@@ -80,13 +91,13 @@ fn read_graph<'t>(mut lines: impl Iterator<Item = &'t str>) -> Result<Graph, Dia
     let mut positions = Vec::new();
     for line in lines {
         match line.split(' ').collect::<Vec<_>>()[..] {
-            ["argument", position, declared, name] => {
+            [kind @ ("argument" | "uniform"), position, declared, name] => {
                 positions.push(position.parse::<usize>().map_err(|_| damaged())?);
                 let declared = match declared {
                     "any" => None,
                     dtype => Some(DType::from_name(dtype).ok_or_else(damaged)?),
                 };
-                graph.parameter(name, declared, false, Span::default());
+                graph.parameter(name, declared, kind == "uniform", Span::default());
             }
             ["return", ref results @ ..] => {
                 graph.finish(ids(results).ok_or_else(damaged)?)?;
@@ -112,6 +123,14 @@ fn read_node(words: &[&str]) -> Option<Node> {
         }
         ["apply", name, ref operands @ ..] => {
             Node::Apply(Builtin::from_name(name)?, ids(operands)?.into())
+        }
+        ["array", name, ref rest @ ..] => {
+            let builtin = ArrayBuiltin::from_name(name)?;
+            let pairs = rest.iter().map_while(|word| word.split_once('='));
+            let read = |(key, value)| Some((builtin.parameter(key)?.0, Setting::parse(value)?));
+            let settings: Vec<_> = pairs.map(read).collect::<Option<_>>()?;
+            let operands = ids(&rest[settings.len()..])?;
+            Node::Array(Box::new(ArrayCall { builtin, settings }), operands)
         }
         ["cast", dtype, id] => Node::Cast(DType::from_name(dtype)?, id.parse().ok()?),
         ["strong", ref operands @ ..] => Node::Strong(ids(operands)?),

@@ -56,6 +56,7 @@ impl Program {
         options: &Options,
         request: &Request,
     ) -> Result<Report, Error> {
+        self.require_elementwise("`check`")?;
         let typed = self.typed(bindings, options)?;
         let (function, names) = (typed.function.clone(), typed.names.clone());
         let kernel = Kernel::new(self, typed, options)?;

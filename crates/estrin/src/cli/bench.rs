@@ -43,6 +43,7 @@ impl Args {
         let ranges = &self.ranges.ranges;
         let is_bound = |name: &str| ranges.iter().any(|range| range.name == name);
         let program = self.subject.read(self.file.as_deref(), &is_bound)?;
+        program.require_elementwise("`bench`")?;
         let names = program.argument_names()?;
         validate_ranges(&names, ranges)?;
         let (name, bindings) = (program.name()?, program.bindings(&[], self.subject.dtype)?);

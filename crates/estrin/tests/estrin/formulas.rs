@@ -175,6 +175,8 @@ fn weak_values_take_the_type_that_they_meet() {
 fn a_head_or_else_their_names_order_the_arguments() {
     let rows: &[(&str, &[&str])] = &[
         ("b + a + B + pi * e", &["B", "a", "b"]),
+        ("sum + None + linalg.real + uniform", &["None", "linalg", "sum", "uniform"]),
+        ("g(uniform: uniform, k: uniform f32) = uniform * k", &["uniform", "k"]),
         ("g(b, e, a) = a + b + e", &["b", "e", "a"]),
         ("t = y * y\ng(y, x) = t + x", &["y", "x"]),
         ("g(y, x) =\n  t = y * y\n  t + x", &["y", "x"]),
@@ -191,11 +193,28 @@ fn a_mistake_is_pointed_at_and_explained() {
         ("sqr(x)", "sqr", "did you mean `sqrt`?"),
         ("sinn(x)", "sinn", "did you mean `sin`?"),
         ("ln(x)", "ln", "did you mean `log`?"),
-        ("sum(x)", "sum", "no reductions"),
+        ("summ(x)", "summ", "did you mean `sum`?"),
+        ("sum(x, keepdim=True)", "keepdim", "did you mean `keepdims`?"),
+        ("sum(x, 0, axis=1)", "axis", "given twice"),
+        ("sum(x, axis=n)", "n", "constant integer"),
+        ("argmax(x, axis=(0, 1))", "(", "an integer or `None`"),
+        ("any(x, 0, True)", "True", "no more arguments by position"),
+        ("max(x * 1j)", "max", "no order"),
+        ("interp(x, y)", "interp", "needs `fp`"),
+        ("stack(x, y)", "x", "in brackets"),
+        ("take(x, 0, mode='round')", "'round'", "'raise' or 'wrap' or 'clip'"),
+        ("x[x > 0]", "[", "boolean mask"),
+        ("x[y]", "[", "must be an integer"),
+        ("x[::0]", "0", "cannot be 0"),
+        ("x[:n]", "n", "constant integer"),
+        ("x[i, j]", "j", "only one subscript"),
+        ("x[0, :, i]", "i", "next to"),
+        ("x[0)", ")", "expected `]`"),
+        ("x.men()", "men", "did you mean `mean`?"),
         ("2x", "x", "needs a `*`"),
         ("x(1 + x)", "x", "needs a `*`"),
         ("x²", "²", "`x**2`"),
-        ("x[0]", "[", "elementwise"),
+        ("{x}", "{", "round brackets"),
         ("sin(x", "(", "never closed"),
         ("x)", ")", "closes nothing"),
         ("x +", "", "expected a value"),
@@ -228,7 +247,8 @@ fn a_mistake_is_pointed_at_and_explained() {
 #[test]
 fn no_string_of_tokens_panics() {
     let words = "x y 1 -1 2.5 1j 9e999 0x 300 True ( ( ) ) , ; = : . + - * / // % ** & | ^ ~ << < \
-                 == if else not and where abs int8 uint64 f16 bool real np f pi é \n";
+                 == if else not and where abs int8 uint64 f16 bool real np f pi é \
+                 \n";
     let words: Vec<&str> = words.split(' ').collect();
     let mut random = fastrand::Rng::with_seed(1);
     let mut options = Options::default();

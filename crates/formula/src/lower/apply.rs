@@ -3,11 +3,9 @@
 use estrin_ir::{Expr, Opcode, Type};
 use smallvec::SmallVec;
 
-use super::{Lowering, Lowers, Origin, Term};
+use super::{Lowering, Lowers, Origin, Term, Terms};
 use crate::builtins::{Method, Promotion};
 use crate::{Builtin, DType, Kind, Literal, Typing};
-
-type Terms = SmallVec<[Term; 3]>;
 
 impl<'s> Lowering<'s> {
     pub(super) fn apply(&mut self, builtin: Builtin, mut operands: Terms) -> Lowers<Term> {
@@ -20,6 +18,7 @@ impl<'s> Lowering<'s> {
             return Ok(Term::Literal(literal));
         }
         let row = builtin.row();
+        let has_array = !operands.iter().all(|term| term.is_python_number());
         if row.promotion == Promotion::Comparison {
             self.make_comparable(&mut operands)?;
         }
@@ -44,7 +43,7 @@ impl<'s> Lowering<'s> {
         let origin = match operands[..] {
             [condition, chosen, other] if conditions == 1 => between(chosen, other)
                 .or((!condition.is_python_number()).then_some(Origin::Elementwise)),
-            _ if !operands.iter().all(|term| term.is_python_number()) => Some(Origin::Elementwise),
+            _ if has_array => Some(Origin::Elementwise),
             _ => None,
         };
         Ok(Term::Value(

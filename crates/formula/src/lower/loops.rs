@@ -8,7 +8,7 @@ use crate::{DType, Id};
 
 pub(super) struct OpenLoop {
     /// Its `Loop` node, which its variables come just before.
-    start: Id,
+    pub start: Id,
     variables: Vec<Id>,
     initial: Values,
     regions: Vec<Region>,

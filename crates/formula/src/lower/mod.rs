@@ -1,6 +1,7 @@
 //! A graph and the types of its arguments to a function of the IR.
 
 mod apply;
+mod array;
 mod convert;
 mod loops;
 
@@ -9,6 +10,7 @@ use estrin_ir::{
     Value, remove_dead,
 };
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::graph::error_at;
 use crate::{DType, Graph, Id, Kind, Literal, Node, Parameter, Typing};
@@ -31,6 +33,7 @@ impl From<DType> for Binding {
 #[derive(Clone, Debug)]
 pub struct Lowered {
     pub function: Function,
+    /// Of the function's results, but for the checks that follow them.
     pub outputs: Vec<DType>,
     /// Each weak integer input that meets another integer type, which its value must fit.
     pub narrowed: Vec<(usize, DType)>,
@@ -48,22 +51,27 @@ pub fn lower(graph: &Graph, bindings: &[Binding], flags: Flags) -> Result<Lowere
     let (body, arguments) = (function.body(), function.arguments().to_vec());
     let mut builder = Builder::new(&mut function.ir, body);
     builder.cursor.flags = flags;
-    let (outputs, narrowed) = builder.express(MathFeatures::default(), |scope| {
-        let mut lowering = Lowering {
-            scope,
-            terms: vec![Term::Literal(Literal::Bool(false)); graph.nodes.len()],
-            span: Span::default(),
-            open_loops: Vec::new(),
-            variable_types: FxHashMap::default(),
-            narrowed: Vec::new(),
-        };
-        lowering.bind(graph, bindings, &arguments)?;
-        lowering.walk(graph)?;
-        Ok((lowering.finish(graph)?, lowering.narrowed))
-    })?;
-    function.signature.outputs = outputs.iter().map(|dtype| dtype.ir()).collect();
+    let (outputs, narrowed, array_ops, checks) =
+        builder.express(MathFeatures::default(), |scope| {
+            let mut lowering = Lowering {
+                scope,
+                terms: vec![Term::Literal(Literal::Bool(false)); graph.nodes.len()],
+                span: Span::default(),
+                open_loops: Vec::new(),
+                variable_types: FxHashMap::default(),
+                narrowed: Vec::new(),
+                arrays: array::Arrays::default(),
+            };
+            lowering.bind(graph, bindings, &arguments)?;
+            lowering.walk(graph)?;
+            let outputs = lowering.finish(graph)?;
+            let checks: Vec<_> = lowering.arrays.checks.into_iter().map(|check| check.0).collect();
+            Ok((outputs, lowering.narrowed, lowering.arrays.ops, checks))
+        })?;
+    let results = outputs.iter().chain(checks.iter().map(|_| &DType::Bool));
+    function.signature.outputs = results.map(|dtype| dtype.ir()).collect();
     remove_dead(&mut function.ir, function.region);
-    Ok(Lowered { function, outputs, narrowed, array_ops: Vec::new(), checks: Vec::new() })
+    Ok(Lowered { function, outputs, narrowed, array_ops, checks })
 }
 
 impl Binding {
@@ -99,6 +107,17 @@ impl Term {
         Term::Value(value, typing, Origin::Computed)
     }
 
+    fn elementwise(value: Value, typing: Typing) -> Term {
+        Term::Value(value, typing, Origin::Elementwise)
+    }
+
+    fn value(self) -> Option<Value> {
+        match self {
+            Term::Literal(_) => None,
+            Term::Value(value, ..) => Some(value),
+        }
+    }
+
     fn typing(self) -> Typing {
         match self {
             Term::Literal(literal) => Typing::weak(literal.dtype()),
@@ -126,6 +145,8 @@ impl Term {
     }
 }
 
+type Terms = SmallVec<[Term; 3]>;
+
 type Lowers<T> = Result<T, Diagnostic>;
 
 struct Lowering<'s> {
@@ -138,6 +159,7 @@ struct Lowering<'s> {
     /// The type of each loop variable, as far as earlier attempts at its loop have widened it.
     variable_types: FxHashMap<Id, Typing>,
     narrowed: Vec<(usize, DType)>,
+    arrays: array::Arrays<'s>,
 }
 
 impl Lowering<'_> {
@@ -179,6 +201,7 @@ impl Lowering<'_> {
     }
 
     fn walk(&mut self, graph: &Graph) -> Lowers<()> {
+        let has_shapes = graph.has_array_calls();
         let mut next = 0;
         while let Some((node, _)) = graph.nodes.get(next) {
             let id = next;
@@ -188,8 +211,15 @@ impl Lowering<'_> {
                 Node::Argument => {}
                 Node::Literal(literal) => self.terms[id] = Term::Literal(*literal),
                 Node::Apply(builtin, operands) => {
-                    let operands = operands.iter().map(|&id| self.terms[id]).collect();
-                    self.terms[id] = self.apply(*builtin, operands)?;
+                    let operands: Terms = operands.iter().map(|&id| self.terms[id]).collect();
+                    self.terms[id] = self.apply(*builtin, operands.clone())?;
+                    if has_shapes && self.open_loops.is_empty() {
+                        self.terms[id] = self.keep_shape(self.terms[id], &operands)?;
+                    }
+                }
+                Node::Array(call, operands) => {
+                    let operands: Terms = operands.iter().map(|&id| self.terms[id]).collect();
+                    self.terms[id] = self.array_call(call, &operands)?;
                 }
                 Node::Cast(dtype, operand) => {
                     self.terms[id] = self.cast(self.terms[*operand], *dtype)?;
@@ -205,7 +235,16 @@ impl Lowering<'_> {
                 Node::Variable(initial) => self.terms[id] = self.terms[*initial],
                 Node::Loop(variables) => self.open_loop(id, variables)?,
                 Node::While(condition) => self.open_body(self.terms[*condition])?,
-                Node::Repeat(values) => next = self.close_loop(values)?.unwrap_or(next),
+                Node::Repeat(values) => {
+                    let outermost = self.open_loops[0].start;
+                    match self.close_loop(values)? {
+                        Some(again) => next = again,
+                        None if has_shapes && self.open_loops.is_empty() => {
+                            self.keep_loop_shape(graph, outermost, id)?;
+                        }
+                        None => {}
+                    }
+                }
             }
         }
         Ok(())
@@ -236,6 +275,7 @@ impl Lowering<'_> {
             values.push(self.convert(result, dtype)?.value());
             outputs.push(dtype);
         }
+        values.extend(self.arrays.checks.iter().map(|check| check.1.value()));
         self.scope.build(|b| b.terminate(Opcode::Return, &values));
         Ok(outputs)
     }

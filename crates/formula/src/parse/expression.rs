@@ -3,7 +3,7 @@
 use estrin_ir::{Diagnostic, Span, deeper};
 
 use super::{Parsed, Parser, Token};
-use crate::{Builtin, Id, Node};
+use crate::{ArrayCall, Builtin, Id, Node};
 
 const MAX_NESTING: usize = 10_000;
 
@@ -57,6 +57,7 @@ fn infix(token: Token) -> Option<(Level, &'static str)> {
         Token::Star => (Level::Product, "multiply"),
         Token::Slash => (Level::Product, "divide"),
         Token::DoubleSlash => (Level::Product, "floor_divide"),
+        Token::At => (Level::Product, "matmul"),
         Token::Percent => (Level::Product, "remainder"),
         Token::DoubleStar => (Level::Power, "power"),
         _ => return None,
@@ -102,6 +103,9 @@ impl Parser<'_> {
                 }
                 Level::Or => self.apply(name, &[left, left, right], span)?,
                 Level::And => self.apply(name, &[left, right, left], span)?,
+                _ if name == "matmul" => {
+                    self.array_node(ArrayCall::new(name, Vec::new()), vec![left, right], span)?
+                }
                 _ => self.apply(name, &[left, right], span)?,
             };
         }

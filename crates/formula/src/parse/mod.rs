@@ -1,7 +1,9 @@
 //! A formula's text to its graph: the head and the statements.
 
+mod array;
 mod expression;
 mod primary;
+mod subscript;
 mod token;
 
 use estrin_ir::{Diagnostic, Span};
@@ -44,6 +46,7 @@ pub fn parse(text: &str, is_bound: &dyn Fn(&str) -> bool) -> Result<Formula, Dia
         next: 0,
         graph: Graph::new("f"),
         names: FxHashMap::default(),
+        constants: Vec::new(),
         is_bound,
         has_head: false,
         depth: 0,
@@ -67,6 +70,8 @@ struct Parser<'t> {
     graph: Graph,
     /// Arguments and temporaries.
     names: FxHashMap<&'t str, Id>,
+    /// By node, as far as has been asked: its value, if integer literals alone give it.
+    constants: Vec<Option<i128>>,
     is_bound: &'t dyn Fn(&str) -> bool,
     has_head: bool,
     depth: usize,
@@ -114,12 +119,13 @@ impl<'t> Parser<'t> {
             _ => format!("`{}`", self.slice(self.span())),
         };
         let previous = self.next.checked_sub(1).map(|index| self.token_at(index));
-        let after_value = matches!(previous, Some(Token::Name | Token::Number | Token::Close));
+        let after_value =
+            previous.is_some_and(|it| matches!(it, Token::Name | Token::Number) || it.closes());
         let help = match self.peek() {
             Token::Name | Token::Number | Token::Open if after_value => {
                 Some("a product needs a `*`")
             }
-            Token::Assign => Some("compare with `==`; arguments are given by position"),
+            Token::Assign => Some("compare with `==`; an elementwise function has no keywords"),
             Token::Ampersand | Token::Bar if previous == Some(self.peek()) => {
                 Some("write one `&` or `|`, with each comparison in brackets")
             }
@@ -128,6 +134,27 @@ impl<'t> Parser<'t> {
         };
         let error = Diagnostic::at(self.span(), format!("expected {what}, found {found}"));
         Diagnostic { help: help.map(String::from), ..error }
+    }
+
+    /// Items between commas, and the bracket that closes them.
+    fn listed<T>(
+        &mut self,
+        close: Token,
+        mut item: impl FnMut(&mut Self) -> Parsed<T>,
+    ) -> Parsed<Vec<T>> {
+        let due = if close == Token::Close {
+            "an operator, `,` or `)`"
+        } else {
+            "an operator, `,` or `]`"
+        };
+        let mut items = Vec::new();
+        while self.accept(close).is_none() {
+            items.push(item(self)?);
+            if self.peek() != close {
+                self.expect(Token::Comma, due)?;
+            }
+        }
+        Ok(items)
     }
 
     /// The index after the bracket that closes the one at `open`.

@@ -5,7 +5,8 @@ use std::f64::consts;
 use estrin_ir::{Diagnostic, Span};
 
 use super::{Parsed, Parser, Token};
-use crate::{Builtin, DType, Id, Literal, Node, nearest};
+use crate::array::{ArrayBuiltin, Form};
+use crate::{ArrayCall, Builtin, DType, Id, Literal, Node, nearest};
 
 const CONSTANTS: [(&str, f64); 4] =
     [("pi", consts::PI), ("e", consts::E), ("inf", f64::INFINITY), ("nan", f64::NAN)];
@@ -13,16 +14,15 @@ const CONSTANTS: [(&str, f64); 4] =
 const MODULES: [&str; 5] = ["np", "numpy", "math", "scipy", "special"];
 
 /// Other languages' names for what a formula has.
-const FOREIGN_NAMES: [(&str, &str); 6] = [
+const FOREIGN_NAMES: [(&str, &str); 7] = [
     ("ln", "log"),
     ("sigmoid", "expit"),
     ("logistic", "expit"),
     ("clamp", "clip"),
     ("select", "where"),
     ("cdf", "ndtr"),
+    ("avg", "mean"),
 ];
-
-const REDUCTIONS: [&str; 8] = ["sum", "prod", "mean", "std", "dot", "cumsum", "any", "all"];
 
 /// `exp` or `np.exp`.
 pub(super) struct QualifiedName<'t> {
@@ -42,20 +42,29 @@ pub(super) fn dtype_named(name: &str) -> Option<DType> {
 impl<'t> Parser<'t> {
     pub(super) fn primary(&mut self) -> Parsed<Id> {
         let mut value = self.atom()?;
-        while self.accept(Token::Dot).is_some() {
-            value = self.attribute(value)?;
+        loop {
+            value = match self.peek() {
+                Token::Dot => self.attribute(value)?,
+                Token::OpenSquare => self.subscripted(value)?,
+                _ => return Ok(value),
+            };
         }
-        Ok(value)
     }
 
     pub(super) fn qualified_name(&mut self, what: &str) -> Parsed<QualifiedName<'t>> {
         let span = self.expect(Token::Name, what)?;
         let mut name = QualifiedName { module: None, last: self.slice(span), span };
-        while MODULES.contains(&name.last) && self.accept(Token::Dot).is_some() {
+        while self.is_module(name.last) && self.accept(Token::Dot).is_some() {
             let span = self.expect(Token::Name, "a name")?;
             name = QualifiedName { module: Some(name.last), last: self.slice(span), span };
         }
         Ok(name)
+    }
+
+    /// `linalg` may be an argument's name, as in `linalg.real`.
+    fn is_module(&self, name: &str) -> bool {
+        let member = || self.tokens.get(self.next + 1).map(|token| self.slice(token.1));
+        MODULES.contains(&name) || (name == "linalg" && member() == Some("norm"))
     }
 
     fn atom(&mut self) -> Parsed<Id> {
@@ -63,6 +72,7 @@ impl<'t> Parser<'t> {
         let literal = match token {
             Token::Name => return self.named(),
             Token::Open => return self.bracketed(),
+            Token::OpenSquare => return self.list(),
             Token::True | Token::False => Literal::Bool(token == Token::True),
             Token::Number => {
                 Literal::parse(&self.slice(span).replace('_', "").replace('−', "-"))
@@ -78,7 +88,8 @@ impl<'t> Parser<'t> {
         self.advance();
         let value = self.expression()?;
         if self.peek() == Token::Comma {
-            return Err(Diagnostic::at(self.span(), "only the formula's result may be a tuple"));
+            let error = Diagnostic::at(self.span(), "only the formula's result may be a tuple");
+            return Err(error.with_help("an array has square brackets, as in `[1, 2]`"));
         }
         self.expect(Token::Close, "an operator or `)`")?;
         Ok(value)
@@ -113,30 +124,47 @@ impl<'t> Parser<'t> {
             return Err(Diagnostic::at(span, "estrin has no `math.remainder`")
                 .with_help("`%` rounds the quotient down, and `fmod` towards zero"));
         }
-        if let Some(builtin) = Builtin::from_name(name.last) {
-            let operands = self.arguments()?;
-            return self.graph.push(Node::Apply(builtin, operands.into()), span);
+        match (Builtin::from_name(name.last), ArrayBuiltin::callable(name.last)) {
+            (Some(builtin), Some(reduction)) => self.extreme(builtin, reduction, span),
+            (Some(builtin), None) => {
+                let operands = self.arguments()?;
+                self.graph.push(Node::Apply(builtin, operands.into()), span)
+            }
+            (None, Some(builtin)) => {
+                self.advance();
+                self.array_call(builtin, None, span)
+            }
+            (None, None) => {
+                let dtype = dtype_named(name.last).ok_or_else(|| self.unknown_function(name))?;
+                match self.arguments()?[..] {
+                    [operand] => self.graph.push(Node::Cast(dtype, operand), span),
+                    _ => Err(Diagnostic::at(span, "a cast takes 1 argument")),
+                }
+            }
         }
-        let dtype = dtype_named(name.last).ok_or_else(|| self.unknown_function(name))?;
-        match self.arguments()?[..] {
-            [operand] => self.graph.push(Node::Cast(dtype, operand), span),
-            _ => Err(Diagnostic::at(span, "a cast takes 1 argument")),
+    }
+
+    /// `min(a, b)` is elementwise, while `min(a)` and `min(a, axis=1)` reduce.
+    fn extreme(&mut self, builtin: Builtin, reduction: ArrayBuiltin, span: Span) -> Parsed<Id> {
+        self.advance();
+        let first = self.expression()?;
+        if self.peek() != Token::Close {
+            self.expect(Token::Comma, "an operator, `,` or `)`")?;
         }
+        if self.peek() == Token::Close || self.at_keyword() {
+            return self.array_call(reduction, Some(first), span);
+        }
+        let operands = [vec![first], self.listed(Token::Close, Parser::expression)?].concat();
+        self.graph.push(Node::Apply(builtin, operands.into()), span)
     }
 
     fn arguments(&mut self) -> Parsed<Vec<Id>> {
         self.expect(Token::Open, "`(`")?;
-        let mut operands = Vec::new();
-        while self.accept(Token::Close).is_none() {
-            operands.push(self.expression()?);
-            if self.peek() != Token::Close {
-                self.expect(Token::Comma, "an operator, `,` or `)`")?;
-            }
-        }
-        Ok(operands)
+        self.listed(Token::Close, Parser::expression)
     }
 
     fn attribute(&mut self, value: Id) -> Parsed<Id> {
+        self.advance();
         let span = self.expect(Token::Name, "a name")?;
         match self.slice(span) {
             name @ ("real" | "imag") => self.apply(name, &[value], span),
@@ -150,8 +178,13 @@ impl<'t> Parser<'t> {
                 self.expect(Token::Close, "`)`")?;
                 self.graph.push(Node::Cast(dtype, value), span)
             }
-            name => Err(Diagnostic::at(span, format!("a value has no attribute `{name}`"))
-                .with_help("there are `.real`, `.imag`, `.conj()`, `.clip()` and `.astype()`")),
+            "T" => self.array_node(ArrayCall::new("transpose", Vec::new()), vec![value], span),
+            name => match ArrayBuiltin::callable(name) {
+                Some(builtin) if builtin.row().parameters[0].1 == Form::Array => {
+                    self.array_method(builtin, value, span)
+                }
+                _ => Err(unknown_attribute(name, span)),
+            },
         }
     }
 
@@ -170,14 +203,23 @@ impl<'t> Parser<'t> {
     fn unknown_function(&self, name: &QualifiedName) -> Diagnostic {
         let last = name.last;
         let foreign = FOREIGN_NAMES.iter().find(|row| row.0 == last).map(|row| row.1);
-        let known = Builtin::names().chain(DType::all().map(DType::numpy_name));
-        let help = if REDUCTIONS.contains(&last) {
-            Some("a formula is elementwise, and has no reductions".into())
-        } else if self.names.contains_key(last) || last == "pi" || last.chars().count() == 1 {
+        let known = Builtin::names().chain(ArrayBuiltin::names());
+        let known = known.chain(DType::all().map(DType::numpy_name));
+        let help = if self.names.contains_key(last) || last == "pi" || last.chars().count() == 1 {
             Some(format!("a product needs a `*`: `{last}*(...)`"))
         } else {
             foreign.or_else(|| nearest(last, known)).map(|near| format!("did you mean `{near}`?"))
         };
         Diagnostic { help, ..Diagnostic::at(name.span, format!("unknown function `{last}`")) }
     }
+}
+
+fn unknown_attribute(name: &str, span: Span) -> Diagnostic {
+    let help = match nearest(name, ArrayBuiltin::names()) {
+        Some(near) if near != name => format!("did you mean `{near}`?"),
+        _ => "there are `.real`, `.imag`, `.T`, `.conj()`, `.clip()`, `.astype()`, and the \
+              functions of one array, such as `.sum()`"
+            .into(),
+    };
+    Diagnostic::at(span, format!("a value has no attribute `{name}`")).with_help(help)
 }

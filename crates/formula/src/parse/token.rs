@@ -13,6 +13,7 @@ pub(super) enum Token {
     #[regex(r"([0-9][0-9_]*(\.[0-9_]*)?|\.[0-9][0-9_]*)([eE][-+−]?[0-9][0-9_]*)?[jJ]?")]
     #[regex(r"0[xX][0-9a-fA-F_]+((\.[0-9a-fA-F_]*)?[pP][-+−]?[0-9]+)?")]
     #[regex(r"0[oO][0-7_]+|0[bB][01_]+")] Number,
+    #[regex(r#"'[^'"\r\n]*'|"[^'"\r\n]*""#)] Text,
     #[token("True")] True,
     #[token("False")] False,
     #[token("if")] If,
@@ -26,6 +27,7 @@ pub(super) enum Token {
     #[regex("[/÷∕]")] Slash,
     #[token("//")] DoubleSlash,
     #[token("%")] Percent,
+    #[token("@")] At,
     #[token("**")] DoubleStar,
     #[token("&")] Ampersand,
     #[token("|")] Bar,
@@ -41,13 +43,26 @@ pub(super) enum Token {
     #[regex("!=|≠")] NotEqual,
     #[token("(")] Open,
     #[token(")")] Close,
+    #[token("[")] OpenSquare,
+    #[token("]")] CloseSquare,
     #[token(",")] Comma,
     #[token(":")] Colon,
     #[token(".")] Dot,
+    #[token("...")] Ellipsis,
     #[token("=")] Assign,
     #[token(";")] Semicolon,
     #[regex(r"[\r\n]")] LineEnd,
     End,
+}
+
+impl Token {
+    pub fn opens(self) -> bool {
+        matches!(self, Token::Open | Token::OpenSquare)
+    }
+
+    pub fn closes(self) -> bool {
+        matches!(self, Token::Close | Token::CloseSquare)
+    }
 }
 
 /// The tokens of `text`, without the line ends inside brackets, and then `End`.
@@ -58,16 +73,22 @@ pub(super) fn tokenize(text: &str) -> Result<Vec<(Token, Span)>, Diagnostic> {
         let token = token.map_err(|()| stray(text, range.start))?;
         match token {
             Token::LineEnd if !open.is_empty() => continue,
-            Token::Open => open.push(range.clone()),
-            Token::Close if open.pop().is_none() => {
-                return Err(Diagnostic::at(range, "this bracket closes nothing"));
-            }
+            Token::Open => open.push((range.clone(), ")")),
+            Token::OpenSquare => open.push((range.clone(), "]")),
+            Token::Close | Token::CloseSquare => match open.pop() {
+                None => return Err(Diagnostic::at(range, "this bracket closes nothing")),
+                Some((_, due)) if due != &text[range.clone()] => {
+                    return Err(Diagnostic::at(range, format!("expected `{due}` first")));
+                }
+                Some(_) => {}
+            },
             _ => {}
         }
         tokens.push((token, range.into()));
     }
-    if let Some(bracket) = open.pop() {
-        return Err(Diagnostic::at(bracket, "this bracket is never closed").with_help("add a `)`"));
+    if let Some((bracket, due)) = open.pop() {
+        let error = Diagnostic::at(bracket, "this bracket is never closed");
+        return Err(error.with_help(format!("add a `{due}`")));
     }
     let end = text.trim_end().len();
     tokens.push((Token::End, (end..end).into()));
@@ -77,12 +98,11 @@ pub(super) fn tokenize(text: &str) -> Result<Vec<(Token, Span)>, Diagnostic> {
 fn stray(text: &str, start: usize) -> Diagnostic {
     let character = text[start..].chars().next().unwrap_or_default();
     let help = match character {
-        '[' | ']' | '{' | '}' => Some("a formula is elementwise, and groups with round brackets"),
+        '{' | '}' => Some("a formula groups with round brackets"),
         '²' | '³' | '⁴'..='⁹' | '⁻' => Some("write a power as `x**2`"),
         '√' => Some("write `sqrt(x)`"),
         '!' => Some("write `~` to negate a condition"),
         '?' => Some("write `where(condition, a, b)`"),
-        '@' => Some("a formula is elementwise, and has no matrix product"),
         _ => None,
     };
     let message = format!("a formula cannot contain `{}`", character.escape_debug());
