@@ -139,7 +139,9 @@ impl Program {
                 .with_help(format!("the functions are: {}", listed(known)))
         };
         let body = match &self.body {
-            Body::Formula(formula) if formula.graph.name == name => return Ok(self),
+            Body::Formula(formula) if formula.graph.name == normalize_name(name) => {
+                return Ok(self);
+            }
             Body::Formula(formula) => return Err(unknown(vec![&formula.graph.name])),
             Body::Mlir { module, .. } => {
                 let wanted = name.strip_prefix('@').unwrap_or(name);

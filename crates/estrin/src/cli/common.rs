@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use estrin_formula::parse_float;
+use estrin_formula::{normalize_name, parse_float};
 
 use super::{Failure, files};
 use crate::check::Range;
@@ -52,6 +52,11 @@ impl Subject {
     }
 }
 
+/// The name before an `=`, as a formula's parser or MLIR's would have read it.
+pub(super) fn argument_name(text: &str) -> String {
+    normalize_name(text.trim().trim_start_matches('%'))
+}
+
 fn dtype(name: &str) -> Result<DType, Error> {
     DType::from_name(name).ok_or_else(|| unknown("type", name, DType::all().map(DType::name)))
 }
@@ -70,8 +75,8 @@ fn range(text: &str) -> Result<Range, Error> {
         parse_float(&text, DType::F64.ir())?.to_f64().filter(|number| !number.is_nan())
     };
     let range = text.split_once('=').and_then(|(name, ends)| {
-        let (name, (low, high)) = (name.trim().trim_start_matches('%'), ends.split_once(':')?);
-        Some(Range { name: name.into(), low: number(low)?, high: number(high)? })
+        let (name, (low, high)) = (argument_name(name), ends.split_once(':')?);
+        Some(Range { name, low: number(low)?, high: number(high)? })
     });
     range.ok_or_else(|| Error::new("expected a name and two numbers, as in `x=-3:3`"))
 }

@@ -115,6 +115,23 @@ fn a_range_to_time_must_fit_its_type() {
     }
 }
 
+/// The micro sign becomes a Greek mu, and the ligature becomes two letters.
+#[test]
+fn names_on_the_command_line_are_normalized_as_in_the_formula() {
+    let (folder, formula) = (Folder::new(), "\u{FB01}t(\u{B5}) = 2 * \u{3BC}");
+    for (name, entry) in [("\u{B5}", "\u{FB01}t"), ("\u{3BC}", "fit")] {
+        assert_eq!(folder.run(formula, &format!("{name}=3 --entry {entry}")), "6.0");
+        let range = format!("{name}=1:1");
+        assert!(
+            folder
+                .succeed(&["estrin", "check", "-e", formula, "--range", &range])
+                .contains("all 1;")
+        );
+    }
+    assert_eq!(folder.run("e", "\u{212F}=2"), "2.0");
+    folder.fail(&run_words(formula, "\u{B5}=1 \u{3BC}=2"), 1, "given twice");
+}
+
 #[test]
 fn text_files_are_read_as_people_save_them() {
     let folder = Folder::new();

@@ -8,12 +8,13 @@ use estrin_ir::Scalar;
 
 use super::npy;
 use crate::cli::array::Array;
+use crate::cli::common::argument_name;
 use crate::program::Argument;
 use crate::{DType, Error, Options, Program, counted, listed};
 
 /// One ARG as it was written.
 pub(super) struct Given<'w> {
-    pub name: Option<&'w str>,
+    pub name: Option<String>,
     value: &'w OsStr,
 }
 
@@ -22,7 +23,7 @@ impl<'w> Given<'w> {
         let is_name = |name: &str| !name.is_empty() && !name.contains(['/', '\\']);
         match word.to_str().and_then(|text| text.split_once('=')) {
             Some((name, value)) if is_name(name) && !Path::new(word).is_file() => {
-                Given { name: Some(name.trim().trim_start_matches('%')), value: value.as_ref() }
+                Given { name: Some(argument_name(name)), value: value.as_ref() }
             }
             _ => Given { name: None, value: word },
         }
@@ -88,7 +89,9 @@ fn arrange<'w>(
     let names = || arguments.iter().map(|argument| argument.name.as_str());
     let function = format!("`{}({})`", program.name()?, listed(names()));
     let mut values = vec![None; arguments.len()];
-    for (name, value) in given.iter().filter_map(|given| Some((given.name?, given.value))) {
+    for (name, value) in
+        given.iter().filter_map(|given| Some((given.name.as_deref()?, given.value)))
+    {
         let Some(position) = names().position(|other| other == name) else {
             let error = Error::new(format!("{function} has no argument `{name}`"));
             let near = nearest(name, names()).filter(|_| name.len() > 1);

@@ -70,7 +70,7 @@ impl Args {
         // An input array may be replaced, since it is read whole first.
         self.outputs.iter().try_for_each(|output| files::spare_source(file, output))?;
         let given: Vec<Given> = words.iter().map(|word| Given::new(word)).collect();
-        let is_bound = |name: &str| given.iter().any(|given| given.name == Some(name));
+        let is_bound = |name: &str| given.iter().any(|given| given.name.as_deref() == Some(name));
         let program = self.subject.read(file, &is_bound)?;
         if given.is_empty() && self.outputs.is_empty() && run_script(&program)? {
             return Ok(());
