@@ -6,7 +6,8 @@ use super::number::{Complex, is_infinite, is_nan};
 use super::scaling::{Scaling, is_extreme, size, tested_norm};
 use crate::steps::*;
 
-/// The plain formula. In the full range, a product of two NaNs that should be infinite is mended.
+/// `(a + ib)(c + id) = (ac - bd) + i(bc + ad)`, each op rounded as written. In the full range, a product
+/// whose parts are both NaN is computed again from the operands' directions, if it should be infinite.
 pub(super) fn mul<'s>(z: Complex<'s>, w: Complex<'s>, range: ComplexRange) -> Complex<'s> {
     if range != ComplexRange::Full || z.re.is_approximate() || !z.re.may_be_infinite() {
         return z * w;
@@ -29,13 +30,16 @@ pub(super) fn mul<'s>(z: Complex<'s>, w: Complex<'s>, range: ComplexRange) -> Co
     })
 }
 
-/// `z conj(w) / |w|^2`. Cold code scales both first, and takes an infinity as a direction.
+/// `z / w = z conj(w) / |w|^2`. Where either is very large or very small, the slow path scales each by a
+/// power of two, and scales the quotient back. It takes an infinity as a direction.
+///
+/// Worst measured, against the larger part, where that does not overflow: 3.99 ULP in f32, 3.77 in f64.
 pub(super) fn div<'s>(z: Complex<'s>, w: Complex<'s>, range: ComplexRange) -> Complex<'s> {
     if range == ComplexRange::Basic || z.re.is_approximate() {
         return quotient(z, w, w.norm());
     }
     let [norm, is_extreme_divisor] = tested_norm(w);
-    quotient(z, w, norm).rarely(is_extreme_divisor | is_extreme(size(z)), || careful_quotient(z, w))
+    quotient(z, w, norm).rarely(is_extreme_divisor | is_extreme(size(z)), || scaled_quotient(z, w))
 }
 
 fn quotient<'s>(z: Complex<'s>, w: Complex<'s>, norm: Expr<'s>) -> Complex<'s> {
@@ -44,7 +48,7 @@ fn quotient<'s>(z: Complex<'s>, w: Complex<'s>, norm: Expr<'s>) -> Complex<'s> {
     Complex { re: a.mul_add(c, b * d), im: b * c - a * d }.over(norm)
 }
 
-fn careful_quotient<'s>(z: Complex<'s>, w: Complex<'s>) -> Complex<'s> {
+fn scaled_quotient<'s>(z: Complex<'s>, w: Complex<'s>) -> Complex<'s> {
     let (of_z, of_w) = (Scaling::of(z), Scaling::of(w));
     let (mut dividend, mut divisor) = (of_z.apply(z), of_w.apply(w));
     // Opposite factors could overflow between them, so they are left out.

@@ -13,12 +13,17 @@ enum Parity {
     Even,
 }
 
-/// `sinh x cos y + i cosh x sin y`.
+/// `sinh z = sinh x cos y + i cosh x sin y`, and `sin z = -i sinh(iz)`. Where `e^|x|` overflows,
+/// `|sinh x|` and `cosh x` are both `e^|x| / 2`.
+///
+/// Worst measured for `sin`, in each part: 2.13 ULP in f32, 1.99 in f64.
 pub(super) fn sinh(z: Complex) -> Complex {
     sinh_or_cosh(z, Parity::Odd)
 }
 
-/// `cosh x cos y + i sinh x sin y`.
+/// `cosh z = cosh x cos y + i sinh x sin y`, and `cos z = cosh(iz)`. A large `x` is as for [`sinh`].
+///
+/// Worst measured for `cos`, in each part: 2.23 ULP in f32, 2.04 in f64.
 pub(super) fn cosh(z: Complex) -> Complex {
     sinh_or_cosh(z, Parity::Even)
 }
@@ -58,8 +63,12 @@ fn sinh_or_cosh<'s>(z: Complex<'s>, parity: Parity) -> Complex<'s> {
     })
 }
 
-/// `(2 sinh 2x + 4i cos y sin y) / (4 sinh^2 x + 4 cos^2 y)`, in which nothing cancels, even beside
-/// a pole.
+/// `tanh z = (2 sinh 2x + 4i cos y sin y) / (4 sinh^2 x + 4 cos^2 y)`, and `tan z = -i tanh(iz)`.
+///
+/// The usual denominator, `cosh 2x + cos 2y`, cancels beside a pole; this one is a sum of squares. For
+/// a large `|x|` the result is `±1 + 4i cos y sin y e^(-2|x|)`.
+///
+/// Worst measured for either, in each part: 5.56 ULP in f32, 5.53 in f64.
 pub(super) fn tanh(z: Complex) -> Complex {
     let ([x, y], [cos, sin]) = (z.parts(), turn(z.im).parts());
     // Up to here `e^2|x|` and its reciprocal are normal. Long before, the real part is ±1.

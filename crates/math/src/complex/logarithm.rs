@@ -12,13 +12,19 @@ use super::roots::sqrt;
 use super::scaling::{Scaling, is_extreme_norm, size};
 use crate::steps::*;
 
-/// `log |z| + i angle(z)`. The real part keeps its precision on the unit circle too.
+/// `log z = log(x^2 + y^2) / 2 + i atan2(y, x)`. Near the unit circle the real part is near 0, and
+/// [`log_norm`] keeps its precision there.
+///
+/// Worst measured, in each part: 1.31 ULP in f32, 1.57 in f64.
 pub(super) fn log(z: Complex) -> Complex {
     let twice = if z.re.is_approximate() { z.norm().unary(Opcode::Log) } else { log_norm(z, None) };
     Complex { re: twice * 0.5, im: z.angle() }
 }
 
-/// `log(1 + z)`, with what the sum loses given back to the norm.
+/// `log(1 + z)`. Let `1 + x = s + e`, where `s` is the rounded sum and `e` its exact error. Then
+/// `|1 + z|^2 = s^2 + y^2 + e (2s + e)`, and [`log_norm`] takes the last term apart from the others.
+///
+/// Worst measured, against the larger part: 1.80 ULP in f32 and in f64.
 pub(super) fn log1p(z: Complex) -> Complex {
     let [x, y] = z.parts();
     let shifted = Complex { re: x.as_written(|| x + 1.0), im: y };
@@ -71,14 +77,18 @@ fn exact_square(x: Expr) -> DoubleWord {
     DoubleWord { hi: square, lo: hi * hi - square + (hi + hi) * lo + lo * lo }
 }
 
-/// `-i log((x + iy) / sqrt(x^2 + y^2))`. Real arguments give exactly the real function.
+/// `atan2(y, x) = -i log((x + iy) / sqrt((x + iy)(x - iy)))`, where both `x` and `y` are complex. Real
+/// arguments give exactly the real function.
+///
+/// Worst measured, against the larger part, with the parts of `y` in [1/2, 2] and those of `x` in
+/// [-2, -1/2]: 2.27 ULP in f32, 2.03 in f64. Near a zero of the result only the absolute error is small.
 pub(super) fn atan2<'s>(y: Complex<'s>, x: Complex<'s>, range: ComplexRange) -> Complex<'s> {
     let is_real = x.im.eq(0.0) & y.im.eq(0.0);
     let ratio = if x.re.is_approximate() {
         let forward = x + y.times_i();
         div(forward, sqrt(forward * (x - y.times_i())), range)
     } else {
-        careful_ratio(y, x, range)
+        ratio_on_true_side(y, x, range)
     };
     let angle = log(ratio.unless(is_real, Complex { re: x.re, im: y.re })).over_i();
     Complex { re: angle.re, im: angle.im.unless(is_real, 0.0) }
@@ -86,7 +96,7 @@ pub(super) fn atan2<'s>(y: Complex<'s>, x: Complex<'s>, range: ComplexRange) -> 
 
 /// The root and the logarithm each have a cut, and rounding must not take an argument across it:
 /// the result would be out by π or 2π. A sum of two products tells the true side of each.
-fn careful_ratio<'s>(y: Complex<'s>, x: Complex<'s>, range: ComplexRange) -> Complex<'s> {
+fn ratio_on_true_side<'s>(y: Complex<'s>, x: Complex<'s>, range: ComplexRange) -> Complex<'s> {
     let scaling = Scaling::for_size(x.re.overflowing(|| size(x) + size(y)));
     let (x, y) = (scaling.apply(x), scaling.apply(y));
     let (forward, backward) = x.re.as_written(|| (x + y.times_i(), x - y.times_i()));

@@ -1,7 +1,10 @@
 //! Complex ops in terms of real ones. docs/complex.md gives the bounds, and what each flag changes.
 //!
-//! A recipe is the short formula, a test for the arguments that it gets wrong, and cold code for
+//! A recipe is the short formula, a test for the arguments that it gets wrong, and a slow path for
 //! those. Its ops inherit the flags of the op that it replaces, but for the steps that `flags` wraps.
+//!
+//! Throughout, `z = x + iy`. "Worst measured" is what `estrin check` finds in about 300,000 samples
+//! of finite arguments, in `precise`, and is the greater of the figures with and without FMA.
 
 mod arithmetic;
 mod exponential;

@@ -89,8 +89,8 @@ impl<'s> Complex<'s> {
     }
 
     /// `self`, except for the rare case of `condition`.
-    pub fn rarely(self, condition: Expr<'s>, careful: impl FnOnce() -> Self) -> Self {
-        condition.scope().rare(condition, self.parts(), || careful().parts()).into()
+    pub fn rarely(self, condition: Expr<'s>, slow_path: impl FnOnce() -> Self) -> Self {
+        condition.scope().rare(condition, self.parts(), || slow_path().parts()).into()
     }
 }
 

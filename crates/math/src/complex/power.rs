@@ -13,7 +13,11 @@ use crate::steps::*;
 /// Whole exponents up to this are multiplied out, if they are constants.
 const MAX_MULTIPLIED: u64 = 100;
 
-/// `e^(w log z)`. Anything to the power 0 is 1, and 0 to a power with a positive real part is 0.
+/// `z^w = e^(w log z)`. Anything to the power 0 is 1, and 0 to a power with a positive real part is 0.
+///
+/// An absolute error in `w log z` becomes a relative one in the result, so the error grows with
+/// `|w log z|`. Worst measured, against the larger part, with the parts of `z` in [1/2, 2] and those of
+/// `w` in [-2, 2]: 9.54 ULP in f32, 8.11 in f64.
 pub(super) fn pow<'s>(z: Complex<'s>, w: Complex<'s>) -> Complex<'s> {
     // The logarithm of zero is infinite.
     let logarithm = z.re.overflowing(|| log(z));
@@ -29,7 +33,8 @@ pub(super) fn pow<'s>(z: Complex<'s>, w: Complex<'s>) -> Complex<'s> {
     })
 }
 
-/// By squaring and multiplying if `count` is a small constant, and otherwise as `pow`.
+/// `z^n`. For a small constant `n`, `z^2k = (z^k)^2`, `z^(2k+1) = z^2k z` and `z^-n = 1 / z^n`, so the
+/// error is that of those products as written. Any other `n` goes to [`pow`].
 pub(super) fn powi<'s>(z: Complex<'s>, count: Expr<'s>, range: ComplexRange) -> Complex<'s> {
     let known = count.as_constant().map(|constant| constant.signed());
     match known.filter(|count| count.unsigned_abs() <= MAX_MULTIPLIED) {

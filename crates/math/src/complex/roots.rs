@@ -6,7 +6,9 @@ use super::scaling::{Scaling, tested_norm};
 use crate::power::hypot;
 use crate::steps::*;
 
-/// The quick form of `hypot`, which is within 1.5 ULP.
+/// `|z| = hypot(x, y)`, by that function's `fast` recipe.
+///
+/// Worst measured: 1.19 ULP in f32, 1.17 in f64.
 pub(super) fn abs(z: Complex) -> Expr {
     if z.re.is_approximate() {
         return z.norm().sqrt();
@@ -20,7 +22,10 @@ fn above_zero(x: Expr) -> Expr {
     x.at_least(two_to(1 - x.exponent_bias()))
 }
 
-/// `z / |z|`; a zero is its own sign.
+/// `z / sqrt(x^2 + y^2)`; a zero is its own sign. Where that sum would overflow or underflow, `z` is
+/// first scaled by a power of two, which leaves the quotient unchanged.
+///
+/// Worst measured, against the larger part: 2.48 ULP in f32 and in f64.
 pub(super) fn sign(z: Complex) -> Complex {
     fn short(z: Complex) -> Complex {
         z.over(above_zero(z.norm().sqrt()))
@@ -43,7 +48,13 @@ fn arrange<'s>(z: Complex<'s>, [larger, smaller]: [Expr<'s>; 2]) -> Complex<'s> 
     Complex { re: larger, im: smaller }.unless(z.re.lt(0.0), left)
 }
 
-/// After Kahan, "Branch cuts for complex elementary functions" (1987).
+/// The principal root, after Kahan, "Branch cuts for complex elementary functions" (1987).
+///
+/// Let `t = sqrt((|z| + |x|) / 2)` and `s = y / 2t`. The root is `t + is` for `x >= 0`, and otherwise
+/// `|s| + i copysign(t, y)`. Only positive terms are added, so nothing cancels. Where `x^2 + y^2` is
+/// out of range, `t` is computed from `z 2^n` and multiplied by `2^(-n/2)`.
+///
+/// Worst measured, in each part: 2.59 ULP in f32, 2.56 in f64.
 pub(super) fn sqrt<'s>(z: Complex<'s>) -> Complex<'s> {
     let with_smaller = |larger: Expr<'s>| [larger, z.im / above_zero(larger + larger)];
     if z.re.is_approximate() {
@@ -65,7 +76,11 @@ pub(super) fn sqrt<'s>(z: Complex<'s>) -> Complex<'s> {
     arrange(z, parts)
 }
 
-/// `conj(sqrt(z)) / |z|`. At zero it is infinite, with no direction: the imaginary part is NaN.
+/// `1 / sqrt(z) = conj(sqrt(z)) / |z|`, with the root as in [`sqrt`], and one `|z|` for both. At zero it
+/// is infinite, with no direction: the imaginary part is NaN.
+///
+/// Worst measured, against the larger part: 4.91 ULP in f32, 4.98 in f64. That is near the imaginary axis,
+/// where the part that takes two divisions is as large as the other.
 pub(super) fn rsqrt<'s>(z: Complex<'s>) -> Complex<'s> {
     let formula = |z: Complex<'s>, norm: Expr<'s>| {
         let modulus = norm.sqrt();
