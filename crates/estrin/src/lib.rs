@@ -17,8 +17,22 @@
 //! # Ok::<(), estrin::Error>(())
 //! ```
 //!
-//! Three features are on by default: `threads` splits large arrays among cores, `vulkan` runs the
-//! target `spirv` on a device, and `cli` builds the `estrin` command.
+//! # Features
+//!
+//! Four are on by default: `threads` splits large arrays among cores, `vulkan` runs the target `spirv`
+//! on a device, `cli` builds the `estrin` command, and `all-targets` has every back end.
+//!
+//! To leave back ends out, turn the defaults off and name those that you need: `native` (all that
+//! running kernels needs), `amd64`, `arm64`, `loong64`, `mips`, `riscv64`, `spirv` or `wasm`.
+//!
+//! ```toml
+//! estrin = { version = "0.1", default-features = false, features = ["native", "threads"] }
+//! ```
+//!
+//! A build that names none has them all. Cargo merges the features that all the crates of a program ask
+//! for, so a library that needs every target should name `all-targets`. Parsing the name of a target that
+//! is left out is an error, and without this machine's back end a kernel is
+//! [interpreted](Kernel::warning).
 
 #![warn(missing_docs)]
 

@@ -229,7 +229,7 @@ pub(crate) mod tests {
         assert!(sees_new_code(Isa::Amd64(Level::V2), false));
     }
 
-    /// CI runs this with some back ends left out, too.
+    /// It holds for any features, such as `--no-default-features --features wasm`.
     #[test]
     fn a_target_is_refused_by_name_if_the_features_name_only_others() {
         let is_native = |arch| cfg!(feature = "native") && std::env::consts::ARCH == arch;

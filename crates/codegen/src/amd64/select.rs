@@ -152,11 +152,11 @@ impl Context<'_> {
             }
             (Opcode::OrI, _, &[a, b]) if self.has_one_use(mask) => {
                 let ty = ir.ty(mask);
-                let parts = [a, b].map(|part| self.signs_within(part, depth - 1));
-                if parts == [self.vreg(a), self.vreg(b)] {
+                let halves = [a, b].map(|half| self.signs_within(half, depth - 1));
+                if halves == [self.vreg(a), self.vreg(b)] {
                     return self.vreg(mask);
                 }
-                self.make(POR, ty, 0, &parts)
+                self.make(POR, ty, 0, &halves)
             }
             _ => self.vreg(mask),
         }
@@ -191,7 +191,7 @@ impl Context<'_> {
         let sum = self.definition(address).filter(|&op| ir[op].opcode == Opcode::AddI);
         match sum.map(|op| ir.operands(op)) {
             Some(&[base, index]) if !self.is_constant(index) && !self.is_constant(base) => {
-                [base, index].map(|part| self.vreg(part)).into_iter().collect()
+                [base, index].map(|term| self.vreg(term)).into_iter().collect()
             }
             _ => [self.vreg(address)].into_iter().collect(),
         }

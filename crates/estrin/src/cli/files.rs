@@ -103,8 +103,8 @@ pub(super) fn write_whole(path: &Path, bytes: &[u8]) -> Result<(), Error> {
 pub(super) struct Staged(Option<(NamedTempFile, PathBuf)>);
 
 impl Staged {
-    pub fn write(path: &Path, parts: &[&[u8]]) -> Result<Staged, Error> {
-        let fill = |out: &mut dyn Write| parts.iter().try_for_each(|part| out.write_all(part));
+    pub fn write(path: &Path, chunks: &[&[u8]]) -> Result<Staged, Error> {
+        let fill = |out: &mut dyn Write| chunks.iter().try_for_each(|chunk| out.write_all(chunk));
         if is_standard(path) {
             return print(fill).map(|()| Staged(None));
         }

@@ -30,11 +30,11 @@ fn no_driver(message: String) -> Error {
 
 /// The index of the device that has this number, or this text in its name.
 pub(crate) fn find(wanted: &str) -> Result<u32, Error> {
-    let (devices, part) = (Device::all()?, wanted.to_lowercase());
+    let (devices, fragment) = (Device::all()?, wanted.to_lowercase());
     // A longer number is a model's.
     let found = match wanted.parse::<usize>() {
         Ok(index @ ..100) => (index < devices.len()).then_some(index),
-        _ => devices.iter().position(|device| device.name.to_lowercase().contains(&part)),
+        _ => devices.iter().position(|device| device.name.to_lowercase().contains(&fragment)),
     };
     found.map(|index| index as u32).ok_or_else(|| {
         let known = (0..).zip(&devices).map(|(index, it)| format!("{index} is `{}`", it.name));

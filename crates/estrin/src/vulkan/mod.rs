@@ -87,8 +87,8 @@ impl Shader {
                 return;
             }
             let length = self.capacity.min(count - start);
-            let parts = || arrays.iter().zip(&self.sizes).zip(self.offsets(length));
-            for ((array, size), offset) in parts().take(self.input_count) {
+            let transfers = || arrays.iter().zip(&self.sizes).zip(self.offsets(length));
+            for ((array, size), offset) in transfers().take(self.input_count) {
                 let room = &mut pipeline.memory()[offset..][..length * size];
                 // SAFETY: the input has `count` elements, and is no part of the device's memory.
                 unsafe { array.add(start * size).copy_to(room.as_mut_ptr(), room.len()) };
@@ -97,7 +97,7 @@ impl Shader {
                 _ = self.failure.set(error);
                 return;
             }
-            for ((array, size), offset) in parts().skip(self.input_count) {
+            for ((array, size), offset) in transfers().skip(self.input_count) {
                 let results = &pipeline.memory()[offset..][..length * size];
                 // SAFETY: the output has `count` elements, which nothing else reads or writes.
                 unsafe { array.add(start * size).copy_from(results.as_ptr(), results.len()) };

@@ -1,4 +1,17 @@
-//! Finds the op that loses the most digits, by running a function with and without rounding at once.
+//! Finds the op that loses the most digits, by shadow execution.
+//!
+//! Each value is computed twice: with each op correctly rounded, and as a ball with nothing rounded.
+//! The distance between the two is its error. An op's *gain* is the error of its result over that of
+//! the operand which brings in the most. Each value carries a suspect: the op with the largest gain
+//! on the way to it. For `log(1 + x)` at 1e-10:
+//!
+//! ```text
+//! s = AddF 1.0 x      0.04 ULP      no suspect
+//! y = Log s           6.4e8 ULP     `Log`, since its operand's error counts as half a ULP at least
+//! ```
+//!
+//! A value that is within a few ULPs has no suspect, so a loss that later ops made good is not blamed.
+//! The exception is an overflow or an underflow, which stays the suspect while the value is out of range.
 
 use estrin_ir::{Op, Opcode, Scalar, Span, Type};
 

@@ -1,4 +1,18 @@
-//! How far a function's computed results are from the true ones, and why.
+//! How far a function's computed results are from the true ones, by ball arithmetic and Ziv's strategy.
+//!
+//! The function is run as written, but on *balls*: a midpoint and a radius, within which the value
+//! that no rounding has touched is sure to lie. If the last ball is too wide to tell the error, the
+//! whole run is repeated at a higher precision. For `sqrt(x + 1) - sqrt(x)` at 1e60:
+//!
+//! ```text
+//! precision      sqrt(x + 1)       the difference       the error of a computed 0.0
+//! 120 bits       1e30 ± 1e-6       0 ± 2e-6             not known
+//! 256 bits       1e30 ± 1e-47      5e-31 ± 2e-47        5.7e15 ULP
+//! ```
+//!
+//! A verdict is given only when it holds for every number in the ball. Where no precision is enough,
+//! as when a true value lies exactly on the jump of a `floor`, there is none. `truth` works one value
+//! out to all its printed digits, and `blame` finds the op that lost them.
 
 mod blame;
 mod truth;

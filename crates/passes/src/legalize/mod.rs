@@ -1,9 +1,20 @@
-//! What a target lacks, expanded into what it has: docs/backends.md lists what is left.
+//! Legalization: the types and ops that a target lacks, rewritten as those that it has.
+//!
+//! It runs on the scalar function, after math functions and complex ops have been expanded, and it
+//! changes no result. Types go first (`types`), because a wider type brings in new ops, such as the
+//! rounding after each f16 sum. Then ops are expanded (`ops`) until only legal ones are left. A target
+//! with 32-bit registers takes a second round, in which each `i64` is split.
+//!
+//! Afterwards every value is an `i1`, `i32`, `i64`, `f32` or `f64`, every op is one that `legality`
+//! accepts, and no op can trap or give poison (`guards`). docs/legalize.md lists the methods.
+//!
+//! `nans`, `saturate_conversions` and `unsigned` are separate passes, which settle what IEEE 754, MLIR
+//! and the IR's signless integers leave to the target.
 
 mod counted;
 mod guards;
 mod known;
-mod machine;
+mod legality;
 mod nans;
 mod ops;
 mod types;
@@ -12,8 +23,8 @@ mod unsigned;
 use estrin_ir::{Builder, Features, Function, Imm, Ir, Op, Opcode, Type, rewrite};
 
 pub use guards::saturate_conversions;
-pub use machine::is_core;
-use machine::{Machine, shape_of};
+pub use legality::is_core;
+use legality::{Legality, shape_of};
 pub use nans::canonicalize_nans;
 use ops::expand_for;
 pub use ops::expand_op;
@@ -27,7 +38,7 @@ pub fn legalize(function: &mut Function, features: &Features) {
         _ if splits_i64 => Words::is_native(shape, features),
         _ => (features.is_native)(shape),
     };
-    let machine = Machine { is_native: &is_native, rounds_quotients: features.rounds_quotients };
+    let legality = Legality { is_native: &is_native, rounds_quotients: features.rounds_quotients };
 
     if contains(function, depends_on_width) {
         rewrite(
@@ -35,17 +46,17 @@ pub fn legalize(function: &mut Function, features: &Features) {
             function.region,
             &mut |builder: &mut Builder, op| match builder.ir[op].opcode {
                 Opcode::For => Some(counted::for_as_while(builder, op)),
-                _ if depends_on_width(builder.ir, op) => expand_for(machine, builder, op),
+                _ if depends_on_width(builder.ir, op) => expand_for(legality, builder, op),
                 _ => None,
             },
         );
     }
     convert(function, &Parts);
-    convert(function, &Narrow { machine });
-    expand_ops(function, machine);
+    convert(function, &Narrow { legality });
+    expand_ops(function, legality);
     if splits_i64 {
         convert(function, &Words);
-        expand_ops(function, machine);
+        expand_ops(function, legality);
     }
 }
 
@@ -64,16 +75,16 @@ fn contains(function: &Function, wanted: impl Fn(&Ir, Op) -> bool) -> bool {
     found
 }
 
-fn expand_ops(function: &mut Function, machine: Machine) {
+fn expand_ops(function: &mut Function, legality: Legality) {
     rewrite(&mut function.ir, function.region, &mut |builder: &mut Builder, op| {
         let shape = shape_of(builder.ir, op)?;
         if let Some(guarded) = guards::guard(builder, op) {
             return Some(guarded);
         }
-        if machine.lowers(shape) {
+        if legality.lowers(shape) {
             return None;
         }
-        let expansion = expand_for(machine, builder, op);
+        let expansion = expand_for(legality, builder, op);
         Some(expansion.unwrap_or_else(|| panic!("{shape:?} must be expanded before `legalize`")))
     });
 }

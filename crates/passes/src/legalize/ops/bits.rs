@@ -4,7 +4,7 @@ use estrin_ir::{Expr, Opcode, Type};
 
 use super::top_bit;
 use crate::legalize::guards::in_range;
-use crate::legalize::machine::Machine;
+use crate::legalize::legality::Legality;
 
 pub(super) fn shift<'s>(opcode: Opcode, x: Expr<'s>, amount: Expr<'s>) -> Expr<'s> {
     match (opcode, amount.as_constant()) {
@@ -49,9 +49,9 @@ pub(super) fn leading_zeros(x: Expr<'_>) -> Expr<'_> {
     (x.like(127 + 31) - exponent).binary(Opcode::MaxSI, 0).binary(Opcode::MinSI, 32)
 }
 
-pub(super) fn trailing_zeros<'s>(machine: Machine, x: Expr<'s>) -> Expr<'s> {
+pub(super) fn trailing_zeros<'s>(legality: Legality, x: Expr<'s>) -> Expr<'s> {
     let below_lowest_one = (x - 1) & !x;
-    if machine.has(Opcode::Ctpop, x.ty()) {
+    if legality.has(Opcode::Ctpop, x.ty()) {
         below_lowest_one.unary(Opcode::Ctpop)
     } else {
         x.like(x.ty().bits()) - below_lowest_one.unary(Opcode::Ctlz)

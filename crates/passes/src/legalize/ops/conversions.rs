@@ -6,7 +6,7 @@ use estrin_ir::{Expr, IntPredicate, Opcode, Type};
 
 use super::{resize, top_bit, two_to};
 use crate::legalize::known::{is_nonnegative, signed_width, unsigned_width};
-use crate::legalize::machine::Machine;
+use crate::legalize::legality::Legality;
 
 /// An i64 as a float.
 pub(super) fn from_integer(n: Expr<'_>, signed: bool, to: Type) -> Expr<'_> {
@@ -37,9 +37,9 @@ pub(in crate::legalize) fn fit_f64(n: Expr<'_>, signed: bool) -> Expr<'_> {
     beyond.eq(0).select(n, sticky)
 }
 
-pub(super) fn from_unsigned<'s>(machine: Machine, n: Expr<'s>, to: Type) -> Expr<'s> {
+pub(super) fn from_unsigned<'s>(legality: Legality, n: Expr<'s>, to: Type) -> Expr<'s> {
     let signed = |n: Expr<'s>| n.cast(Opcode::SIToFP, to);
-    let has_i64 = machine.converts(Opcode::SIToFP, Type::I64, to);
+    let has_i64 = legality.converts(Opcode::SIToFP, Type::I64, to);
     match (n.ty(), to) {
         _ if is_nonnegative(n) => signed(n),
         (Type::I64, _) => from_integer(n, false, to),
@@ -61,8 +61,8 @@ pub(super) fn to_i64(x: Expr<'_>) -> Expr<'_> {
     (high.to_bits() << 32) + (low.to_bits() - LOW.to_bits())
 }
 
-pub(super) fn to_unsigned<'s>(machine: Machine, x: Expr<'s>, to: Type) -> Expr<'s> {
-    match (to, machine.converts(Opcode::FPToSI, x.ty(), Type::I64)) {
+pub(super) fn to_unsigned<'s>(legality: Legality, x: Expr<'s>, to: Type) -> Expr<'s> {
+    match (to, legality.converts(Opcode::FPToSI, x.ty(), Type::I64)) {
         (Type::I32, true) => x.cast(Opcode::FPToSI, Type::I64).cast(Opcode::TruncI, to),
         (Type::I64, false) => to_i64(x),
         _ => {

@@ -1,11 +1,11 @@
-//! Unsigned comparisons, and sums and products that are too wide for the machine.
+//! Unsigned comparisons, and sums and products that are too wide for the target.
 
 use estrin_ir::IntPredicate::{self, *};
 use estrin_ir::{Expr, Opcode, Type};
 
 use super::{pair, resize, top_bit};
 use crate::legalize::known::{is_nonnegative, unsigned_width};
-use crate::legalize::machine::Machine;
+use crate::legalize::legality::Legality;
 
 /// Flipping the top bits turns the unsigned order into the signed one.
 pub(super) fn compare_unsigned<'s>(
@@ -67,9 +67,9 @@ pub(super) fn unsigned_product<'s>(x: Expr<'s>, y: Expr<'s>) -> [Expr<'s>; 2] {
     [x * y, wide(x_high, y_high) + (first >> 32) + (second >> 32)]
 }
 
-pub(super) fn signed_product<'s>(machine: Machine, x: Expr<'s>, y: Expr<'s>) -> [Expr<'s>; 2] {
-    let is_short = x.ty() == Type::I32 && !machine.has(Opcode::MulUIExtended, Type::I32);
-    if is_short && machine.has(Opcode::MulI, Type::I64) {
+pub(super) fn signed_product<'s>(legality: Legality, x: Expr<'s>, y: Expr<'s>) -> [Expr<'s>; 2] {
+    let is_short = x.ty() == Type::I32 && !legality.has(Opcode::MulUIExtended, Type::I32);
+    if is_short && legality.has(Opcode::MulI, Type::I64) {
         return [x * y, high_word(resize(x, Type::I64, true) * resize(y, Type::I64, true))];
     }
     // Read as unsigned, a negative factor is 2^width too large.

@@ -1,7 +1,18 @@
-//! One expansion for each op that a target may lack.
+//! Operation legalization: one expansion for each op that a target may lack.
 //!
-//! An expansion may use other such ops, which are offered in their turn, so no two may use each
-//! other unless one first asks the machine. Steps carry no fastmath flags: they rely on rounding.
+//! An expansion may use other optional ops. Those are offered for expansion in their turn, so each is
+//! written once. On a target with no rounding instruction, `Ceil` takes three rounds:
+//!
+//! ```text
+//! Ceil x   =>   NegF (Floor (NegF x))
+//! Floor x  =>   n = RoundEven x;  SubF n (Select (n > x) 1.0 0.0)
+//! RoundEven x  =>   CopySign ((|x| + s) - s) x,  where s is 2^52 if |x| is below that, and else 0
+//! ```
+//!
+//! Three things hold of every expansion:
+//! - It gives the op's exact result for every operand, a NaN's sign and payload aside.
+//! - It ends. No two expansions use each other, unless one first asks whether the other's op is legal.
+//! - Its ops carry no fastmath flags, because they rely on being rounded as written.
 
 mod bits;
 mod conversions;
@@ -21,7 +32,7 @@ use smallvec::{SmallVec, smallvec};
 pub(super) use conversions::fit_f64;
 pub(super) use fma::sum_to_odd;
 
-use super::machine::Machine;
+use super::legality::Legality;
 
 pub(super) type Exprs<'s> = SmallVec<[Expr<'s>; 4]>;
 
@@ -34,17 +45,17 @@ pub fn expand_op(
     op: Op,
     is_native: &dyn Fn(OpShape) -> bool,
 ) -> Option<Values> {
-    expand_for(Machine { is_native, rounds_quotients: true }, builder, op)
+    expand_for(Legality { is_native, rounds_quotients: true }, builder, op)
 }
 
-pub(super) fn expand_for(machine: Machine, builder: &mut Builder, op: Op) -> Option<Values> {
+pub(super) fn expand_for(legality: Legality, builder: &mut Builder, op: Op) -> Option<Values> {
     let (opcode, imm, flags) = (builder.ir[op].opcode, builder.ir[op].imm, builder.ir[op].flags);
     builder.cursor.flags = Flags::empty();
     let operands = Values::from_slice(builder.ir.operands(op));
     let result = builder.ir.element_type(builder.ir.ty(builder.ir.results(op).next()?));
     builder.express(MathFeatures::default(), |scope| {
         let operands: Exprs = operands.iter().map(|&operand| scope.expr(operand)).collect();
-        let site = Site { machine, opcode, imm, flags, result };
+        let site = Site { legality, opcode, imm, flags, result };
         let results: Exprs = match (opcode, &operands[..]) {
             (Opcode::AddUIExtended, &[x, y]) => {
                 integers::add_with_carry(x, y).into_iter().collect()
@@ -53,7 +64,7 @@ pub(super) fn expand_for(machine: Machine, builder: &mut Builder, op: Op) -> Opt
                 integers::unsigned_product(x, y).into_iter().collect()
             }
             (Opcode::MulSIExtended, &[x, y]) => {
-                integers::signed_product(site.machine, x, y).into_iter().collect()
+                integers::signed_product(site.legality, x, y).into_iter().collect()
             }
             (_, &[x]) => smallvec![site.unary(x)?],
             (_, &[x, y]) => smallvec![site.binary(x, y)?],
@@ -66,7 +77,7 @@ pub(super) fn expand_for(machine: Machine, builder: &mut Builder, op: Op) -> Opt
 
 /// All of an op but its operands.
 struct Site<'a> {
-    machine: Machine<'a>,
+    legality: Legality<'a>,
     opcode: Opcode,
     imm: Imm,
     flags: Flags,
@@ -76,12 +87,12 @@ struct Site<'a> {
 impl Site<'_> {
     fn unary<'s>(&self, x: Expr<'s>) -> Option<Expr<'s>> {
         use Opcode::*;
-        let &Site { machine, result, .. } = self;
+        let &Site { legality, result, .. } = self;
         Some(match (self.opcode, self.imm) {
             (AbsI, _) => x.lt(0).select(-x, x),
             (Ctpop, _) => bits::count_ones(x),
             (Ctlz, _) => bits::leading_zeros(x),
-            (Cttz, _) => bits::trailing_zeros(machine, x),
+            (Cttz, _) => bits::trailing_zeros(legality, x),
             (RoundEven, _) => floats::round_even(x),
             (Floor, _) => floats::floor(x),
             (Ceil, _) => -(-x).unary(Floor),
@@ -92,9 +103,9 @@ impl Site<'_> {
             (IsFinite, _) => x.abs().lt(f64::INFINITY),
             (IsNormal, _) => x.abs().ge(two_to(1 - format(x.ty()).bias())) & x.unary(IsFinite),
             (SIToFP, _) => conversions::from_integer(x, true, result),
-            (UIToFP, _) => conversions::from_unsigned(machine, x, result),
+            (UIToFP, _) => conversions::from_unsigned(legality, x, result),
             (FPToSI, _) => conversions::to_i64(x),
-            (FPToUI, _) => conversions::to_unsigned(machine, x, result),
+            (FPToUI, _) => conversions::to_unsigned(legality, x, result),
             (TruncF, Imm::Number(mode)) => conversions::narrow_in_mode(x, result, mode),
             (Lookup, Imm::Table(table)) => steps::look_up(x, table.0, result),
             (RsqrtEstimate, _) => 1.0 / x.sqrt(),
@@ -106,7 +117,7 @@ impl Site<'_> {
 
     fn binary<'s>(&self, x: Expr<'s>, y: Expr<'s>) -> Option<Expr<'s>> {
         use Opcode::*;
-        let &Site { machine, opcode, flags, .. } = self;
+        let &Site { legality, opcode, flags, .. } = self;
         Some(match (opcode, self.imm) {
             (CmpI, Imm::Int(predicate)) => integers::compare_unsigned(predicate, x, y)?,
             (CmpF, Imm::Float(predicate)) => floats::compare(predicate, x, y)?,
@@ -121,7 +132,7 @@ impl Site<'_> {
             (FPowI, _) => loops::float_power(x, y),
             (MinimumF | MaximumF | MinNumF | MaxNumF, _) => floats::extremum(opcode, flags, x, y),
             (CopySign, _) => floats::copysign(x, y),
-            (RemF, _) => remainder::remainder(machine, x, y),
+            (RemF, _) => remainder::remainder(legality, x, y),
             (Scale, _) => steps::scale(x, y),
             _ => return None,
         })

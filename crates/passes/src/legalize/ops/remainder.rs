@@ -1,27 +1,31 @@
-//! The remainder of floats, which is always exact.
+//! The remainder of floats, by long division. It is always exact.
+//!
+//! With `q = floor(n / d)`, the remainder `n - q d` is a multiple of the last place of `d` and is
+//! smaller than `d`, so a float holds it. One FMA therefore computes it without error, as long as `q` is
+//! small enough to be exact. A larger quotient is taken some digits at a time, in a loop in cold code.
 
 use estrin_ir::{Expr, FloatPredicate, Opcode, Type};
 
 use super::fma::normalize;
 use super::loops::repeat;
 use super::{binade, format, larger, top_bit, two_to};
-use crate::legalize::machine::Machine;
+use crate::legalize::legality::Legality;
 
 /// One step of long division does it, unless the quotient is huge.
-pub(super) fn remainder<'s>(machine: Machine, x: Expr<'s>, y: Expr<'s>) -> Expr<'s> {
-    if !machine.rounds_quotients {
+pub(super) fn remainder<'s>(legality: Legality, x: Expr<'s>, y: Expr<'s>) -> Expr<'s> {
+    if !legality.rounds_quotients {
         return in_integers(x, y);
     }
-    let has_fma = machine.has(Opcode::Fma, x.ty());
+    let has_fma = legality.has(Opcode::Fma, x.ty());
     if x.ty() == Type::F32 && !has_fma {
         return in_f64(x, y, |x, y| x.binary(Opcode::RemF, y));
     }
     let (n, d) = (x.abs(), y.abs());
     let limit = two_to(digits_per_step(has_fma, x.ty()));
     let is_hard = (n / d).cmpf(FloatPredicate::Uge, limit) | d.eq(f64::INFINITY);
-    let long = |n, d| long_division(machine.has(Opcode::Fma, Type::F64), n, d);
-    let careful = || if x.ty() == Type::F32 { in_f64(n, d, long) } else { long(n, d) };
-    step(has_fma, n, d).rarely(is_hard, careful).copysign(x)
+    let long = |n, d| long_division(legality.has(Opcode::Fma, Type::F64), n, d);
+    let slow_path = || if x.ty() == Type::F32 { in_f64(n, d, long) } else { long(n, d) };
+    step(has_fma, n, d).rarely(is_hard, slow_path).copysign(x)
 }
 
 fn in_f64<'s>(
@@ -45,7 +49,7 @@ fn step<'s>(has_fma: bool, n: Expr<'s>, d: Expr<'s>) -> Expr<'s> {
     let rest = if has_fma {
         (-quotient).fma(d, n)
     } else {
-        // Neither part of `d` has more than 27 digits, so both products are exact.
+        // Neither half of `d` has more than 27 digits, so both products are exact.
         let high = (d.to_bits() & (u64::MAX << 27)).from_bits();
         (n - quotient * high) - quotient * (d - high)
     };

@@ -1,4 +1,4 @@
-//! `f16` and `bf16` as the `f32` of the same value.
+//! Promotion: `f16` and `bf16` as the `f32` of the same value.
 //!
 //! An f32 has more than twice their digits plus two, so rounding its sum, product, quotient or root
 //! once more gives the correctly rounded one (Figueroa, 1995). All else is rounded just once.
@@ -7,13 +7,13 @@ use estrin_ir::{Expr, Flags, Imm, Opcode, Scalar, Type};
 
 use super::Old;
 use crate::legalize::known::{operand_of, signed_width, unsigned_width};
-use crate::legalize::machine::Machine;
+use crate::legalize::legality::Legality;
 use crate::legalize::ops::{binade, fit_f64, format, larger, smaller, sum_to_odd, two_to};
 
-pub(super) fn convert<'s>(machine: Machine, old: &Old<'s>) -> Expr<'s> {
+pub(super) fn convert<'s>(legality: Legality, old: &Old<'s>) -> Expr<'s> {
     use Opcode::*;
     let (from, to) = (old.operand, old.result);
-    match (old.opcode, old.imm, &old.holders[..]) {
+    match (old.opcode, old.imm, &old.pieces[..]) {
         (Const, Imm::Bits(bits), _) => {
             old.scope.constant(Type::F32, Scalar::new(to, bits).to_f64().unwrap_or_default())
         }
@@ -23,7 +23,7 @@ pub(super) fn convert<'s>(machine: Machine, old: &Old<'s>) -> Expr<'s> {
         }
         (ExtF, _, &[x]) if to == Type::F32 => x,
         (ExtF, _, &[x]) => x.cast(ExtF, to),
-        (TruncF, _, &[x]) => round(machine, x, to),
+        (TruncF, _, &[x]) => round(legality, x, to),
         (IsNormal, _, &[x]) => {
             let magnitude = x.abs();
             magnitude.ge(two_to(1 - format(from).bias())) & magnitude.lt(f64::INFINITY)
@@ -31,15 +31,15 @@ pub(super) fn convert<'s>(machine: Machine, old: &Old<'s>) -> Expr<'s> {
         (Fma, _, &[x, y, z]) => {
             let [x, y, z] = [x, y, z].map(|operand| operand.cast(ExtF, Type::F64));
             // With f16's few exponents, a sum that f64 cannot hold is nowhere near a tie.
-            round(machine, if to == Type::F16 { x * y + z } else { sum_to_odd(x * y, z) }, to)
+            round(legality, if to == Type::F16 { x * y + z } else { sum_to_odd(x * y, z) }, to)
         }
-        (AddF | SubF | MulF | DivF | Sqrt, ..) => round(machine, in_f32(old), to),
+        (AddF | SubF | MulF | DivF | Sqrt, ..) => round(legality, in_f32(old), to),
         _ => in_f32(old),
     }
 }
 
 fn in_f32<'s>(old: &Old<'s>) -> Expr<'s> {
-    let operands: Vec<_> = old.holders.iter().map(|holder| holder.value()).collect();
+    let operands: Vec<_> = old.pieces.iter().map(|piece| piece.value()).collect();
     let op = || old.scope.build(|builder| builder.op_with(old.opcode, old.imm, &operands));
     old.scope.expr(old.scope.with_flags(old.flags - Flags::INEXACT, op))
 }
@@ -62,7 +62,7 @@ pub(super) fn to_bits(x: Expr<'_>, ty: Type) -> Expr<'_> {
 }
 
 pub(super) fn from_integer<'s>(
-    machine: Machine,
+    legality: Legality,
     opcode: Opcode,
     n: Expr<'s>,
     to: Type,
@@ -74,11 +74,11 @@ pub(super) fn from_integer<'s>(
         Type::BF16 if width > 24 => fit_f64(n, signed).cast(opcode, Type::F64),
         _ => n.cast(opcode, Type::F32),
     };
-    round(machine, wide, to)
+    round(legality, wide, to)
 }
 
 /// An f32 or f64 rounded to the nearest value of type `to`.
-fn round<'s>(machine: Machine, x: Expr<'s>, to: Type) -> Expr<'s> {
+fn round<'s>(legality: Legality, x: Expr<'s>, to: Type) -> Expr<'s> {
     match (x.ty(), to) {
         (Type::F64, _) => round_by_adding(x, to).cast(Opcode::TruncF, Type::F32),
         (_, Type::BF16) => {
@@ -86,7 +86,7 @@ fn round<'s>(machine: Machine, x: Expr<'s>, to: Type) -> Expr<'s> {
             let rounded = (bits + 0x7fff + ((bits >> 16) & 1)) & !0xffff;
             rounded.from_bits().unless(x.ne(x), f64::NAN)
         }
-        _ if machine.converts(Opcode::ToHalf, Type::F32, Type::I32) => {
+        _ if legality.converts(Opcode::ToHalf, Type::F32, Type::I32) => {
             from_bits(x.cast(Opcode::ToHalf, Type::I32), to)
         }
         _ => round_by_adding(x, to),

@@ -1,4 +1,20 @@
-//! Changes of representation. Each rebuilds the function, with a value as one or two new ones.
+//! Type legalization, by promotion (a narrow value in a wider one) and expansion (one value in two).
+//!
+//! A [`Representation`] says which *pieces* stand for a value of each type, and rewrites each op as
+//! ops on the pieces of its operands. [`convert`] copies the function with that done to every op. It
+//! rewrites control flow and `Select` itself, since those only pass their pieces on:
+//!
+//! ```text
+//! promotion, of i8 to i32:                expansion, of i64 to two i32s:
+//!
+//! s = AddI x y     =>   s = AddI x y      s = AddI x y   =>   lo = AddI x.lo y.lo
+//! q = DivUI s z         a = AndI s 255                        carry = CmpI ult lo y.lo
+//!                       b = AndI z 255                        t = AddI x.hi y.hi
+//!                       q = DivUI a b                         hi = AddI t (ExtUI carry)
+//! ```
+//!
+//! The pieces of a value always determine it, and each representation says what their spare bits may
+//! hold. The function's `signature` keeps the types that its caller sees.
 
 mod half;
 mod narrow;
@@ -22,11 +38,11 @@ type Types = SmallVec<[Type; 2]>;
 
 pub(super) trait Representation {
     /// What holds a value of type `ty`.
-    fn holders(&self, ty: Type) -> Types;
+    fn pieces(&self, ty: Type) -> Types;
 
     /// Whether ops that use or define this type may have to change.
     fn changes(&self, ty: Type) -> bool {
-        self.holders(ty)[..] != [ty]
+        self.pieces(ty)[..] != [ty]
     }
 
     /// Whether `convert` would keep this op, though it has such a type.
@@ -34,24 +50,24 @@ pub(super) trait Representation {
         false
     }
 
-    /// The holders of the op's results, in order. Control flow and `Select` are not offered.
+    /// The pieces of the op's results, in order. Control flow and `Select` are not offered.
     fn convert<'s>(&self, old: &Old<'s>) -> Exprs<'s>;
 
     /// What holds an argument or a result of the function.
     fn passed_as(&self, ty: Type) -> Types {
-        self.holders(ty)
+        self.pieces(ty)
     }
 
     fn receive<'s>(&self, _ty: Type, passed: Expr<'s>) -> Expr<'s> {
         passed
     }
 
-    fn hand_back<'s>(&self, _ty: Type, holder: Expr<'s>) -> Expr<'s> {
-        holder
+    fn hand_back<'s>(&self, _ty: Type, piece: Expr<'s>) -> Expr<'s> {
+        piece
     }
 }
 
-/// An op as it was, with the holders of its operands.
+/// An op as it was, with the pieces of its operands.
 pub(super) struct Old<'s> {
     /// Where its attributes are.
     source: &'s Ir,
@@ -59,7 +75,7 @@ pub(super) struct Old<'s> {
     opcode: Opcode,
     imm: Imm,
     flags: Flags,
-    holders: Exprs<'s>,
+    pieces: Exprs<'s>,
     /// The type of its first operand, or else of its result.
     operand: Type,
     result: Type,
@@ -78,11 +94,11 @@ pub(super) fn convert(function: &mut Function, representation: &impl Representat
     let mut new = Function::new("", Signature::new(passed.collect(), Vec::new()));
     let (body, passed) = (new.body(), new.arguments().to_vec());
     Builder::new(&mut new.ir, body).express(MathFeatures::default(), |scope| {
-        let mut converter = Converter { ir, representation, scope, holders: SecondaryMap::new() };
+        let mut converter = Converter { ir, representation, scope, pieces: SecondaryMap::new() };
         converter.bind(function.arguments().iter().copied(), passed.iter().copied());
         for &argument in function.arguments() {
-            for holder in &mut converter.holders[argument] {
-                *holder = representation.receive(ir.ty(argument), scope.expr(*holder)).value();
+            for piece in &mut converter.pieces[argument] {
+                *piece = representation.receive(ir.ty(argument), scope.expr(*piece)).value();
             }
         }
         converter.block(function.body());
@@ -99,19 +115,19 @@ struct Converter<'a, R> {
     ir: &'a Ir,
     representation: &'a R,
     scope: &'a Scope,
-    holders: SecondaryMap<Value, SmallVec<[Value; 2]>>,
+    pieces: SecondaryMap<Value, SmallVec<[Value; 2]>>,
 }
 
 impl<R: Representation> Converter<'_, R> {
     fn bind(&mut self, old: impl Iterator<Item = Value>, mut new: impl Iterator<Item = Value>) {
         for value in old {
-            let count = self.representation.holders(self.ir.ty(value)).len();
-            self.holders[value] = new.by_ref().take(count).collect();
+            let count = self.representation.pieces(self.ir.ty(value)).len();
+            self.pieces[value] = new.by_ref().take(count).collect();
         }
     }
 
-    fn holder_types(&self, values: impl Iterator<Item = Value>) -> SmallVec<[Type; 4]> {
-        values.flat_map(|value| self.representation.holders(self.ir.ty(value))).collect()
+    fn piece_types(&self, values: impl Iterator<Item = Value>) -> SmallVec<[Type; 4]> {
+        values.flat_map(|value| self.representation.pieces(self.ir.ty(value))).collect()
     }
 
     fn block(&mut self, block: Block) {
@@ -125,13 +141,13 @@ impl<R: Representation> Converter<'_, R> {
     fn op(&mut self, op: Op) -> Values {
         let (ir, scope, data) = (self.ir, self.scope, &self.ir[op]);
         let operands = ir.operands(op);
-        let holders = operands.iter().flat_map(|&value| self.holders[value].iter().copied());
-        let holders: Values = holders.collect();
+        let pieces = operands.iter().flat_map(|&value| self.pieces[value].iter().copied());
+        let pieces: Values = pieces.collect();
         match (data.opcode, operands) {
             (Opcode::Return, _) => self.copy(op, &self.handed_back(operands)),
             (Opcode::Select, &[_, chosen, other]) => {
-                let pairs = self.holders[chosen].iter().zip(&self.holders[other]);
-                let select = |(&x, &y)| scope.build(|b| b.op(Opcode::Select, &[holders[0], x, y]));
+                let pairs = self.pieces[chosen].iter().zip(&self.pieces[other]);
+                let select = |(&x, &y)| scope.build(|b| b.op(Opcode::Select, &[pieces[0], x, y]));
                 pairs.map(select).collect()
             }
             (opcode, _)
@@ -145,22 +161,22 @@ impl<R: Representation> Converter<'_, R> {
                     opcode,
                     imm: data.imm,
                     flags: data.flags,
-                    holders: holders.iter().map(|&holder| scope.expr(holder)).collect(),
+                    pieces: pieces.iter().map(|&piece| scope.expr(piece)).collect(),
                     operand: operands.first().map_or(result, |&first| ir.ty(first)),
                     result,
                 };
                 self.representation.convert(&old).into_iter().map(Expr::value).collect()
             }
-            _ => self.copy(op, &holders),
+            _ => self.copy(op, &pieces),
         }
     }
 
     fn handed_back(&self, returned: &[Value]) -> Values {
         let mut values = smallvec![];
         for &value in returned {
-            for &holder in &self.holders[value] {
-                let holder = self.scope.expr(holder);
-                values.push(self.representation.hand_back(self.ir.ty(value), holder).value());
+            for &piece in &self.pieces[value] {
+                let piece = self.scope.expr(piece);
+                values.push(self.representation.hand_back(self.ir.ty(value), piece).value());
             }
         }
         values
@@ -168,11 +184,11 @@ impl<R: Representation> Converter<'_, R> {
 
     fn copy(&mut self, op: Op, operands: &[Value]) -> Values {
         let (ir, scope) = (self.ir, self.scope);
-        let types = self.holder_types(ir.results(op));
+        let types = self.piece_types(ir.results(op));
         let copy =
             scope.build(|builder| builder.typed(ir[op].opcode, ir[op].imm, operands, &types));
         for block in ir.regions(op).iter().map(|&region| ir.entry_block(region)) {
-            let types = self.holder_types(ir.arguments(block).iter().copied());
+            let types = self.piece_types(ir.arguments(block).iter().copied());
             let (region, arguments, outside) = scope.build(|builder| builder.open_region(&types));
             self.bind(ir.arguments(block).iter().copied(), arguments.into_iter());
             deeper(|| self.block(block));

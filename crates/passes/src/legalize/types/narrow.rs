@@ -1,4 +1,4 @@
-//! `i8` and `i16` in an `i32`, `index` in an `i64`, and `i1` only in logic.
+//! Promotion: `i8` and `i16` in an `i32`, `index` in an `i64`, and `i1` only in logic.
 //!
 //! The bits above a narrow integer are garbage, so that sums and products cost nothing more. The
 //! ops that would read those bits extend their operands first.
@@ -9,16 +9,16 @@ use smallvec::smallvec;
 use super::{Exprs, Old, Representation, Types, half};
 use crate::legalize::guards::modulo_width;
 use crate::legalize::known::{signed_width, unsigned_width};
-use crate::legalize::machine::Machine;
+use crate::legalize::legality::Legality;
 use crate::legalize::ops::resize;
 
 /// Also `f16` and `bf16` in an `f32`; see [`half`].
 pub struct Narrow<'a> {
-    pub(in crate::legalize) machine: Machine<'a>,
+    pub(in crate::legalize) legality: Legality<'a>,
 }
 
 impl Representation for Narrow<'_> {
-    fn holders(&self, ty: Type) -> Types {
+    fn pieces(&self, ty: Type) -> Types {
         smallvec![if ty == Type::I1 { ty } else { widened(ty) }]
     }
 
@@ -46,7 +46,7 @@ impl Representation for Narrow<'_> {
             return smallvec![self.float_op(old)];
         }
         let (width, from) = (old.operand.bits(), old.operand);
-        match (old.opcode, &old.holders[..]) {
+        match (old.opcode, &old.pieces[..]) {
             (Opcode::AddUIExtended | Opcode::MulUIExtended | Opcode::MulSIExtended, &[x, y]) => {
                 if from == Type::Index {
                     return crate::legalize::ops::pair(old.opcode, x, y).into_iter().collect();
@@ -79,11 +79,11 @@ impl Representation for Narrow<'_> {
         }
     }
 
-    fn hand_back<'s>(&self, ty: Type, holder: Expr<'s>) -> Expr<'s> {
+    fn hand_back<'s>(&self, ty: Type, piece: Expr<'s>) -> Expr<'s> {
         match ty {
-            Type::I1 | Type::I8 | Type::I16 => extend(holder, ty, ty != Type::I1),
-            Type::F16 | Type::BF16 => half::to_bits(holder, ty),
-            _ => holder,
+            Type::I1 | Type::I8 | Type::I16 => extend(piece, ty, ty != Type::I1),
+            Type::F16 | Type::BF16 => half::to_bits(piece, ty),
+            _ => piece,
         }
     }
 }
@@ -92,18 +92,18 @@ impl Narrow<'_> {
     fn float_op<'s>(&self, old: &Old<'s>) -> Expr<'s> {
         match old.opcode {
             opcode @ (Opcode::SIToFP | Opcode::UIToFP) => {
-                let integer = extend(old.holders[0], old.operand, opcode == Opcode::SIToFP);
+                let integer = extend(old.pieces[0], old.operand, opcode == Opcode::SIToFP);
                 match old.result {
                     Type::F32 | Type::F64 => integer.cast(opcode, old.result),
-                    _ => half::from_integer(self.machine, opcode, integer, old.result),
+                    _ => half::from_integer(self.legality, opcode, integer, old.result),
                 }
             }
             Opcode::FPToSI | Opcode::FPToUI => {
                 // Every narrow unsigned number is an i32 too.
                 let opcode = if old.result.bits() < 32 { Opcode::FPToSI } else { old.opcode };
-                truncate(old.holders[0].cast(opcode, widened(old.result)), old.result)
+                truncate(old.pieces[0].cast(opcode, widened(old.result)), old.result)
             }
-            _ => half::convert(self.machine, old),
+            _ => half::convert(self.legality, old),
         }
     }
 }
@@ -123,7 +123,7 @@ fn integer_op<'s>(old: &Old<'s>) -> Expr<'s> {
     let (width, spare) = (from.bits(), widened(from).bits() - from.bits());
     let signed = |x| extend(x, from, true);
     let unsigned = |x| extend(x, from, false);
-    let result = match (opcode, old.imm, &old.holders[..]) {
+    let result = match (opcode, old.imm, &old.pieces[..]) {
         (Const, Imm::Bits(bits), _) => old.scope.bits(widened(from), bits),
         (CmpI, Imm::Int(predicate), &[x, y]) => return compare(predicate, x, y, from),
         (AddI | SubI, _, &[x, y]) if from == Type::I1 => return x ^ y,
@@ -170,29 +170,27 @@ fn compare<'s>(predicate: IntPredicate, x: Expr<'s>, y: Expr<'s>, ty: Type) -> E
     }
 }
 
-/// The number that `holder` holds, with no garbage above it.
-fn extend(holder: Expr<'_>, ty: Type, signed: bool) -> Expr<'_> {
-    let (width, scope) = (ty.bits(), holder.scope());
+/// The number that `piece` holds, with no garbage above it.
+fn extend(piece: Expr<'_>, ty: Type, signed: bool) -> Expr<'_> {
+    let (width, scope) = (ty.bits(), piece.scope());
     if width >= 32 {
-        return holder;
+        return piece;
     }
-    if let Some(constant) = holder.as_constant().map(|held| Scalar::new(ty, held.bits)) {
+    if let Some(constant) = piece.as_constant().map(|held| Scalar::new(ty, held.bits)) {
         return scope
             .bits(Type::I32, if signed { constant.signed() as u64 } else { constant.bits });
     }
     debug_assert_eq!(scope.flags(), Flags::empty());
     match (ty, signed) {
-        (Type::I1, false) => holder.cast(Opcode::ExtUI, Type::I32),
-        (Type::I1, true) => -holder.cast(Opcode::ExtUI, Type::I32),
-        (_, false) if unsigned_width(holder) > width => holder & ((1 << width) - 1),
-        (_, true) if signed_width(holder) > width => {
-            (holder << (32 - width)).shr_signed(32 - width)
-        }
-        _ => holder,
+        (Type::I1, false) => piece.cast(Opcode::ExtUI, Type::I32),
+        (Type::I1, true) => -piece.cast(Opcode::ExtUI, Type::I32),
+        (_, false) if unsigned_width(piece) > width => piece & ((1 << width) - 1),
+        (_, true) if signed_width(piece) > width => (piece << (32 - width)).shr_signed(32 - width),
+        _ => piece,
     }
 }
 
-/// The holder of the low bits of `x`.
+/// What stands for the low bits of `x`, as a value of type `ty`.
 fn truncate(x: Expr<'_>, ty: Type) -> Expr<'_> {
     if ty == Type::I1 { (x & 1).ne(0) } else { x }
 }

@@ -8,7 +8,7 @@ use super::{Exprs, Old, Representation, Types};
 pub struct Parts;
 
 impl Representation for Parts {
-    fn holders(&self, ty: Type) -> Types {
+    fn pieces(&self, ty: Type) -> Types {
         match ty {
             Type::Complex(format) => smallvec![Type::Float(format); 2],
             _ => smallvec![ty],
@@ -22,10 +22,10 @@ impl Representation for Parts {
     fn convert<'s>(&self, old: &Old<'s>) -> Exprs<'s> {
         match old.opcode {
             Opcode::ComplexConst => constant(old).expect("a constant is an array of two floats"),
-            Opcode::ComplexCreate => old.holders.clone(),
-            Opcode::ComplexRe => smallvec![old.holders[0]],
-            Opcode::ComplexIm => smallvec![old.holders[1]],
-            Opcode::ComplexBitcast => from_bits(to_bits(&old.holders), old.result),
+            Opcode::ComplexCreate => old.pieces.clone(),
+            Opcode::ComplexRe => smallvec![old.pieces[0]],
+            Opcode::ComplexIm => smallvec![old.pieces[1]],
+            Opcode::ComplexBitcast => from_bits(to_bits(&old.pieces), old.result),
             other => panic!("{other:?} must be expanded before `legalize`"),
         }
     }
@@ -42,8 +42,8 @@ fn constant<'s>(old: &Old<'s>) -> Option<Exprs<'s>> {
 }
 
 /// The real part is the low half, as in the memory of a little-endian machine.
-fn to_bits<'s>(holders: &[Expr<'s>]) -> Expr<'s> {
-    let &[re, im] = holders else { return bitcast(holders[0], Type::Int(holders[0].ty().bits())) };
+fn to_bits<'s>(pieces: &[Expr<'s>]) -> Expr<'s> {
+    let &[re, im] = pieces else { return bitcast(pieces[0], Type::Int(pieces[0].ty().bits())) };
     let width = re.ty().bits();
     let [re, im] = [re, im].map(|part| part.to_bits().cast(Opcode::ExtUI, Type::Int(2 * width)));
     re | (im << width)

@@ -1,4 +1,4 @@
-//! An `i64` as two `i32`s, low then high, on targets without 64-bit integer registers.
+//! Expansion: an `i64` as two `i32`s, low then high, on targets without 64-bit integer registers.
 
 use estrin_ir::{Expr, Features, Imm, IntPredicate, OpShape, Opcode, Type};
 use smallvec::smallvec;
@@ -28,14 +28,14 @@ impl Words {
 }
 
 impl Representation for Words {
-    fn holders(&self, ty: Type) -> Types {
+    fn pieces(&self, ty: Type) -> Types {
         if ty == Type::I64 { smallvec![Type::I32; 2] } else { smallvec![ty] }
     }
 
     fn convert<'s>(&self, old: &Old<'s>) -> Exprs<'s> {
         use Opcode::*;
         let word = |bits| old.scope.bits(Type::I32, bits);
-        let long = match (old.opcode, old.imm, &old.holders[..]) {
+        let long = match (old.opcode, old.imm, &old.pieces[..]) {
             (Const, Imm::Bits(bits), _) => [word(bits), word(bits >> 32)],
             (ExtUI, _, &[x]) if old.operand == Type::I1 => [x.cast(ExtUI, Type::I32), word(0)],
             (ExtUI, _, &[x]) => [x, word(0)],

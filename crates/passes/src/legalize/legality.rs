@@ -1,15 +1,17 @@
-//! Which ops may stay.
+//! Which ops may stay: those that every target lowers, and those that this one says that it does.
+//!
+//! A test in `estrin` compiles every such shape for every target, so each is known to have a rule.
 
 use estrin_ir::{FloatPredicate, Imm, IntPredicate, Ir, Op, OpShape, Opcode, Relation, Type};
 
 /// The ops that one target lowers.
 #[derive(Clone, Copy)]
-pub(super) struct Machine<'a> {
+pub(super) struct Legality<'a> {
     pub is_native: &'a dyn Fn(OpShape) -> bool,
     pub rounds_quotients: bool,
 }
 
-impl Machine<'_> {
+impl Legality<'_> {
     pub(super) fn lowers(self, shape: OpShape) -> bool {
         is_core(shape) || !is_always_expanded(shape) && (self.is_native)(shape)
     }
