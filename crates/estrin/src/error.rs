@@ -41,6 +41,10 @@ pub enum ErrorKind {
     Option,
     /// The arrays of a run have the wrong number, types or shapes.
     Array,
+    /// An axis is not one of its array's.
+    Axis,
+    /// An index is out of range.
+    Index,
     /// A weak integer does not fit the type that it meets.
     Overflow,
     /// There is not enough memory.

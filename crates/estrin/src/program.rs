@@ -166,9 +166,11 @@ impl Program {
     }
 
     /// As [`Program::compile`], with a type for every argument, of which some may be weak.
+    /// Machine code is made only by the first run, for the layout that it has.
     pub fn compile_with(&self, types: &[ArgumentType], options: &Options) -> Result<Kernel, Error> {
         self.check_count(types.len(), |wanted| types.len() == wanted)?;
-        self.compile_bound(&types.iter().map(|it| it.binding()).collect::<Vec<_>>(), options)
+        let bindings: Vec<_> = types.iter().map(|it| it.binding()).collect();
+        with_ieee_mode(|| Kernel::without_code(self.typed(&bindings, options)?, options))
     }
 
     /// The function's name.
@@ -247,7 +249,7 @@ impl Program {
         bindings: &[Binding],
         options: &Options,
     ) -> Result<Kernel, Error> {
-        with_ieee_mode(|| Kernel::new(self, self.typed(bindings, options)?, options))
+        with_ieee_mode(|| Kernel::new(self.typed(bindings, options)?, options))
     }
 
     pub(crate) fn read_formula(

@@ -33,6 +33,7 @@ class Plan:
 class Loop:
     inputs: list[str]
     outputs: list[str]
+    is_elementwise: bool
     warning: str | None
     def call(self, operands: Sequence[Any], out: Sequence[Any]) -> Any: ...
     def ufunc(self, name: str) -> np.ufunc: ...

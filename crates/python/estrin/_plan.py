@@ -73,8 +73,7 @@ class Compiled:
         self.name, self.program = name, program
         self.loop: Loop = program.compile(types, settings, "\nloop" in text or "scf." in text)
         self.functions = {it.split(" ")[1] for it in text.split("\n") if it.startswith("apply ")}
-        if self.loop.warning:
-            warnings.warn(self.loop.warning, RuntimeWarning, stacklevel=2)
+        self._has_warned = False
 
     @functools.cached_property
     def ufunc(self) -> np.ufunc:
@@ -84,6 +83,8 @@ class Compiled:
         results = None
         if keywords.keys() <= {"out"}:
             results = self.loop.call(operands, keywords.get("out", ()))
+        if results is None and not self.loop.is_elementwise:
+            results = self._run_converted(operands, keywords)
         if results is None:
             # This restores the size of the buffers afterwards.
             with np.errstate():
@@ -92,7 +93,24 @@ class Compiled:
                     results = self.ufunc(*operands or [False], **keywords)
                 finally:
                     _native.raise_failure()
+        if not self._has_warned and self.loop.warning:
+            self._has_warned = True
+            warnings.warn(self.loop.warning, RuntimeWarning, stacklevel=2)
         return results if type(results) is tuple else (results,)
+
+    def _run_converted(self, operands: list[Any], keywords: dict[str, Any]) -> Any:
+        """A function that is not elementwise has no ufunc to convert its arrays."""
+        for name in keywords.keys() - {"out"}:
+            raise TypeError(f"`{name}=` does not apply to `{self.name}`, which is not elementwise")
+        results = self.loop.call([np.asarray(*it) for it in zip(operands, self.loop.inputs)], ())
+        results = results if type(results) is tuple else (results,)
+        out = keywords.get("out", (None,) * len(results))
+        for target, result in zip(out, results, strict=True):
+            if target is not None:
+                if target.shape != result.shape:
+                    raise ValueError(f"an output has the shape {target.shape}, not {result.shape}")
+                np.copyto(target, result)
+        return tuple(result if target is None else target for target, result in zip(out, results))
 
 
 def ufunc_name(name: str) -> str:

@@ -16,7 +16,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use estrin::ErrorKind;
-use pyo3::exceptions::{PyMemoryError, PyOverflowError, PyRuntimeError, PyValueError};
+use pyo3::exceptions::{
+    PyIndexError, PyMemoryError, PyOverflowError, PyRuntimeError, PyValueError,
+};
 use pyo3::prelude::*;
 
 pyo3::create_exception!(
@@ -26,10 +28,14 @@ pyo3::create_exception!(
     "A formula, an MLIR text or an option is wrong, or wrong for these argument types."
 );
 
+pyo3::import_exception!(numpy.exceptions, AxisError);
+
 /// For a run, the kind of exception that NumPy would raise.
 fn exception(error: estrin::Error) -> PyErr {
     match error.kind() {
         ErrorKind::Array => PyValueError::new_err(error.to_string()),
+        ErrorKind::Axis => AxisError::new_err(error.to_string()),
+        ErrorKind::Index => PyIndexError::new_err(error.to_string()),
         ErrorKind::Overflow => PyOverflowError::new_err(format!("Python {error}")),
         ErrorKind::Memory => PyMemoryError::new_err(error.to_string()),
         _ => {

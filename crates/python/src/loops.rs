@@ -47,8 +47,8 @@ impl Loop {
         }
 
         let mut results = SmallVec::<[Array; 2]>::new();
-        if out.is_empty() {
-            let shape = match arrays.iter().max_by_key(|array| array.ndim()) {
+        if out.is_empty() && kernel.is_elementwise() {
+            let shape = match arrays.first() {
                 Some(first) if arrays.iter().all(|it| it.shape().iter().eq(first.shape())) => {
                     arrays::Shape::from_slice(first.shape())
                 }
@@ -57,6 +57,18 @@ impl Loop {
             let order = arrays::memory_order(&arrays, shape.len());
             for &dtype in kernel.outputs() {
                 results.push(arrays::empty(py, dtype, &shape, &order)?);
+            }
+        } else if out.is_empty() {
+            let shapes = kernel.output_shapes(&inputs).map_err(exception)?;
+            for (&dtype, shape) in kernel.outputs().iter().zip(shapes) {
+                let alike: Vec<_> =
+                    arrays.iter().copied().filter(|it| it.shape() == shape).collect();
+                results.push(arrays::empty(
+                    py,
+                    dtype,
+                    &shape,
+                    &arrays::memory_order(&alike, shape.len()),
+                )?);
             }
         } else {
             results.extend(out.iter().filter_map(plain_array).cloned());
@@ -69,7 +81,10 @@ impl Loop {
         }
 
         let mut run = || interrupt::run(kernel, &inputs, &mut outputs);
-        let is_brief = !self.iterates && results.iter().all(|array| array.len() < BRIEF);
+        let is_brief = !self.iterates
+            && results.iter().all(|array| array.len() < BRIEF)
+            && (kernel.is_elementwise()
+                || arrays.iter().fold(1, |size, array| array.len().saturating_mul(size)) < BRIEF);
         if is_brief { run() } else { py.detach(run) }?;
         drop(outputs);
         let finish = |array: Array<'py>| match out.is_empty() && array.ndim() == 0 {
@@ -98,6 +113,11 @@ impl Loop {
     #[getter]
     fn outputs(&self) -> Vec<&'static str> {
         names(self.kernel.outputs())
+    }
+
+    #[getter]
+    fn is_elementwise(&self) -> bool {
+        self.kernel.is_elementwise()
     }
 
     #[getter]

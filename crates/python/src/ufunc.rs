@@ -98,16 +98,39 @@ unsafe extern "C" fn run(
     // SAFETY: `data` is the kernel in `Tables`, which outlives any call. NumPy passes a length, and
     // for each operand a start and a stride at which that many elements of its type lie.
     let outcome = unsafe {
-        let (kernel, shape) = (&*data.cast::<Kernel>(), [lengths.read() as usize]);
-        let start = |index: usize| starts.add(index).read().cast::<u8>();
-        let stride = |index: usize| [strides.add(index).read()];
-        let input =
-            |(index, &dtype)| Input::from_raw_parts(dtype, start(index), &shape, &stride(index));
-        let output =
-            |(index, &dtype)| Output::from_raw_parts(dtype, start(index), &shape, &stride(index));
-        let inputs: SmallVec<[_; 6]> = kernel.inputs().iter().enumerate().map(input).collect();
-        let outputs = (input_types(kernel).len()..).zip(kernel.outputs()).map(output);
-        interrupt::run(kernel, &inputs, &mut outputs.collect::<SmallVec<[_; 2]>>())
+        let (kernel, count) = (&*data.cast::<Kernel>(), lengths.read() as usize);
+        let first_output = input_types(kernel).len();
+        let operand =
+            |index: usize| (starts.add(index).read().cast::<u8>(), strides.add(index).read());
+        let feeds = |input| {
+            (first_output..)
+                .take(kernel.outputs().len())
+                .any(|it| feeds(operand(it), operand(input), count))
+        };
+        let length = if (0..kernel.inputs().len()).any(feeds) { 1 } else { count.max(1) };
+        (0..count).step_by(length).try_for_each(|first| {
+            let start = |index: usize| operand(index).0.offset(first as isize * operand(index).1);
+            let input = |(index, &dtype)| {
+                Input::from_raw_parts(dtype, start(index), &[length], &[operand(index).1])
+            };
+            let output = |(index, &dtype)| {
+                Output::from_raw_parts(dtype, start(index), &[length], &[operand(index).1])
+            };
+            let inputs: SmallVec<[_; 6]> = kernel.inputs().iter().enumerate().map(input).collect();
+            let outputs = (first_output..).zip(kernel.outputs()).map(output);
+            interrupt::run(kernel, &inputs, &mut outputs.collect::<SmallVec<[_; 2]>>())
+        })
     };
     FAILURE.set(outcome.and_then(|()| interrupt::check_signals()).err());
+}
+
+/// Whether an element of the output is a later element of the input, as in `reduce` and
+/// `accumulate`. Each is a start and a stride. In any other call NumPy copies such an input.
+fn feeds(output: (*mut u8, isize), input: (*mut u8, isize), count: usize) -> bool {
+    let lead = output.0.addr().wrapping_sub(input.0.addr()) as isize;
+    match output.1 {
+        _ if output.1 != input.1 => false,
+        0 => lead == 0,
+        stride => lead % stride == 0 && (1..count as isize).contains(&(lead / stride)),
+    }
 }

@@ -59,7 +59,7 @@ impl Program {
         self.require_elementwise("`check`")?;
         let typed = self.typed(bindings, options)?;
         let (function, names) = (typed.function.clone(), typed.names.clone());
-        let kernel = Kernel::new(self, typed, options)?;
+        let kernel = Kernel::new(typed, options)?;
         let mut oracle = Oracle::new(&function).map_err(|error| self.error(error))?;
         if kernel.outputs().is_empty() {
             return Err(Error::new(format!("`{}` has no result to check", function.name)));

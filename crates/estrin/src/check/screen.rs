@@ -41,7 +41,7 @@ pub(super) fn screen(search: &Search) -> Result<Option<Kernel>, Error> {
     let dtypes = [search.kernel.inputs(), search.kernel.outputs()].concat();
     let names = vec![String::new(); dtypes.len()];
     let typed = Typed::plain(function, names, Some((dtypes, vec![DType::F32])));
-    Kernel::new(search.program, typed, &Options::default()).map(Some)
+    Kernel::new(typed, &Options::default()).map(Some)
 }
 
 fn extend(builder: &mut Builder, value: Value) -> Value {

@@ -3,7 +3,7 @@
 use memmap2::MmapMut;
 
 use crate::kernel::{element_count, shape_text};
-use crate::{DType, Error, Input, Kernel, Output, broadcast_shape};
+use crate::{DType, Error, Input, Kernel, Output};
 
 pub(super) struct Array {
     pub dtype: DType,
@@ -28,8 +28,9 @@ impl Array {
     /// The results of `kernel`.
     pub fn compute(kernel: &Kernel, inputs: &[&Array]) -> Result<Vec<Array>, Error> {
         let inputs: Vec<Input> = inputs.iter().map(|array| array.input()).collect();
-        let shape = broadcast_shape(&inputs)?;
-        let room = kernel.outputs().iter().map(|&dtype| Array::zeros(dtype, shape.clone()));
+        let shapes = kernel.output_shapes(&inputs)?;
+        let room =
+            kernel.outputs().iter().zip(shapes).map(|(&dtype, shape)| Array::zeros(dtype, shape));
         let mut results = room.collect::<Result<Vec<_>, _>>()?;
         kernel.run(&inputs, &mut results.iter_mut().map(Array::output).collect::<Vec<_>>())?;
         Ok(results)

@@ -4,7 +4,9 @@
 
 use std::marker::PhantomData;
 
-use super::shape::{Shape, element_count, misfit, shape_text};
+use estrin_plan::{Shape, element_count, shape_text};
+
+use super::shape::misfit;
 use super::view::{Strides, View};
 use crate::{DType, Error, counted};
 
@@ -111,11 +113,7 @@ impl<'a> Input<'a> {
     /// The same elements in another shape, with the last index varying fastest. They must lie side
     /// by side in that order, as those of [`Input::new`] do.
     pub fn with_shape(self, shape: &[usize]) -> Result<Input<'a>, Error> {
-        let is_row_major = |view: &&View| {
-            let packed = View::row_major(view.dtype, view.start, &view.shape);
-            view.shape.contains(&0) || view.coincides_with(&packed, view.shape.len())
-        };
-        let view = self.view().filter(is_row_major);
+        let view = self.view().filter(|view| view.is_row_major());
         let view = view.ok_or_else(|| misfit("only a contiguous array can take another shape"))?;
         let count = element_count(&view.shape).expect("a contiguous array fits in memory");
         if element_count(shape) != Some(count) {
@@ -128,6 +126,13 @@ impl<'a> Input<'a> {
     #[inline]
     fn of(view: View) -> Input<'a> {
         Input { source: Source::View(view), borrow: PhantomData }
+    }
+
+    pub(super) fn output(&self) -> Option<usize> {
+        match self.source {
+            Source::Output(index) => Some(index),
+            Source::View(_) => None,
+        }
     }
 
     pub(super) fn view(&self) -> Option<&View> {
@@ -148,7 +153,7 @@ pub struct Output<'a> {
 }
 
 impl<'a> Output<'a> {
-    /// Room for as many elements as the [broadcast shape](crate::broadcast_shape) has. They are
+    /// Room for as many elements as the [result](crate::Kernel::output_shapes) has. They are
     /// written with the last index varying fastest.
     pub fn new<T: Element>(elements: &'a mut [T]) -> Output<'a> {
         let view = View::row_major(T::DTYPE, elements.as_mut_ptr().cast(), &[elements.len()]);

@@ -1,93 +1,117 @@
-//! A compiled function, and the call that runs it over arrays.
+//! A compiled function, and the executor that runs it over arrays.
+//!
+//! | Layer | Files |
+//! | --- | --- |
+//! | what a caller fills in | `array`, `run`, on `view` |
+//! | a plan's stages and tiles | `planned` |
+//! | one loop nest | `map`, or `reduce` with its `reducer`s, shared out by `tasks` |
+//! | one block of elements | `blocks`, which `walk`s the arrays |
+//! | the work on a block | a `routine`'s code, or a `lookup` |
 
 mod array;
-mod execute;
+mod blocks;
+mod buffer;
+mod cache;
 mod float_mode;
+mod lookup;
+mod map;
 mod memory;
 #[cfg(feature = "ndarray")]
 mod ndarray;
+mod planned;
+mod reduce;
+mod reducer;
+mod routine;
 mod run;
 mod shape;
+mod simd;
+mod tasks;
 mod threads;
 mod view;
 mod walk;
 
 use std::fmt;
 use std::num::NonZeroUsize;
+use std::sync::atomic::AtomicBool;
 
-use estrin_eval::Interpreter;
-use estrin_ir::{Function, Opcode};
+use estrin_ir::ArrayFunction;
+use estrin_plan::Graph;
 use smallvec::SmallVec;
 
 pub use array::{Element, Input, Output};
+pub(crate) use estrin_plan::{element_count, shape_text};
 pub(crate) use float_mode::with_ieee_mode;
 pub use run::RunOptions;
 pub use shape::broadcast_shape;
-pub(crate) use shape::{element_count, shape_text};
 pub(crate) use threads::share;
 
-use crate::pipeline::{self, timed};
 use crate::program::{Typed, no_array_holds};
 use crate::target::Runtime;
-use crate::vulkan::Shader;
-use crate::{DType, Error, Options, Program};
-use memory::Executable;
+use crate::{DType, Error, ErrorKind, Options};
+use cache::Cache;
+use planned::Planned;
+use routine::{Code, Routine, Uniform};
 
 /// A function compiled for one set of argument types. Any number of threads may run it at once.
+///
+/// The first run on arrays that are laid out in a new way, such as a scalar or a column in the place
+/// of an array, may compile more code. A new length does not.
 pub struct Kernel {
-    engine: Engine,
+    /// The whole function, if it is elementwise.
+    routine: Option<Routine>,
+    /// Whether a plan could spare it work on inputs that are broadcast.
+    repays_planning: bool,
+    /// Made when it is first needed, unless there is no `routine`.
+    planned: Cache<(), Planned>,
     names: Vec<String>,
     inputs: Vec<DType>,
     outputs: Vec<DType>,
     /// Each weak integer input, with a type that its value must fit.
     narrowed: Vec<(usize, DType)>,
-    /// Roughly the ops for one element, to judge when threads pay.
-    cost: usize,
     threads: Option<NonZeroUsize>,
-    warning: Option<String>,
-}
-
-enum Engine {
-    Compiled(Executable),
-    Interpreted(Box<Interpreter>),
-    Shader(Box<Shader>),
 }
 
 impl Kernel {
-    pub(crate) fn new(program: &Program, typed: Typed, options: &Options) -> Result<Kernel, Error> {
-        let Typed { mut function, names, dtypes, narrowed, .. } = typed;
+    /// With the code for contiguous arrays, if the function is elementwise.
+    pub(crate) fn new(typed: Typed, options: &Options) -> Result<Kernel, Error> {
+        let kernel = Kernel::without_code(typed, options)?;
+        kernel.routine.iter().try_for_each(|routine| routine.code(Uniform::default()).map(drop))?;
+        Ok(kernel)
+    }
+
+    pub(crate) fn without_code(typed: Typed, options: &Options) -> Result<Kernel, Error> {
+        let Typed { function, names, dtypes, narrowed, array_ops: ops, checks, .. } = typed;
         let Some((inputs, outputs)) = dtypes else {
             let mut types = function.signature.inputs.iter().chain(&function.signature.outputs);
             let odd = types.find(|&&ty| DType::from_ir(ty).is_none());
             return Err(no_array_holds(*odd.expect("some type has no dtype")));
         };
         options.target.check_runs_here()?;
-        pipeline::expand(&mut function, options).map_err(|error| program.error(error))?;
-        if let Runtime::Vulkan(device) = options.target.runtime() {
-            let engine =
-                Engine::Shader(Box::new(Shader::new(function, [&inputs, &outputs], device)?));
-            // This machine only copies, for one dispatch at a time.
-            let (cost, threads, warning) = (1, Some(NonZeroUsize::MIN), None);
-            return Ok(Kernel { engine, names, inputs, outputs, narrowed, cost, threads, warning });
-        }
-        let mut cost = cost(&function);
-        let compiled = match options.target.runtime() {
-            Runtime::Interpreter => Err(None),
-            _ => compile(&function, options).map_err(Some),
+        let (planned, is_on_device) =
+            (Cache::default(), matches!(options.target.runtime(), Runtime::Vulkan(_)));
+        let repays_planning = !is_on_device && estrin_plan::has_costly_op(&function);
+        let routine = if ops.is_empty() {
+            Some(Routine::new(function, options))
+        } else if is_on_device {
+            return Err(Error::new(
+                "the target `spirv` cannot yet reduce, slice or index an array",
+            )
+            .of_kind(ErrorKind::Option));
+        } else {
+            let graph = Graph::new(ArrayFunction { function, ops, checks }, 0);
+            planned.get(&(), || Ok(Planned::new(graph, options.clone())))?;
+            None
         };
-        let (engine, warning) = match compiled {
-            Ok(executable) => (Engine::Compiled(executable), None),
-            Err(cause) => {
-                cost *= 100;
-                let interpreter =
-                    Interpreter::new(&function).map_err(|error| program.error(error))?;
-                let warning =
-                    cause.map(|cause| format!("{cause}, so the much slower interpreter runs"));
-                (Engine::Interpreted(Box::new(interpreter)), warning)
-            }
-        };
-        let threads = options.threads;
-        Ok(Kernel { engine, names, inputs, outputs, narrowed, cost, threads, warning })
+        Ok(Kernel {
+            routine,
+            repays_planning,
+            planned,
+            names,
+            inputs,
+            outputs,
+            narrowed,
+            threads: options.threads,
+        })
     }
 
     /// The type of each argument.
@@ -100,53 +124,42 @@ impl Kernel {
         &self.outputs
     }
 
+    /// Whether each element of a result depends only on the inputs' elements at the same index. All
+    /// the results then have the [broadcast shape](broadcast_shape) of all the inputs.
+    pub fn is_elementwise(&self) -> bool {
+        self.routine.is_some()
+    }
+
     /// Why this kernel is interpreted although native code was asked for: estrin has no back end
     /// for this machine, or the system refused executable memory. Show it to your user.
     pub fn warning(&self) -> Option<&str> {
-        self.warning.as_deref()
+        self.codes().find_map(|code| code.warning.as_deref())
     }
 
     /// Whether every call so far has written its results. A device can be lost.
     pub(crate) fn health(&self) -> Result<(), Error> {
-        match &self.engine {
-            Engine::Shader(shader) => shader.failure().cloned().map_or(Ok(()), Err),
-            _ => Ok(()),
-        }
+        self.codes().try_for_each(Code::health)
     }
 
-    /// `NAME_map(arrays, count)`. Ask [`Kernel::health`] afterwards.
-    ///
-    /// # Safety
-    ///
-    /// `arrays` are the inputs and then the outputs, each with `count` aligned elements of its type.
-    /// Nothing else writes to any, or reads an output. An output is the very array of an input of
-    /// the same width, or else overlaps no other array.
-    #[allow(unsafe_code)]
-    unsafe fn call(&self, arrays: &[*mut u8], count: usize) {
-        match &self.engine {
-            // SAFETY: the caller promises all that `NAME_map` asks.
-            Engine::Compiled(executable) => unsafe { executable.call(arrays, count) },
-            // SAFETY: as above.
-            Engine::Shader(shader) => unsafe { shader.call(arrays, count) },
-            Engine::Interpreted(interpreter) => {
-                // Copies stand for the inputs, since an output may be one of them.
-                let copy = |(&array, dtype): (&*mut u8, &DType)| {
-                    // SAFETY: the array has so many bytes, and nothing writes to them yet.
-                    unsafe { std::slice::from_raw_parts(array, count * dtype.size()) }.to_vec()
-                };
-                let borrow = |(&array, dtype): (&*mut u8, &DType)| {
-                    // SAFETY: the array has so many bytes, which no other output overlaps.
-                    unsafe { std::slice::from_raw_parts_mut(array, count * dtype.size()) }
-                };
-                let copies: Vec<_> = arrays.iter().zip(&self.inputs).map(copy).collect();
-                let inputs: Vec<_> = copies.iter().map(Vec::as_slice).collect();
-                let outputs = arrays[inputs.len()..].iter().zip(&self.outputs).map(borrow);
-                interpreter.map(&inputs, &mut outputs.collect::<Vec<_>>(), count);
-            }
-        }
+    fn codes(&self) -> impl Iterator<Item = &Code> {
+        let stages = self.planned.values().flat_map(Planned::routines);
+        self.routine.iter().chain(stages).flat_map(Routine::compiled)
     }
 
-    /// Runs `count` elements on this thread.
+    /// An elementwise function's graph has one more input, which gives the results their shape.
+    fn planned(&self) -> Result<&Planned, Error> {
+        self.planned.get(&(), || {
+            let routine = self.routine.as_ref().expect("any other kernel has a graph already");
+            let (function, ops, checks) = (routine.function.clone(), Vec::new(), Vec::new());
+            Ok(Planned::new(
+                Graph::new(ArrayFunction { function, ops, checks }, 1),
+                routine.options().clone(),
+            ))
+        })
+    }
+
+    /// Runs `count` elements of an elementwise kernel from [`Kernel::new`] on this thread. Ask
+    /// [`Kernel::health`] afterwards.
     #[allow(unsafe_code)]
     pub(crate) fn map(&self, inputs: &[&[u8]], outputs: &mut [&mut [u8]], count: usize) {
         assert_eq!((inputs.len(), outputs.len()), (self.inputs.len(), self.outputs.len()));
@@ -157,9 +170,11 @@ impl Kernel {
             start
         };
         let dtypes = self.inputs.iter().chain(&self.outputs);
-        let arrays: SmallVec<[_; 8]> = read.chain(written).zip(dtypes).map(check).collect();
+        let mut arrays: SmallVec<_> = read.chain(written).zip(dtypes).map(check).collect();
+        let routine = self.routine.as_ref().expect("the kernel is elementwise");
+        let code = routine.code(Uniform::default()).expect("`new` has compiled it");
         // SAFETY: lengths and alignments were checked, and the borrows rule out any overlap.
-        with_ieee_mode(|| unsafe { self.call(&arrays, count) });
+        _ = with_ieee_mode(|| unsafe { code.call(&mut arrays, count, &AtomicBool::new(false)) });
     }
 }
 
@@ -168,21 +183,4 @@ impl fmt::Debug for Kernel {
         let mut kernel = f.debug_struct("Kernel");
         kernel.field("inputs", &self.inputs).field("outputs", &self.outputs).finish_non_exhaustive()
     }
-}
-
-fn compile(function: &Function, options: &Options) -> Result<Executable, String> {
-    let generator = options.target.jit().map_err(|error| error.message().to_owned())?;
-    let code = pipeline::map_code(function.clone(), generator);
-    timed("load", || Executable::new(&code))
-        .map_err(|error| format!("the system refused executable memory ({error})"))
-}
-
-fn cost(function: &Function) -> usize {
-    const MEMORY: usize = 16;
-    const TRIPS: usize = 16;
-    let (ir, mut loops) = (&function.ir, false);
-    ir.walk(function.region, &mut |op| {
-        loops |= matches!(ir[op].opcode, Opcode::While | Opcode::For)
-    });
-    (MEMORY + ir.ops(function.body()).len()) * if loops { TRIPS } else { 1 }
 }

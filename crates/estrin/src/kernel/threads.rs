@@ -1,15 +1,30 @@
 //! Tasks shared among threads.
 
-#[cfg(not(feature = "threads"))]
 use std::num::NonZeroUsize;
 
-#[cfg(not(feature = "threads"))]
-pub(crate) fn share<T>(_: Option<NonZeroUsize>, tasks: impl Iterator<Item = T>, work: impl Fn(T)) {
-    tasks.for_each(work);
+#[cfg(feature = "threads")]
+pub(super) use pool::share_while;
+
+/// Does every task, on the caller's thread and on up to `threads - 1` others.
+pub(crate) fn share<T>(
+    threads: Option<NonZeroUsize>,
+    tasks: impl ExactSizeIterator<Item = T> + Send,
+    work: impl Fn(T) + Sync,
+) {
+    share_while(threads, tasks, |task| {
+        work(task);
+        true
+    });
 }
 
-#[cfg(feature = "threads")]
-pub(crate) use pool::share;
+#[cfg(not(feature = "threads"))]
+pub(super) fn share_while<T>(
+    _: Option<NonZeroUsize>,
+    mut tasks: impl Iterator<Item = T>,
+    work: impl Fn(T) -> bool,
+) {
+    tasks.all(work);
+}
 
 #[cfg(feature = "threads")]
 mod pool {
@@ -22,17 +37,24 @@ mod pool {
 
     const STACK_BYTES: usize = 8 << 20;
 
-    /// Does every task, on the caller's thread and on up to `threads - 1` others.
-    pub fn share<T>(
+    /// As `share`, but a thread takes no more tasks once `work` has given it false.
+    pub fn share_while<T>(
         threads: Option<NonZeroUsize>,
-        tasks: impl ExactSizeIterator<Item = T> + Send,
-        work: impl Fn(T) + Sync,
+        mut tasks: impl ExactSizeIterator<Item = T> + Send,
+        work: impl Fn(T) -> bool + Sync,
     ) {
-        let team = if tasks.len() > 1 { team(threads) } else { None };
-        let Some((pool, helpers)) = team else { return tasks.for_each(work) };
+        let team = if tasks.len() > 1 && threads != Some(NonZeroUsize::MIN) {
+            team(threads)
+        } else {
+            None
+        };
+        let Some((pool, helpers)) = team else {
+            tasks.all(work);
+            return;
+        };
         let helpers = helpers.min(tasks.len() - 1);
         let tasks = Mutex::new(tasks);
-        let drain = || std::iter::from_fn(|| tasks.lock().ok()?.next()).for_each(&work);
+        let drain = || _ = std::iter::from_fn(|| tasks.lock().ok()?.next()).all(&work);
         pool.in_place_scope(|scope| {
             (0..helpers).for_each(|_| scope.spawn(|_| drain()));
             drain();

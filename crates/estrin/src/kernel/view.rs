@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use estrin_plan::{Layout, Shape};
 use smallvec::SmallVec;
 
-use super::shape::Shape;
 use crate::DType;
 
 pub(super) type Strides = SmallVec<[isize; 4]>;
@@ -48,6 +48,32 @@ impl View {
         }
     }
 
+    /// The same elements, with an axis and a stride for each of `shape`'s.
+    pub fn broadcast_to(&self, shape: &[usize]) -> View {
+        let strides = (0..shape.len()).map(|axis| self.stride_along(axis, shape.len())).collect();
+        View { shape: shape.into(), strides, ..*self }
+    }
+
+    /// The axes of the broadcast `shape` that are longer than 1, the fastest in memory first.
+    #[inline]
+    pub fn axes_by_stride(&self, shape: &[usize]) -> Shape {
+        let mut axes: Shape = (0..shape.len()).rev().filter(|&axis| shape[axis] > 1).collect();
+        if axes.len() > 1 {
+            axes.sort_by_key(|&axis| self.stride_along(axis, shape.len()).unsigned_abs());
+        }
+        axes
+    }
+
+    pub fn is_row_major(&self) -> bool {
+        let packed = View::row_major(self.dtype, self.start, &self.shape);
+        self.shape.contains(&0) || self.coincides_with(&packed, self.shape.len())
+    }
+
+    pub fn layout(&self) -> Layout {
+        let fastest_axis = self.axes_by_stride(&self.shape).first().copied().unwrap_or(0);
+        Layout { shape: self.shape.clone(), is_row_major: self.is_row_major(), fastest_axis }
+    }
+
     /// The length and the stride of each axis that has more than one index.
     fn long_axes(&self) -> impl Iterator<Item = (usize, isize)> {
         self.shape.iter().copied().zip(self.strides.iter().copied()).filter(|axis| axis.0 > 1)
@@ -70,6 +96,9 @@ impl View {
 
     /// False only if the two surely share no byte.
     pub fn may_overlap(&self, other: &View) -> bool {
+        if self.shape.contains(&0) || other.shape.contains(&0) {
+            return false;
+        }
         let (own, others) = (self.extent(), other.extent());
         if own.end <= others.start || others.end <= own.start {
             return false;
@@ -84,14 +113,24 @@ impl View {
         })
     }
 
+    /// Whether two results could go to the same bytes of these outputs.
+    pub fn any_collide(outputs: &[&View]) -> bool {
+        outputs.iter().enumerate().any(|(index, output)| {
+            output.may_overlap_itself() || outputs[..index].iter().any(|it| it.may_overlap(output))
+        })
+    }
+
     /// False only if each index surely has its own bytes: each stride steps past all smaller ones.
     pub fn may_overlap_itself(&self) -> bool {
+        if let [stride] = self.strides[..] {
+            return self.shape[0] > 1 && stride.unsigned_abs() < self.dtype.size();
+        }
         let mut axes: SmallVec<[_; 4]> = self.long_axes().collect();
         axes.sort_unstable_by_key(|axis| axis.1.unsigned_abs());
         let mut span = self.dtype.size();
         axes.into_iter().any(|(length, stride)| {
             let inner = span;
-            span += (length - 1) * stride.unsigned_abs();
+            span = span.saturating_add((length - 1).saturating_mul(stride.unsigned_abs()));
             stride.unsigned_abs() < inner
         })
     }

@@ -2,8 +2,12 @@
 
 #![allow(unsafe_code)]
 
+use std::mem::MaybeUninit;
+
+use estrin_plan::Shape;
 use smallvec::SmallVec;
 
+use super::simd::with_widest_simd;
 use super::view::View;
 
 #[derive(Clone, Copy)]
@@ -37,6 +41,7 @@ pub(super) enum Direction {
 
 impl Walk {
     /// `order` has the axes of `shape` that are longer than 1, the fastest first.
+    #[inline]
     pub fn new(view: &View, shape: &[usize], order: &[usize]) -> Walk {
         let size = view.dtype.size();
         let mut axes = order.iter().map(|&axis| Axis {
@@ -56,6 +61,22 @@ impl Walk {
         Walk { start: view.start, size, row, outer }
     }
 
+    /// With the last index varying fastest.
+    pub fn row_major(view: &View, shape: &[usize]) -> Walk {
+        Walk::new(
+            view,
+            shape,
+            &(0..shape.len()).rev().filter(|&it| shape[it] > 1).collect::<Shape>(),
+        )
+    }
+
+    /// After so many elements it repeats itself, if it goes on at all.
+    pub fn period(&self) -> usize {
+        let repeats = self.outer.last().is_some_and(|axis| axis.stride == 0);
+        let axes = &self.outer[..self.outer.len() - usize::from(repeats)];
+        axes.iter().fold(self.row.length, |period, axis| period * axis.length)
+    }
+
     pub fn row_length(&self) -> usize {
         self.row.length
     }
@@ -71,6 +92,7 @@ impl Walk {
     }
 
     /// The address of element `number`, and how many elements its row has from there on.
+    #[inline]
     pub fn locate(&self, number: usize) -> (*mut u8, usize) {
         let (mut rows, column) = match self.outer.is_empty() {
             true => (0, number),
@@ -88,24 +110,24 @@ impl Walk {
     ///
     /// # Safety
     ///
-    /// The walk has these elements, the buffer has room for them, and the two do not overlap. The
+    /// The walk has these elements, the buffer is aligned and has room for them, and the two do not overlap. The
     /// source may be read and the destination may be written.
     pub unsafe fn copy(&self, first: usize, count: usize, buffer: *mut u8, direction: Direction) {
         // SAFETY: the caller's promise is passed on, with the element's true size.
         unsafe {
             match self.size {
-                1 => self.copy_as::<[u8; 1]>(first, count, buffer.cast(), direction),
-                2 => self.copy_as::<[u8; 2]>(first, count, buffer.cast(), direction),
-                4 => self.copy_as::<[u8; 4]>(first, count, buffer.cast(), direction),
-                8 => self.copy_as::<[u8; 8]>(first, count, buffer.cast(), direction),
-                _ => self.copy_as::<[u8; 16]>(first, count, buffer.cast(), direction),
+                1 => self.copy_as::<u8>(first, count, buffer.cast(), direction),
+                2 => self.copy_as::<u16>(first, count, buffer.cast(), direction),
+                4 => self.copy_as::<u32>(first, count, buffer.cast(), direction),
+                8 => self.copy_as::<u64>(first, count, buffer.cast(), direction),
+                _ => self.copy_as::<[u64; 2]>(first, count, buffer.cast(), direction),
             }
         }
     }
 
     /// # Safety
     ///
-    /// As for `copy`. `T` is an array of an element's bytes, and so needs no alignment.
+    /// As for `copy`. `T` has the size of an element.
     unsafe fn copy_as<T: Copy>(
         &self,
         first: usize,
@@ -113,54 +135,148 @@ impl Walk {
         buffer: *mut T,
         direction: Direction,
     ) {
-        // Rows may be as short as 2, so the next one along the second axis is found by a step, and
-        // not by the divisions of `locate`.
         let second = self.outer.first().copied().unwrap_or(Axis { length: 1, stride: 0 });
         let mut done = 0;
         while done < count {
-            let (mut at, mut left) = self.locate(first + done);
-            let mut rows = second.length;
-            if rows > 1 {
-                rows -= (first + done) / self.row.length % second.length;
+            let (at, left) = self.locate(first + done);
+            let mut patch = Patch {
+                at: at.cast::<T>(),
+                length: left.min(count - done),
+                stride: self.row.stride,
+                rows: 1,
+                row_stride: second.stride,
+            };
+            if patch.length == self.row.length && second.length > 1 {
+                let later_rows = second.length - (first + done) / self.row.length % second.length;
+                patch.rows = later_rows.min((count - done) / self.row.length);
             }
-            while rows > 0 && done < count {
-                let length = left.min(count - done);
-                // SAFETY: the row has `length` elements from `at` on, and the buffer has room.
-                unsafe { self.copy_row(at.cast(), length, buffer.add(done), direction) };
-                let skipped = (self.row.length - left) as isize * self.row.stride;
-                at = at.wrapping_offset(second.stride - skipped);
-                (done, left, rows) = (done + length, self.row.length, rows - 1);
+            // SAFETY: the patch has the next elements of the walk, and the buffer has room for them.
+            unsafe {
+                let buffer = buffer.add(done);
+                match direction {
+                    _ if patch.length * patch.rows == 1 && direction == Direction::FromBuffer => {
+                        patch.at.write_unaligned(buffer.read_unaligned())
+                    }
+                    Direction::ToBuffer => with_widest_simd(
+                        #[inline(always)]
+                        || patch.gather(buffer),
+                    ),
+                    Direction::FromBuffer => patch.scatter(buffer),
+                }
+            }
+            done += patch.length * patch.rows;
+        }
+    }
+}
+
+/// Evenly spaced rows of evenly spaced elements. The strides are in bytes.
+#[derive(Clone, Copy)]
+struct Patch<T> {
+    at: *mut T,
+    length: usize,
+    stride: isize,
+    rows: usize,
+    row_stride: isize,
+}
+
+impl<T: Copy> Patch<T> {
+    #[inline(always)]
+    fn element(self, row: usize, column: usize) -> *mut T {
+        self.at.wrapping_byte_offset(row as isize * self.row_stride + column as isize * self.stride)
+    }
+
+    /// Each common layout gets a loop in which it is constant, which Rust vectorizes with shuffles.
+    ///
+    /// # Safety
+    ///
+    /// The patch may be read, and `buffer` has room for it.
+    #[inline(always)]
+    unsafe fn gather(self, buffer: *mut T) {
+        let size = size_of::<T>() as isize;
+        macro_rules! with {
+            ($($field:ident: $value:expr),*) => {
+                Patch { $($field: $value,)* ..self }.gather_rows(buffer)
+            };
+        }
+        let step = if self.stride % size == 0 { self.stride / size } else { isize::MAX };
+        // SAFETY: each arm copies the same elements.
+        unsafe {
+            match (self.length, step) {
+                (2, 0) if self.row_stride == size => with!(length: 2, stride: 0, row_stride: size),
+                (3, 0) if self.row_stride == size => with!(length: 3, stride: 0, row_stride: size),
+                (4, 0) if self.row_stride == size => with!(length: 4, stride: 0, row_stride: size),
+                (2, _) => with!(length: 2),
+                (3, _) => with!(length: 3),
+                (4, _) => with!(length: 4),
+                (_, 0) => with!(stride: 0),
+                (_, 1) => with!(stride: size),
+                (_, -1) => with!(stride: -size),
+                (_, 2) => with!(stride: 2 * size),
+                (_, 3) => with!(stride: 3 * size),
+                (_, 4) => with!(stride: 4 * size),
+                _ if self.rows >= 8 && self.row_stride == size => self.gather_columns(buffer),
+                _ => self.gather_rows(buffer),
             }
         }
     }
 
     /// # Safety
     ///
-    /// As for `copy_as`, with `length` elements of one row from `at` on.
+    /// As for `gather`.
     #[inline(always)]
-    unsafe fn copy_row<T: Copy>(
-        &self,
-        at: *mut T,
-        length: usize,
-        buffer: *mut T,
-        direction: Direction,
-    ) {
-        let element = |index: usize| at.wrapping_byte_offset(index as isize * self.row.stride);
-        // SAFETY: every index is below `length`.
-        unsafe {
-            match direction {
-                Direction::ToBuffer if self.has_constant_rows() => {
-                    let value = at.read();
-                    (0..length).for_each(|index| buffer.add(index).write(value));
+    unsafe fn gather_rows(self, buffer: *mut T) {
+        // SAFETY: the buffer has room, and nothing else points into it.
+        let buffer = unsafe {
+            std::slice::from_raw_parts_mut(buffer.cast::<MaybeUninit<T>>(), self.rows * self.length)
+        };
+        #[inline(always)]
+        unsafe fn fill<T: Copy>(patch: Patch<T>, buffer: &mut [MaybeUninit<T>]) {
+            for (row, elements) in buffer.chunks_exact_mut(patch.length).enumerate() {
+                for (column, element) in elements.iter_mut().enumerate() {
+                    // SAFETY: it is an element of the patch.
+                    element.write(unsafe { patch.element(row, column).read_unaligned() });
                 }
-                Direction::ToBuffer if self.has_packed_rows() && length > 8 => {
-                    buffer.copy_from_nonoverlapping(at, length);
-                }
-                Direction::ToBuffer => {
-                    (0..length).for_each(|index| buffer.add(index).write(element(index).read()));
-                }
-                Direction::FromBuffer => {
-                    (0..length).for_each(|index| element(index).write(buffer.add(index).read()));
+            }
+        }
+        // SAFETY: as the caller promises.
+        unsafe { fill(self, buffer) }
+    }
+
+    /// For a transposed array: each column is read as it lies, a cache line at a time.
+    ///
+    /// # Safety
+    ///
+    /// As for `gather`.
+    #[inline(always)]
+    unsafe fn gather_columns(self, buffer: *mut T) {
+        for column in 0..self.length {
+            for row in 0..self.rows {
+                // SAFETY: both are within the patch.
+                unsafe {
+                    buffer
+                        .add(row * self.length + column)
+                        .write(self.element(0, column).add(row).read_unaligned())
+                };
+            }
+        }
+    }
+
+    /// # Safety
+    ///
+    /// The patch may be written, and `buffer` has its elements.
+    unsafe fn scatter(self, buffer: *mut T) {
+        for row in 0..self.rows {
+            // SAFETY: both are within the patch.
+            unsafe {
+                let from = buffer.add(row * self.length);
+                if self.stride == size_of::<T>() as isize && self.length > 8 {
+                    self.element(row, 0)
+                        .cast::<u8>()
+                        .copy_from_nonoverlapping(from.cast(), self.length * size_of::<T>());
+                } else {
+                    (0..self.length).for_each(|it| {
+                        self.element(row, it).write_unaligned(from.add(it).read_unaligned())
+                    });
                 }
             }
         }

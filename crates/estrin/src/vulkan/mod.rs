@@ -27,6 +27,7 @@ pub(crate) struct Shader {
     sizes: Vec<usize>,
     input_count: usize,
     buffers: Buffers,
+    /// The most elements in one dispatch.
     capacity: usize,
     failure: OnceLock<Error>,
 }
@@ -67,11 +68,6 @@ impl Shader {
         Ok(Shader { pipeline, sizes, input_count: inputs.len(), buffers, capacity, failure })
     }
 
-    /// The most elements in one dispatch.
-    pub fn capacity(&self) -> usize {
-        self.capacity
-    }
-
     /// Why a call could not write its results, if one could not.
     pub fn failure(&self) -> Option<&Error> {
         self.failure.get()
@@ -79,7 +75,7 @@ impl Shader {
 
     /// # Safety
     ///
-    /// As for `Kernel::call`.
+    /// As for `Code::call`.
     pub unsafe fn call(&self, arrays: &[*mut u8], count: usize) {
         let mut pipeline = self.pipeline.lock().unwrap_or_else(PoisonError::into_inner);
         for start in (0..count).step_by(self.capacity) {

@@ -1,0 +1,207 @@
+//! An elementwise function, and its code for each choice of the inputs that are single values.
+
+#![allow(unsafe_code)]
+
+use std::sync::atomic::AtomicBool;
+
+use estrin_eval::Interpreter;
+use estrin_ir::{Function, Opcode, SlotAccess, Traits, Type};
+use smallvec::SmallVec;
+
+use super::cache::Cache;
+use super::memory::Executable;
+use super::with_ieee_mode;
+use crate::pipeline::{self, timed};
+use crate::target::Runtime;
+use crate::vulkan::Shader;
+use crate::{DType, Error, Options};
+
+/// What loading and storing an element is counted as, in ops.
+const MEMORY: usize = 16;
+
+/// A set of inputs. Only the first 64 can be in it.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Uniform(u64);
+
+impl Uniform {
+    pub fn has(self, input: usize) -> bool {
+        input < 64 && self.0 >> input & 1 == 1
+    }
+
+    pub fn with(self, input: usize) -> Uniform {
+        Uniform(self.0 | 1_u64.unbounded_shl(input as u32))
+    }
+}
+
+impl FromIterator<bool> for Uniform {
+    fn from_iter<Inputs: IntoIterator<Item = bool>>(inputs: Inputs) -> Uniform {
+        let members = inputs.into_iter().enumerate().filter(|it| it.1);
+        members.fold(Uniform::default(), |set, it| set.with(it.0))
+    }
+}
+
+pub(super) struct Routine {
+    /// Its math is not yet expanded.
+    pub function: Function,
+    options: Options,
+    /// Integers count as signed here, where only sizes matter.
+    inputs: Vec<DType>,
+    pub outputs: Vec<DType>,
+    /// Roughly the ops for one element, to judge when threads pay.
+    pub cost: usize,
+    has_power: bool,
+    codes: Cache<Uniform, Code>,
+}
+
+pub(super) struct Code {
+    engine: Engine,
+    /// Why it is interpreted although native code was asked for.
+    pub warning: Option<String>,
+}
+
+enum Engine {
+    Compiled(Executable),
+    /// With the size of an element of each array, and the inputs that are single values.
+    Interpreted(Box<Interpreter>, [Vec<usize>; 2], Uniform),
+    Shader(Box<Shader>),
+}
+
+impl Routine {
+    /// An array can hold each of its arguments and results.
+    pub fn new(function: Function, options: &Options) -> Routine {
+        const RECIPE: usize = 25;
+        const TRIPS: usize = 16;
+        let (ir, mut ops, mut has_loop, mut has_power) = (&function.ir, MEMORY, false, false);
+        ir.walk(function.region, &mut |op| {
+            ops += if ir[op].opcode.is(Traits::APPROXIMATE) { RECIPE } else { 1 };
+            has_loop |= matches!(ir[op].opcode, Opcode::While | Opcode::For);
+            has_power |= matches!(ir[op].opcode, Opcode::PowF | Opcode::ComplexPow);
+        });
+        let slowness = if options.target.runtime() == Runtime::Interpreter { 100 } else { 1 };
+        let cost = ops * slowness * if has_loop { TRIPS } else { 1 };
+        let dtypes = |types: &[Type]| {
+            types.iter().map(|&ty| DType::from_ir(ty).expect("an array holds it")).collect()
+        };
+        let (inputs, outputs) =
+            (dtypes(&function.signature.inputs), dtypes(&function.signature.outputs));
+        Routine {
+            function,
+            options: options.clone(),
+            inputs,
+            outputs,
+            cost,
+            has_power,
+            codes: Cache::default(),
+        }
+    }
+
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    pub fn is_on_device(&self) -> bool {
+        matches!(self.options.target.runtime(), Runtime::Vulkan(_))
+    }
+
+    /// Whether an input that stays the same throughout a call may be passed as a single value. A
+    /// power takes short cuts with such an exponent, and only a scalar may change its bits so.
+    pub fn takes_as_uniform(&self, input: usize, is_scalar: bool) -> bool {
+        input < 64 && (is_scalar || !self.has_power) && !self.is_on_device()
+    }
+
+    pub fn compiled(&self) -> impl Iterator<Item = &Code> {
+        self.codes.values()
+    }
+
+    pub fn code(&self, uniform: Uniform) -> Result<&Code, Error> {
+        self.codes.get(&uniform, || with_ieee_mode(|| self.compile(uniform)))
+    }
+
+    fn compile(&self, uniform: Uniform) -> Result<Code, Error> {
+        let (mut function, options) = (self.function.clone(), &self.options);
+        for input in 0..self.inputs.len() {
+            let access =
+                if uniform.has(input) { SlotAccess::Uniform } else { SlotAccess::Contiguous };
+            function.signature.set_access(input, access);
+        }
+        pipeline::expand(&mut function, options).map_err(Error::without_source)?;
+        let cause = match options.target.runtime() {
+            Runtime::Vulkan(device) => {
+                let shader = Shader::new(function, [&self.inputs, &self.outputs], device)?;
+                return Ok(Code { engine: Engine::Shader(Box::new(shader)), warning: None });
+            }
+            Runtime::Interpreter => None,
+            _ => match load(&function, options) {
+                Ok(executable) => {
+                    return Ok(Code { engine: Engine::Compiled(executable), warning: None });
+                }
+                Err(cause) => Some(cause),
+            },
+        };
+        let interpreter = Box::new(Interpreter::new(&function).map_err(Error::without_source)?);
+        let sizes =
+            [&self.inputs, &self.outputs].map(|dtypes| dtypes.iter().map(|it| it.size()).collect());
+        let warning = cause.map(|cause| format!("{cause}, so the much slower interpreter runs"));
+        Ok(Code { engine: Engine::Interpreted(interpreter, sizes, uniform), warning })
+    }
+}
+
+fn load(function: &Function, options: &Options) -> Result<Executable, String> {
+    let generator = options.target.jit().map_err(|error| error.message().to_owned())?;
+    let code = pipeline::map_code(function.clone(), generator);
+    timed("load", || Executable::new(&code))
+        .map_err(|error| format!("the system refused executable memory ({error})"))
+}
+
+impl Code {
+    /// Whether every call so far has written its results. A device can be lost.
+    pub fn health(&self) -> Result<(), Error> {
+        match &self.engine {
+            Engine::Shader(shader) => shader.failure().cloned().map_or(Ok(()), Err),
+            _ => Ok(()),
+        }
+    }
+
+    /// `NAME_map(arrays, count)`. Once `stop` is set, its loops end early.
+    ///
+    /// # Safety
+    ///
+    /// `arrays` are the inputs and then the outputs, each with `count` aligned elements of its type,
+    /// or one if it is uniform. Nothing else writes to any, or reads an output. An output is the very
+    /// array of an input of the same width, or else overlaps no other array.
+    #[inline]
+    pub unsafe fn call(
+        &self,
+        arrays: &mut SmallVec<[*mut u8; 10]>,
+        count: usize,
+        stop: &AtomicBool,
+    ) -> Result<(), Error> {
+        match &self.engine {
+            Engine::Compiled(executable) => {
+                arrays.push(stop.as_ptr().cast());
+                // SAFETY: the caller promises all that `NAME_map` asks, and `stop` outlives the call.
+                unsafe { executable.call(arrays, count) };
+                arrays.pop();
+            }
+            // SAFETY: as above.
+            Engine::Shader(shader) => unsafe { shader.call(arrays, count) },
+            Engine::Interpreted(interpreter, [inputs, outputs], uniform) => {
+                // Copies stand for the inputs, since an output may be one of them.
+                let copy = |(index, size): (usize, &usize)| {
+                    let length = if uniform.has(index) { 1 } else { count };
+                    // SAFETY: the array has so many bytes, and nothing writes to them yet.
+                    unsafe { std::slice::from_raw_parts(arrays[index], length * size) }.to_vec()
+                };
+                let borrow = |(&array, size): (&*mut u8, &usize)| {
+                    // SAFETY: the array has so many bytes, which no other output overlaps.
+                    unsafe { std::slice::from_raw_parts_mut(array, count * size) }
+                };
+                let copies: Vec<_> = inputs.iter().enumerate().map(copy).collect();
+                let inputs: Vec<_> = copies.iter().map(Vec::as_slice).collect();
+                let outputs = arrays[inputs.len()..].iter().zip(outputs).map(borrow);
+                interpreter.map(&inputs, &mut outputs.collect::<Vec<_>>(), count);
+            }
+        }
+        self.health()
+    }
+}
