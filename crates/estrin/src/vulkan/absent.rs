@@ -12,10 +12,6 @@ impl Shader {
         Err(absent())
     }
 
-    pub fn capacity(&self) -> usize {
-        match *self {}
-    }
-
     pub fn failure(&self) -> Option<&Error> {
         match *self {}
     }
