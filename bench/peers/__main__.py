@@ -1,4 +1,4 @@
-"""Times estrin beside its peers, and writes docs/performance.md and its chart."""
+"""Times estrin beside its peers, and writes docs/reference/performance.md and its chart."""
 
 import argparse
 
@@ -34,7 +34,7 @@ def main() -> None:
     if wrong := [f"{row.name} ({build})" for row in rows for build in row.wrong]:
         raise SystemExit(f"estrin's results are wrong, so no page is written: {', '.join(wrong)}")
 
-    folder = kept.parent if options.rows else ROOT / "docs"
+    folder = kept.parent if options.rows else ROOT / "docs/reference"
     (folder / "performance.md").write_text(page(record))
     (folder / "performance.svg").write_text(chart(record))
     print(f"{summary(record)}\n\nWrote {folder}/performance.md")

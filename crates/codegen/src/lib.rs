@@ -3,8 +3,8 @@
 //! A [`Platform`] names an instruction set, a calling convention and an object format. Its
 //! [`Generator`] takes a function through instruction selection (`lower`), register allocation
 //! (`allocate`) and encoding, and each of those gives a value that can be printed and verified.
-//! [`wasm`] shares the first step, and has its own for the others. docs/backends.md says what a
-//! target supplies.
+//! [`wasm`] shares the first step, and has its own for the others. docs/internals/backends.md says
+//! what a target supplies.
 
 mod allocate;
 mod amd64;

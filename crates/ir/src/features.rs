@@ -88,6 +88,6 @@ pub struct Features {
     /// Whether `DivF` is correctly rounded. If not, no expansion of an exact op may rest on it.
     pub rounds_quotients: bool,
     /// Whether the target lowers this op itself. `legalize` asks about every op that it could
-    /// expand, and the target lowers all the others: docs/backends.md lists them.
+    /// expand, and the target lowers all the others: docs/internals/backends.md lists them.
     pub is_native: fn(OpShape) -> bool,
 }

@@ -3,7 +3,7 @@
 //! Each real function is a [`Spec`], which stands beside its recipe. A recipe is a function from
 //! [`Expr`](estrin_ir::Expr)s to `Expr`s, written once for every target from exact ops and the shared
 //! `steps`. Its constants come from the Sollya script beside it, by way of `scripts/coefficients`.
-//! docs/functions.md shows how to add one.
+//! docs/internals/functions.md shows how to add one.
 
 mod complex;
 mod exponential;

@@ -1,5 +1,6 @@
-//! The passes of `estrin opt`, under upstream's names and with its options. docs/passes.md lists
-//! where they differ from upstream's. Internal to estrin, with no stable API.
+//! The passes of `estrin opt`, under upstream's names and with its options.
+//! docs/reference/passes.md lists where they differ from upstream's. Internal to estrin, with no
+//! stable API.
 
 mod arith;
 mod branches;

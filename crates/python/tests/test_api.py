@@ -135,7 +135,7 @@ def test_docstrings(module: Any) -> None:
     assert attempted and not failed
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/guide/python.md"])
 def test_examples_in_the_manual_run(page: str) -> None:
     examples = re.findall(r"(?s)```python\n(.*?)```", (ROOT / page).read_text())
     assert examples

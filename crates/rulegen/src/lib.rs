@@ -1,6 +1,6 @@
 //! Compiles rewrite rules to Rust. Internal to estrin, with no stable API.
 //!
-//! docs/rules.md gives the notation, and what the generated code asks of its client.
+//! docs/internals/rules.md gives the notation, and what the generated code asks of its client.
 
 mod emit;
 mod lexer;

@@ -1,4 +1,5 @@
-//! The tests under `files/`, whose comments say what must hold. docs/testing.md has the directives.
+//! The tests under `files/`, whose comments say what must hold. docs/internals/testing.md has the
+//! directives.
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -1,4 +1,5 @@
-//! Complex ops in terms of real ones. docs/complex.md gives the bounds, and what each flag changes.
+//! Complex ops in terms of real ones. docs/reference/complex.md gives the bounds, and what each
+//! flag changes.
 //!
 //! A recipe is the short formula, a test for the arguments that it gets wrong, and a slow path for
 //! those. Its ops inherit the flags of the op that it replaces, but for the steps that `flags` wraps.

@@ -6,7 +6,8 @@
 //! with 32-bit registers takes a second round, in which each `i64` is split.
 //!
 //! Afterwards every value is an `i1`, `i32`, `i64`, `f32` or `f64`, every op is one that `legality`
-//! accepts, and no op can trap or give poison (`guards`). docs/legalize.md lists the methods.
+//! accepts, and no op can trap or give poison (`guards`). docs/internals/legalize.md lists the
+//! methods.
 //!
 //! `nans`, `saturate_conversions` and `unsigned` are separate passes, which settle what IEEE 754, MLIR
 //! and the IR's signless integers leave to the target.

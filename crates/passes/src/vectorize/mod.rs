@@ -1,7 +1,7 @@
 //! The two entry points of a kernel, made from its legal scalar function.
 //!
 //! [`Vectorizer`] makes `NAME_map`, by one pass for each of its methods. [`scalar_entry`] makes
-//! `NAME`. docs/vectorizer.md follows a function through the passes.
+//! `NAME`. docs/internals/vectorizer.md follows a function through the passes.
 //!
 //! Three ideas are kept apart. `widen` copies a block once for each register, from values to
 //! values. `map_loop::plan` puts loads and stores around such a body. `map_loop::tail` deals with

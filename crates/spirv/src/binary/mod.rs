@@ -1,4 +1,4 @@
-//! `NAME_map` as a Vulkan compute shader or an OpenCL kernel. See docs/spirv.md.
+//! `NAME_map` as a Vulkan compute shader or an OpenCL kernel. See docs/guide/spirv.md.
 
 mod arrays;
 mod body;

@@ -1,4 +1,5 @@
-//! Replaces arith, math and complex ops by the spirv dialect's. docs/spirv-dialect.md says how.
+//! Replaces arith, math and complex ops by the spirv dialect's. docs/reference/spirv-dialect.md
+//! says how.
 
 mod constants;
 mod context;

@@ -1,5 +1,5 @@
 //! Measures every different recipe of each math function, and fails if one breaks its bound.
-//! docs/accuracy.md describes the method.
+//! docs/reference/accuracy.md describes the method.
 
 mod inputs;
 mod judge;

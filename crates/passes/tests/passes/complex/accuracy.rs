@@ -1,4 +1,4 @@
-//! The bounds and special values of docs/complex.md.
+//! The bounds and special values of docs/reference/complex.md.
 
 use estrin_eval::{Interpreter, Oracle};
 use estrin_ir::Opcode::{self, *};

@@ -41,7 +41,7 @@ fn steps(function: &Function) -> Vec<(Opcode, Flags)> {
     steps
 }
 
-/// The flags that some steps of a recipe go without, as docs/complex.md lists them.
+/// The flags that some steps of a recipe go without, as docs/reference/complex.md lists them.
 fn withheld(opcode: Opcode) -> Flags {
     let as_written = Flags::REASSOC | Flags::CONTRACT;
     match opcode {

@@ -1,4 +1,5 @@
-//! Runs an entry point at any register width, and insists on what docs/backends.md promises.
+//! Runs an entry point at any register width, and insists on what docs/internals/backends.md
+//! promises.
 
 use std::collections::HashMap;
 use std::ops::Range;
