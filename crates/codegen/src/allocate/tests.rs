@@ -8,7 +8,7 @@ use crate::{Allocated, Platform, Selected};
 
 /// `a = x; b = y; while a < y: a, b = b, a * 3`, and then `a - x`. The swap needs moves.
 fn selected() -> Selected {
-    let signature = Signature { inputs: vec![Type::F64; 2], outputs: vec![Type::F64] };
+    let signature = Signature::new(vec![Type::F64; 2], vec![Type::F64]);
     let mut function = Function::new("f", signature);
     let (body, arguments) = (function.body(), function.arguments().to_vec());
     let builder = &mut Builder::new(&mut function.ir, body);

@@ -24,7 +24,7 @@ fn function_of(shape: OpShape) -> Option<Function> {
         inputs = vec![operand, result, result];
     }
     let constant = inputs.pop_if(|_| last_operand_is_constant);
-    let mut function = Function::new("f", Signature { inputs, outputs: outputs.clone() });
+    let mut function = Function::new("f", Signature::new(inputs, outputs.clone()));
     let (body, mut operands) = (function.body(), Values::from_slice(function.arguments()));
     let builder = &mut Builder::new(&mut function.ir, body);
     operands.extend(constant.map(|ty| builder.constant(Scalar::new(ty, 3))));
