@@ -332,7 +332,10 @@ impl Program {
         let signature = &function.signature;
         let dtypes = Option::zip(dtypes(&signature.inputs), dtypes(&signature.outputs));
         let names = self.mlir_arguments(module, func).into_iter().map(|pair| pair.0).collect();
-        Ok(Typed::plain(function, names, dtypes))
+        Ok(Typed {
+            uniform: inline::uniform_arguments(module, func),
+            ..Typed::plain(function, names, dtypes)
+        })
     }
 
     /// The name, without its `%`, and the element type of each argument.

@@ -1,9 +1,11 @@
 //! Runs a [`Function`] as its kernel would.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use estrin_ir::{Diagnostic, Function, Opcode, Scalar, Type};
 
 use crate::operation::parts;
-use crate::tape::{Compiler, Machine, Tape};
+use crate::tape::{Compiler, Event, Machine, Slot, Tape};
 use crate::{Bits, mask};
 
 /// What a legal function finds above a narrow argument, so that relying on those bits shows.
@@ -97,7 +99,7 @@ impl Interpreter {
         {
             slots[slot as usize] = port.admit(argument.bits.into());
         }
-        let Ok(results) = self.tape.run(&mut Machine, &mut slots);
+        let results = self.run(&mut slots, &AtomicBool::new(false));
         let results = self.outputs.iter().zip(results);
         results
             .map(|(port, &slot)| Scalar::new(port.outside, slots[slot as usize] as u64))
@@ -109,14 +111,38 @@ impl Interpreter {
     /// # Panics
     /// If an array is missing, or has fewer than `count` elements. A uniform input needs only one.
     pub fn map(&self, inputs: &[&[u8]], outputs: &mut [&mut [u8]], count: usize) {
+        self.map_until(inputs, outputs, count, &AtomicBool::new(false));
+    }
+
+    /// As [`Interpreter::map`], where `stop` is the byte of a stoppable function.
+    pub fn map_until(
+        &self,
+        inputs: &[&[u8]],
+        outputs: &mut [&mut [u8]],
+        count: usize,
+        stop: &AtomicBool,
+    ) {
         let mut slots = self.tape.new_slots(&mut Machine);
         for index in 0..count {
             for (port, &slot) in self.inputs.iter().zip(&self.tape.arguments) {
                 slots[slot as usize] = port.admit(load(&inputs[port.array][port.bytes(index)]));
             }
-            let Ok(results) = self.tape.run(&mut Machine, &mut slots);
+            let results = self.run(&mut slots, stop);
             for (port, &slot) in self.outputs.iter().zip(results) {
                 store(&mut outputs[port.array][port.bytes(index)], slots[slot as usize]);
+            }
+        }
+    }
+
+    /// Gives the slots of the results.
+    fn run(&self, slots: &mut [Bits], stop: &AtomicBool) -> &[Slot] {
+        let mut position = 0;
+        loop {
+            let Ok(event) = self.tape.resume(&mut Machine, slots, &mut position);
+            match event {
+                Event::Return(results) => return results,
+                Event::Poll(flag) => slots[*flag as usize] = stop.load(Ordering::Relaxed).into(),
+                _ => unreachable!("a `Function` has no {event:?}"),
             }
         }
     }

@@ -45,6 +45,8 @@ pub fn run_main(module: &Module, entry: &str, out: &mut dyn fmt::Write) -> Resul
                 let results = results.clone();
                 callers.push((std::mem::replace(&mut frame, callee), results));
             }
+            // Nobody stops a script, so its flag stays 0.
+            Event::Poll(_) => {}
             Event::Return(returned) => {
                 let Some((mut caller, results)) = callers.pop() else { return Ok(()) };
                 pass(&frame.slots, returned, &mut caller.slots, &results);

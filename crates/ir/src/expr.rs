@@ -4,8 +4,8 @@ use std::cell::{Cell, RefCell};
 use std::ops;
 
 use crate::{
-    Builder, Cursor, Flags, FloatPredicate, Imm, IntPredicate, Ir, MathFeatures, Opcode, Scalar,
-    Table, Type, Value, Values,
+    Builder, Cursor, Flags, FloatPredicate, Imm, IntPredicate, Ir, MathFeatures, Opcode, Region,
+    Scalar, Table, Type, Value, Values,
 };
 
 /// A builder that many [`Expr`]s can share. It sees element types only; shapes are implied.
@@ -82,7 +82,57 @@ impl Scope {
             b.close_region(Opcode::Yield, &yielded, outside);
             b.control(Opcode::Rare, &operands, &[region])
         });
-        std::array::from_fn(|index| self.expr(results[index]))
+        self.exprs(&results)
+    }
+
+    /// What `then` gives if `condition` holds, and else what `otherwise` does. Only one of them runs.
+    pub fn branch<'s, const N: usize>(
+        &'s self,
+        condition: Expr<'s>,
+        then: impl FnOnce() -> [Expr<'s>; N],
+        otherwise: impl FnOnce() -> [Expr<'s>; N],
+    ) -> [Expr<'s>; N] {
+        let sides = [
+            self.region(&[], Opcode::Yield, |_| then().map(Expr::value).into_iter().collect()),
+            self.region(&[], Opcode::Yield, |_| otherwise().map(Expr::value).into_iter().collect()),
+        ];
+        self.exprs(&self.build(|b| b.control(Opcode::If, &[condition.value], &sides)))
+    }
+
+    /// Applies `step` to the state for as long as `goes_on` holds of it.
+    pub fn repeat<'s, const N: usize>(
+        &'s self,
+        initial: [Expr<'s>; N],
+        goes_on: impl FnOnce([Expr<'s>; N]) -> Expr<'s>,
+        step: impl FnOnce([Expr<'s>; N]) -> [Expr<'s>; N],
+    ) -> [Expr<'s>; N] {
+        let initial = initial.map(Expr::value);
+        let test = self.region(&initial, Opcode::Condition, |carried| {
+            std::iter::once(goes_on(self.exprs(carried)).value)
+                .chain(carried.iter().copied())
+                .collect()
+        });
+        let body = self.region(&initial, Opcode::Yield, |carried| {
+            step(self.exprs(carried)).map(Expr::value).into_iter().collect()
+        });
+        self.exprs(&self.build(|b| b.control(Opcode::While, &initial, &[test, body])))
+    }
+
+    /// As [`Builder::region`], with an argument for each of `like`.
+    fn region(
+        &self,
+        like: &[Value],
+        terminator: Opcode,
+        fill: impl FnOnce(&[Value]) -> Values,
+    ) -> Region {
+        let (region, arguments, outside) = self.build(|b| b.open_region(&b.types(like)));
+        let yielded = fill(&arguments);
+        self.build(|b| b.close_region(terminator, &yielded, outside));
+        region
+    }
+
+    fn exprs<const N: usize>(&self, values: &[Value]) -> [Expr<'_>; N] {
+        std::array::from_fn(|index| self.expr(values[index]))
     }
 }
 
@@ -234,6 +284,11 @@ impl<'s> Expr<'s> {
     /// `chosen` where `self` is true, else `other`.
     pub fn select(self, chosen: Self, other: impl Operand<'s>) -> Self {
         self.apply(Opcode::Select, Imm::None, &[self.value, chosen.value, chosen.like(other).value])
+    }
+
+    /// As `select`, but only the side that is chosen runs; see [`Scope::branch`].
+    pub fn branch(self, then: impl FnOnce() -> Self, otherwise: impl FnOnce() -> Self) -> Self {
+        self.scope.branch(self, || [then()], || [otherwise()])[0]
     }
 
     /// `value` where `condition` is true, else `self`.

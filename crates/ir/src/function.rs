@@ -82,6 +82,9 @@ pub enum SlotAccess {
 pub struct Signature {
     pub inputs: Vec<Type>,
     pub outputs: Vec<Type>,
+    /// Whether `args` has one more slot, after the outputs, which points to a byte. Each of the
+    /// program's loops ends once that is not zero, and the results are then any values.
+    pub is_stoppable: bool,
     uniform_slots: BTreeSet<usize>,
 }
 
@@ -89,7 +92,7 @@ pub struct Signature {
 impl Signature {
     /// Every slot is contiguous.
     pub fn new(inputs: Vec<Type>, outputs: Vec<Type>) -> Self {
-        Signature { inputs, outputs, uniform_slots: BTreeSet::new() }
+        Signature { inputs, outputs, is_stoppable: false, uniform_slots: BTreeSet::new() }
     }
 
     pub fn set_access(&mut self, slot: usize, access: SlotAccess) {
@@ -99,8 +102,22 @@ impl Signature {
         };
     }
 
+    /// Makes the inputs uniform for which this is true, and the others contiguous.
+    pub fn set_uniform_inputs(&mut self, are_uniform: &[bool]) {
+        for (slot, &is_uniform) in are_uniform.iter().enumerate() {
+            self.set_access(
+                slot,
+                if is_uniform { SlotAccess::Uniform } else { SlotAccess::Contiguous },
+            );
+        }
+    }
+
     pub fn is_uniform(&self, slot: usize) -> bool {
         self.uniform_slots.contains(&slot)
+    }
+
+    pub fn stop_slot(&self) -> Option<usize> {
+        self.is_stoppable.then_some(self.inputs.len() + self.outputs.len())
     }
 
     pub fn has_uniform(&self) -> bool {

@@ -17,12 +17,19 @@ pub(crate) struct Mode {
     pub no_infinities: bool,
     /// The sign of a zero does not matter.
     pub no_signed_zeros: bool,
+    /// The second operand is the same for a whole call, so a branch on it costs next to nothing.
+    pub second_is_invariant: bool,
 }
 
 impl Mode {
     /// For a function that is a step of another, and so may meet any value.
-    pub const PRECISE: Mode =
-        Mode { tier: Tier::Precise, no_nans: false, no_infinities: false, no_signed_zeros: false };
+    pub const PRECISE: Mode = Mode {
+        tier: Tier::Precise,
+        no_nans: false,
+        no_infinities: false,
+        no_signed_zeros: false,
+        second_is_invariant: false,
+    };
 
     fn new(tier: Tier, flags: Flags) -> Mode {
         Mode {
@@ -30,6 +37,7 @@ impl Mode {
             no_nans: flags.contains(Flags::NNAN),
             no_infinities: flags.contains(Flags::NINF),
             no_signed_zeros: flags.contains(Flags::NSZ),
+            second_is_invariant: false,
         }
     }
 
@@ -57,22 +65,24 @@ pub fn expand_real(
     tier: Tier,
     features: MathFeatures,
 ) -> Option<Values> {
-    expand_real_within(builder, op, Bounds::ANY, tier, features)
+    expand_real_within(builder, op, Bounds::ANY, false, tier, features)
 }
 
 /// As [`expand_real`], where the first operand is known to keep to `bounds`. They spare a recipe
-/// some of its rare cases, and change none of its results.
+/// some of its rare cases, and change none of its results. A power whose exponent is invariant
+/// tests it for the short cuts, which keep to the same bound but may give other bits.
 pub fn expand_real_within(
     builder: &mut Builder,
     op: Op,
     bounds: Bounds,
+    second_is_invariant: bool,
     tier: Tier,
     features: MathFeatures,
 ) -> Option<Values> {
     let recipe = recipe(builder.ir[op].opcode)?;
     let operands = Values::from_slice(builder.ir.operands(op));
     let ty = builder.ir.element_type(builder.ir.ty(operands[0]));
-    let mut mode = Mode::new(tier, builder.ir[op].flags);
+    let mut mode = Mode { second_is_invariant, ..Mode::new(tier, builder.ir[op].flags) };
     let working = match ty {
         Type::F32 | Type::F64 => ty,
         Type::F16 | Type::BF16 => Type::F32,

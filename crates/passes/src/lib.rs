@@ -2,7 +2,9 @@
 
 pub mod expand;
 pub mod inline;
+pub mod invariant;
 pub mod legalize;
 pub mod simplify;
 pub mod spell;
+pub mod stop;
 pub mod vectorize;

@@ -77,6 +77,7 @@ impl Program {
         let backend = options.target.backend()?;
         let export = |typed: Typed| {
             let (returns_unsigned, mut function) = (returns_unsigned(&typed), typed.function);
+            function.signature.set_uniform_inputs(&typed.uniform);
             pipeline::expand(&mut function, options).map_err(|error| self.error(error))?;
             Ok(Export { function, returns_unsigned })
         };

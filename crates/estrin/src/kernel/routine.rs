@@ -148,7 +148,7 @@ impl Routine {
 
 fn load(function: &Function, options: &Options) -> Result<Executable, String> {
     let generator = options.target.jit().map_err(|error| error.message().to_owned())?;
-    let code = pipeline::map_code(function.clone(), generator);
+    let (code, _) = pipeline::map_code(function.clone(), generator);
     timed("load", || Executable::new(&code))
         .map_err(|error| format!("the system refused executable memory ({error})"))
 }

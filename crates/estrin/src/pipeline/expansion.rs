@@ -3,7 +3,7 @@
 
 use estrin_ir::{Diagnostic, Dialect, Flags, Function, MathFeatures, Op, Traits};
 use estrin_math::ComplexRange;
-use estrin_passes::{expand, legalize, simplify, spell};
+use estrin_passes::{expand, legalize, simplify, spell, stop};
 
 use super::probes::dump;
 use super::table::{Pass, run};
@@ -17,6 +17,7 @@ struct Expansion {
     math: MathFeatures,
     reproducible: bool,
     has_complex: bool,
+    is_stoppable: bool,
 }
 
 type Expand = Pass<Function, Expansion>;
@@ -26,6 +27,9 @@ const EXPANSION: &[Expand] = &[
     Expand::required("forbid-contraction", forbid_contraction).when(|cx| cx.reproducible),
     Expand::optional("simplify", |f, cx| simplify::simplify(f, cx.math))
         .after("forbid-contraction", "it fuses what may be fused"),
+    Expand::required("poll-stop", |f, _| stop::poll_in_loops(f))
+        .when(|cx| cx.is_stoppable)
+        .after("simplify", "it removes only the loops that read no memory"),
     Expand::required("expand-complex", expand_complex)
         .when(|cx| cx.has_complex)
         .after("simplify", "a constant call folds to its correctly rounded value"),
@@ -55,7 +59,7 @@ fn expand_complex(function: &mut Function, cx: &Expansion) {
 }
 
 fn expand_math(function: &mut Function, cx: &Expansion) {
-    expand::expand_math(&mut function.ir, function.region, cx.accuracy, cx.math);
+    expand::expand_math(function, cx.accuracy, cx.math);
 }
 
 /// Leaves only ops that are exact.
@@ -106,6 +110,7 @@ fn expand_for(
         math,
         reproducible: options.reproducible,
         has_complex,
+        is_stoppable: function.signature.is_stoppable,
     };
     dump("input", function);
     run(EXPANSION, function, &context);

@@ -2,7 +2,7 @@
 
 use estrin_ir::{Features, Function};
 use estrin_passes::vectorize::Vectorizer;
-use estrin_passes::{legalize, simplify};
+use estrin_passes::{invariant, legalize, simplify};
 
 use super::table::{Pass, run};
 use super::vectorize::{SCALAR_ENTRY, VECTORIZE};
@@ -17,6 +17,13 @@ const LEGALIZATION: &[Lower] = &[
         .after("legalize", "its expansions repeat constants and conversions"),
 ];
 
+/// These pay only where work on uniform arguments is done once, and so in `NAME_map`.
+#[rustfmt::skip]
+const ON_INVARIANTS: &[Lower] = &[
+    Lower::optional("divide-by-multiplying", |f, _| invariant::divide_by_multiplying(f)),
+    Lower::optional("test-for-squares", |f, _| invariant::test_for_squares(f)),
+];
+
 /// `NAME`, from an expanded function.
 pub(super) fn scalar_entry(mut function: Function, features: &Features) -> Function {
     run(LEGALIZATION, &mut function, features);
@@ -24,12 +31,16 @@ pub(super) fn scalar_entry(mut function: Function, features: &Features) -> Funct
     function
 }
 
-/// `NAME_map`, from an expanded function.
-pub(super) fn map_entry(mut function: Function, features: &Features) -> Function {
+/// `NAME_map`, from an expanded function, and the elements that one trip of its loop computes.
+pub(super) fn map_entry(mut function: Function, features: &Features) -> (Function, usize) {
+    if function.signature.has_uniform() {
+        run(ON_INVARIANTS, &mut function, features);
+    }
     run(LEGALIZATION, &mut function, features);
     let mut vectorizer = Vectorizer::new(function);
     run(VECTORIZE, &mut vectorizer, features);
-    vectorizer.finish()
+    let batch = vectorizer.batch();
+    (vectorizer.finish(), batch)
 }
 
 /// An expanded function, made legal.
@@ -39,5 +50,6 @@ pub(super) fn legalize(function: &mut Function, features: &Features) {
 
 #[test]
 fn each_pass_follows_what_it_needs() {
+    super::table::check_order(ON_INVARIANTS);
     super::table::check_order(LEGALIZATION);
 }

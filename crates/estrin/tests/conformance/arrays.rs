@@ -18,7 +18,7 @@ pub fn size(ty: Type) -> usize {
 impl ByteOrder {
     pub const HOST: ByteOrder = if cfg!(target_endian = "big") { Self::Big } else { Self::Little };
 
-    /// An array for each argument.
+    /// An array for each argument. That of a uniform one has one element.
     pub fn inputs(self, kernel: &Kernel) -> Vec<Vec<u8>> {
         let mut arrays = vec![Vec::new(); kernel.signature.inputs.len()];
         for call in &kernel.calls {
@@ -27,6 +27,11 @@ impl ByteOrder {
                 for part in arguments.by_ref().take(scalar_types(&[ty]).len()) {
                     array.extend(self.arrange(&part.bits.to_le_bytes()[..size(part.ty)]));
                 }
+            }
+        }
+        for (slot, (array, &ty)) in arrays.iter_mut().zip(&kernel.signature.inputs).enumerate() {
+            if kernel.signature.is_uniform(slot) {
+                array.truncate(size(ty));
             }
         }
         arrays

@@ -130,6 +130,10 @@ impl Executor {
         }
     }
 
+    pub fn is_spirv(&self) -> bool {
+        self.target.starts_with("spirv")
+    }
+
     pub fn runs_elf(&self) -> bool {
         self.processor.as_ref().is_some_and(|it| !matches!(it.emulator, Emulator::Node))
     }
@@ -192,7 +196,10 @@ impl Executor {
         let (inputs, mut outputs): (Vec<_>, Vec<_>) = unsafe {
             let step = |dtype: DType| [dtype.size() as isize];
             let inputs = (read.iter().zip(compiled.inputs())).map(|(it, &dtype)| {
-                Input::from_raw_parts(dtype, it.as_ptr(), &[count], &step(dtype))
+                match it.len() == dtype.size() {
+                    true => Input::from_raw_parts(dtype, it.as_ptr(), &[], &[]),
+                    false => Input::from_raw_parts(dtype, it.as_ptr(), &[count], &step(dtype)),
+                }
             });
             let outputs = written.iter_mut().zip(compiled.outputs()).map(|(it, &dtype)| {
                 Output::from_raw_parts(dtype, it.as_mut_ptr(), &[count], &step(dtype))

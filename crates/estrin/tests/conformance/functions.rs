@@ -39,7 +39,7 @@ pub static REPRODUCIBLE: LazyLock<Vec<Subject>> = LazyLock::new(|| {
     SPECS.chunks(TOGETHER).flat_map(|specs| cases().map(move |case| subject(specs, case))).collect()
 });
 
-fn cases() -> impl Iterator<Item = (Type, Tier)> {
+pub fn cases() -> impl Iterator<Item = (Type, Tier)> {
     [Type::F32, Type::F64].into_iter().flat_map(|ty| Tier::ALL.map(|tier| (ty, tier)))
 }
 
@@ -54,7 +54,7 @@ fn formula(specs: &[&Spec], settings: Settings, kernel: Kernel) -> Subject {
 }
 
 /// The first batch is everyday, so that it stays on the hot path. Later ones mix in rare cases.
-fn rows(specs: &[&Spec], ty: Type) -> Vec<Vec<Scalar>> {
+pub fn rows(specs: &[&Spec], ty: Type) -> Vec<Vec<Scalar>> {
     let arity = specs.iter().map(|spec| spec.arity()).max().unwrap();
     let (rng, edges) = (&mut Rng::with_seed(0), samples::edges(ty));
     let batch = targets::largest_batch();

@@ -12,6 +12,7 @@ mod outsized;
 mod programs;
 mod spirv;
 mod subject;
+mod uniform;
 
 use std::sync::LazyLock;
 
@@ -22,26 +23,40 @@ use libtest_mimic::{Arguments, Completion, Failed, Trial};
 
 use executors::{EXECUTORS, Executor, INTERPRETER, OPENCL};
 use file_tests::FileTest;
-use subject::{Kernel, Language, Settings, Subject, elements, functions, scalar_types};
+use subject::{
+    Kernel, Language, Settings, Subject, elements, functions, scalar_types, with_uniform_columns,
+};
 
 static FILES: LazyLock<Vec<FileTest>> = LazyLock::new(file_tests::read_all);
 
 /// The right results are those of the program as it is written.
 static EXACT_PROGRAMS: LazyLock<Vec<Subject>> =
-    LazyLock::new(|| seeds(40).map(|seed| random_subject(seed, &[])).collect());
+    LazyLock::new(|| seeds(40).map(|seed| random_subject(seed, &[], false)).collect());
+
+static UNIFORM_PROGRAMS: LazyLock<Vec<Subject>> = LazyLock::new(|| {
+    let exact = seeds(24).map(|seed| random_subject(seed, &[], true));
+    exact.chain(seeds(6).map(|seed| reproducible_subject(seed, true))).collect()
+});
 
 /// Math functions are not exact, but `--reproducible` promises the bits that `interp` gives.
-static REPRODUCIBLE_PROGRAMS: LazyLock<Vec<Subject>> = LazyLock::new(|| {
-    let is_math =
-        |opcode: &Opcode| opcode.dialect() == Dialect::Math && opcode.is(Traits::APPROXIMATE);
-    let functions: Vec<_> = Opcode::ALL.iter().copied().filter(is_math).collect();
-    let subject = |seed| {
-        let tier = Tier::ALL[seed as usize % Tier::ALL.len()];
-        let settings = Settings { reproducible: true, tier, ..Settings::default() };
-        INTERPRETER.expecting_own_results(Subject { settings, ..random_subject(seed, &functions) })
+static REPRODUCIBLE_PROGRAMS: LazyLock<Vec<Subject>> =
+    LazyLock::new(|| seeds(12).map(|seed| reproducible_subject(seed, false)).collect());
+
+fn reproducible_subject(seed: u64, has_uniform: bool) -> Subject {
+    // A power with a uniform exponent may have other bits than the plain one.
+    let is_math = |opcode: &Opcode| {
+        opcode.dialect() == Dialect::Math
+            && opcode.is(Traits::APPROXIMATE)
+            && !(has_uniform && *opcode == Opcode::PowF)
     };
-    seeds(12).map(subject).collect()
-});
+    let functions: Vec<_> = Opcode::ALL.iter().copied().filter(is_math).collect();
+    let tier = Tier::ALL[seed as usize % Tier::ALL.len()];
+    let settings = Settings { reproducible: true, tier, ..Settings::default() };
+    INTERPRETER.expecting_own_results(Subject {
+        settings,
+        ..random_subject(seed, &functions, has_uniform)
+    })
+}
 
 fn seeds(usual_count: u64) -> std::ops::Range<u64> {
     let setting = |name| std::env::var(name).ok().map(|text| text.parse::<u64>().expect(name));
@@ -49,16 +64,21 @@ fn seeds(usual_count: u64) -> std::ops::Range<u64> {
     first..first + setting("ESTRIN_PROGRAMS").unwrap_or(usual_count)
 }
 
-fn random_subject(seed: u64, math: &[Opcode]) -> Subject {
+fn random_subject(seed: u64, math: &[Opcode], has_uniform: bool) -> Subject {
     let rng = &mut Rng::with_seed(seed);
-    let text = programs::generate(rng, math);
+    let mut text = programs::generate(rng, math);
+    if has_uniform {
+        text = programs::with_uniform_arguments(rng, &text);
+    }
     let function = functions(&text).pop().unwrap();
     let types = scalar_types(&function.signature.inputs);
     let row = |_| types.iter().map(|&ty| samples::random(rng, ty)).collect();
-    let kernels = vec![Kernel::interpreted(&function, (0..elements()).map(row).collect())];
+    let rows = with_uniform_columns(&function.signature, (0..elements()).map(row).collect());
+    let kernels = vec![Kernel::interpreted(&function, rows)];
     // Kept, so that a failure can be tried by hand.
     let kind = if math.is_empty() { "exact" } else { "reproducible" };
-    let label = format!("{}/{kind}_{seed}.mlir", env!("CARGO_TARGET_TMPDIR"));
+    let access = if has_uniform { "_uniform" } else { "" };
+    let label = format!("{}/{kind}{access}_{seed}.mlir", env!("CARGO_TARGET_TMPDIR"));
     std::fs::write(&label, &text).unwrap();
     Subject { label, text, language: Language::Mlir, settings: Settings::default(), kernels }
 }
@@ -135,6 +155,15 @@ fn main() {
             ("reproducible_programs", &REPRODUCIBLE_PROGRAMS),
         ] {
             trials.push(trial(group, executor, || run_unspoiled(executor, subjects, run_all)));
+        }
+        if !executor.is_spirv() {
+            for (group, subjects) in [
+                ("uniform_programs", &UNIFORM_PROGRAMS),
+                ("uniform_divisors", &uniform::DIVISORS),
+                ("uniform_exponents", &uniform::EXPONENTS),
+            ] {
+                trials.push(trial(group, executor, || run_unspoiled(executor, subjects, run_all)));
+            }
         }
         if executor.runs_elf() {
             trials.push(trial("assembly", executor, || {

@@ -3,6 +3,7 @@
 use estrin_eval::{Interpreter, Oracle};
 use estrin_ir::{Flags, Function, Scalar, Signature, Tier, Type};
 use estrin_math::Spec;
+use estrin_passes::inline;
 use estrin_testing::functions::{alone, error};
 use estrin_testing::targets::largest_batch;
 
@@ -55,7 +56,11 @@ pub type Results = Vec<Vec<Scalar>>;
 /// The functions of `text` as they are written, before any pass that could be at fault.
 pub fn functions(text: &str) -> Vec<Function> {
     let module = estrin_mlir::parse(text).unwrap_or_else(|error| panic!("{error:?} in\n{text}"));
-    let extract = |func| estrin_passes::inline::extract(&module, func).unwrap();
+    let extract = |func| {
+        let mut function = inline::extract(&module, func).unwrap();
+        function.signature.set_uniform_inputs(&inline::uniform_arguments(&module, func));
+        function
+    };
     module.functions().map(extract).collect()
 }
 
@@ -66,6 +71,17 @@ pub fn scalar_types(types: &[Type]) -> Vec<Type> {
         _ => vec![ty],
     };
     types.iter().flat_map(parts).collect()
+}
+
+/// The rows, with each uniform argument as it is in the first.
+pub fn with_uniform_columns(signature: &Signature, mut rows: Vec<Vec<Scalar>>) -> Vec<Vec<Scalar>> {
+    let slots = signature.inputs.iter().enumerate();
+    let slots = slots.flat_map(|(slot, &ty)| vec![slot; scalar_types(&[ty]).len()]);
+    for (column, _) in slots.enumerate().filter(|&(_, slot)| signature.is_uniform(slot)) {
+        let first = rows[0][column];
+        rows.iter_mut().for_each(|row| row[column] = first);
+    }
+    rows
 }
 
 impl Kernel {

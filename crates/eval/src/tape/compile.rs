@@ -53,6 +53,7 @@ impl<'ir> Compiler<'ir> {
             VectorShapeCast | VectorFromElements | ComplexCreate => {
                 self.bind(ir.result(op), self.slots_of_all(ir.operands(op)))
             }
+            StopFlag => self.define(ir.result(op)).map(|flag| self.pause(Event::Poll(flag[0]))),
             Select => self.select_op(op),
             Call => self.define_all(ir.results(op)).map(|results| {
                 let arguments = self.slots_of_all(ir.operands(op)).into_vec();

@@ -52,8 +52,14 @@ enum Instruction {
 #[derive(Clone, Debug)]
 pub enum Event {
     Return(Vec<Slot>),
-    Call { source: Op, arguments: Vec<Slot>, results: Vec<Slot> },
+    Call {
+        source: Op,
+        arguments: Vec<Slot>,
+        results: Vec<Slot>,
+    },
     Print(Vec<Piece>),
+    /// The slot is to be given the caller's stop flag.
+    Poll(Slot),
 }
 
 #[derive(Clone, Debug, Default)]

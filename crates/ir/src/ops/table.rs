@@ -243,6 +243,9 @@ ops! {
     LowWord "estrin.low_word": Cast(Float, Int, Narrower), is PURE;
     HighWord "estrin.high_word": Cast(Float, Int, Narrower), is PURE;
 
+    /// The byte by which a caller stops a kernel, as an i32. It may change at any time.
+    StopFlag "estrin.stop_flag": Own;
+
     // Between the vectorizer's passes. No back end sees these.
     /// A value that is computed before the loop: the result of the setup that its immediate numbers.
     Invariant "estrin.invariant": Own, is PURE;

@@ -21,7 +21,7 @@ impl Verifier<'_> {
                 Return | Yield | Condition | VectorPrint => [ANY, none, none, none],
                 Br => [ANY, none, none, one],
                 CondBr => [ANY, none, none, two],
-                Poison | StackSlot | Invariant => [none, one, none, none],
+                Poison | StackSlot | Invariant | StopFlag => [none, one, none, none],
                 Load | VectorBroadcast | VectorShapeCast => [one, one, none, none],
                 GuardMask => [one, none, none, none],
                 Store | GuardBound => [two, none, none, none],

@@ -4,7 +4,7 @@ use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E};
 
 use estrin_ir::Scalar;
 
-use super::whole_power::{GREATEST_EXPONENT, whole_power};
+use super::whole_power::{GREATEST_EXPONENT, invariant_whole_power, whole_power};
 use crate::exponential::exp2_of_product;
 use crate::logarithmic::{Decomposed, double_word_log2, short_log2};
 use crate::steps::*;
@@ -37,8 +37,20 @@ fn powf<'s>(x: Expr<'s>, y: Expr<'s>, mode: Mode) -> Expr<'s> {
         Some(n) if n.fract() == 0.0 && (2.0..=GREATEST_EXPONENT).contains(&n.abs()) => {
             whole_power(x, n as i32, mode)
         }
+        None if mode.second_is_invariant => with_short_cuts(x, y, mode),
         _ => by_logarithm(x, y, constant, mode),
     }
+}
+
+/// Tests `y`, which is the same for a whole call, for the exponents that need no logarithm.
+fn with_short_cuts<'s>(x: Expr<'s>, y: Expr<'s>, mode: Mode) -> Expr<'s> {
+    // Unlike a root, this power is +0 at -0, and +inf at -inf.
+    let root = || (x.sqrt() + 0.0).unless(x.eq(-INF), INF);
+    let trivial = || y.lt(0.0).branch(|| 1.0 / x, || x.unless(y.eq(0.0), 1.0));
+    let whole = || y.abs().le(1.0).branch(trivial, || invariant_whole_power(x, y, mode));
+    let short = || y.eq(2.0).branch(|| x * x, || y.eq(0.5).branch(root, whole));
+    let has_short_cut = is_whole(y) & y.abs().le(GREATEST_EXPONENT) | y.eq(0.5);
+    has_short_cut.branch(short, || by_logarithm(x, y, None, mode))
 }
 
 /// Ways to a binary logarithm, from the cheapest to the finest.

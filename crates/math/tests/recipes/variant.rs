@@ -57,7 +57,7 @@ impl Variant {
 
     pub fn expand_within(self, bounds: Bounds, mut function: Function) -> Function {
         let changed = rewrite(&mut function.ir, function.region, &mut |b: &mut Builder, op| {
-            estrin_math::expand_real_within(b, op, bounds, self.tier, self.features)
+            estrin_math::expand_real_within(b, op, bounds, false, self.tier, self.features)
         });
         assert!(changed, "{self:?} has no recipe");
         imitate(&mut function, self.features, self.skew);

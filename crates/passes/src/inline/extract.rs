@@ -31,6 +31,15 @@ pub fn extract(module: &Module, func: Op) -> Result<Function> {
     Ok(function)
 }
 
+/// For each argument of `func`, whether it has the attribute `estrin.uniform`.
+pub fn uniform_arguments(module: &Module, func: Op) -> Vec<bool> {
+    let ir = &module.ir;
+    let Some(AttrData::Array(dictionaries)) = ir.property(func, "arg_attrs") else {
+        return vec![false; ir.function_signature(func).map_or(0, |(inputs, _)| inputs.len())];
+    };
+    dictionaries.iter().map(|&it| ir.attr_entry(Some(it), "estrin.uniform").is_some()).collect()
+}
+
 struct Extractor<'module> {
     source: &'module Ir,
     calls: CallGraph<'module>,

@@ -3,7 +3,7 @@
 
 use estrin_ir::{Builder, Imm, IntPredicate, Op, Opcode, Scalar, Values};
 
-pub(super) fn for_as_while(builder: &mut Builder, op: Op) -> Values {
+pub(crate) fn for_as_while(builder: &mut Builder, op: Op) -> Values {
     let operands = Values::from_slice(builder.ir.operands(op));
     let (lower, mut upper, step) = (operands[0], operands[1], operands[2]);
     let unsigned = builder.ir[op].imm == Imm::Int(IntPredicate::Ult);

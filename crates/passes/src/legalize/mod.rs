@@ -23,12 +23,14 @@ mod unsigned;
 
 use estrin_ir::{Builder, Features, Function, Imm, Ir, Op, Opcode, Type, rewrite};
 
+pub(crate) use counted::for_as_while;
 pub use guards::saturate_conversions;
 pub use legality::is_core;
 use legality::{Legality, shape_of};
 pub use nans::canonicalize_nans;
 use ops::expand_for;
 pub use ops::expand_op;
+pub(crate) use ops::pair;
 use types::{Narrow, Parts, Words, convert};
 pub use unsigned::zero_extend_result;
 
@@ -46,7 +48,7 @@ pub fn legalize(function: &mut Function, features: &Features) {
             &mut function.ir,
             function.region,
             &mut |builder: &mut Builder, op| match builder.ir[op].opcode {
-                Opcode::For => Some(counted::for_as_while(builder, op)),
+                Opcode::For => Some(for_as_while(builder, op)),
                 _ if depends_on_width(builder.ir, op) => expand_for(legality, builder, op),
                 _ => None,
             },

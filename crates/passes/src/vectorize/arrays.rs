@@ -39,7 +39,8 @@ impl Arrays {
         let mut arrays = Arrays { all: Vec::new(), input_count: 0 };
         for (position, element) in (0..).zip(signature.inputs.iter().chain(&signature.outputs)) {
             let ty = ir.ty(*values.peek().expect("the body has a value for each array"));
-            let count = if element.is_complex() || element.bits() > ty.bits() { 2 } else { 1 };
+            let is_split = element.is_complex() && !ty.is_complex() || element.bits() > ty.bits();
+            let count = if is_split { 2 } else { 1 };
             let pieces = values.by_ref().take(count).collect();
             let (bytes, is_complex) = (element.bits().div_ceil(8), element.is_complex());
             let array = Array { position, bytes, pieces, ty, is_complex };

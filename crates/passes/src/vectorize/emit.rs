@@ -212,6 +212,13 @@ impl Emitter {
         self.leave(open)
     }
 
+    /// A side of an `If` that has no results.
+    pub fn side(&mut self, fill: impl FnOnce(&mut Emitter)) -> Region {
+        let (open, _) = self.open(&[]);
+        fill(self);
+        self.close(open, Opcode::Yield, &[])
+    }
+
     /// Closes `open` as code that runs only if `condition` holds.
     pub fn close_if(&mut self, open: Open, condition: Value) {
         let then = self.close(open, Opcode::Yield, &[]);

@@ -12,31 +12,16 @@
 //! ```
 
 use cranelift_entity::SecondaryMap;
-use estrin_ir::{
-    Block, Builder, Function, Imm, Ir, Op, Opcode, Signature, Value, Values, deeper, remove_dead,
-};
+use estrin_ir::{Builder, Function, Imm, Ir, Op, Opcode, Signature, Value, Values, remove_dead};
+use rustc_hash::FxHashSet;
 
-use super::arrays::Arrays;
-use super::captures::Captures;
 use crate::inline::Cloner;
+use crate::invariant::Invariance;
 
 /// Gives the setup, unless nothing is invariant. It has the function's arguments, and a result for
 /// each `Invariant` op.
 pub fn hoist(function: &mut Function) -> Option<Function> {
-    let mut is_invariant = SecondaryMap::with_capacity(function.ir.value_count());
-    let mut invariants = Vec::new();
-    for array in Arrays::uniform_inputs(function) {
-        array.pieces.iter().for_each(|&piece| is_invariant[piece] = true);
-        invariants.extend(array.pieces);
-    }
-    if invariants.is_empty() {
-        return None;
-    }
-    let (captures, body) = (Captures::of(function), function.body());
-    let mut finder = Finder { ir: &mut function.ir, captures, is_invariant, wanted: Vec::new() };
-    finder.take_from(body, true);
-    let wanted = finder.wanted;
-
+    let Invariance { arguments: mut invariants, ops: wanted, .. } = Invariance::of(function)?;
     let ir = &function.ir;
     let types = function.arguments().iter().map(|&argument| ir.ty(argument)).collect();
     let mut setup =
@@ -50,7 +35,7 @@ pub fn hoist(function: &mut Function) -> Option<Function> {
     invariants.extend(moved.iter().flat_map(|&op| ir.results(op)));
     let mut pairs: Vec<_> = invariants.into_iter().map(|it| (it, cloner.value(it))).collect();
 
-    moved.into_iter().for_each(|op| function.ir.erase(op));
+    remove(function, &moved);
     pairs.retain(|&(original, _)| function.ir.use_count(original) > 0);
     let (originals, copies): (Vec<Value>, Vec<Value>) = pairs.into_iter().unzip();
     b.terminate(Opcode::Return, &copies);
@@ -64,6 +49,17 @@ pub fn hoist(function: &mut Function) -> Option<Function> {
 /// Whether `op` is a constant or an invariant, which costs a trip of the loop nothing.
 pub fn is_leaf(ir: &Ir, op: Op) -> bool {
     matches!(ir[op].opcode, Opcode::Const | Opcode::Invariant)
+}
+
+fn remove(function: &mut Function, ops: &[Op]) {
+    let removed: FxHashSet<Op> = ops.iter().copied().collect();
+    let (mut pending, ir) = (vec![function.body()], &mut function.ir);
+    while let Some(block) = pending.pop() {
+        ir.ops_mut(block).retain(|op| !removed.contains(op));
+        let regions = ir.ops(block).iter().flat_map(|&op| ir.regions(op));
+        pending.extend(regions.map(|&region| ir.entry_block(region)));
+    }
+    ops.iter().for_each(|&op| ir.erase(op));
 }
 
 /// Puts an `Invariant` in place of each of `values`.
@@ -85,47 +81,4 @@ fn stand_in_for(function: &mut Function, values: &[Value]) {
         ir.set_operands(op, &operands);
     }
     remove_dead(ir, function.region);
-}
-
-struct Finder<'a> {
-    ir: &'a mut Ir,
-    captures: Captures,
-    is_invariant: SecondaryMap<Value, bool>,
-    /// The ops of the setup, in order: those that were taken off their blocks, and the constants.
-    wanted: Vec<Op>,
-}
-
-impl Finder<'_> {
-    /// Cold code stays as it is, so that the setup does nothing that is seldom needed.
-    fn take_from(&mut self, block: Block, always_runs: bool) {
-        let mut ops = std::mem::take(self.ir.ops_mut(block));
-        let terminator = ops.pop();
-        ops.retain(|&op| {
-            let ir = &*self.ir;
-            if self.captures.inputs(ir, op).all(|input| self.is_invariant[input])
-                && (always_runs || is_safe_to_speculate(ir, op))
-            {
-                ir.results(op).for_each(|result| self.is_invariant[result] = true);
-                self.wanted.push(op);
-                return is_leaf(ir, op);
-            }
-            if ir[op].opcode != Opcode::Rare {
-                for region in ir.regions(op).to_vec() {
-                    deeper(|| self.take_from(self.ir.entry_block(region), false));
-                }
-            }
-            true
-        });
-        ops.extend(terminator);
-        *self.ir.ops_mut(block) = ops;
-    }
-}
-
-/// Only the branch around it may keep a loop from running forever, or a division from trapping.
-fn is_safe_to_speculate(ir: &Ir, op: Op) -> bool {
-    use Opcode::{DivSI, DivUI, RemSI, RemUI, While};
-    let is_safe = |op: Op| !matches!(ir[op].opcode, While | DivSI | DivUI | RemSI | RemUI);
-    let mut safe = is_safe(op);
-    ir.regions(op).iter().for_each(|&region| ir.walk(region, &mut |op| safe &= is_safe(op)));
-    safe
 }

@@ -28,8 +28,9 @@ use std::fmt::{self, Display, Formatter};
 
 use estrin_ir::{Diagnostic, Features, Function};
 
-use arrays::Arrays;
+pub(crate) use arrays::Arrays;
 use batch::{Batch, Unrolling};
+pub(crate) use captures::Captures;
 use emit::Emitter;
 pub use interleave::largest_batch;
 use map_loop::LoopPlan;
@@ -88,9 +89,7 @@ impl Vectorizer {
     }
 
     pub fn hoist(&mut self) {
-        if self.whole.function.signature.has_uniform() {
-            self.setup = hoist::hoist(&mut self.whole.function);
-        }
+        self.setup = hoist::hoist(&mut self.whole.function);
     }
 
     pub fn sink(&mut self) {
@@ -141,7 +140,8 @@ impl Vectorizer {
         let slow_path =
             body.guards.is_some().then(|| whole.widen(&mut out, &arrays, invariants.as_mut()));
         self.batch = body.batch.map_or(1, |batch| batch.elements(out.register_bytes) as usize);
-        self.widened = Some((out, LoopPlan { arrays, body, slow_path, invariants }));
+        let stop_slot = whole.function.signature.stop_slot();
+        self.widened = Some((out, LoopPlan { arrays, body, slow_path, invariants, stop_slot }));
     }
 
     pub fn build_loop(&mut self, features: &Features) {

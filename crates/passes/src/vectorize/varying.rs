@@ -44,7 +44,7 @@ impl Solver<'_> {
         let (operands, results) = (ir.operands(op), ir.results(op));
         let blocks = ir.regions(op).iter().map(|&region| ir.entry_block(region));
         match ir[op].opcode {
-            Opcode::Const | Opcode::Invariant | Opcode::AnyLane => {}
+            Opcode::Const | Opcode::Invariant | Opcode::StopFlag | Opcode::AnyLane => {}
             Opcode::If | Opcode::Rare => {
                 results.for_each(|result| self.flow(operands[0], result));
                 self.pass(&operands[1..], results);

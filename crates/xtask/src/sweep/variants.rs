@@ -82,7 +82,7 @@ impl Subject {
         let (mut seen, mut any_estimates) = (HashSet::new(), false);
         for features in targets::math_features() {
             let mut function = self.function();
-            expand::expand_math(&mut function.ir, function.region, tier, features);
+            expand::expand_math(&mut function, tier, features);
             simplify::simplify(&mut function, features);
             let has_estimates = imitate(&mut function, features, Skew::Alternating);
             any_estimates |= has_estimates;

@@ -96,7 +96,7 @@ fn entry_points(backend: &dyn Backend, exports: Vec<Export>) -> Vec<Function> {
         }
         [
             scalar_entry(scalar, &backend.features(false)),
-            map_entry(function, &backend.features(true)),
+            map_entry(function, &backend.features(true)).0,
         ]
     };
     exports.into_iter().flat_map(both).collect()
@@ -109,9 +109,10 @@ fn machine_code(generator: Generator, entry: Function) -> Encoded {
     encoded
 }
 
-/// `NAME_map` alone, for the JIT.
-pub(crate) fn map_code(function: Function, generator: Generator) -> Code {
-    Code::new(&[machine_code(generator, map_entry(function, &generator.features(true)))])
+/// `NAME_map` alone, for the JIT, and its batch: the elements that one trip of its loop computes.
+pub(crate) fn map_code(function: Function, generator: Generator) -> (Code, usize) {
+    let (entry, batch) = map_entry(function, &generator.features(true));
+    (Code::new(&[machine_code(generator, entry)]), batch)
 }
 
 impl Backend for Generator {

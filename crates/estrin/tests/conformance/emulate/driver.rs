@@ -82,7 +82,8 @@ impl Driver {
         outputs: &[Range<usize>],
     ) {
         let element = |ty: Type, array: &Range<usize>| {
-            format!("({} *)(arena + {} + {} * i)", c_type(ty), array.start, size(ty))
+            let step = if array.len() == size(ty) { 0 } else { size(ty) };
+            format!("({} *)(arena + {} + {step} * i)", c_type(ty), array.start)
         };
         let (mut parameters, mut arguments) = (Vec::new(), Vec::new());
         for (&ty, array) in kernel.signature.inputs.iter().zip(inputs) {

@@ -7,6 +7,7 @@ use std::path::Path;
 use estrin_ir::Type;
 
 use super::{Pending, command, input, run};
+use crate::arrays::size;
 use crate::subject::scalar_types;
 
 /// Gives the arena as the calls leave it.
@@ -41,7 +42,9 @@ fn list(types: &[Type], arrays: &[Range<usize>]) -> String {
             Type::F64 => "Float64",
             _ => "BigInt64",
         };
-        format!("{{ View: {view}Array, parts: {}, start: {} }}, ", parts.len(), array.start)
+        let (parts, start) = (parts.len(), array.start);
+        let step = if array.len() == size(ty) { 0 } else { size(ty) };
+        format!("{{ View: {view}Array, parts: {parts}, start: {start}, step: {step} }}, ")
     };
     types.iter().zip(arrays).map(describe).collect()
 }

@@ -15,8 +15,8 @@ function call(file, symbol, count, inputs, mapOutputs, scalarOutputs) {
   new Uint32Array(memory.buffer, args).set(arrays.map(({ start }) => base + start));
   exports[`${symbol}_map`](args, count);
 
-  const element = ({ View, parts, start }, index) =>
-    new View(memory.buffer, base + start + index * parts * View.BYTES_PER_ELEMENT, parts);
+  const element = ({ View, parts, start, step }, index) =>
+    new View(memory.buffer, base + start + index * step, parts);
   const returns = scalarOutputs.length === 1 && scalarOutputs[0].parts === 1;
   for (let index = 0; index < count; index++) {
     const scalars = inputs.flatMap((array) => [...element(array, index)]);

@@ -17,6 +17,15 @@ const FLOATS: [Type; 4] = [Type::F16, Type::BF16, Type::F32, Type::F64];
 const COMPLEX: [Type; 2] = [Type::Complex(Float::F32), Type::Complex(Float::F64)];
 const MAX_DEPTH: u32 = 3;
 
+/// The module, with about half of the arguments of `@f` uniform.
+pub fn with_uniform_arguments(rng: &mut Rng, module: &str) -> String {
+    let (before, rest) = module.split_once("@f(").unwrap();
+    let (arguments, after) = rest.split_once(')').unwrap();
+    let mark =
+        |argument| format!("{argument}{}", if rng.bool() { " {estrin.uniform}" } else { "" });
+    format!("{before}@f({}){after}", arguments.split(", ").map(mark).collect::<Vec<_>>().join(", "))
+}
+
 /// A module whose last function is `@f`. It also uses `functions`, which need not be exact.
 pub fn generate(rng: &mut Rng, functions: &[Opcode]) -> String {
     // A kernel's widths decide how it is vectorized, so each program has only some of the types.

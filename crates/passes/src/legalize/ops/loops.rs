@@ -1,29 +1,8 @@
-//! Loops, and the powers that need one.
+//! The powers that need a loop.
 
-use estrin_ir::{Expr, Opcode, Scalar, Type, Value};
+use estrin_ir::{Expr, Scalar, Type};
 
 use super::resize;
-
-/// Applies `step` to the state for as long as `goes_on` holds of it.
-pub(super) fn repeat<'s, const N: usize>(
-    initial: [Expr<'s>; N],
-    goes_on: impl FnOnce([Expr<'s>; N]) -> Expr<'s>,
-    step: impl FnOnce([Expr<'s>; N]) -> [Expr<'s>; N],
-) -> [Expr<'s>; N] {
-    let scope = initial[0].scope();
-    let state = |values: &[Value]| std::array::from_fn(|index| scope.expr(values[index]));
-    let initial = initial.map(Expr::value);
-    let open = || scope.build(|builder| builder.open_region(&builder.types(&initial)));
-
-    let (test, mut carried, outside) = open();
-    carried.insert(0, goes_on(state(&carried)).value());
-    scope.build(|builder| builder.close_region(Opcode::Condition, &carried, outside));
-
-    let (body, carried, outside) = open();
-    let next = step(state(&carried)).map(Expr::value);
-    scope.build(|builder| builder.close_region(Opcode::Yield, &next, outside));
-    state(&scope.build(|builder| builder.control(Opcode::While, &initial, &[test, body])))
-}
 
 pub(super) fn float_power<'s>(base: Expr<'s>, exponent: Expr<'s>) -> Expr<'s> {
     let power = power_of_magnitude(base, base.like(1.0), exponent);
@@ -57,7 +36,7 @@ fn power_of_magnitude<'s>(base: Expr<'s>, one: Expr<'s>, exponent: Expr<'s>) -> 
     }
     let is_narrow = exponent.ty().bits() < 32;
     let count = if is_narrow { resize(exponent, Type::I32, true) } else { exponent }.abs();
-    let [product, ..] = repeat(
+    let [product, ..] = base.scope().repeat(
         [one, base, count],
         |[_, _, count]| count.ne(0),
         |[product, square, count]| {

@@ -153,7 +153,7 @@ impl Site<'_> {
 }
 
 /// The two results of an extended sum or product.
-pub(super) fn pair<'s>(opcode: Opcode, x: Expr<'s>, y: Expr<'s>) -> [Expr<'s>; 2] {
+pub(crate) fn pair<'s>(opcode: Opcode, x: Expr<'s>, y: Expr<'s>) -> [Expr<'s>; 2] {
     let mut results = x.scope().build(|builder| {
         let op = builder.inferred(opcode, Imm::None, &[x.value(), y.value()]);
         builder.ir.results(op)

@@ -7,7 +7,6 @@
 use estrin_ir::{Expr, FloatPredicate, Opcode, Type};
 
 use super::fma::normalize;
-use super::loops::repeat;
 use super::{binade, format, larger, top_bit, two_to};
 use crate::legalize::legality::Legality;
 
@@ -62,7 +61,7 @@ fn long_division<'s>(has_fma: bool, n: Expr<'s>, d: Expr<'s>) -> Expr<'s> {
     let d = is_defined.select(d, 1.0);
     let (significand, _) = normalize(d);
     let below = two_to(1 - digits_per_step(has_fma, Type::F64));
-    let [rest] = repeat(
+    let [rest] = n.scope().repeat(
         [is_defined.select(n, 0.0)],
         |[rest]| rest.ge(d),
         |[rest]| [step(has_fma, rest, larger(binade(rest) * below * significand, d))],
@@ -89,7 +88,7 @@ fn in_integers<'s>(x: Expr<'s>, y: Expr<'s>) -> Expr<'s> {
         [(rest << shift).binary(Opcode::RemUI, d_significand), gap - shift]
     };
     let gap = (is_defined & n.ge(d)).select(n_exponent - d_exponent, 0);
-    let [rest, _] = repeat(step([n_significand, gap]), |[_, gap]| gap.gt(0), step);
+    let [rest, _] = gap.scope().repeat(step([n_significand, gap]), |[_, gap]| gap.gt(0), step);
 
     // Once normalized, the leading bit carries into the exponent field.
     let shift = (rest.unary(Opcode::Ctlz) - room).binary(Opcode::MinSI, d_exponent);

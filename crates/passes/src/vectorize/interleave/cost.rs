@@ -1,7 +1,10 @@
 //! An estimate of the cycles that a batch takes on an out-of-order core.
 
 use cranelift_entity::SecondaryMap;
-use estrin_ir::{Block, CoreModel, Features, Function, Opcode, Timing, Type, Value, deeper};
+use estrin_ir::{
+    Block, CoreModel, Features, Function, Ir, Op, Opcode, Timing, Type, Value, deeper,
+};
+use smallvec::SmallVec;
 
 use super::pressure::{Pressure, TRIPS};
 use crate::vectorize::batch::Batch;
@@ -91,10 +94,16 @@ impl Model<'_> {
             cost.work += work * width as f32;
             let is_loop = ir[op].opcode == Opcode::While;
             cost.waits_for_lanes |= is_loop && waits_for_lanes(ir, op);
-            for &region in ir.regions(op) {
-                let inner = deeper(|| self.block(ir.entry_block(region)));
+            let regions = ir.regions(op).iter();
+            let inners: SmallVec<[Cost; 2]> =
+                regions.map(|&region| deeper(|| self.block(ir.entry_block(region)))).collect();
+            // A whole call takes one side of a branch on an invariant. The longer one is tuned for.
+            let skipped =
+                branches_on_invariant(ir, op).then(|| usize::from(inners[0].ops >= inners[1].ops));
+            for (index, inner) in inners.into_iter().enumerate() {
                 let trips = match ir[op].opcode {
                     Opcode::Rare => 0.0,
+                    _ if skipped == Some(index) => 0.0,
                     _ if is_loop && !inner.has_loop => TRIPS,
                     _ => 1.0,
                 };
@@ -128,4 +137,10 @@ impl Model<'_> {
         }
         end
     }
+}
+
+fn branches_on_invariant(ir: &Ir, op: Op) -> bool {
+    let is_invariant =
+        |condition| ir.defining_op(condition).is_some_and(|it| ir[it].opcode == Opcode::Invariant);
+    ir[op].opcode == Opcode::If && is_invariant(ir.operands(op)[0])
 }

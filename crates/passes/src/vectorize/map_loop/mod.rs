@@ -21,7 +21,9 @@ mod position;
 mod replay;
 mod tail;
 
-use estrin_ir::{Features, Function, Opcode, Signature, TailPolicy, Type};
+use estrin_ir::{
+    Access, Builder, Features, Function, Opcode, Signature, TailPolicy, Type, Values, rewrite,
+};
 
 use super::arrays::Arrays;
 use super::emit::Emitter;
@@ -70,5 +72,22 @@ pub fn build(mut out: Emitter, plan: &LoopPlan, tail: TailPolicy) -> Function {
         let has_elements = out.is_nonzero(n);
         out.run_if(has_elements, then);
     }
-    out.finish(&[])
+    let mut entry = out.finish(&[]);
+    plan.stop_slot.into_iter().for_each(|slot| load_stop_flags(&mut entry, slot));
+    entry
+}
+
+/// The address is loaded each time too, so that it takes no register.
+fn load_stop_flags(entry: &mut Function, slot: usize) {
+    let args = entry.arguments()[0];
+    let pointer = entry.ir.ty(args);
+    rewrite(&mut entry.ir, entry.region, &mut |b: &mut Builder, op| {
+        (b.ir[op].opcode == Opcode::StopFlag).then(|| {
+            let bits = pointer.bits();
+            let in_args = Access { offset: (slot * bits as usize / 8) as i32, bits };
+            let address = b.value(Opcode::Load, in_args.into(), &[args], pointer);
+            let byte = Access { offset: 0, bits: 8 };
+            Values::from_slice(&[b.value(Opcode::Load, byte.into(), &[address], Type::I32)])
+        })
+    });
 }

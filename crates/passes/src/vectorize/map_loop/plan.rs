@@ -19,6 +19,8 @@ pub struct LoopPlan {
     pub slow_path: Option<Body>,
     /// What the bodies take from before the loop.
     pub invariants: Option<Invariants>,
+    /// The place in `args` of the address of the byte that `StopFlag` reads.
+    pub stop_slot: Option<usize>,
 }
 
 impl LoopPlan {

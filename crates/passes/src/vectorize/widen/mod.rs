@@ -123,6 +123,7 @@ impl<'a> Widener<'a> {
                 Opcode::GuardMask | Opcode::GuardBound => self.guard(op),
                 Opcode::If | Opcode::While | Opcode::Rare => estrin_ir::deeper(|| self.control(op)),
                 Opcode::AnyLane => self.any_lane(op),
+                Opcode::StopFlag => self.repeat(op, Shape::Scalar, [Values::new()].into_iter()),
                 _ => self.compute(op),
             }
             if let Some(start) = group.take_if(|_| !joins_next) {

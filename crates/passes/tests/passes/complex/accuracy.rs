@@ -42,7 +42,7 @@ const BOUNDS: [(Opcode, Measure, f64); 17] = [
 
 fn compiled(subject: Subject, range: ComplexRange, features: MathFeatures) -> Interpreter {
     let mut function = subject.lowered(range, features);
-    expand_math(&mut function.ir, function.region, Tier::Precise, features);
+    expand_math(&mut function, Tier::Precise, features);
     Interpreter::new(&function).unwrap()
 }
 

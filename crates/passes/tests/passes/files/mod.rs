@@ -17,7 +17,7 @@ fn run(module: Module, passes: &[&str]) -> Result<Outcome, Diagnostic> {
         ["simplify fma"] => simplify(&mut function, MathFeatures::WITH_FMA),
         ["clean_up"] => clean_up(&mut function),
         ["expand_math"] => {
-            expand_math(&mut function.ir, function.region, Default::default(), MathFeatures::PLAIN);
+            expand_math(&mut function, Default::default(), MathFeatures::PLAIN);
             clean_up(&mut function);
         }
         _ => panic!("cannot run {passes:?}"),

@@ -2,6 +2,7 @@
 
 mod programs;
 mod simulator;
+mod stop;
 
 use estrin_eval::Interpreter;
 use estrin_ir::{
