@@ -71,6 +71,15 @@ fn every_digit_of_the_error_is_worked_out() {
 }
 
 #[test]
+fn the_sign_of_a_nan_has_no_true_value() {
+    for formula in ["signbit(x)", "copysign(1, x)"] {
+        let report = check(formula, "--type bf16 --exhaustive");
+        let is_exact = report.starts_with("worst error  0.000");
+        assert!(is_exact && report.contains("left out     254,"), "{report}");
+    }
+}
+
+#[test]
 fn a_finite_range_holds_no_infinity() {
     let report = check("x", "--type f16 --range x=65000:1e6");
     assert!(report.contains("x from 65000.0 to 65500.0"), "{report}");

@@ -82,6 +82,9 @@ impl<'p, M: Mantissa> Ideal<'p, M> {
         let compare = |a, b| real(a).compare(&real(b)).ok_or(Undecided);
         let truth = |holds: bool| Value::Integer(holds.into());
         let result = match (opcode, operation.imm) {
+            // A NaN here has neither a sign nor a payload, so what reads them has no true value.
+            (CopySign, _) if real(1).is_nan() && !real(0).is_nan() => return Err(Undecided),
+            (Bitcast, _) if real(0).is_nan() => return Err(Undecided),
             (Select, _) => operands[if Self::is_true(operands[0]) { 1 } else { 2 }].clone(),
             (CmpF, Imm::Float(predicate)) => truth(holds(predicate, compare(0, 1)?)),
             (ComplexEq | ComplexNeq, _) => {
