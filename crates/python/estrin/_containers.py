@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import _tree
+from . import _tree, _whole_arrays
 from ._plan import Plan, ufunc_name
 from ._reading import Reading
 from ._ufuncs import OPERATORS
@@ -108,6 +108,8 @@ def apply(call: Call, keywords: dict[str, Any]) -> Any:
 
     containers = [it for it in (*call.operands, *keywords.get("out", ())) if _is_container(it)]
     packages = {package_of(it) for it in containers}
+    if not call.kernel._is_elementwise:
+        return _apply_to_whole(call, keywords.get("out", ()))
     others = [it for it in containers if not package_of(it)]
     if keywords.keys() <= {"out"} and any(map(_has_own_arithmetic, others)):
         result = _plainly(call, keywords)
@@ -122,6 +124,25 @@ def apply(call: Call, keywords: dict[str, Any]) -> Any:
     if not keywords and call.fusable() is None:
         return call.plain()
     return defer(call, keywords)
+
+
+def _apply_to_whole(call: Call, out: Sequence[Any]) -> Any:
+    """A formula that is not elementwise, and so cannot run on a column or a chunk at a time."""
+    from . import _dask, _polars
+
+    containers = [it for it in call.operands if _is_container(it)]
+    packages = {package_of(it) for it in containers}
+    if out and not packages.isdisjoint({"dask", "polars"}):
+        raise TypeError("`out=` does not apply to Dask or polars: use the result")
+    if not containers:
+        result = call.kernel._fused(call.values(call.operands), {})
+    elif all(map(_dask.is_array, containers)):
+        result = _dask.apply_to_whole(call)
+    elif packages == {"polars"}:
+        result = _polars.apply_to_whole(call)
+    elif (result := call.plain()) is NotImplemented:
+        raise TypeError(f"{call.kernel!r} takes only NumPy's own arrays")
+    return _whole_arrays.store(result, out)
 
 
 def _plainly(call: Call, keywords: dict[str, Any]) -> Any:

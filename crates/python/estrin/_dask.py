@@ -18,6 +18,14 @@ def is_array(value: Any) -> bool:
     return module is not None and isinstance(value, module.Array)
 
 
+def lazy(value: Any) -> Any:
+    """As a Dask array. Dask cannot choose chunks for some empty arrays."""
+    dask: Any = sys.modules["dask.array"]
+    if is_array(value) or np.size(value):
+        return dask.asarray(value)
+    return dask.from_array(np.asarray(value), chunks=-1)
+
+
 def apply(call: Call, keywords: dict[str, Any]) -> Any:
     """The function is traced here and now. Each task holds its graph, which the worker compiles
     for its own CPU."""
@@ -33,7 +41,7 @@ def apply(call: Call, keywords: dict[str, Any]) -> Any:
     real = {id(sample): it for sample, it in zip(samples, call.operands)}
     operands = [real.get(id(it), it) for it in operands]
     # Python's numbers stay as they are, and so stay weak.
-    values = [dask.asarray(it) if isinstance(it, np.ndarray | list) else it for it in operands]
+    values = [lazy(it) if isinstance(it, np.ndarray | list) else it for it in operands]
     arrays = [value for value in values if is_array(value)]
     axes = tuple(range(len(dask.core.broadcast_shapes(*(it.shape for it in arrays)))))
     function = functools.partial(_compute, kernel, outcome.errors, keywords)
@@ -56,6 +64,21 @@ def apply(call: Call, keywords: dict[str, Any]) -> Any:
             ],
         )
     return _tree.rebuild(outcome.form, [blocks])
+
+
+def apply_to_whole(call: Call) -> Any:
+    """A formula that is not elementwise."""
+    # It imports this module, and Dask.
+    from . import _dask_formula
+
+    kernel = call.kernel
+    plan, _ = call.probe(
+        np.empty((0,) * it.ndim, it.dtype) if is_array(it) else it for it in call.operands
+    )
+    source: Any = kernel._source
+    values, dtypes = call.values(call.operands), plan.compiled.loop.outputs
+    results = _dask_formula.apply(source.graph_text, values, dtypes, kernel._of_graph)
+    return _tree.rebuild(plan.outcome.form, results)
 
 
 def _compute(

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _graph, _stand_in, _tree
+from . import _graph, _stand_in, _tree, _whole_arrays
 from ._errors import TraceError
 from ._native import CompileError, Program
 from ._plan import INT64, Outcome, Plan
@@ -39,7 +39,8 @@ class Formula(Text):
 
     def __init__(self, program: Program, stored: tuple[Any, ...]) -> None:
         super().__init__(program, stored)
-        self._text = program.to_graph() or ""
+        self.graph_text = program.to_graph() or ""
+        self.is_elementwise = "\narray " not in self.graph_text
 
     @staticmethod
     def parse(text: str, bound: tuple[str, ...] = ()) -> "Formula":
@@ -65,6 +66,7 @@ class Formula(Text):
         return Formula.parse(self._stored[1], (*self._stored[2], *constants))
 
     def plan(self, reading: Reading, compiler: Compiler) -> tuple[Plan, list[Any], bool]:
+        self._check_uniforms(reading.leaves)
         trace = Trace(self.name, reading.leaves, Constants.COMPILED)
         arguments = []
         for slot, (name, declared) in enumerate(self.program.arguments()):
@@ -87,18 +89,25 @@ class Formula(Text):
             for it in reading.leaves
         ]
         if "int" not in types and bool not in map(type, reading.leaves):
-            compiled = compiler.compile(self._text, types, self.program)
+            compiled = compiler.compile(self.graph_text, types, self.program)
         else:
             try:
                 compiled = compiler.compile(text, trace.graph.types)
             except CompileError:
                 # If the formula as it was written has the same fault, its error shows the place.
-                compiler.compile(self._text, types, self.program)
+                compiler.compile(self.graph_text, types, self.program)
                 raise
         plan = Plan(trace.steps, compiled, Outcome.of(self.result_count()))
         return plan, trace.steps.operand_values(), trace.refusal is None
 
+    def _check_uniforms(self, values: Sequence[Any]) -> None:
+        for node in _graph.parse(self.graph_text) if "\nuniform " in self.graph_text else ():
+            if node.head[0] == "uniform" and np.ndim(values[int(node.head[1])]):
+                raise ValueError(f"`{node.head[3]}` is uniform: it takes one value, not an array")
+
     def inline(self, trace: Trace, values: Sequence[Any], compiler: Compiler) -> Any:
+        if not self.is_elementwise:
+            trace.refuse(f"`{self.name}` is not elementwise: call it outside the kernel")
         arguments = _stand_in.values(trace, *values)
         for it in arguments:
             if trace.constants is not Constants.COMPILED and it.is_constant:
@@ -113,7 +122,7 @@ class Formula(Text):
 
     def _splice(self, trace: Trace, arguments: list[Value], casts_arguments: bool) -> list[int]:
         """Copies the graph into the trace, but for the nodes that Python can work out exactly."""
-        *nodes, returned = _graph.parse(self._text)
+        *nodes, returned = _graph.parse(self.graph_text)
         meets_integers = any(not it.is_weak and it.dtype.kind in "biu" for it in arguments) or any(
             it.head[0] == "cast" and it.head[1][0] in "iu" for it in nodes
         )
@@ -126,7 +135,7 @@ class Formula(Text):
         for it in nodes:
             operands = [terms[number] for number in it.operands]
             number = _graph.number_of(it)
-            if it.head[0] == "argument":
+            if it.head[0] in _graph.ARGUMENTS:
                 term: Value | int = arguments[int(it.head[1])]
                 if it.head[2] != "any" and casts_arguments:
                     term = trace.graph.add("cast", it.head[2], node(term))
@@ -142,13 +151,13 @@ class Formula(Text):
         return [trace.graph.add("strong", node(terms[it]), *parameters) for it in returned.operands]
 
     def plain(self, values: Sequence[Any], fused: Callable[..., Any]) -> Any:
-        *nodes, returned = _graph.parse(self._text)
+        *nodes, returned = _graph.parse(self.graph_text)
         terms: list[Any] = []
         for node in nodes:
             operands = [terms[number] for number in node.operands]
             are_numbers = all(type(it) in PYTHON_NUMBERS for it in operands)
             match node.head:
-                case ["argument", position, declared, _]:
+                case ["argument" | "uniform", position, declared, _]:
                     term = values[int(position)]
                     term = term if declared == "any" else _cast(term, declared)
                 case ["apply", name] if are_numbers:
@@ -158,6 +167,8 @@ class Formula(Text):
                 case ["apply", name]:
                     ufunc = getattr(np, name, None)
                     term = ufunc(*operands) if type(ufunc) is np.ufunc else fused(name, *operands)
+                case ["array", name, *_]:
+                    term = _whole_arrays.in_numpy(name, *_graph.arguments(node, operands))
                 case ["cast", dtype]:
                     term = _cast(operands[0], dtype)
                 case ["strong"]:

@@ -1,12 +1,21 @@
 """Expression graphs in the text form that the compiler reads: a line for each node."""
 
+import ast
+import math
 import re
 import struct
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-# How many words of a line come before its operands. The kinds of literal have no operands.
-_HEAD_WORDS = {"apply": 2, "cast": 2, "argument": 4, "bool": 2, "int": 2, "float": 2, "complex": 3}
+# The kinds of line that stand for an argument.
+ARGUMENTS = ("argument", "uniform")
+
+# How many words of a line come before its operands, besides keywords. A literal has no operands.
+_HEAD_WORDS = {
+    **dict.fromkeys(("apply", "array", "cast", "bool", "int", "float"), 2),
+    **dict.fromkeys(ARGUMENTS, 4),
+    "complex": 3,
+}
 
 
 class Node(NamedTuple):
@@ -18,8 +27,7 @@ class Graph:
     """A node is named by its number, and uses only earlier ones."""
 
     def __init__(self, name: str) -> None:
-        symbol = name if re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) else "f"
-        self._opening = f"estrin-graph 1\nname {symbol}\n"
+        self._name = name if re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) else "f"
         self._lines: list[str] = []
         # Of each argument: NumPy's name of its type, or `int`, `float` or `complex` if it is weak.
         self.types: list[str] = []
@@ -43,7 +51,9 @@ class Graph:
         return self.add("float", _bits(float(number)))
 
     def text(self, results: Sequence[int]) -> str:
-        return self._opening + "\n".join([*self._lines, " ".join(["return", *map(str, results)])])
+        version = 2 if any(it.startswith("array ") for it in self._lines) else 1
+        returned = " ".join(["return", *map(str, results)])
+        return "\n".join([f"estrin-graph {version}", f"name {self._name}", *self._lines, returned])
 
 
 def parse(text: str) -> Iterator[Node]:
@@ -51,7 +61,17 @@ def parse(text: str) -> Iterator[Node]:
     for line in text.splitlines()[2:]:
         words = line.split(" ")
         count = _HEAD_WORDS.get(words[0], 1)
+        count += sum("=" in word for word in words[count:])
         yield Node(words[:count], [int(word) for word in words[count:]])
+
+
+def arguments(node: Node, operands: Sequence[Any]) -> tuple[list[Any], dict[str, Any]]:
+    """The arrays and the keywords of an `array` line, given the values of its operands."""
+    arrays, keywords = list(operands), {}
+    for key, _, text in (it.partition("=") for it in reversed(node.head[2:])):
+        value = arrays.pop() if text == "_" else ast.literal_eval(text)
+        keywords[key] = math.inf if text == "'inf'" else value
+    return arrays, keywords
 
 
 def number_of(node: Node) -> complex | None:

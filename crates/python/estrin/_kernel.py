@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from . import _containers, _tree
+from . import _containers, _methods, _tree, _whole_arrays
 from ._formula import Formula
 from ._function import Function, Stored
 from ._mlir import Mlir
@@ -60,12 +60,15 @@ class Kernel(Dispatcher):
     Call it as a ufunc: arguments broadcast, and `out`, `where`, `dtype`, `casting`, `order` and
     `subok` work. Arguments may be given by name too. It compiles once for each combination of
     argument types, is safe to call from any thread, and pickles without its machine code.
+
+    A formula may also reduce, slice or look up. Of the keywords it then takes only `out`.
     """
 
     def __init__(self, source: Source, settings: Settings) -> None:
         Program.validate(settings)
         self._source, self._settings, self._planner = source, settings, Planner(source, settings)
         self._is_in_class = False
+        self._is_elementwise = not isinstance(source, Formula) or source.is_elementwise
         self.__name__, parameters = source.name, source.parameters
         if type(source) is Function:
             functools.update_wrapper(self, source.function, updated=())
@@ -89,6 +92,33 @@ class Kernel(Dispatcher):
     def nout(self) -> int:
         """The number of results."""
         return self._source.result_count()
+
+    def outer(self, a: Any, b: Any, /, **keywords: Any) -> Any:
+        """The function of every pair of elements, with the axes of `a` and then those of `b`."""
+        return _methods.outer(self, a, b, keywords)
+
+    def reduce(
+        self,
+        array: Any,
+        /,
+        axis: int | tuple[int, ...] | None = 0,
+        dtype: DTypeLike | None = None,
+        out: Any = None,
+        keepdims: bool = False,
+        **keywords: Any,
+    ) -> Any:
+        """Folds one axis from its start, as a ufunc with no identity does.
+
+        `initial` and `where` are NumPy's too. The result must have the type of the operands.
+        """
+        keywords |= {"axis": axis, "keepdims": keepdims}
+        return _methods.fold(self, "reduce", array, dtype, out, keywords)
+
+    def accumulate(
+        self, array: Any, /, axis: int = 0, dtype: DTypeLike | None = None, out: Any = None
+    ) -> Any:
+        """As `reduce`, but keeps the result of every step."""
+        return _methods.fold(self, "accumulate", array, dtype, out, {"axis": axis})
 
     def mlir(self, *dtypes: DTypeLike) -> str:
         """The function in MLIR, for arguments of these types: by default, float64."""
@@ -202,6 +232,9 @@ class Kernel(Dispatcher):
 
     def _apply(self, values: Sequence[Any], keywords: dict[str, Any], by_position: int = 0) -> Any:
         """`by_position` of the outputs were given after the arguments."""
+        if not self._is_elementwise:
+            for name in sorted(keywords.keys() - {"out"}):
+                raise TypeError(f"{self!r} is not elementwise, and takes no `{name}=`")
         reading = Reading.of(values)
         if _containers.are_among((*reading.leaves, *keywords.get("out", ()))):
             return _containers.apply(_containers.Call(self, reading), keywords)
@@ -223,6 +256,8 @@ class Kernel(Dispatcher):
         reading = Reading.of(values)
         if all(map(_is_simple, values)) and plan in (plans := self._planner.plans(reading) or []):
             self._remember(values, plans)
+        if not self._is_elementwise:
+            return _whole_arrays.run(plan, operands, keywords.get("out", ()))
         return plan.run(operands, keywords)
 
     def _resolve_as(
@@ -246,6 +281,10 @@ class Kernel(Dispatcher):
             return _builtin(name, len(operands), self._settings)._fused(operands, {})
 
         return self._source.plain(values, fused)
+
+    def _of_graph(self, text: str) -> "Kernel":
+        """A kernel with the same options."""
+        return _of_graph(text, self._settings)
 
     def _specialize(
         self, values: Sequence[Any], keywords: dict[str, Any]
@@ -279,6 +318,11 @@ def _restore_once(state: bytes) -> Kernel:
     """A worker gets the same kernel with every task, and should compile it once."""
     (kind, *arguments), settings = pickle.loads(state)
     return Kernel(_KINDS[kind](*arguments), Settings(*settings))
+
+
+@functools.lru_cache(maxsize=256)
+def _of_graph(text: str, settings: Settings) -> Kernel:
+    return Kernel(Formula.from_graph(text, Program.from_graph(text).name(), {}), settings)
 
 
 @functools.cache

@@ -43,6 +43,20 @@ def apply(call: Call, keywords: dict[str, Any]) -> Any:
     return _tree.rebuild(form, results)
 
 
+def apply_to_whole(call: Call) -> Any:
+    """NumPy's reductions do not take polars objects, so this is NumPy's answer for their arrays.
+    A result with one axis is a Series again."""
+    polars: Any = sys.modules["polars"]
+    columns = [it for it in call.operands if package_of(it) == "polars"]
+    if any(not isinstance(it, polars.Series) or it.null_count() for it in columns):
+        raise TypeError(
+            f"{call.kernel!r} is not elementwise, and of polars takes only Series without nulls"
+        )
+    results, form = call.on([np.asarray(it) for it in call.operands], {})
+    named = functools.partial(polars.Series, columns[0].name)
+    return _tree.rebuild(form, [named(it) if it.ndim == 1 else it for it in results])
+
+
 def _values(column: Any) -> Any:
     return (column.fill_null(strategy="one") if column.null_count() else column).to_numpy()
 

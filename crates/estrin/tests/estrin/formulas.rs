@@ -248,7 +248,7 @@ fn a_mistake_is_pointed_at_and_explained() {
 fn no_string_of_tokens_panics() {
     let words = "x y 1 -1 2.5 1j 9e999 0x 300 True ( ( ) ) , ; = : . + - * / // % ** & | ^ ~ << < \
                  == if else not and where abs int8 uint64 f16 bool real np f pi é \
-                 \n";
+                 [ ] ... @ sum min None T \n";
     let words: Vec<&str> = words.split(' ').collect();
     let mut random = fastrand::Rng::with_seed(1);
     let mut options = Options::default();

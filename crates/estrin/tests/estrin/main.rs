@@ -1,6 +1,7 @@
 //! The library and the command, as their users see them.
 
 mod abi;
+mod array_formulas;
 mod check;
 mod compile;
 mod division;

@@ -77,7 +77,19 @@ pub(super) fn bind(
             Value::File(path) => widen(npy::read(path)?, path, argument, is_signless, options)?,
         }))
     };
-    values.into_iter().zip(&arguments).map(operand).collect()
+    let operands = values.into_iter().zip(&arguments).map(operand);
+    let operands = operands.collect::<Result<Vec<_>, Error>>()?;
+    let parameters = program.formula().map_or(&[][..], |formula| formula.graph.parameters());
+    for (parameter, operand) in parameters.iter().zip(&operands) {
+        if parameter.is_uniform && operand.array().is_some_and(|array| !array.shape.is_empty()) {
+            let name = &parameter.name;
+            return Err(Error::new(format!(
+                "`{name}` is uniform: it takes one value, not an array"
+            ))
+            .with_help(format!("write {name}=NUMBER")));
+        }
+    }
+    Ok(operands)
 }
 
 /// The value for each argument: named ones first, and then the others in order.

@@ -84,7 +84,7 @@ impl Args {
         let inputs: Vec<_> = operands.iter().filter_map(Operand::array).collect();
         let results = Array::compute(&kernel, &inputs)?;
         if self.outputs.is_empty() {
-            return Ok(files::print(|out| print::columns(out, &results))?);
+            return Ok(files::print(|out| print::results(out, &results))?);
         }
         let stage = |(path, array): (&PathBuf, &Array)| {
             Staged::write(path, &[&npy::header(array), array.bytes()])

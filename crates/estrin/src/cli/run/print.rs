@@ -8,8 +8,20 @@ use estrin_ir::Scalar;
 use crate::cli::array::Array;
 use crate::text::real;
 
+/// Results of one shape side by side, or else one after another with an empty line between them.
+pub(super) fn results(out: &mut dyn Write, results: &[Array]) -> io::Result<()> {
+    if results.iter().all(|array| array.shape == results[0].shape) {
+        return columns(out, results);
+    }
+    for (index, array) in results.chunks(1).enumerate() {
+        write!(out, "{}", if index == 0 { "" } else { "\n" })?;
+        columns(out, array)?;
+    }
+    Ok(())
+}
+
 /// A line for each element, with the last index varying fastest, and a tab between results.
-pub(super) fn columns(out: &mut dyn Write, results: &[Array]) -> io::Result<()> {
+fn columns(out: &mut dyn Write, results: &[Array]) -> io::Result<()> {
     let count = results.first().map_or(0, |array| array.bytes().len() / array.dtype.size());
     for index in 0..count {
         for (column, array) in results.iter().enumerate() {
