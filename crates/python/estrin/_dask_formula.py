@@ -8,13 +8,16 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import dask.array as da
+import dask.array
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from . import _graph
 from ._dask import is_array, lazy
 from ._whole_arrays import in_numpy, subscripts
+
+# Few of its functions have types.
+da: Any = dask.array
 
 # Makes the kernel of a graph.
 MakeKernel = Callable[[str], Any]

@@ -6,10 +6,10 @@ that rounds is only ever a result.
 
 import ctypes
 import dataclasses
+import itertools
 import math
 import mmap
 import random
-import re
 import warnings
 from typing import Any
 
@@ -222,8 +222,9 @@ def random_case(seed: int) -> Case:
     while len(lines) < count:
         is_rounded = rng.random() < 0.25
         fields = Fields(rng, arrays)
-        text = rng.choice(ROUNDED if is_rounded else EXACT).format_map(fields)
-        if _is_out_of_scope(text, arrays[fields["a"]], arrays[fields["b"]]):
+        template = rng.choice(ROUNDED if is_rounded else EXACT)
+        text = template.format_map(fields)
+        if _is_out_of_scope(template, arrays[fields["a"]], arrays[fields["b"]]):
             continue
         name = f"{'round' if is_rounded else 'v'}{len(lines)}"
         try:
@@ -245,14 +246,13 @@ def random_case(seed: int) -> Case:
     return Case(formula, arguments, [results[it] for it in returned])
 
 
-def _is_out_of_scope(text: str, a: Any, b: Any) -> bool:
-    """Too large, or a call that estrin refuses where NumPy has some answer."""
-    if "None] *" in text and a.size * max(a.shape, default=1) > 10 * MAX_SIZE:
-        return True
-    if max(a.size, 1) * max(b.size, 1) > 100 * MAX_SIZE and a.shape != b.shape and len(text) < 40:
-        shapes = zip(a.shape[::-1], b.shape[::-1])
-        return a.size * math.prod(other for own, other in shapes if own == 1) > 10 * MAX_SIZE
+def _is_out_of_scope(template: str, a: Any, b: Any) -> bool:
+    """Too large, or a call on which estrin and NumPy need not agree."""
+    other = (*a.shape, a.shape[-1]) if a.ndim and "None] *" in template else ()
+    other = b.shape if "{b}" in template else a.shape[::-1] if "+ {a}.T" in template else other
+    lengths = itertools.zip_longest(a.shape[::-1], other[::-1], fillvalue=1)
+    size = math.prod(other) if "None] *" in template else math.prod(map(max, lengths))
     # Whether an index is checked though the result is empty depends on NumPy's version.
-    if a.size == 0 and re.search(r"\bi\b|\[1, 0, -1]|\[n]", text):
-        return True
-    return a.ndim == 0 and text.startswith(("dot", "inner"))
+    is_unchecked = a.size == 0 and ("{indices}" in template or "[n]" in template)
+    is_scalar_product = a.ndim == 0 and template.startswith(("dot", "inner"))
+    return size > 10 * MAX_SIZE or is_unchecked or is_scalar_product

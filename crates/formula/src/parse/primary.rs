@@ -216,6 +216,9 @@ impl<'t> Parser<'t> {
 
 fn unknown_attribute(name: &str, span: Span) -> Diagnostic {
     let help = match nearest(name, ArrayBuiltin::names()) {
+        _ if matches!(name, "shape" | "size" | "ndim") => {
+            "a formula cannot read a shape: pass the length as an argument".into()
+        }
         Some(near) if near != name => format!("did you mean `{near}`?"),
         _ => "there are `.real`, `.imag`, `.T`, `.conj()`, `.clip()`, `.astype()`, and the \
               functions of one array, such as `.sum()`"
