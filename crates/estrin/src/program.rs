@@ -68,6 +68,7 @@ impl ArgumentType {
 }
 
 /// One function of a program, for one set of argument types.
+#[derive(Clone)]
 pub(crate) struct Typed {
     pub function: Function,
     pub names: Vec<String>,

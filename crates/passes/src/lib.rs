@@ -4,6 +4,7 @@ pub mod expand;
 pub mod inline;
 pub mod invariant;
 pub mod legalize;
+pub mod reduce;
 pub mod simplify;
 pub mod spell;
 pub mod stop;

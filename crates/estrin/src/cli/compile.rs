@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::common::{Subject, Tuning};
 use super::{Failure, files};
 use crate::Format;
-use crate::emit::scalar_declaration;
+use crate::emit::describe_arguments;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -40,7 +40,10 @@ impl Args {
         files::spare_source(self.file.as_deref(), &self.output)?;
         let program = self.subject.read(self.file.as_deref(), &|_| false)?;
         let functions = program.exported(&[], self.subject.dtype, &self.prefix, &options)?;
-        let signature = scalar_declaration(&functions[0]);
+        // Without a head, the order of the arguments is our choice.
+        let is_headless = program.formula().is_some_and(|formula| !formula.has_head);
+        let is_told = is_headless && !files::is_standard(&self.output);
+        let arguments = is_told.then(|| describe_arguments(&functions[0]));
         let format = match self.emit {
             Emit::Obj => Format::Object,
             Emit::Asm => Format::Assembly,
@@ -48,10 +51,9 @@ impl Args {
             Emit::Mlir => Format::Mlir,
         };
         files::write_whole(&self.output, &program.emit_typed(format, functions, &options)?)?;
-        // Without a head, the order of the arguments is our choice.
-        let is_headless = program.formula().is_some_and(|formula| !formula.has_head);
-        if is_headless && !files::is_standard(&self.output) {
-            files::print(|out| writeln!(out, "{signature};"))?;
+        if let Some(arguments) = arguments {
+            let arguments = arguments.map_err(|error| program.error(error))?;
+            files::print(|out| write!(out, "{arguments}"))?;
         }
         Ok(())
     }

@@ -1,9 +1,10 @@
 //! The C declarations of an object's functions.
 
 use estrin_formula::Kind;
-use estrin_ir::Type;
+use estrin_ir::{Function, Type};
+use estrin_passes::reduce::Admitted;
 
-use crate::program::Typed;
+use super::Exported;
 use crate::{DType, listed};
 
 const OPENING: &str = "\
@@ -29,20 +30,44 @@ const CLOSING: &str = "
 ";
 
 /// It holds declarations alone, which may be repeated, and so needs no include guard.
-pub(super) fn write(functions: &[Typed]) -> String {
-    let declare = |typed: &Typed| {
-        let (scalar, name) = (scalar_declaration(typed), &typed.function.name);
-        format!("\n{scalar};\nvoid {name}_map(void *const *args, size_t n);\n")
-    };
+pub(super) fn write(functions: &[Exported]) -> String {
+    let declare = |exported| format!("\n{}", declarations(exported));
     format!("{OPENING}{}{CLOSING}", functions.iter().map(declare).collect::<String>())
 }
 
+pub(super) fn declarations(exported: &Exported) -> String {
+    let Function { name, signature, .. } = exported.body.function();
+    let preface = match exported.body {
+        Admitted::Reducing(_) => slots(exported),
+        _ if signature.has_uniform() => {
+            format!("{};\n{}", scalar_declaration(exported), slots(exported))
+        }
+        _ => format!("{};\n", scalar_declaration(exported)),
+    };
+    format!("{preface}void {name}_map(void *const *args, size_t n);\n")
+}
+
+/// A comment that says what each slot of `args` points to.
+fn slots(exported: &Exported) -> String {
+    let (signature, (inputs, outputs)) = (&exported.body.function().signature, &exported.dtypes);
+    let results = (0..).map(|index| format!("result {index}"));
+    let names = exported.names.iter().cloned().chain(results);
+    let types = signature.inputs.iter().chain(&signature.outputs);
+    let describe = |(slot, (&ty, name)): (usize, (&Type, String))| {
+        let count = if signature.is_uniform(slot) { "1" } else { "n" };
+        let parts = if ty.is_complex() { "[2]" } else { "" };
+        let c_type = c_type(ty, inputs.iter().chain(outputs).nth(slot));
+        format!("/* args[{slot}]: {c_type}[{count}]{parts}, {name} */\n")
+    };
+    types.zip(names).enumerate().map(describe).collect()
+}
+
 /// Arguments are named in comments, where no keyword or macro can clash with them.
-pub(crate) fn scalar_declaration(typed: &Typed) -> String {
-    let signature = &typed.function.signature;
-    let (inputs, outputs) = typed.dtypes.clone().unwrap_or_default();
+pub(super) fn scalar_declaration(exported: &Exported) -> String {
+    let Function { name, signature, .. } = exported.body.function();
+    let (inputs, outputs) = &exported.dtypes;
     let mut parameters = Vec::new();
-    for (index, (&ty, name)) in signature.inputs.iter().zip(&typed.names).enumerate() {
+    for (index, (&ty, name)) in signature.inputs.iter().zip(&exported.names).enumerate() {
         let parts: &[&str] = if ty.is_complex() { &[".real", ".imag"] } else { &[""] };
         let c_type = c_type(ty, inputs.get(index));
         parameters.extend(parts.iter().map(|part| format!("{c_type} /* {name}{part} */")));
@@ -59,7 +84,7 @@ pub(crate) fn scalar_declaration(typed: &Typed) -> String {
         }
     };
     let parameters = if parameters.is_empty() { "void".into() } else { listed(parameters) };
-    format!("{result} {}({parameters})", typed.function.name)
+    format!("{result} {name}({parameters})")
 }
 
 /// The C type of a scalar, or of each part of a complex number.

@@ -1,9 +1,11 @@
 //! From an expanded function to the IR that a back end takes. These passes change no result.
 
 use estrin_ir::{Features, Function};
-use estrin_passes::vectorize::Vectorizer;
+use estrin_passes::reduce::Schedule;
+use estrin_passes::vectorize::{Lengths, Vectorizer};
 use estrin_passes::{invariant, legalize, simplify};
 
+use super::probes::{dump, timed};
 use super::table::{Pass, run};
 use super::vectorize::{SCALAR_ENTRY, VECTORIZE};
 
@@ -32,15 +34,30 @@ pub(super) fn scalar_entry(mut function: Function, features: &Features) -> Funct
 }
 
 /// `NAME_map`, from an expanded function, and the elements that one trip of its loop computes.
-pub(super) fn map_entry(mut function: Function, features: &Features) -> (Function, usize) {
+pub(super) fn map_entry(
+    mut function: Function,
+    lengths: Lengths,
+    features: &Features,
+) -> (Function, usize) {
     if function.signature.has_uniform() {
         run(ON_INVARIANTS, &mut function, features);
     }
     run(LEGALIZATION, &mut function, features);
-    let mut vectorizer = Vectorizer::new(function);
+    let mut vectorizer = Vectorizer::new(function, lengths);
     run(VECTORIZE, &mut vectorizer, features);
     let batch = vectorizer.batch();
     (vectorizer.finish(), batch)
+}
+
+/// `NAME_map` of a function that reduces, from its expanded kernels.
+pub(super) fn reducing_entry(mut schedule: Schedule, features: &Features) -> Function {
+    for kernel in schedule.kernels_mut() {
+        (kernel.function, _) = map_entry(kernel.function.clone(), kernel.lengths, features);
+    }
+    let entry = timed("drive", || schedule.entry_point(features));
+    dump("drive", &entry);
+    debug_assert_eq!(entry.verify(), Ok(()), "after drive");
+    entry
 }
 
 /// An expanded function, made legal.

@@ -40,7 +40,10 @@ impl ByteOrder {
     /// Keeps a whole byte for an `i1`, so that a true other than 1 shows.
     pub fn results(self, kernel: &Kernel, arrays: &[&[u8]]) -> Results {
         let mut results = vec![Vec::new(); kernel.calls.len()];
-        for (array, &ty) in arrays.iter().zip(&kernel.signature.outputs) {
+        let slots = kernel.signature.inputs.len()..;
+        for ((array, &ty), slot) in arrays.iter().zip(&kernel.signature.outputs).zip(slots) {
+            let array =
+                array.repeat(if kernel.signature.is_uniform(slot) { results.len() } else { 1 });
             let part = scalar_types(&[ty])[0];
             for (row, element) in results.iter_mut().zip(array.chunks(size(ty))) {
                 for bytes in element.chunks(size(part)).map(|bytes| self.arrange(bytes)) {

@@ -73,6 +73,7 @@ fn kernels(text: &str) -> Vec<Kernel> {
                 signature: function.signature,
                 calls,
                 bound: None,
+                reduced_length: None,
             });
         }
     }

@@ -32,7 +32,8 @@ pub static REPRODUCIBLE: LazyLock<Vec<Subject>> = LazyLock::new(|| {
         let signature = Signature::new(vec![ty; rows[0].len()], vec![ty; specs.len()]);
         let call = |arguments| Call { arguments, expected: Vec::new(), tolerance: 0 };
         let calls = rows.into_iter().map(call).collect();
-        let kernel = Kernel { name: "f".into(), signature, calls, bound: None };
+        let kernel =
+            Kernel { name: "f".into(), signature, calls, bound: None, reduced_length: None };
         let settings = Settings { tier, reproducible: true, ..Settings::default() };
         INTERPRETER.expecting_own_results(formula(specs, settings, kernel))
     };

@@ -10,6 +10,7 @@ mod functions;
 mod limits;
 mod outsized;
 mod programs;
+mod reductions;
 mod spirv;
 mod subject;
 mod uniform;
@@ -161,6 +162,7 @@ fn main() {
                 ("uniform_programs", &UNIFORM_PROGRAMS),
                 ("uniform_divisors", &uniform::DIVISORS),
                 ("uniform_exponents", &uniform::EXPONENTS),
+                ("reductions", &reductions::SUBJECTS),
             ] {
                 trials.push(trial(group, executor, || run_unspoiled(executor, subjects, run_all)));
             }

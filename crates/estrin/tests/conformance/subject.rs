@@ -40,6 +40,9 @@ pub struct Kernel {
     pub calls: Vec<Call>,
     /// If it is one math function: a result that is not the expected one must be within this bound.
     pub bound: Option<(&'static Spec, Tier)>,
+    /// If it reduces, and so has no scalar form: its `n`. For 0 there is one call all the same,
+    /// which has the uniform arguments and expects the reduced results.
+    pub reduced_length: Option<usize>,
 }
 
 /// A complex number is two scalars, here and in [`Results`].
@@ -99,7 +102,21 @@ impl Kernel {
             signature: function.signature.clone(),
             calls,
             bound: None,
+            reduced_length: None,
         }
+    }
+
+    pub fn length(&self) -> usize {
+        self.reduced_length.unwrap_or(self.calls.len())
+    }
+
+    /// Whether its first output is given the array of its first input.
+    pub fn runs_in_place(&self) -> bool {
+        let Signature { inputs, outputs, .. } = &self.signature;
+        let are_arrays = !self.signature.is_uniform(0) && !self.signature.is_uniform(inputs.len());
+        self.reduced_length.is_some_and(|length| length % 2 == 1)
+            && are_arrays
+            && inputs[0] == outputs[0]
     }
 
     /// Describes the first wrong result.

@@ -157,3 +157,67 @@ fn emitted_mlir_is_upstreams_and_computes_the_formula() {
     let printed = folder.succeed(&["estrin", "run", "f.mlir", "3"]);
     assert_eq!(printed.trim().replace('\t', " "), folder.run(formula, "3"));
 }
+
+#[test]
+fn the_header_says_which_slots_are_one_value() {
+    let folder = Folder::new();
+    compile(&folder, "f(x: u8, k: uniform c64) = x * k", "scaled", &[]);
+    compile(
+        &folder,
+        "g(x: f32, k: uniform f32) = x - mean(x), argmax(x) + 1, 2 * k",
+        "centred",
+        &[],
+    );
+    let [scaled, centred] =
+        ["scaled.h", "centred.h"].map(|name| String::from_utf8(folder.read(name)).unwrap());
+    assert!(scaled.contains("void f(uint8_t /* x */,"), "{scaled}");
+    assert!(
+        scaled.contains("/* args[0]: uint8_t[n], x */\n/* args[1]: float[1][2], k */\n"),
+        "{scaled}"
+    );
+    let results = "/* args[2]: float[n], result 0 */\n/* args[3]: int64_t[1], result 1 */\n\
+        /* args[4]: float[n], result 2 */\nvoid g_map(";
+    assert!(centred.contains(results) && !centred.contains(" g("), "{centred}");
+    folder.succeed(&["cc", "-Wall", "-Werror", "-fsyntax-only", "scaled.h", "centred.h"]);
+    assert_eq!(
+        folder.succeed(&["nm", "--extern-only", "--format=just-symbols", "centred.o"]),
+        "g_map\n"
+    );
+}
+
+#[test]
+fn a_uniform_argument_is_still_so_in_mlir() {
+    let folder = Folder::new();
+    folder.succeed(&[
+        "estrin",
+        "compile",
+        "-e",
+        "f(x, k: uniform) = x * k",
+        "--emit",
+        "mlir",
+        "-o",
+        "f.mlir",
+    ]);
+    let header = folder.succeed(&["estrin", "compile", "f.mlir", "--emit", "header", "-o", "-"]);
+    assert!(
+        header.contains("args[0]: double[n]") && header.contains("args[1]: double[1]"),
+        "{header}"
+    );
+}
+
+#[test]
+fn what_an_output_cannot_hold_is_refused_by_name() {
+    let folder = Folder::new();
+    for (formula, option, message) in [
+        ("x[1:] - x[:-1]", "--target=arm64", "compiled code cannot hold an index or a slice"),
+        ("f(t, i: i64) = take(t, i)", "--target=wasm", "cannot hold a look-up in a table"),
+        ("1 + sum(x, axis=1)", "--target=amd64", "it has no axes [1]"),
+        ("1 + sum(x, axis=1)", "--emit=header", "1 + sum(x, axis=1)"),
+        ("f(x, k: uniform) = x @ k", "--target=amd64", "take two arrays"),
+        ("x - mean(x)", "--target=spirv", "a SPIR-V module cannot hold a reduction"),
+        ("f(x, k: uniform) = x * k", "--target=spirv-opencl", "the uniform argument `k`"),
+        ("sum(x)", "--emit=mlir", "cannot hold a reduction"),
+    ] {
+        folder.fail(&["estrin", "compile", "-e", formula, option, "-o", "out"], 1, message);
+    }
+}

@@ -10,7 +10,7 @@ mod types;
 
 use std::fmt::{Display, Write};
 
-use estrin_ir::{Attr, Function, Imm, Ir, Metadata, Module, Op, Opcode, Type};
+use estrin_ir::{Attr, AttrData, Function, Imm, Ir, Metadata, Module, Op, Opcode, Type};
 use rustc_hash::FxHashMap;
 
 use self::aliases::Aliases;
@@ -50,10 +50,21 @@ fn as_op(function: &Function) -> (Ir, Op) {
     let [inputs, results] = [function.arguments(), function.returned()]
         .map(|values| values.iter().map(|&value| ir.ty(value)).collect::<Vec<_>>());
     let ty = ir.function_type(&inputs, &results);
-    let ty = ir.intern_attr(estrin_ir::AttrData::Type(ty));
+    let ty = ir.intern_attr(AttrData::Type(ty));
     let name = ir.string_attr(&function.name);
     let op = ir.new_op(Opcode::Func, Imm::None, &[], &[]);
-    ir.details_mut(op).properties = ir.dictionary_attr([("function_type", ty), ("sym_name", name)]);
+    let mut properties = vec![("function_type", ty), ("sym_name", name)];
+    if function.signature.has_uniform() {
+        let unit = ir.intern_attr(AttrData::Unit);
+        let of_argument = |slot| {
+            let entries =
+                function.signature.is_uniform(slot).then(|| ("estrin.uniform".into(), unit));
+            ir.intern_attr(AttrData::Dictionary(entries.into_iter().collect()))
+        };
+        let all = (0..inputs.len()).map(of_argument).collect();
+        properties.push(("arg_attrs", ir.intern_attr(AttrData::Array(all))));
+    }
+    ir.details_mut(op).properties = ir.dictionary_attr(properties);
     ir.details_mut(op).regions.push(function.region);
     (ir, op)
 }

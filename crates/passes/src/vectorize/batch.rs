@@ -10,6 +10,28 @@ use super::varying::Varying;
 /// An argument that so many ops have not used gives up its registers, and is loaded again.
 pub const RELOAD_DISTANCE: u32 = 4;
 
+/// What is known of the `n` with which an entry point is called. Each number is a power of two, and
+/// no less than the lanes of a register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lengths {
+    Any,
+    /// The batch is to divide this, so that few calls have a tail.
+    MostlyMultiplesOf(u32),
+    /// The same, and the loop needs no tail at all.
+    MultiplesOf(u32),
+}
+
+impl Lengths {
+    pub(super) fn suits(self, batch: u32) -> bool {
+        match self {
+            Lengths::Any => true,
+            Lengths::MostlyMultiplesOf(count) | Lengths::MultiplesOf(count) => {
+                count.is_multiple_of(batch)
+            }
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Batch {
     /// The unroll factor. One unrolled copy computes one register of the narrowest lanes.

@@ -230,6 +230,23 @@ impl Emitter {
         self.builder().control(Opcode::If, &[condition], &[then, otherwise]);
     }
 
+    /// A loop that applies `step` to the state for as long as `goes_on` holds of it.
+    pub fn repeat<const N: usize>(
+        &mut self,
+        initial: [Value; N],
+        goes_on: impl FnOnce(&mut Emitter, [Value; N]) -> Value,
+        step: impl FnOnce(&mut Emitter, [Value; N]) -> [Value; N],
+    ) -> [Value; N] {
+        let state = |values: &[Value]| std::array::from_fn(|index| values[index]);
+        let (test, mut carried) = self.open_like(&initial);
+        carried.insert(0, goes_on(self, state(&carried)));
+        let test = self.close(test, Opcode::Condition, &carried);
+        let (body, carried) = self.open_like(&initial);
+        let next = step(self, state(&carried));
+        let body = self.close(body, Opcode::Yield, &next);
+        state(&self.builder().control(Opcode::While, &initial, &[test, body]))
+    }
+
     /// Closes `open` as a loop that runs on `initial`, and then on `next` while `again` holds.
     pub fn close_loop(
         &mut self,

@@ -29,11 +29,14 @@ use std::fmt::{self, Display, Formatter};
 use estrin_ir::{Diagnostic, Features, Function};
 
 pub(crate) use arrays::Arrays;
+pub use batch::Lengths;
 use batch::{Batch, Unrolling};
 pub(crate) use captures::Captures;
-use emit::Emitter;
+pub(crate) use emit::Emitter;
 pub use interleave::largest_batch;
 use map_loop::LoopPlan;
+pub(crate) use map_loop::empty_map_entry;
+pub(crate) use memory::element_address;
 pub use scalar::scalar_entry;
 pub use sink::sink;
 use varying::Varying;
@@ -48,6 +51,7 @@ pub struct Vectorizer {
     setup: Option<Function>,
     /// From `widen` on: the elements that one trip of the loop computes.
     batch: usize,
+    lengths: Lengths,
     /// With all its rare cases. After `build_loop`, this is the entry point.
     whole: Path,
     /// From `speculate` on: the function without them. `whole` is then its slow path.
@@ -84,8 +88,15 @@ impl Path {
 }
 
 impl Vectorizer {
-    pub fn new(legal: Function) -> Self {
-        Vectorizer { setup: None, batch: 1, whole: Path::new(legal), hot: None, widened: None }
+    pub fn new(legal: Function, lengths: Lengths) -> Self {
+        Vectorizer {
+            setup: None,
+            batch: 1,
+            lengths,
+            whole: Path::new(legal),
+            hot: None,
+            widened: None,
+        }
     }
 
     pub fn hoist(&mut self) {
@@ -116,11 +127,17 @@ impl Vectorizer {
         let varying = Varying::of(whole);
         let single = Batch::single(whole, &varying);
         let Some(hot) = &mut self.hot else {
-            self.whole.unrolling = Some(interleave::choose(whole, varying, single, features));
+            self.whole.unrolling =
+                Some(interleave::choose(whole, varying, single, self.lengths, features));
             return;
         };
-        let unrolling =
-            interleave::choose(&hot.function, Varying::of(&hot.function), single, features);
+        let unrolling = interleave::choose(
+            &hot.function,
+            Varying::of(&hot.function),
+            single,
+            self.lengths,
+            features,
+        );
         // With one copy, a replay would repeat the whole batch. Cold code in place costs less.
         if unrolling.copies() == 1 {
             self.hot = None;
@@ -133,7 +150,7 @@ impl Vectorizer {
     pub fn widen(&mut self, features: &Features) {
         let Vectorizer { setup, whole, hot, .. } = self;
         let ops = whole.widened_ops() + hot.as_ref().map_or(0, Path::widened_ops);
-        let mut out = map_loop::start(&whole.function.name, ops, features);
+        let mut out = empty_map_entry(&whole.function.name, ops, features);
         let arrays = Arrays::of(&whole.function);
         let mut invariants = setup.as_ref().map(|setup| map_loop::invariants(&mut out, setup));
         let body = hot.as_mut().unwrap_or(whole).widen(&mut out, &arrays, invariants.as_mut());
@@ -146,8 +163,8 @@ impl Vectorizer {
 
     pub fn build_loop(&mut self, features: &Features) {
         let (out, plan) = self.widened.take().expect("`widen` has run");
-        let entry = map_loop::build(out, &plan, features.tail);
-        *self = Vectorizer { batch: self.batch, ..Vectorizer::new(entry) };
+        let entry = map_loop::build(out, &plan, self.lengths, features.tail);
+        *self = Vectorizer { batch: self.batch, ..Vectorizer::new(entry, self.lengths) };
     }
 
     /// The elements that one trip of the loop computes, once `widen` has run.

@@ -13,9 +13,11 @@ use std::convert::Infallible;
 use estrin_codegen::{Allocated, Code, Encoded, Generator, Selected, wasm};
 use estrin_ir::{Diagnostic, Features, Function};
 use estrin_passes::legalize::zero_extend_result;
+use estrin_passes::reduce::Schedule;
+use estrin_passes::vectorize::Lengths;
 use estrin_spirv::binary::{self, Buffers, Flavor};
 
-use super::lowering::{legalize, map_entry, scalar_entry};
+use super::lowering::{legalize, map_entry, reducing_entry, scalar_entry};
 use super::probes::{dump, timed};
 use super::table::Unit;
 use crate::{Error, vulkan};
@@ -68,10 +70,14 @@ const ENCODE_SPIRV: Stage<(Vec<Function>, Flavor), binary::Module, Diagnostic> =
     Stage { name: "encode", run: |(functions, flavor)| binary::encode(&functions, flavor) };
 
 /// An expanded function that an object is to export.
-pub(crate) struct Export {
-    pub function: Function,
-    /// Its only result is an unsigned integer, which the IR's types do not say.
-    pub returns_unsigned: bool,
+pub(crate) enum Export {
+    Elementwise {
+        function: Function,
+        /// Its only result is an unsigned integer, which the IR's types do not say.
+        returns_unsigned: bool,
+    },
+    /// It has no scalar form.
+    Reducing(Schedule),
 }
 
 #[derive(Clone, Copy)]
@@ -89,17 +95,20 @@ pub(crate) trait Backend {
 
 /// `NAME` and `NAME_map` of each.
 fn entry_points(backend: &dyn Backend, exports: Vec<Export>) -> Vec<Function> {
-    let both = |Export { function, returns_unsigned }| {
-        let mut scalar = function.clone();
-        if returns_unsigned {
-            zero_extend_result(&mut scalar);
+    let entries = |export| match export {
+        Export::Elementwise { function, returns_unsigned } => {
+            let mut scalar = function.clone();
+            if returns_unsigned {
+                zero_extend_result(&mut scalar);
+            }
+            vec![
+                scalar_entry(scalar, &backend.features(false)),
+                map_entry(function, Lengths::Any, &backend.features(true)).0,
+            ]
         }
-        [
-            scalar_entry(scalar, &backend.features(false)),
-            map_entry(function, &backend.features(true)).0,
-        ]
+        Export::Reducing(schedule) => vec![reducing_entry(schedule, &backend.features(true))],
     };
-    exports.into_iter().flat_map(both).collect()
+    exports.into_iter().flat_map(entries).collect()
 }
 
 fn machine_code(generator: Generator, entry: Function) -> Encoded {
@@ -111,7 +120,7 @@ fn machine_code(generator: Generator, entry: Function) -> Encoded {
 
 /// `NAME_map` alone, for the JIT, and its batch: the elements that one trip of its loop computes.
 pub(crate) fn map_code(function: Function, generator: Generator) -> (Code, usize) {
-    let (entry, batch) = map_entry(function, &generator.features(true));
+    let (entry, batch) = map_entry(function, Lengths::Any, &generator.features(true));
     (Code::new(&[machine_code(generator, entry)]), batch)
 }
 
@@ -177,7 +186,11 @@ impl Backend for Spirv {
             Spirv::Vulkan { device: Some(device) } => vulkan::float_controls(device)?,
             _ => Default::default(),
         });
-        let mut functions: Vec<_> = exports.into_iter().map(|export| export.function).collect();
+        let function = |export| match export {
+            Export::Elementwise { function, .. } => function,
+            Export::Reducing(_) => unreachable!("`emit` refuses array ops for SPIR-V"),
+        };
+        let mut functions: Vec<_> = exports.into_iter().map(function).collect();
         functions.iter_mut().for_each(|function| legalize_for_spirv(function, flavor));
         let module = spirv_module(functions, flavor)?;
         Ok(timed("write-object", || match form {

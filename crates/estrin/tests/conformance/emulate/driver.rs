@@ -24,16 +24,22 @@ pub struct Driver {
 pub struct Arrays {
     pub inputs: Vec<Range<usize>>,
     pub map: Vec<Range<usize>>,
-    pub scalar: Vec<Range<usize>>,
+    pub scalar: Option<Vec<Range<usize>>>,
 }
 
 impl Driver {
     pub fn add(&mut self, symbol: &str, kernel: &Kernel, order: ByteOrder) -> Arrays {
-        let arrays = kernel.signature.inputs.iter().zip(order.inputs(kernel));
-        let inputs: Vec<_> = arrays.map(|(&ty, bytes)| self.place(ty, &bytes)).collect();
-        let (map, scalar) = (self.reserve(kernel), self.reserve(kernel));
+        let contents = order.inputs(kernel);
+        let arrays = kernel.signature.inputs.iter().zip(&contents);
+        let mut inputs: Vec<_> = arrays.map(|(&ty, bytes)| self.place(ty, bytes)).collect();
+        let map = self.reserve(kernel);
+        if kernel.runs_in_place() {
+            inputs[0] = map[0].clone();
+            self.arena[map[0].clone()].copy_from_slice(&contents[0]);
+        }
         self.call_map(symbol, kernel, &[&inputs[..], &map].concat());
-        self.call_scalar(symbol, kernel, &inputs, &scalar);
+        let scalar = kernel.reduced_length.is_none().then(|| self.reserve(kernel));
+        scalar.iter().for_each(|scalar| self.call_scalar(symbol, kernel, &inputs, scalar));
         Arrays { inputs, map, scalar }
     }
 
@@ -46,7 +52,9 @@ impl Driver {
 
     pub fn wrote_only_outputs(&self, after: &[u8]) -> bool {
         let mut after = after.to_vec();
-        self.outputs.iter().for_each(|output| after[output.clone()].fill(FILLER));
+        self.outputs
+            .iter()
+            .for_each(|output| after[output.clone()].copy_from_slice(&self.arena[output.clone()]));
         after == self.arena
     }
 
@@ -59,9 +67,12 @@ impl Driver {
     }
 
     fn reserve(&mut self, kernel: &Kernel) -> Vec<Range<usize>> {
-        let blank = |ty| vec![FILLER; size(ty) * kernel.calls.len()];
+        let blank = |(slot, &ty)| {
+            let count = if kernel.signature.is_uniform(slot) { 1 } else { kernel.length() };
+            self.place(ty, &vec![FILLER; size(ty) * count])
+        };
         let outputs: Vec<_> =
-            kernel.signature.outputs.iter().map(|&ty| self.place(ty, &blank(ty))).collect();
+            (kernel.signature.inputs.len()..).zip(&kernel.signature.outputs).map(blank).collect();
         self.outputs.extend_from_slice(&outputs);
         outputs
     }
@@ -70,7 +81,7 @@ impl Driver {
         writeln!(self.declarations, "void {symbol}_map(void *const *, size_t);").unwrap();
         let arrays: Vec<_> =
             arrays.iter().map(|array| format!("arena + {}", array.start)).collect();
-        let (arrays, count) = (arrays.join(", "), kernel.calls.len());
+        let (arrays, count) = (arrays.join(", "), kernel.length());
         writeln!(self.statements, "{symbol}_map((void *[]){{{arrays}}}, {count});").unwrap();
     }
 

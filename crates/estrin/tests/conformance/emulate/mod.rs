@@ -73,9 +73,11 @@ impl Processor {
             return Err("a kernel wrote outside its outputs".into());
         }
         for Pending { kernel, arrays, .. } in pending {
-            for (suffix, outputs) in [("_map", arrays.map), ("", arrays.scalar)] {
+            for (suffix, outputs) in
+                std::iter::once(("_map", arrays.map)).chain(arrays.scalar.map(|it| ("", it)))
+            {
                 let arrays: Vec<_> = outputs.into_iter().map(|output| &arena[output]).collect();
-                let entry = format!("{}{suffix}", kernel.name);
+                let entry = format!("{}{suffix} of {} elements", kernel.name, kernel.length());
                 kernel.check(&entry, &self.order.results(kernel, &arrays))?;
             }
         }

@@ -18,9 +18,10 @@ pub fn call_all(
     arena: &[u8],
 ) -> Result<Vec<u8>, String> {
     let describe = |Pending { object, symbol, kernel, arrays }: &Pending| {
-        let (module, count, signature) = (&modules[*object], kernel.calls.len(), &kernel.signature);
+        let (module, count, signature) = (&modules[*object], kernel.length(), &kernel.signature);
         let inputs = list(&signature.inputs, &arrays.inputs);
-        let [map, scalar] = [&arrays.map, &arrays.scalar].map(|at| list(&signature.outputs, at));
+        let map = list(&signature.outputs, &arrays.map);
+        let scalar = list(&signature.outputs, arrays.scalar.as_deref().unwrap_or_default());
         format!("call({module:?}, {symbol:?}, {count}, [{inputs}], [{map}], [{scalar}]);\n")
     };
     let calls: String = pending.iter().map(describe).collect();

@@ -18,7 +18,9 @@ function call(file, symbol, count, inputs, mapOutputs, scalarOutputs) {
   const element = ({ View, parts, start, step }, index) =>
     new View(memory.buffer, base + start + index * step, parts);
   const returns = scalarOutputs.length === 1 && scalarOutputs[0].parts === 1;
-  for (let index = 0; index < count; index++) {
+  // A function that reduces has no scalar form.
+  const calls = scalarOutputs.length > 0 ? count : 0;
+  for (let index = 0; index < calls; index++) {
     const scalars = inputs.flatMap((array) => [...element(array, index)]);
     const results = scalarOutputs.map((array) => element(array, index));
     if (!returns) {

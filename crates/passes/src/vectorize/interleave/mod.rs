@@ -12,7 +12,7 @@ mod pressure;
 
 use estrin_ir::{Features, Function};
 
-use super::batch::{Batch, Unrolling};
+use super::batch::{Batch, Lengths, Unrolling};
 use super::varying::Varying;
 use cost::Cost;
 use pressure::Pressure;
@@ -35,6 +35,7 @@ pub fn choose(
     function: &Function,
     varying: Varying,
     single: Batch,
+    lengths: Lengths,
     features: &Features,
 ) -> Unrolling {
     let unrolling = Unrolling::new(function, varying, Some(single));
@@ -44,7 +45,9 @@ pub fn choose(
     let cycles = |copies| cost.cycles_per_copy(copies, &pressure, features);
     let better =
         |best, copies| if cycles(copies) < WORTHWHILE * cycles(best) { copies } else { best };
-    let candidates = (2..=MAX_COPIES).filter(|copies| copies * cost.ops <= MAX_OPS);
+    let elements = single.elements(features.vector_bits / 8);
+    let candidates = (2..=MAX_COPIES)
+        .filter(|copies| copies * cost.ops <= MAX_OPS && lengths.suits(copies * elements));
     let batch = Batch { copies: candidates.fold(1, better) as usize, ..single };
     Unrolling { batch: Some(batch), joins_next: pressure.joins_next, ..unrolling }
 }

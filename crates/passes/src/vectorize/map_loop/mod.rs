@@ -26,17 +26,18 @@ use estrin_ir::{
 };
 
 use super::arrays::Arrays;
+use super::batch::Lengths;
 use super::emit::Emitter;
 use super::memory::load_element;
 use super::widen::Invariants;
 pub use plan::LoopPlan;
-use position::load_base;
+use position::{load_base, load_bases};
 
 /// About how many ops the loops and the tail take.
 const LOOP_OPS: usize = 200;
 
 /// An empty `NAME_map(args, n)`, with room for bodies of so many ops.
-pub fn start(name: &str, body_ops: usize, features: &Features) -> Emitter {
+pub fn empty_map_entry(name: &str, body_ops: usize, features: &Features) -> Emitter {
     let types = [features.pointer; 2];
     let signature = Signature::new(types.into(), Vec::new());
     let mut out = Emitter::new(format!("{name}_map"), signature, &types, features);
@@ -57,7 +58,7 @@ pub fn invariants(out: &mut Emitter, setup: &Function) -> Invariants {
     Invariants::new(out, region, setup, &arguments)
 }
 
-pub fn build(mut out: Emitter, plan: &LoopPlan, tail: TailPolicy) -> Function {
+pub fn build(mut out: Emitter, plan: &LoopPlan, lengths: Lengths, tail: TailPolicy) -> Function {
     let arguments = out.arguments();
     let (args, n) = (arguments[0], arguments[1]);
     // With no elements, not even a uniform argument is read.
@@ -65,6 +66,10 @@ pub fn build(mut out: Emitter, plan: &LoopPlan, tail: TailPolicy) -> Function {
     match (plan.body.batch, tail) {
         _ if plan.arrays.outputs().is_empty() => {}
         (None, _) => loops::by_elements(&mut out, plan, args, n),
+        (Some(batch), _) if matches!(lengths, Lengths::MultiplesOf(_)) => {
+            let bases = load_bases(&mut out, &plan.arrays.all, args);
+            loops::whole_batches(&mut out, plan, batch, &bases, n);
+        }
         (Some(batch), TailPolicy::Buffer) => tail::with_buffers(&mut out, plan, batch, args, n),
     }
     if let Some(if_any) = if_any {

@@ -10,7 +10,7 @@ use estrin_ir::{
     Opcode, Scalar, Signature, SlotAccess, TailPolicy, Type, Values,
 };
 use estrin_passes::legalize::legalize;
-use estrin_passes::vectorize::{Vectorizer, scalar_entry, sink};
+use estrin_passes::vectorize::{Lengths, Vectorizer, scalar_entry, sink};
 use fastrand::Rng;
 
 use programs::{pieces, random_function};
@@ -46,7 +46,7 @@ fn map_entry_without(function: &Function, features: &Features, skipped: u8) -> F
         (true, Vectorizer::widen),
         (true, Vectorizer::build_loop),
     ];
-    let mut vectorizer = Vectorizer::new(function.clone());
+    let mut vectorizer = Vectorizer::new(function.clone(), Lengths::Any);
     for (_, stage) in stages.into_iter().filter(|stage| stage.0) {
         stage(&mut vectorizer, features);
         vectorizer.verify().unwrap_or_else(|error| panic!("{error:?} in\n{vectorizer}"));
