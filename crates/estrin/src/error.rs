@@ -23,7 +23,7 @@ impl Source {
     }
 }
 
-/// What is wrong with a program, an option or an array.
+/// What is wrong with a program, an option, an array or a device.
 #[derive(Clone)]
 pub struct Error {
     kind: ErrorKind,
@@ -37,7 +37,8 @@ pub struct Error {
 pub enum ErrorKind {
     /// The program is malformed, past a limit, or wrong for these types.
     Program,
-    /// An option is unknown, or does not go with another.
+    /// An option, a target or a [request](crate::check::Request) is unknown, is left out of this
+    /// build, or does not go with the rest of the call.
     Option,
     /// The arrays of a run have the wrong number, types or shapes.
     Array,
@@ -58,6 +59,14 @@ pub enum ErrorKind {
 impl Error {
     pub(crate) fn new(message: impl Into<String>) -> Error {
         Error::without_source(Diagnostic::new(message))
+    }
+
+    pub(crate) fn option(message: impl Into<String>) -> Error {
+        Error::new(message).of_kind(ErrorKind::Option)
+    }
+
+    pub(crate) fn device(message: impl Into<String>) -> Error {
+        Error::new(message).of_kind(ErrorKind::Device)
     }
 
     pub(crate) fn without_source(diagnostic: Diagnostic) -> Error {

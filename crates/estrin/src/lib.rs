@@ -17,10 +17,20 @@
 //! # Ok::<(), estrin::Error>(())
 //! ```
 //!
+//! A kernel takes [strided](Input::strided) arrays and works [in place](Input::from_output).
+//! [`Program::check`] finds a function's worst error. Every failure is an [`Error`] with a
+//! [kind](ErrorKind). The repository's `docs/guide/rust.md` has an example of each.
+//!
 //! # Features
 //!
-//! Four are on by default: `threads` splits large arrays among cores, `vulkan` runs the target `spirv`
-//! on a device, `cli` builds the `estrin` command, and `all-targets` has every back end.
+//! | Feature | Default | Gives |
+//! | --- | --- | --- |
+//! | `threads` | on | large arrays are split among cores |
+//! | `vulkan` | on | the target `spirv` runs on a device |
+//! | `cli` | on | the `estrin` command, the module `cli`, and `Error::render` |
+//! | `all-targets` | on | every back end |
+//! | `ndarray` | off | that crate's views convert to [`Input`] and [`Output`] |
+//! | `num-complex` | off | that crate's `Complex` is an [`Element`] |
 //!
 //! To leave back ends out, turn the defaults off and name those that you need: `native` (all that
 //! running kernels needs), `amd64`, `arm64`, `loong64`, `mips`, `riscv64`, `spirv` or `wasm`.
@@ -36,11 +46,8 @@
 
 #![warn(missing_docs)]
 
-#[doc(hidden)]
 pub mod check;
-/// Internal to estrin, with no stable API: the command, which the Python package ships too.
 #[cfg(feature = "cli")]
-#[doc(hidden)]
 pub mod cli;
 mod emit;
 mod error;
@@ -60,6 +67,11 @@ pub use kernel::{Element, Input, Kernel, Output, RunOptions, broadcast_shape};
 pub use options::{Accuracy, FastMath, Options};
 pub use program::{Argument, ArgumentType, Program};
 pub use target::Target;
+
+/// Runs the examples of the guide.
+#[cfg(all(doctest, feature = "ndarray", feature = "num-complex"))]
+#[doc = include_str!("../../../docs/guide/rust.md")]
+struct Guide;
 
 /// The name of every function that a formula may call, aliases included.
 pub fn function_names() -> impl Iterator<Item = &'static str> {

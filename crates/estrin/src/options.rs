@@ -88,6 +88,6 @@ pub(crate) fn unknown<'k>(
     name: &str,
     known: impl IntoIterator<Item = &'k str>,
 ) -> Error {
-    Error::new(format!("unknown {what} `{name}`"))
+    Error::option(format!("unknown {what} `{name}`"))
         .with_help(format!("choose from {}", listed(known)))
 }

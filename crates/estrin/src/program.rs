@@ -238,11 +238,16 @@ impl Program {
     }
 
     /// `types`, and then each argument's declared type or else `default`.
-    pub fn bindings(&self, types: &[DType], default: DType) -> Result<Vec<Binding>, Error> {
+    pub(crate) fn all_types(&self, types: &[DType], default: DType) -> Result<Vec<DType>, Error> {
         self.check_count(types.len(), |wanted| types.len() <= wanted)?;
         let rest = self.arguments()?.into_iter().skip(types.len());
         let rest = rest.map(|argument| argument.declared.unwrap_or(default));
-        Ok(types.iter().copied().chain(rest).map(Binding::from).collect())
+        Ok(types.iter().copied().chain(rest).collect())
+    }
+
+    /// Binds each argument to an input of the type that [`Program::all_types`] gives it.
+    pub(crate) fn bindings(&self, types: &[DType], default: DType) -> Result<Vec<Binding>, Error> {
+        Ok(self.all_types(types, default)?.into_iter().map(Binding::from).collect())
     }
 
     pub(crate) fn compile_bound(

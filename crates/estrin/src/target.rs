@@ -95,7 +95,7 @@ impl Target {
             Code::Native(platform) => platform.with_level(level).map(Code::Native),
             _ => None,
         };
-        let code = code.ok_or_else(|| Error::new(format!("`{name}` is a CPU of amd64 only")))?;
+        let code = code.ok_or_else(|| Error::option(format!("`{name}` is a CPU of amd64 only")))?;
         Ok(Target { code, ..self })
     }
 
@@ -103,7 +103,7 @@ impl Target {
     /// GPU is preferred. What is emitted for a chosen device asks for the float controls that it has.
     pub fn with_device(self, name: &str) -> Result<Target, Error> {
         let Runtime::Vulkan(_) = self.runtime else {
-            return Err(Error::new("only the target `spirv` has devices"));
+            return Err(Error::option("only the target `spirv` has devices"));
         };
         Ok(Target { runtime: Runtime::Vulkan(Some(vulkan::find_device(name)?)), ..self })
     }
@@ -114,7 +114,7 @@ impl Target {
 
     pub(crate) fn check_runs_here(self) -> Result<(), Error> {
         match self.runtime {
-            Runtime::Elsewhere => Err(Error::new("code for this target is compiled, not run")
+            Runtime::Elsewhere => Err(Error::option("code for this target is compiled, not run")
                 .with_help("run with the target `native`, `interp` or `spirv`")),
             _ => Ok(()),
         }
@@ -126,7 +126,7 @@ impl Target {
         let platform =
             Platform::AMD64_ELF.with_level(level).filter(|_| cfg!(target_arch = "x86_64"));
         let platform = platform.ok_or_else(|| {
-            Error::new("that CPU is an amd64, and this machine is not")
+            Error::option("that CPU is an amd64, and this machine is not")
                 .with_help("name the target `amd64`")
         })?;
         Ok(Target { code: Code::Native(platform), ..self })
@@ -154,7 +154,7 @@ impl Target {
     pub(crate) fn jit(self) -> Result<Generator, Error> {
         match self.platform().map(Platform::isa) {
             Some(isa) if !sees_new_code(isa, cfg!(unix)) => {
-                Err(Error::new("estrin cannot flush this system's instruction cache"))
+                Err(Error::option("estrin cannot flush this system's instruction cache"))
             }
             _ => self.generator(),
         }
@@ -162,7 +162,7 @@ impl Target {
 
     fn generator(self) -> Result<Generator, Error> {
         let platform =
-            self.platform().ok_or_else(|| Error::new("estrin has no back end for this CPU"))?;
+            self.platform().ok_or_else(|| Error::option("estrin has no back end for this CPU"))?;
         platform.generator().map_err(left_out)
     }
 
@@ -179,7 +179,7 @@ impl Target {
 }
 
 fn left_out(LeftOut { feature }: LeftOut) -> Error {
-    Error::new(format!("this estrin was built without its `{feature}` back end"))
+    Error::option(format!("this estrin was built without its `{feature}` back end"))
         .with_help(format!("turn on the crate's feature `{feature}`, or `all-targets`"))
 }
 

@@ -115,9 +115,10 @@ impl Program {
     ) -> PyResult<(f64, String)> {
         let (types, options) = (dtypes(&types)?, options(settings)?);
         let ranges = ranges.into_iter().map(|(name, (low, high))| Range { name, low, high });
-        let request = Request { ranges: ranges.collect(), ..Request::default() };
+        let mut request = Request::default();
+        request.ranges.extend(ranges);
         compiling(py, || {
-            let report = self.0.check(&self.0.bindings(&types, DType::F64)?, &options, &request)?;
+            let report = self.0.check(&types, &options, &request)?;
             Ok((report.ulps(), report.to_string()))
         })
     }

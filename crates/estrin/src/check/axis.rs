@@ -23,10 +23,10 @@ pub(super) struct Axis {
 pub(crate) fn validate_ranges(names: &[String], ranges: &[Range]) -> Result<(), Error> {
     for (index, Range { name, low, high }) in ranges.iter().enumerate() {
         if !names.contains(name) {
-            let error = Error::new(format!("there is no argument `{name}`"));
+            let error = Error::option(format!("there is no argument `{name}`"));
             return Err(error.with_help(format!("the arguments are: {}", listed(names))));
         } else if ranges[..index].iter().any(|earlier| earlier.name == *name) {
-            return Err(Error::new(format!("`{name}` has two ranges")));
+            return Err(Error::option(format!("`{name}` has two ranges")));
         } else if low.partial_cmp(high).is_none_or(|order| order.is_gt()) {
             return Err(empty(name).with_help("give the lower end first"));
         }
@@ -164,5 +164,5 @@ pub(super) fn number(dtype: DType, value: Scalar) -> f64 {
 }
 
 fn empty(name: &str) -> Error {
-    Error::new(format!("the range of `{name}` is empty"))
+    Error::option(format!("the range of `{name}` is empty"))
 }

@@ -38,7 +38,7 @@ impl Search<'_> {
                 "about {inputs} inputs are too many to try: the limit is 2^{}",
                 limit.ilog2()
             );
-            return Err(Error::new(message)
+            return Err(Error::option(message)
                 .with_help("narrow the ranges, or check a function of one f32 with `--type f32`"));
         }
         let mut findings = self.try_every_input(count as u64, screen.as_ref());

@@ -1,8 +1,19 @@
 //! The worst error of a whole function: its kernel, against what it would give with no rounding.
 //!
-//! Internal to estrin, with no stable API. `estrin check` and Python's `kernel.check` are built on it.
-
-#![allow(missing_docs)]
+//! [`Program::check`] takes a [`Request`] and gives a [`Report`], as `estrin check` does.
+//!
+//! ```
+//! use estrin::check::{Range, Request};
+//! use estrin::{DType, Options, Program};
+//!
+//! let mut request = Request::default();
+//! request.ranges.push(Range { name: "x".into(), low: 1e-4, high: 1.0001e-4 });
+//! request.exhaustive = true;
+//! let program = Program::from_formula("exp(x) - 1")?;
+//! let report = program.check(&[DType::F32], &Options::default(), &request)?;
+//! assert!(report.ulps() > 1000.0 && report.to_string().contains("cancellation"));
+//! # Ok::<(), estrin::Error>(())
+//! ```
 
 mod axis;
 mod columns;
@@ -17,7 +28,6 @@ mod screen;
 use std::sync::Mutex;
 
 use estrin_eval::Oracle;
-use estrin_formula::Binding;
 use estrin_ir::{Flags, Function, Opcode};
 
 #[cfg(feature = "cli")]
@@ -27,37 +37,52 @@ pub use report::Report;
 use self::axis::Axis;
 use self::columns::Columns;
 use self::findings::{Findings, Sample};
-use crate::kernel::share;
-use crate::{Error, Kernel, Options, Program};
+use crate::kernel::{share, with_ieee_mode};
+use crate::{DType, Error, Kernel, Options, Program};
 
 /// The values that an argument takes, both ends included. Both parts of a complex one take them.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Range {
+    /// As [`Program::argument_names`] has it.
     pub name: String,
+    /// The least value. It may be infinite.
     pub low: f64,
+    /// The greatest value. It may be infinite.
     pub high: f64,
 }
 
+/// The inputs to try. Start from the default, and set what should differ.
 #[derive(Clone, Default)]
+#[non_exhaustive]
 pub struct Request<'a> {
     /// An argument that has none takes every value of its type.
     pub ranges: Vec<Range>,
+    /// Tries every input within the ranges, in place of samples. Too many are an error.
     pub exhaustive: bool,
     /// Told how many inputs of an exhaustive check are done, and how many there are.
     pub progress: Option<&'a (dyn Fn(u64, u64) + Sync)>,
 }
 
-#[doc(hidden)]
 impl Program {
-    /// Checks the kernel that `compile_bound` gives. The same request gives the same report.
+    /// Finds the worst error of the kernel that [`Program::compile`] gives for these `types` and
+    /// `options`. The function must be elementwise. The same request gives the same report.
     pub fn check(
         &self,
-        bindings: &[Binding],
+        types: &[DType],
+        options: &Options,
+        request: &Request,
+    ) -> Result<Report, Error> {
+        with_ieee_mode(|| self.search(types, options, request))
+    }
+
+    fn search(
+        &self,
+        types: &[DType],
         options: &Options,
         request: &Request,
     ) -> Result<Report, Error> {
         self.require_elementwise("`check`")?;
-        let typed = self.typed(bindings, options)?;
+        let typed = self.typed(&self.bindings(types, DType::F64)?, options)?;
         let (function, names) = (typed.function.clone(), typed.names.clone());
         let kernel = Kernel::new(typed, options)?;
         let mut oracle = Oracle::new(&function).map_err(|error| self.error(error))?;
@@ -72,7 +97,7 @@ impl Program {
         let axes = Axis::all(&names, kernel.inputs(), &request.ranges)?;
         if let Some(axis) = axes.iter().find(|axis| has_loop && axis.is_unbounded()) {
             let name = &names[axis.argument];
-            return Err(Error::new(format!("a loop might not end for every value of `{name}`"))
+            return Err(Error::option(format!("a loop might not end for every value of `{name}`"))
                 .with_help(format!("give it a range, as in `{name}=0:100`")));
         }
 
@@ -126,7 +151,7 @@ impl Search<'_> {
                 outputs: Columns::new(self.kernel.outputs(), rows),
             });
             let mut findings = Findings::new(&self.axes);
-            task(index, &mut bench, &mut findings);
+            with_ieee_mode(|| task(index, &mut bench, &mut findings));
             total.lock().expect("no task panicked").merge(findings);
             idle.lock().expect("no task panicked").push(bench);
         });

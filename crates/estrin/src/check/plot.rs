@@ -22,7 +22,7 @@ const BAR: &str = "#3b76af";
 const ALARM: &str = "#c8372d";
 
 impl Report {
-    /// A panel for each of the first few arguments.
+    /// An SVG picture of the error, with a panel for each of the first few arguments.
     pub fn plot(&self) -> String {
         let mut svg = String::new();
         self.draw(&mut svg).expect("a string takes any text");

@@ -8,7 +8,7 @@ use estrin_formula::Kind;
 use estrin_ir::{Opcode, Scalar, Span};
 
 use super::Search;
-use super::axis::Axis;
+use super::axis::{Axis, number};
 use super::findings::{Findings, Sample};
 use crate::error::Source;
 use crate::text::real;
@@ -17,6 +17,7 @@ use crate::{DType, counted, listed};
 /// How much of a line is quoted on each side of an op.
 const CONTEXT: usize = 40;
 
+/// What [`Program::check`](crate::Program::check) found. It displays as `estrin check` prints it.
 pub struct Report {
     pub(super) source: Arc<Source>,
     pub(super) name: String,
@@ -72,9 +73,11 @@ impl Report {
         }
     }
 
-    /// Where the worst error is. A complex argument is `NAME.real` and `NAME.imag`.
-    pub fn arguments(&self) -> impl Iterator<Item = (&str, Scalar)> {
-        self.axes.iter().zip(&self.worst.arguments).map(|(axis, &value)| (&*axis.name, value))
+    /// Where the worst error is: each argument's name, and its value as the nearest `f64`. A complex
+    /// argument is `NAME.real` and `NAME.imag`.
+    pub fn arguments(&self) -> impl Iterator<Item = (&str, f64)> {
+        let arguments = self.axes.iter().zip(&self.worst.arguments);
+        arguments.map(|(axis, &value)| (&*axis.name, number(axis.dtype, value)))
     }
 
     /// How many of the inputs that were tried could not be judged.
@@ -82,7 +85,7 @@ impl Report {
         self.findings.undecided
     }
 
-    /// The kernel's own warning.
+    /// The kernel's own [warning](crate::Kernel::warning).
     pub fn warning(&self) -> Option<&str> {
         self.warning.as_deref()
     }
@@ -154,6 +157,13 @@ impl Report {
         };
         write!(f, "\n\n{op} {what}")?;
         quote(f, &self.source, span)
+    }
+}
+
+impl fmt::Debug for Report {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let mut report = f.debug_struct("Report");
+        report.field("ulps", &self.ulps()).field("at", &self.place()).finish_non_exhaustive()
     }
 }
 

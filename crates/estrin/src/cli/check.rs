@@ -47,7 +47,7 @@ impl Args {
         };
         let request = Request { ranges, exhaustive: self.exhaustive, progress: Some(&progress) };
         let report =
-            program.check(&program.bindings(&[], self.subject.dtype)?, &options, &request)?;
+            program.check(&program.all_types(&[], self.subject.dtype)?, &options, &request)?;
         drop(bar);
 
         warn(report.warning());

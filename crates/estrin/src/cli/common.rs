@@ -8,8 +8,7 @@ use super::{Failure, files};
 use crate::check::Range;
 use crate::error::Source;
 use crate::options::unknown;
-use crate::target::Runtime;
-use crate::{Accuracy, DType, Error, FastMath, Options, Program, Target};
+use crate::{Accuracy, DType, Error, ErrorKind, FastMath, Options, Program, Target};
 
 /// Which function, of which types.
 #[derive(clap::Args)]
@@ -111,8 +110,10 @@ impl Tuning {
             target = target.with_cpu(cpu).map_err(Failure::Usage)?;
         }
         if let Some(device) = device {
-            let is_usage = !matches!(target.runtime(), Runtime::Vulkan(_));
-            let failure = if is_usage { Failure::Usage } else { Failure::Input };
+            let failure = |error: Error| match error.kind() {
+                ErrorKind::Option => Failure::Usage(error),
+                _ => Failure::Input(error),
+            };
             target = target.with_device(device).map_err(failure)?;
         }
         Ok(Options { target, accuracy, fastmath, reproducible, ..Options::default() })

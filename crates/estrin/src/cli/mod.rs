@@ -1,4 +1,5 @@
-//! The `estrin` command: a module for each subcommand.
+//! The `estrin` command, for a program that embeds it, as the Python package does. Needs the
+//! feature `cli`.
 
 mod array;
 mod bench;
@@ -53,7 +54,13 @@ impl From<Error> for Failure {
     }
 }
 
-/// Runs the command line `words`, which begin with the program's name. Gives the exit status.
+/// Runs the command line `words`, which begin with the program's name, on this process's standard
+/// streams. Gives the exit status: 0, or 1 for bad input, or 2 for bad usage.
+///
+/// ```
+/// let words = ["estrin", "run", "-e", "sqrt(x)", "2"];
+/// assert_eq!(estrin::cli::main(words.map(Into::into)), 0);
+/// ```
 pub fn main(words: impl IntoIterator<Item = OsString>) -> u8 {
     let mut words: Vec<OsString> = words.into_iter().collect();
     if words.get(1).is_some_and(|command| command == "run") {

@@ -51,7 +51,7 @@ impl Program {
         names::check(format, functions.iter().map(|typed| typed.function.name.as_str()))?;
         let is_spirv = options.target.is_spirv();
         if format == Format::Header && is_spirv {
-            return Err(Error::new("a SPIR-V module has no C header"));
+            return Err(Error::option("a SPIR-V module has no C header"));
         }
         let admit = |typed| {
             refuse_what_is_lacking(&typed, format, is_spirv)?;
@@ -82,7 +82,7 @@ impl Program {
         options: &Options,
     ) -> Result<Vec<u8>, Error> {
         if options.target.runtime() == Runtime::Interpreter {
-            return Err(Error::new("this target has no machine code")
+            return Err(Error::option("this target has no machine code")
                 .with_help("name a CPU target, such as amd64"));
         }
         let backend = options.target.backend()?;

@@ -31,5 +31,5 @@ pub(crate) fn float_controls(_: u32) -> Result<FloatControls, Error> {
 }
 
 fn absent() -> Error {
-    Error::new("this estrin was built without its `vulkan` feature")
+    Error::device("this estrin was built without its `vulkan` feature")
 }

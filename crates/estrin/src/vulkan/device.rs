@@ -23,7 +23,7 @@ static INSTANCE: LazyLock<Result<(ash::Entry, ash::Instance), Error>> = LazyLock
 });
 
 fn no_driver(message: String) -> Error {
-    Error::new(message).with_help(
+    Error::device(message).with_help(
         "install the GPU's Vulkan driver, or lavapipe (mesa-vulkan-drivers on Debian) for the CPU",
     )
 }
@@ -38,7 +38,7 @@ pub(crate) fn find(wanted: &str) -> Result<u32, Error> {
     };
     found.map(|index| index as u32).ok_or_else(|| {
         let known = (0..).zip(&devices).map(|(index, it)| format!("{index} is `{}`", it.name));
-        Error::new(format!("there is no Vulkan device `{wanted}`"))
+        Error::device(format!("there is no Vulkan device `{wanted}`"))
             .with_help(format!("give a number or part of a name: {}", listed(known)))
     })
 }
@@ -100,7 +100,7 @@ impl Device {
             Some(index) => devices.nth(index as usize),
             None => devices.min_by_key(rank),
         };
-        chosen.ok_or_else(|| Error::new("the Vulkan device is gone"))
+        chosen.ok_or_else(|| Error::device("the Vulkan device is gone"))
     }
 
     pub fn is_lavapipe(&self) -> bool {
@@ -167,7 +167,7 @@ impl Device {
         let core = all.features;
 
         let needed = |capability, offered, feature: &str| match module.needs(capability) {
-            true if offered == vk::FALSE => Err(Error::new(format!(
+            true if offered == vk::FALSE => Err(Error::device(format!(
                 "the kernel needs {feature}, which the device `{}` lacks",
                 self.name
             ))),

@@ -12,7 +12,7 @@ const CANARY_TRIPS: u32 = 2;
 
 pub(super) fn check_nesting(function: &Function) -> Result<(), Error> {
     if nesting(&function.ir, function.region) > MAX_NESTING {
-        return Err(Error::new(format!("`{}` nests too deeply for lavapipe", function.name))
+        return Err(Error::device(format!("`{}` nests too deeply for lavapipe", function.name))
             .with_help(format!("the limit is {MAX_NESTING} regions; use the target `native`")));
     }
     Ok(())
@@ -46,7 +46,7 @@ pub(super) fn add_canary(function: &mut Function) -> bool {
 
 pub(super) fn check_canary(results: &[u8]) -> Result<(), Error> {
     if results.as_chunks().0.iter().any(|&count| u32::from_ne_bytes(count) != CANARY_TRIPS) {
-        return Err(Error::new("lavapipe ended a loop early, as it does after 65,535 trips")
+        return Err(Error::device("lavapipe ended a loop early, as it does after 65,535 trips")
             .with_help("use another device, or the target `native`"));
     }
     Ok(())

@@ -57,7 +57,7 @@ impl Shader {
         let capacity = (capacity - capacity % PACKED_MULTIPLE).max(PACKED_MULTIPLE);
         if capacity * row_bytes > device.max_buffer_bytes() {
             let (name, count) = (&device.name, sizes.len());
-            return Err(Error::new(format!("{count} arrays are too many for {name}")));
+            return Err(Error::device(format!("{count} arrays are too many for {name}")));
         }
         let bindings: Vec<usize> = match buffers {
             Buffers::Separate => sizes.iter().map(|size| size * capacity).collect(),
@@ -122,5 +122,5 @@ pub(crate) fn float_controls(index: u32) -> Result<FloatControls, Error> {
 }
 
 fn failed(step: &'static str) -> impl Fn(vk::Result) -> Error {
-    move |code| Error::new(format!("Vulkan could not {step}: {code}"))
+    move |code| Error::device(format!("Vulkan could not {step}: {code}"))
 }

@@ -6,10 +6,12 @@ mod check;
 mod compile;
 mod division;
 mod dumps;
+mod errors;
 mod formulas;
 mod kernels;
 mod manual;
 mod opt;
+mod released_api;
 mod run;
 mod scale;
 #[cfg(feature = "vulkan")]
