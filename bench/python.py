@@ -3,6 +3,7 @@
 `scripts/bench-python` installs them all and runs this. Name sections to run only those.
 """
 
+import argparse
 import ctypes
 import itertools
 import math
@@ -170,19 +171,84 @@ def large_calls() -> None:
         print(f"{tool}: {statistics.median(slower):.2f} times `f_map`, at most {max(slower):.2f}.")
 
 
-def threads() -> None:
-    kernel = estrin.vectorize("sin(x) ** cos(y) + erf(x * y)")
-    line = np.linspace(0.1, 3, 2000)
-    grid = np.meshgrid(line, line)
+def line(x: Any, slope: Any = 2.0, offset: Any = 1.0) -> Any:
+    return slope * x + offset
 
-    def call(count: int, operands: Sequence[Any]) -> None:
+
+def decay(x: Any, height: Any = 2.0, rate: Any = 0.5, offset: Any = 1.0) -> Any:
+    return height * np.exp(-rate * x) + offset
+
+
+def gaussian(x: Any, height: Any = 2.0, center: Any = 0.5, width: Any = 1.0) -> Any:
+    return height * np.exp(-((x - center) ** 2) / (2 * width**2))
+
+
+def box_cox(x: Any, power: Any = 0.3) -> Any:
+    if power == 0:
+        return np.log(x)
+    return (x**power - 1) / power
+
+
+def model_calls() -> None:
+    """Calls as SciPy's fitters and solvers make them: few elements, and new parameters each time."""
+    x, count = np.linspace(0.5, 4, 8), 500
+
+    def by_position(function: Callable[..., Any], sets: list[dict[str, Any]]) -> Callable[[], Any]:
+        rows = [(x, *it.values()) for it in sets]
+        return lambda: [function(*it) for it in rows]
+
+    def by_keyword(function: Callable[..., Any], sets: list[dict[str, Any]]) -> Callable[[], Any]:
+        return lambda: [function(x, **it) for it in sets]
+
+    def by_default(function: Callable[..., Any], sets: list[dict[str, Any]]) -> Callable[[], Any]:
+        return lambda: [function(x) for _ in sets]
+
+    styles = {"`np.float64` scalars": by_position, "keywords": by_keyword, "defaults": by_default}
+    random, rows = np.random.default_rng(0), {}
+    models: list[Callable[..., Any]] = [line, decay, gaussian, box_cox]
+    for model in models:
+        kernel = estrin.vectorize(model)
+        names = kernel.argument_names[1:]
+        row = {}
+        for style, calls in styles.items():
+            best = {"estrin": math.inf, "NumPy": math.inf}
+            for _ in range(20):
+                sets = [dict(zip(names, it)) for it in random.uniform(0.5, 2, (count, len(names)))]
+                ours, plain = calls(kernel, sets), calls(model, sets)
+                times = race({"estrin": ours, "NumPy": plain}, rounds=1)
+                best = {tool: min(best[tool], times[tool]) for tool in best}
+            np.testing.assert_allclose(ours(), plain(), rtol=1e-12, atol=1e-12)
+            row[style] = best["estrin"] / best["NumPy"]
+        rows[model.__name__] = row
+    table("A call on 8 elements, over the plain function's time", rows, 1)
+    worst = max(max(row.values()) for row in rows.values())
+    print(f"\nAt most {worst:.2f} times the plain function. The goal is 1.5.")
+
+
+def threads() -> None:
+    work = "sin(x) ** cos(y) + erf(x * y)"
+    axis = np.linspace(0.1, 3, 2000)
+    grid, crossed = np.meshgrid(axis, axis), (axis, axis[:, None])
+    cases = {
+        "contiguous arrays": (work, grid),
+        "a broadcast": (work, crossed),
+        "a sum of all elements": (f"sum({work})", grid),
+        "a sum of each row": (f"sum({work}, axis=1)", grid),
+        "a sum of each column": (f"sum({work}, axis=0)", grid),
+        "a sum over a broadcast": (f"sum({work})", crossed),
+    }
+
+    def call(count: int, kernel: estrin.Kernel, operands: Sequence[Any]) -> None:
         estrin.set_num_threads(count)
         kernel(*operands)
 
-    print()
-    for name, operands in {"contiguous": grid, "broadcast": (line, line[:, None])}.items():
-        times = race({str(count): partial(call, count, operands) for count in (1, 2)}, rounds=7)
-        print(f"Two threads on {name} arrays: {times['1'] / times['2']:.2f} times one.")
+    rows = {}
+    for name, (formula, operands) in cases.items():
+        kernel = estrin.vectorize(formula)
+        times = race({str(it): partial(call, it, kernel, operands) for it in (1, 2)}, rounds=7)
+        rows[name] = {"one thread, ms": times["1"] * 1e3, "two, ms": times["2"] * 1e3}
+        rows[name]["speed-up"] = times["1"] / times["2"]
+    table("2000 by 2000 elements", rows, 1)
 
 
 def peak_mebibytes() -> float:
@@ -206,11 +272,21 @@ def memory() -> None:
 
 
 # Memory comes first, since it reads the process's peak.
-SECTIONS = [memory, threads, first_result, small_calls, large_calls]
+SECTIONS = [memory, threads, model_calls, first_result, small_calls, large_calls]
+# These need NumPy alone, and take seconds.
+QUICK = [model_calls, threads]
 
 if __name__ == "__main__":
     by_name = {section.__name__: section for section in SECTIONS}
-    if set(sys.argv[1:]) - by_name.keys():
-        sys.exit(f"the sections are {', '.join(by_name)}")
-    for name in sys.argv[1:] or by_name:
-        by_name[name]()
+    parser = argparse.ArgumentParser("scripts/bench-python", description=__doc__)
+    parser.add_argument("sections", nargs="*", help=f"of {', '.join(by_name)}")
+    parser.add_argument(
+        "--quick", action="store_true", help="only model_calls and threads, with no peer installed"
+    )
+    options = parser.parse_args()
+    if set(options.sections) - by_name.keys():
+        parser.error(f"the sections are {', '.join(by_name)}")
+    if options.quick and options.sections:
+        parser.error("--quick chooses the sections itself")
+    for section in QUICK if options.quick else [by_name[it] for it in options.sections or by_name]:
+        section()
