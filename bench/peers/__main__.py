@@ -34,8 +34,9 @@ def main() -> None:
     if wrong := [f"{row.name} ({build})" for row in rows for build in row.wrong]:
         raise SystemExit(f"estrin's results are wrong, so no page is written: {', '.join(wrong)}")
 
-    folder = kept.parent if options.rows else ROOT / "docs/reference"
-    (folder / "performance.md").write_text(page(record))
+    published = ROOT / "docs/reference/performance.md"
+    folder = kept.parent if options.rows else published.parent
+    (folder / "performance.md").write_text(page(record, published.read_text()))
     (folder / "performance.svg").write_text(chart(record))
     print(f"{summary(record)}\n\nWrote {folder}/performance.md")
 

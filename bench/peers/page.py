@@ -10,8 +10,16 @@ from bench.peers.kernels import TIERS
 from bench.peers.record import Record, Row
 from bench.tools import table
 
+# Other scripts print the figures below this line.
+_END = "<!-- scripts/bench-peers writes this page down to here, and keeps the rest. -->"
 
-def page(record: Record) -> str:
+
+def page(record: Record, published: str) -> str:
+    """`published` is the page as it stands, whose later sections are kept."""
+    return f"{_measured(record)}\n{published[published.index(_END) :]}"
+
+
+def _measured(record: Record) -> str:
     return Template(Path(__file__).with_name("page.md").read_text()).substitute(
         machine=record.machine,
         gigahertz=f"{record.gigahertz:.2f}",

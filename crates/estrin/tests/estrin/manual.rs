@@ -28,6 +28,56 @@ fn the_manuals_commands_print_what_it_says() {
     assert!(commands >= 10, "only {commands} commands were found");
 }
 
+/// The lines of each `text ROW` block must be in the last dump of that row, in order.
+#[test]
+fn the_tour_shows_what_each_stage_gives() {
+    /// Without the numbers of values and registers, such as `v12` and `%ymm3`.
+    fn unnumbered(line: &str) -> String {
+        line.trim().chars().fold(String::new(), |mut kept, next| {
+            let is_number = next.is_ascii_digit() && kept.ends_with(['v', 'r', 'f', 'i', 'm']);
+            kept.extend((!is_number).then_some(next));
+            kept
+        })
+    }
+    let tour = include_str!("../../../../docs/internals/tour.md");
+    let command = tour.lines().find(|line| line.contains("ESTRIN_DUMP=")).unwrap();
+    let binary = Path::new(env!("CARGO_BIN_EXE_estrin")).parent().unwrap().display();
+    let dumps = Folder::new().succeed(&["sh", "-c", &format!("PATH='{binary}' {command} 2>&1")]);
+    let blocks: Vec<_> = tour.split("```text ").skip(1).collect();
+    assert!(blocks.len() >= 10);
+    for block in blocks {
+        let (row, shown) = block.split("```").next().unwrap().split_once('\n').unwrap();
+        let (_, rest) = dumps.rsplit_once(&format!("// after {row}\n")).unwrap();
+        let dump = rest.split("// after ").next().unwrap();
+        let mut printed = dump.lines().map(unnumbered);
+        for line in shown.lines().map(unnumbered).filter(|line| line != "...") {
+            assert!(printed.any(|it| it == line), "`{line}` is not in place in {row}:\n{dump}");
+        }
+    }
+}
+
+#[test]
+fn every_link_leads_to_a_file_and_a_heading() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let anchor = |heading: &str| {
+        let is_kept = |c: &char| c.is_alphanumeric() || " -_".contains(*c);
+        let words: String = heading.to_lowercase().chars().filter(is_kept).collect();
+        words.trim().replace(' ', "-")
+    };
+    let front = ["README.md", "CONTRIBUTING.md"].map(|name| root.join(name));
+    for page in front.into_iter().chain(pages(&root.join("docs"))) {
+        let text = fs::read_to_string(&page).unwrap();
+        let links = text.split("](").skip(1).filter_map(|it| it.split(')').next());
+        for link in links.filter(|link| !link.starts_with("https:")) {
+            let (file, heading) = link.split_once('#').unwrap_or((link, ""));
+            let path = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let target = fs::read_to_string(path).unwrap_or_else(|_| panic!("{page:?}: {link}"));
+            let mut headings = target.lines().filter(|it| it.starts_with('#')).map(anchor);
+            assert!(heading.is_empty() || headings.any(|it| it == heading), "{page:?}: {link}");
+        }
+    }
+}
+
 fn pages(folder: &Path) -> Vec<PathBuf> {
     let within = |path: PathBuf| match path.is_dir() {
         true => pages(&path),
