@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use estrin_formula::{Binding, Formula, Graph, Lowered, Typing, normalize_name};
+use estrin_formula::{Binding, DTypeExt, Formula, Graph, Lowered, Typing, normalize_name};
 use estrin_ir::{ArrayOp, AttrData, Diagnostic, Function, Module, Op, Type};
 use estrin_passes::inline;
 

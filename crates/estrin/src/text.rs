@@ -1,6 +1,6 @@
 //! Numbers as text that reads back as the same numbers.
 
-use estrin_formula::{Kind, parse_float};
+use estrin_formula::{DTypeExt, Kind, parse_float};
 use estrin_ir::{Scalar, Type};
 
 use crate::DType;

@@ -88,9 +88,8 @@ const ROWS: [(DType, &str, &str, Kind, Type); 15] = [
     (DType::C128, "c128", "complex128", Kind::Complex, Type::Complex(Float::F64)),
 ];
 
-/// Internal to estrin.
-#[doc(hidden)]
 impl DType {
+    /// Every type.
     pub fn all() -> impl Iterator<Item = DType> + Clone {
         ROWS.iter().map(|row| row.0)
     }
@@ -100,40 +99,70 @@ impl DType {
         DType::all().find(|dtype| dtype.name() == name || dtype.numpy_name() == name)
     }
 
-    /// Signless integers count as signed.
-    pub fn from_ir(ty: Type) -> Option<DType> {
-        let ty = if ty == Type::Index { Type::I64 } else { ty };
-        DType::all().find(|dtype| dtype.ir() == ty)
-    }
-
-    /// The type of this kind that has `size` bytes; f16 rather than bf16.
-    pub fn sized(kind: Kind, size: usize) -> Option<DType> {
-        DType::all().find(|dtype| dtype.kind() == kind && dtype.size() == size)
-    }
-
+    /// Its short name, such as `f32`, which is also how it displays.
     pub fn name(self) -> &'static str {
         ROWS[self as usize].1
     }
 
+    /// Its name in NumPy, such as `float32`.
     pub fn numpy_name(self) -> &'static str {
         ROWS[self as usize].2
     }
 
-    pub fn kind(self) -> Kind {
-        ROWS[self as usize].3
-    }
-
-    pub fn ir(self) -> Type {
-        ROWS[self as usize].4
-    }
-
-    /// In bytes.
+    /// The bytes of one element.
     pub fn size(self) -> usize {
         self.ir().bits().div_ceil(8) as usize
     }
+}
+
+/// What the compiler asks of a type. It is a trait because `DType`'s own methods are estrin's public API.
+pub trait DTypeExt {
+    /// Signless integers count as signed.
+    fn from_ir(ty: Type) -> Option<DType>;
+
+    /// The type of this kind that has `size` bytes; f16 rather than bf16.
+    fn sized(kind: Kind, size: usize) -> Option<DType>;
+
+    fn kind(self) -> Kind;
+
+    fn ir(self) -> Type;
 
     /// The type of a complex number's parts; any other type is its own part.
-    pub fn part(self) -> DType {
+    fn part(self) -> DType;
+
+    /// Whether this is not an integer type, or one that has the value `number`.
+    fn holds(self, number: i128) -> bool;
+
+    /// NumPy's "safe" casts, which include those from 64-bit integers to f64.
+    fn widens_to(self, to: DType) -> bool;
+
+    /// The smallest type that both widen to.
+    fn promote(self, other: DType) -> DType;
+
+    /// The type in which a function such as `exp` takes this one.
+    fn inexact(self) -> DType;
+}
+
+impl DTypeExt for DType {
+    fn from_ir(ty: Type) -> Option<DType> {
+        let ty = if ty == Type::Index { Type::I64 } else { ty };
+        DType::all().find(|dtype| dtype.ir() == ty)
+    }
+
+    fn sized(kind: Kind, size: usize) -> Option<DType> {
+        DType::all().find(|dtype| dtype.kind() == kind && dtype.size() == size)
+    }
+
+    fn kind(self) -> Kind {
+        ROWS[self as usize].3
+    }
+
+    fn ir(self) -> Type {
+        ROWS[self as usize].4
+    }
+
+    #[inline]
+    fn part(self) -> DType {
         match self {
             DType::C64 => DType::F32,
             DType::C128 => DType::F64,
@@ -141,8 +170,7 @@ impl DType {
         }
     }
 
-    /// Whether this is not an integer type, or one that has the value `number`.
-    pub fn holds(self, number: i128) -> bool {
+    fn holds(self, number: i128) -> bool {
         let bits = self.ir().bits();
         match self.kind() {
             Kind::Signed => (-1 << (bits - 1)..1 << (bits - 1)).contains(&number),
@@ -151,8 +179,7 @@ impl DType {
         }
     }
 
-    /// NumPy's "safe" casts, which include those from 64-bit integers to f64.
-    pub fn widens_to(self, to: DType) -> bool {
+    fn widens_to(self, to: DType) -> bool {
         match (self.kind(), to.kind()) {
             _ if self == to => true,
             (Kind::Bool, _) => true,
@@ -165,14 +192,12 @@ impl DType {
         }
     }
 
-    /// The smallest type that both widen to.
-    pub fn promote(self, other: DType) -> DType {
+    fn promote(self, other: DType) -> DType {
         let holds_both = |&to: &DType| self.widens_to(to) && other.widens_to(to);
         DType::all().filter(holds_both).min_by_key(|to| to.size()).unwrap_or(DType::C128)
     }
 
-    /// The type in which a function such as `exp` takes this one.
-    pub fn inexact(self) -> DType {
+    fn inexact(self) -> DType {
         if self.kind().is_inexact() { self } else { self.promote(DType::F16) }
     }
 }

@@ -14,7 +14,7 @@ mod serial;
 
 pub use array::ArrayCall;
 pub use builtins::Builtin;
-pub use dtype::{DType, Kind, Typing};
+pub use dtype::{DType, DTypeExt, Kind, Typing};
 pub use graph::{Graph, Id, Node, Parameter};
 pub use literal::{Literal, parse_float};
 pub use lower::{Binding, Lowered, lower};

@@ -1,6 +1,6 @@
 //! The values of one real argument, numbered in ascending order.
 
-use estrin_formula::Kind;
+use estrin_formula::{DTypeExt, Kind};
 use estrin_ir::Scalar;
 
 use super::Range;

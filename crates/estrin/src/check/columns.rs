@@ -1,5 +1,6 @@
 //! Arrays for a kernel, addressed by row and by flat place.
 
+use estrin_formula::DTypeExt;
 use estrin_ir::Scalar;
 
 use crate::DType;

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use estrin_eval::{Blame, Cause, Measurement, Truth, Verdict};
-use estrin_formula::Kind;
+use estrin_formula::{DTypeExt, Kind};
 use estrin_ir::{Opcode, Scalar, Span};
 
 use super::Search;

@@ -1,5 +1,6 @@
 //! An array that owns its elements.
 
+use estrin_formula::DTypeExt;
 use memmap2::MmapMut;
 
 use crate::kernel::{element_count, shape_text};

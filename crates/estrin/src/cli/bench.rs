@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use estrin_formula::DTypeExt;
 use estrin_ir::Scalar;
 
 use super::array::Array;

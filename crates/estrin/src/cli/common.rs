@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use estrin_formula::{normalize_name, parse_float};
+use estrin_formula::{DTypeExt, normalize_name, parse_float};
 
 use super::{Failure, files};
 use crate::check::Range;

@@ -1,6 +1,6 @@
 //! The C declarations of an object's functions.
 
-use estrin_formula::Kind;
+use estrin_formula::{DTypeExt, Kind};
 use estrin_ir::{Function, Type};
 use estrin_passes::reduce::Admitted;
 

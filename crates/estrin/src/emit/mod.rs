@@ -3,7 +3,7 @@
 mod header;
 mod names;
 
-use estrin_formula::Kind;
+use estrin_formula::{DTypeExt, Kind};
 use estrin_ir::{ArrayFunction, Diagnostic};
 use estrin_passes::reduce::{self, Admitted};
 

@@ -34,6 +34,7 @@ use std::fmt;
 use std::num::NonZeroUsize;
 use std::sync::atomic::AtomicBool;
 
+use estrin_formula::DTypeExt;
 use estrin_ir::ArrayFunction;
 use estrin_plan::Graph;
 use smallvec::SmallVec;

@@ -5,6 +5,7 @@
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
+use estrin_formula::DTypeExt;
 use estrin_plan::{
     Access, Body, Graph, Group, Layout, Plan, Source, Stage, Storage, Tiling, Work, owner,
 };

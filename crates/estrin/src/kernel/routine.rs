@@ -5,6 +5,7 @@
 use std::sync::atomic::AtomicBool;
 
 use estrin_eval::Interpreter;
+use estrin_formula::DTypeExt;
 use estrin_ir::{Function, Opcode, SlotAccess, Traits, Type};
 use smallvec::SmallVec;
 

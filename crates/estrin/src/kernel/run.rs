@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 use std::sync::atomic::AtomicBool;
 
+use estrin_formula::DTypeExt;
 use estrin_plan::{Layout, Shape, broadcast, element_count, shape_text};
 use smallvec::SmallVec;
 

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use estrin_formula::DTypeExt;
 use estrin_plan::{Layout, Shape};
 use smallvec::SmallVec;
 

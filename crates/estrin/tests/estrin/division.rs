@@ -2,6 +2,7 @@
 
 use estrin::{DType, Format, Options, Program};
 use estrin_eval::Interpreter;
+use estrin_formula::DTypeExt;
 use estrin_ir::{Builder, Features, Function, MathFeatures, Opcode, Scalar, Type, Values, rewrite};
 use estrin_passes::{inline, legalize::legalize};
 use estrin_spirv::binary::{Buffers, Flavor, FloatControls};

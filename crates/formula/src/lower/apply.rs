@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::{Lowering, Lowers, Origin, Term, Terms};
 use crate::builtins::{Method, Promotion};
-use crate::{Builtin, DType, Kind, Literal, Typing};
+use crate::{Builtin, DType, DTypeExt, Kind, Literal, Typing};
 
 impl<'s> Lowering<'s> {
     pub(super) fn apply(&mut self, builtin: Builtin, mut operands: Terms) -> Lowers<Term> {

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use estrin_ir::{Expr, Opcode, Scope, Type};
 
 use super::{Lowering, Lowers, Origin, Term};
-use crate::{DType, Kind, Literal, Typing};
+use crate::{DType, DTypeExt, Kind, Literal, Typing};
 
 impl<'s> Lowering<'s> {
     pub(super) fn cast(&mut self, term: Term, to: DType) -> Lowers<Term> {

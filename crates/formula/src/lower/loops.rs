@@ -4,7 +4,7 @@
 use estrin_ir::{Cursor, Opcode, Region, Type, Value, Values};
 
 use super::{Lowering, Lowers, Term};
-use crate::{DType, Id};
+use crate::{DType, DTypeExt, Id};
 
 pub(super) struct OpenLoop {
     /// Its `Loop` node, which its variables come just before.

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::graph::error_at;
-use crate::{DType, Graph, Id, Kind, Literal, Node, Parameter, Typing};
+use crate::{DType, DTypeExt, Graph, Id, Kind, Literal, Node, Parameter, Typing};
 
 /// What a parameter stands for.
 #[derive(Clone, Copy, Debug, PartialEq)]

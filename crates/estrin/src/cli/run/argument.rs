@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::path::Path;
 
-use estrin_formula::{Binding, Kind, Literal, nearest, parse_float};
+use estrin_formula::{Binding, DTypeExt, Kind, Literal, nearest, parse_float};
 use estrin_ir::Scalar;
 
 use super::npy;

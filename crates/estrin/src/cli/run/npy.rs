@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use estrin_formula::Kind;
+use estrin_formula::{DTypeExt, Kind};
 use py_literal::Value;
 
 use crate::cli::array::Array;

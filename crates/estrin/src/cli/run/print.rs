@@ -3,6 +3,7 @@
 use std::fmt;
 use std::io::{self, Write};
 
+use estrin_formula::DTypeExt;
 use estrin_ir::Scalar;
 
 use crate::cli::array::Array;

@@ -11,7 +11,7 @@ use super::super::{Lowering, Lowers, Term};
 use super::reduce::{from_parts, parts};
 use super::search::float_key;
 use super::strong;
-use crate::{ArrayCall, DType, Kind};
+use crate::{ArrayCall, DType, DTypeExt, Kind};
 
 impl<'s> Lowering<'s> {
     pub(super) fn interp(&mut self, call: &ArrayCall, operands: &[Term]) -> Lowers<Term> {

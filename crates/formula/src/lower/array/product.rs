@@ -7,8 +7,8 @@ use super::super::{Lowering, Lowers, Term};
 use super::reduce::accumulator;
 use super::strong;
 use super::view::element_type;
-use crate::Kind;
 use crate::array::Method;
+use crate::{DTypeExt, Kind};
 
 impl Lowering<'_> {
     pub(super) fn product(&mut self, method: Method, a: Term, b: Term) -> Lowers<Term> {

@@ -6,7 +6,7 @@ use super::super::convert::convert;
 use super::super::{Lowering, Lowers, Term};
 use super::strong;
 use crate::array::{End, Setting, Statistic};
-use crate::{ArrayCall, DType, Kind};
+use crate::{ArrayCall, DType, DTypeExt, Kind};
 
 /// The elements that a reduction combines.
 #[derive(Clone)]

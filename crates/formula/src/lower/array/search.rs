@@ -6,7 +6,7 @@ use estrin_ir::{ArrayOp, Expr, Opcode, Subscript};
 use super::super::convert::convert;
 use super::super::{Lowering, Lowers, Term};
 use super::strong;
-use crate::{ArrayCall, DType, Kind};
+use crate::{ArrayCall, DType, DTypeExt, Kind};
 
 /// Of an `f64`. The bits of a magnitude are ordered as it is, so they need only take its sign.
 /// Both zeros then have one key. Every NaN has the key after that of infinity.

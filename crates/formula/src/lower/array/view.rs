@@ -4,7 +4,7 @@ use estrin_ir::{ArrayOp, Axes, Expr, Opcode};
 
 use super::super::{Lowering, Lowers, Term};
 use crate::array::{Method, Setting};
-use crate::{ArrayCall, DType, Kind, Typing};
+use crate::{ArrayCall, DType, DTypeExt, Kind, Typing};
 
 /// The type in which the elements of `parts` meet in one array. Weak floats stay weak there, so
 /// that f32 times `[0.5, 2.0]` is f32. Integers do not: bytes times `[1, 2]` must not wrap.
