@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use estrin_ir::{Diagnostic, Function, Opcode, Scalar, Type};
 
 use crate::operation::parts;
-use crate::tape::{Compiler, Event, Machine, Slot, Tape};
+use crate::tape::{AsCompiled, Compiler, Event, Slot, Tape};
 use crate::{Bits, mask};
 
 /// What a legal function finds above a narrow argument, so that relying on those bits shows.
@@ -94,7 +94,7 @@ impl Interpreter {
     /// If the number of arguments is wrong.
     pub fn call(&self, arguments: &[Scalar]) -> Vec<Scalar> {
         assert_eq!(arguments.len(), self.inputs.len(), "the number of arguments");
-        let mut slots = self.tape.new_slots(&mut Machine);
+        let mut slots = self.tape.new_slots(&mut AsCompiled);
         for ((port, &slot), argument) in self.inputs.iter().zip(&self.tape.arguments).zip(arguments)
         {
             slots[slot as usize] = port.admit(argument.bits.into());
@@ -122,7 +122,7 @@ impl Interpreter {
         count: usize,
         stop: &AtomicBool,
     ) {
-        let mut slots = self.tape.new_slots(&mut Machine);
+        let mut slots = self.tape.new_slots(&mut AsCompiled);
         for index in 0..count {
             for (port, &slot) in self.inputs.iter().zip(&self.tape.arguments) {
                 slots[slot as usize] = port.admit(load(&inputs[port.array][port.bytes(index)]));
@@ -138,7 +138,7 @@ impl Interpreter {
     fn run(&self, slots: &mut [Bits], stop: &AtomicBool) -> &[Slot] {
         let mut position = 0;
         loop {
-            let Ok(event) = self.tape.resume(&mut Machine, slots, &mut position);
+            let Ok(event) = self.tape.resume(&mut AsCompiled, slots, &mut position);
             match event {
                 Event::Return(results) => return results,
                 Event::Poll(flag) => slots[*flag as usize] = stop.load(Ordering::Relaxed).into(),

@@ -7,7 +7,7 @@ use estrin_ir::{AttrData, Diagnostic, Imm, Module, Op};
 use rustc_hash::FxHashMap;
 
 use crate::Bits;
-use crate::tape::{Compiler, Event, Machine, Piece, Slot, Tape};
+use crate::tape::{AsCompiled, Compiler, Event, Piece, Slot, Tape};
 
 /// The most slots that the calls in progress may hold, which ends a runaway recursion.
 const LARGEST_STACK: usize = 1 << 23;
@@ -25,7 +25,7 @@ pub fn run_main(module: &Module, entry: &str, out: &mut dyn fmt::Write) -> Resul
     let mut callers: Vec<(Frame, Vec<Slot>)> = Vec::new();
     let mut stack_size = 0;
     loop {
-        let Ok(event) = frame.tape.resume(&mut Machine, &mut frame.slots, &mut frame.position);
+        let Ok(event) = frame.tape.resume(&mut AsCompiled, &mut frame.slots, &mut frame.position);
         match event {
             Event::Print(pieces) => {
                 let write = |piece: &Piece| piece.write(&frame.slots, out);
@@ -65,7 +65,7 @@ struct Frame {
 
 impl Frame {
     fn new(tape: Rc<Tape>) -> Frame {
-        Frame { slots: tape.new_slots(&mut Machine), tape, position: 0 }
+        Frame { slots: tape.new_slots(&mut AsCompiled), tape, position: 0 }
     }
 
     /// In slots, with an allowance for its own fields.

@@ -68,15 +68,15 @@ impl Scope {
         self.with_flags(self.flags() - flags, write)
     }
 
-    /// `usual`, except where `condition` holds: there, what `careful` gives, which is cold code.
+    /// `usual`, except where `condition` holds: there, what `slow_path` gives, which is cold code.
     pub fn rare<'s, const N: usize>(
         &'s self,
         condition: Expr<'s>,
         usual: [Expr<'s>; N],
-        careful: impl FnOnce() -> [Expr<'s>; N],
+        slow_path: impl FnOnce() -> [Expr<'s>; N],
     ) -> [Expr<'s>; N] {
         let (region, _, outside) = self.build(|b| b.open_region(&[]));
-        let yielded = careful().map(Expr::value);
+        let yielded = slow_path().map(Expr::value);
         let operands: Values = std::iter::once(condition).chain(usual).map(Expr::value).collect();
         let results = self.build(|b| {
             b.close_region(Opcode::Yield, &yielded, outside);
@@ -297,8 +297,8 @@ impl<'s> Expr<'s> {
     }
 
     /// `self`, except for the rare case of `condition`; see [`Scope::rare`].
-    pub fn rarely(self, condition: Self, careful: impl FnOnce() -> Self) -> Self {
-        self.scope.rare(condition, [self], || [careful()])[0]
+    pub fn rarely(self, condition: Self, slow_path: impl FnOnce() -> Self) -> Self {
+        self.scope.rare(condition, [self], || [slow_path()])[0]
     }
 
     /// The entry of `table` that the low bits of `self` pick. `ty` is as wide as `self`.

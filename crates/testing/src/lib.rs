@@ -3,7 +3,7 @@
 pub mod estimates;
 pub mod files;
 pub mod functions;
-pub mod machines;
+pub mod made_up_targets;
 pub mod peers;
 pub mod rules;
 pub mod samples;

@@ -18,7 +18,7 @@ mod uniform;
 use std::sync::LazyLock;
 
 use estrin_ir::{Dialect, Features, Opcode, Tier, Traits};
-use estrin_testing::{machines, samples};
+use estrin_testing::{made_up_targets, samples};
 use fastrand::Rng;
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 
@@ -122,9 +122,9 @@ fn legalized_for(features: &Features) -> Result<(), Failed> {
     for Subject { label, text, kernels, .. } in &*EXACT_PROGRAMS {
         let mut function = functions(text).pop().unwrap();
         estrin_passes::legalize::legalize(&mut function, features);
-        machines::assert_legal(&function, features);
+        made_up_targets::assert_legal(&function, features);
         let rows: Vec<_> = kernels[0].calls.iter().map(|call| call.arguments.clone()).collect();
-        let results = machines::run(function, features, &rows);
+        let results = made_up_targets::run(function, features, &rows);
         kernels[0].check("f", &results).map_err(|error| format!("{label}: {error}"))?;
     }
     Ok(())
@@ -132,7 +132,7 @@ fn legalized_for(features: &Features) -> Result<(), Failed> {
 
 fn main() {
     let mut trials = limits::trials();
-    for (name, features) in &machines::MACHINES {
+    for (name, features) in &made_up_targets::TARGETS {
         let name = format!("exact_programs::legalized for {name}");
         trials.push(Trial::test(name, || legalized_for(features)));
     }

@@ -20,7 +20,7 @@ const TYPES: [(&str, &str); 11] = [
 ];
 
 /// Our name, clang's options, and the emulator.
-const MACHINES: [(&str, &str, &str); 8] = [
+const TARGETS: [(&str, &str, &str); 8] = [
     ("amd64", "x86_64-linux-gnu", "qemu-x86_64 -cpu Haswell"),
     ("arm64", "aarch64-linux-gnu", "qemu-aarch64"),
     ("riscv64", "riscv64-linux-gnu -march=rv64gc", "qemu-riscv64"),
@@ -60,7 +60,7 @@ fn prepare(folder: &Folder, target: &str) -> Vec<String> {
 
 #[test]
 fn c_gets_narrow_values_right_on_every_machine() {
-    for (target, triple, qemu) in MACHINES {
+    for (target, triple, qemu) in TARGETS {
         let folder = Folder::new();
         prepare(&folder, target);
         folder.write("runner.c", include_str!("../conformance/emulate/runner.c"));

@@ -81,9 +81,9 @@ pub trait Domain {
 }
 
 /// Computes as a kernel does: every result is rounded to its type.
-pub struct Machine;
+pub struct AsCompiled;
 
-impl Domain for Machine {
+impl Domain for AsCompiled {
     type Value = Bits;
     type Error = Infallible;
 

@@ -7,7 +7,7 @@ use super::compile::{Compiler, Outcome, Slots};
 use crate::Bits;
 
 /// A part of a vector that a position may name.
-struct Place {
+struct Candidate {
     /// Among the parts of the same size.
     index: usize,
     /// Whether the position names this one, where that is known only at run time.
@@ -39,7 +39,7 @@ impl Compiler<'_> {
         let (ty, size) = (self.part_type(vector), self.slot_count(self.ir.ty(result))?);
         let source = Slots::from_slice(self.slots_of(vector));
         let mut part = Slots::from_elem(self.constant(ty, 0)?, size);
-        for Place { index, condition } in self.places_named(op, vector, 1)? {
+        for Candidate { index, condition } in self.candidates(op, vector, 1)? {
             self.overwrite(op, ty, condition, &mut part, &source[index * size..][..size])?;
         }
         self.bind(result, part)
@@ -50,7 +50,7 @@ impl Compiler<'_> {
         let [part, vector] = [0, 1].map(|index| self.ir.operands(op)[index]);
         let ty = self.part_type(vector);
         let [part, mut whole] = [part, vector].map(|value| Slots::from_slice(self.slots_of(value)));
-        for Place { index, condition } in self.places_named(op, vector, 2)? {
+        for Candidate { index, condition } in self.candidates(op, vector, 2)? {
             let target = &mut whole[index * part.len()..][..part.len()];
             self.overwrite(op, ty, condition, target, &part)?;
         }
@@ -75,9 +75,9 @@ impl Compiler<'_> {
     }
 
     /// The parts of `vector` that the position of `op` may name. Its indices follow `skip` operands.
-    fn places_named(&mut self, op: Op, vector: Value, skip: usize) -> Outcome<Vec<Place>> {
+    fn candidates(&mut self, op: Op, vector: Value, skip: usize) -> Outcome<Vec<Candidate>> {
         let mut variables = self.slots_of_all(&self.ir.operands(op)[skip..]).into_iter();
-        let mut places = vec![Place { index: 0, condition: None }];
+        let mut candidates = vec![Candidate { index: 0, condition: None }];
         for (fixed, extent) in self.ir.position(op).into_iter().zip(self.extents(vector)) {
             let variable = if fixed.is_none() { variables.next() } else { None };
             let choices = match fixed.map(usize::try_from) {
@@ -85,17 +85,17 @@ impl Compiler<'_> {
                 Some(Ok(choice)) if choice < extent => choice..choice + 1,
                 Some(_) => 0..0,
             };
-            for outer in std::mem::take(&mut places) {
+            for outer in std::mem::take(&mut candidates) {
                 for choice in choices.clone() {
                     let condition = match variable {
                         Some(index) => Some(self.and_equals(op, outer.condition, index, choice)?),
                         None => outer.condition,
                     };
-                    places.push(Place { index: outer.index * extent + choice, condition });
+                    candidates.push(Candidate { index: outer.index * extent + choice, condition });
                 }
             }
         }
-        Ok(places)
+        Ok(candidates)
     }
 
     /// `condition && index == choice`

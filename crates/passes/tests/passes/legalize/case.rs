@@ -3,7 +3,7 @@
 use estrin_eval::Interpreter;
 use estrin_ir::{Builder, Flags, Function, Imm, Opcode, Relation, Scalar, Signature, Type, Values};
 use estrin_passes::legalize::{legalize, saturate_conversions};
-use estrin_testing::machines::{MACHINES, assert_legal, run};
+use estrin_testing::made_up_targets::{TARGETS, assert_legal, run};
 use estrin_testing::samples::{edges, random};
 use fastrand::Rng;
 
@@ -91,7 +91,7 @@ impl Case {
         let expected: Vec<_> = rows.iter().map(|row| interpreter.call(row)).collect();
         saturate_conversions(&mut original);
         let mut tried = Vec::new();
-        for (name, features) in &MACHINES {
+        for (name, features) in &TARGETS {
             let mut legal = original.clone();
             legalize(&mut legal, features);
             assert_legal(&legal, features);

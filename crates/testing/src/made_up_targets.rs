@@ -7,17 +7,17 @@ use estrin_ir::{
 };
 use estrin_passes::legalize::is_core;
 
-pub static MACHINES: [(&str, Features); 7] = [
-    ("nothing", machine(Type::I64, |_| false)),
-    ("everything", machine(Type::I64, |_| true)),
-    ("one half", machine(Type::I64, coin)),
-    ("the other half", machine(Type::I64, |shape| !coin(shape))),
-    ("nothing in 32 bits", machine(Type::I32, |_| false)),
-    ("everything in 32 bits", machine(Type::I32, |_| true)),
-    ("loose quotients", Features { rounds_quotients: false, ..machine(Type::I64, coin) }),
+pub static TARGETS: [(&str, Features); 7] = [
+    ("nothing", target(Type::I64, |_| false)),
+    ("everything", target(Type::I64, |_| true)),
+    ("one half", target(Type::I64, coin)),
+    ("the other half", target(Type::I64, |shape| !coin(shape))),
+    ("nothing in 32 bits", target(Type::I32, |_| false)),
+    ("everything in 32 bits", target(Type::I32, |_| true)),
+    ("loose quotients", Features { rounds_quotients: false, ..target(Type::I64, coin) }),
 ];
 
-const fn machine(word: Type, is_native: fn(OpShape) -> bool) -> Features {
+const fn target(word: Type, is_native: fn(OpShape) -> bool) -> Features {
     let math = MathFeatures::PLAIN;
     Features {
         math,
@@ -41,14 +41,14 @@ fn coin(shape: OpShape) -> bool {
 /// The results for each row. The interpreter knows nothing of split words, so this splits them.
 pub fn run(mut legal: Function, features: &Features, rows: &[Vec<Scalar>]) -> Vec<Vec<Scalar>> {
     let is_split = |ty: Type| features.word == Type::I32 && ty.is_int() && ty.bits() == 64;
-    let holders = |&ty: &Type| match ty {
+    let legal_types = |&ty: &Type| match ty {
         Type::Complex(format) => vec![Type::Float(format); 2],
         _ if is_split(ty) => vec![Type::I32; 2],
         _ => vec![ty],
     };
     let outputs = legal.signature.outputs.clone();
     for types in [&mut legal.signature.inputs, &mut legal.signature.outputs] {
-        *types = types.iter().flat_map(holders).collect();
+        *types = types.iter().flat_map(legal_types).collect();
     }
     let split = |&x: &Scalar| match is_split(x.ty) {
         true => vec![Scalar::new(Type::I32, x.bits), Scalar::new(Type::I32, x.bits >> 32)],
@@ -58,10 +58,13 @@ pub fn run(mut legal: Function, features: &Features, rows: &[Vec<Scalar>]) -> Ve
     let call = |row: &Vec<Scalar>| {
         let arguments: Vec<_> = row.iter().flat_map(split).collect();
         let mut results = interpreter.call(&arguments).into_iter();
-        let join = |ty: &Type| match results.by_ref().take(holders(ty).len()).collect::<Vec<_>>() {
-            words if is_split(*ty) => vec![Scalar::new(*ty, words[0].bits | words[1].bits << 32)],
-            parts => parts,
-        };
+        let join =
+            |ty: &Type| match results.by_ref().take(legal_types(ty).len()).collect::<Vec<_>>() {
+                words if is_split(*ty) => {
+                    vec![Scalar::new(*ty, words[0].bits | words[1].bits << 32)]
+                }
+                parts => parts,
+            };
         outputs.iter().flat_map(join).collect()
     };
     rows.iter().map(call).collect()
