@@ -10,7 +10,7 @@ use estrin_passes::reduce::{self, Admitted};
 use crate::pipeline::{self, Export, Form};
 use crate::program::Typed;
 use crate::target::Runtime;
-use crate::{DType, Error, Options, Program};
+use crate::{DType, Error, ErrorKind, Options, Program};
 
 /// What [`Program::emit`] makes. All but `Object` are UTF-8 text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -54,11 +54,11 @@ impl Program {
             return Err(Error::option("a SPIR-V module has no C header"));
         }
         let admit = |typed| {
-            refuse_what_is_lacking(&typed, format, is_spirv)?;
-            Exported::new(typed)
+            refuse_what_is_lacking(&typed, format, is_spirv)
+                .map_err(|error| self.error(error).of_kind(ErrorKind::Option))?;
+            Exported::new(typed).map_err(|error| self.error(error))
         };
-        let functions = functions.into_iter().map(admit).collect::<Result<Vec<_>, _>>();
-        let functions = functions.map_err(|error| self.error(error))?;
+        let functions = functions.into_iter().map(admit).collect::<Result<Vec<_>, _>>()?;
         match format {
             Format::Object => self.emit_code(Form::Object, functions, options),
             Format::Assembly => self.emit_code(Form::Assembly, functions, options),

@@ -58,6 +58,7 @@ fn a_faulty_option() {
         kind(formula("sum(x)").compile(&[], &on("spirv"))),
         kind(formula("x").emit(Format::Object, &[], "", &on("interp"))),
         kind(formula("x").emit(Format::Header, &[], "", &on("spirv"))),
+        kind(formula("sum(x)").emit(Format::Object, &[], "", &on("spirv"))),
         check("y", 0.0, 1.0, false),
         check("x", 1.0, 0.0, false),
         check("x", 0.0, 1.0, true),
