@@ -190,7 +190,7 @@ def box_cox(x: Any, power: Any = 0.3) -> Any:
 
 
 def model_calls() -> None:
-    """Calls as SciPy's fitters and solvers make them: few elements, and new parameters each time."""
+    """Calls as SciPy's fitters make them: few elements, and new parameters each time."""
     x, count = np.linspace(0.5, 4, 8), 500
 
     def by_position(function: Callable[..., Any], sets: list[dict[str, Any]]) -> Callable[[], Any]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ._trace import Trace, Value, values_of
+from ._trace import Trace, Value, as_strong, values_of
 from ._ufuncs import call, cast, operate, sample_of, traced
 
 # Each takes the trace and then NumPy's own arguments, with a `Value` for each traced one. It gives
@@ -64,7 +64,10 @@ def where(trace: Trace, condition: Any, x: Any, y: Any, /) -> Value:
 
 @_implements(np.select)
 def select(trace: Trace, condlist: Any, choicelist: Any, default: Any = 0) -> Value:
-    tests, choices = _values(trace, *condlist), _values(trace, *choicelist, default)
+    tests, choices = (
+        _values(trace, *condlist),
+        _values(trace, *map(as_strong, (*choicelist, default))),
+    )
 
     def select(*samples: Any) -> Any:
         return np.select(samples[: len(tests)], samples[len(tests) : -1], samples[-1])

@@ -21,7 +21,7 @@ from . import _functions, _loops, _tree, _ufuncs
 from ._errors import TraceError
 from ._frozen import reduce
 from ._stand_in import METHODS, Traced, asks_class, operator_methods, strong
-from ._trace import is_number, opened
+from ._trace import as_operand, is_number, opened
 
 Block = tuple[int, int, list[tuple[int, str, Any, Any]], Any]
 
@@ -90,8 +90,9 @@ class Recording:
         if isinstance(item, tuple | list):
             self.is_approximate |= type(item) not in (tuple, list)
             return (list if type(item) is list else tuple)(map(self._encode, item))
-        if isinstance(item, int | float | complex | np.poly1d) and not is_number(item):
-            return np.asarray(item)[()]
+        if isinstance(item, np.poly1d):
+            return np.asarray(item)
+        item = as_operand(item)
         if not is_portable(item):
             self.refuse(f"a kernel computes with numbers, not with {item!r}")
         return item

@@ -16,7 +16,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from . import _functions, _tree, _ufuncs
-from ._trace import PYTHON_NUMBERS, Trace, Value, active
+from ._trace import PYTHON_NUMBERS, Trace, Value, active, as_builtin
 from ._ufuncs import BINARY, COMPARISONS, UNARY, python_operator
 
 
@@ -150,6 +150,8 @@ def _own(stand_in: StandIn) -> tuple[Trace, Value]:
 
 def _operate(name: str, stand_in: StandIn, *operands: Any) -> Any:
     trace = _trace_of(stand_in)
+    if stand_in._value.is_weak:
+        operands = tuple(it if _is_stand_in(it) else as_builtin(it) for it in operands)
     return wrap(trace, _ufuncs.operate(trace, name, *values(trace, *operands)))
 
 

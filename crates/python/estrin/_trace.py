@@ -74,6 +74,25 @@ def is_number(value: Any) -> bool:
     )
 
 
+def as_builtin(given: Any) -> Any:
+    """A number of a derived class, such as an `IntEnum`, in its base class. Others stay."""
+    if is_number(given) or not isinstance(given, int | float | complex):
+        return given
+    if isinstance(given, np.generic):
+        return np.asarray(given)[()]
+    return next(base(given) for base in (int, float, complex) if isinstance(given, base))
+
+
+def as_strong(given: Any) -> Any:
+    """Such a number in NumPy's own type."""
+    number = as_builtin(given)
+    return given if number is given else np.asarray(number)[()]
+
+
+# What a ufunc makes of such a number. NumPy 2.0 still takes it as weak.
+as_operand = as_strong if np.lib.NumpyVersion(np.__version__) >= "2.1.0" else as_builtin
+
+
 class Trace:
     def __init__(self, name: str, leaves: Sequence[Any], constants: Constants) -> None:
         self.graph, self.steps, self.constants = Graph(name), Steps(leaves), constants
@@ -106,8 +125,7 @@ class Trace:
 
     def constant(self, given: Any) -> Value:
         """A real operand of an operation on a traced value."""
-        if isinstance(given, int | float | complex) and not is_number(given):
-            given = np.asarray(given)[()]
+        given = as_operand(given)
         if type(given) is np.ndarray and given.ndim == 0 and given.dtype.kind in "biufc":
             return Value(given.copy(), is_known=True)
         if is_number(given):

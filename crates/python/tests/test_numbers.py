@@ -54,6 +54,9 @@ ON_NUMBERS = [
     lambda x, k: x if np.exp(k) > 2 else -x,
     lambda x, k: np.polyval([k, 2, 1], x),
     lambda x, k: x**k,
+    lambda x, k: x * (k * Level.HIGH) + (Level.LOW - k),
+    lambda x, k: x * (k * type("Derived", (np.float64,), {})(2)),
+    lambda x, k: np.select([x > 0], [x], Level.HIGH) * k,
     guarded,
     checked,
 ]
