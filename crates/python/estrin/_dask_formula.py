@@ -73,9 +73,8 @@ class _Cuts:
 
 def _call(node: _graph.Node, operands: list[Any], make_kernel: MakeKernel) -> Any:
     graph = _graph.Graph(node.head[1])
-    kernel = make_kernel(
-        graph.text([graph.add(*node.head, *[graph.argument("") for _ in operands])])
-    )
+    result = graph.add(*node.head, *[graph.argument("") for _ in operands])
+    kernel = make_kernel(graph.text([result]))
     if not any(map(is_array, operands)):
         return kernel(*operands)
     samples = [np.empty(0, it.dtype) if is_array(it) else it for it in operands]
@@ -107,8 +106,15 @@ def _without_empty_chunks(x: Any) -> Any:
     return x.rechunk([tuple(filter(None, it)) or (0,) for it in x.chunks])
 
 
+def _outline(x: Any) -> Any:
+    """An array of the same shape that takes no memory, on which NumPy checks a view."""
+    if math.isnan(x.size):
+        raise ValueError("a Dask array's chunk sizes are unknown: call its `compute_chunk_sizes()`")
+    return np.broadcast_to(False, x.shape)
+
+
 def _reshape(x: Any, shape: Any = -1) -> Any:
-    shape = np.broadcast_to(False, x.shape).reshape(shape).shape
+    shape = _outline(x).reshape(shape).shape
     if x.size == 0:
         return lazy(np.zeros(shape, x.dtype))
     # Dask merges axes and splits them, but does not do both at once.
@@ -128,9 +134,9 @@ def _transpose(x: Any, axes: Any = None) -> Any:
 
 
 def _index(x: Any, key: Any) -> Any:
-    """Dask misreads some slices that begin before the array, so it is given them normalized."""
+    """Dask misreads some slices that begin before the array, so an empty one becomes `0:0`."""
     items = [subscripts([it]) for it in key]
-    np.broadcast_to(False, x.shape)[tuple(items)]
+    _outline(x)[tuple(items)]
     axis = 0
     for at, item in enumerate(items):
         if item is ...:
@@ -157,7 +163,7 @@ def _product(name: str, a: Any, b: Any) -> Any:
     if name == "vdot":
         a, b = _reshape(a.conj() if a.dtype.kind == "c" else a), _reshape(b)
     b = b.T if name == "inner" else b
-    if a.ndim == 0 or b.ndim not in (1, 2) or a.shape[-1] != b.shape[0]:
+    if a.ndim == 0 or b.ndim not in (1, 2) or _outline(a).shape[-1] != len(_outline(b)):
         raise ValueError(f"the shapes {a.shape} and {b.shape} have no matrix product")
     return da.tensordot(a, b, axes=((a.ndim - 1,), (0,)))
 
@@ -167,13 +173,9 @@ def _reduce(name: str, x: Any, axis: Any = None, keepdims: bool = False, **keywo
     if axis is not None and not (x.ndim == 0 and axis in (0, -1)):
         axes = normalize_axis_tuple(axis, x.ndim)
     shape = [1 if at in axes else it for at, it in enumerate(x.shape) if keepdims or at not in axes]
-    if (dtype := keywords.pop("dtype", None)) and name.endswith(("sum", "prod", "mean")):
-        x = x.astype(dtype)
+    if dtype := keywords.pop("dtype", None):
+        x = x.astype(np.promote_types(x.dtype, dtype) if name.endswith(("var", "std")) else dtype)
     x = _without_empty_chunks(_widened(x))
-    if is_array(ddof := keywords.get("ddof")):
-        raise TypeError("`ddof` cannot be a Dask array")
-    if ddof is not None:
-        x = x.astype(np.result_type(x.dtype, dtype or x.dtype))
     if name.endswith(("min", "max", "ptp")) and any(x.shape[it] == 0 for it in axes):
         raise ValueError(f"a zero-size array has no {name}")
     if name == "norm" and keywords.get("ord") is not None and len(axes) != 1:
@@ -189,6 +191,8 @@ def _reduce(name: str, x: Any, axis: Any = None, keepdims: bool = False, **keywo
             return getattr(da, name)(_reshape(x), 0).reshape(shape)
         return getattr(da, name)(x, axes[0], keepdims=keepdims)
     along = {"axis": axes, "keepdims": keepdims}
+    if (ddof := keywords.get("ddof")) is not None:
+        return _spread(name, x, ddof, along)
     match name, keywords.get("ord"):
         case "ptp", _:
             return x.max(**along) - x.min(**along)
@@ -199,7 +203,18 @@ def _reduce(name: str, x: Any, axis: Any = None, keepdims: bool = False, **keywo
             if order == math.inf:
                 return size.max(**along)
             return size.sum(**along) if order == 1 else da.sqrt((size * size).sum(**along))
-    return getattr(da, name)(x, **along, **keywords)
+    return getattr(da, name)(x, **along)
+
+
+def _spread(name: str, x: Any, ddof: Any, along: dict[str, Any]) -> Any:
+    """`var`, `std` or a `nan` form. With no degree of freedom, Dask's own answer is not NumPy's."""
+    if np.ndim(ddof):
+        raise ValueError("`ddof` must be one number")
+    skips_nan = name.startswith("nan")
+    count = (~da.isnan(x) | (not skips_nan)).sum(**along)
+    freedom = da.where(count > ddof, count - ddof, np.nan if skips_nan else 0.0)
+    variance = (da.nanvar if skips_nan else da.var)(x, **along) * count / freedom
+    return da.sqrt(variance) if name.endswith("std") else variance
 
 
 def _look_up(node: _graph.Node, operands: list[Any], kernel: Any, dtype: Any) -> Any:

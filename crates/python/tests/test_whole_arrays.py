@@ -135,6 +135,21 @@ def test_a_reduction_of_dask_arrays_is_lazy_and_keeps_its_stretches_fused() -> N
     assert_identical(result.compute(), in_numpy(formula, {"x": values}))
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_the_corners_in_which_dask_differs_from_numpy() -> None:
+    values = np.array([NAN, 3, 1, 1, 0, 0, 5, 7])
+    x = da.from_array(values, ((3, 0, 5),))
+    for formula in [
+        "nanvar(x[:4], ddof=3), var(x[1:4], ddof=4), nanstd(x, ddof=1.5)",
+        "nanargmin(x), argmin(x[2:].reshape(2, 3) > 0), x[-20::-1]",
+    ]:
+        results = da.compute(*estrin.evaluate(formula, {"x": x}), scheduler="synchronous")
+        assert_identical(results, in_numpy(formula, {"x": values}))
+    assert estrin.evaluate("mean(x)", {"x": x[x > 1]}).compute() == 5
+    with pytest.raises(ValueError, match="compute_chunk_sizes"):
+        estrin.evaluate("x[1:]", {"x": x[x > 1]})
+
+
 @pytest.mark.parametrize("source", ["a - b", lambda a, b: a - b])
 def test_the_methods_of_a_ufunc(source: Any) -> None:
     kernel, x = estrin.vectorize(source), np.arange(2400).reshape(2, 3, 400) ** 2
