@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import _dask, _native
+from . import _dask
 from ._containers import sample_of
+from ._plan import Compiled
 
 if TYPE_CHECKING:
     from ._kernel import Kernel
@@ -27,11 +28,9 @@ def fold(
     given = sample_of(array).dtype
     if dtype is None and target is not None:
         given = np.promote_types(given, target.dtype)
-    ufunc, dtype = _closed_ufunc(kernel, method, given if dtype is None else np.dtype(dtype), dtype)
-    try:
-        return getattr(ufunc, method)(array, dtype=dtype, out=out, **keywords)
-    finally:
-        _native.raise_failure()
+    closed, dtype = _closed(kernel, method, given if dtype is None else np.dtype(dtype), dtype)
+    function = getattr(closed.ufunc, method)
+    return closed.loop.call_ufunc(function, array, dtype=dtype, out=out, **keywords)
 
 
 def _as_array(value: Any) -> Any:
@@ -46,10 +45,10 @@ def _require_binary(kernel: "Kernel", method: str) -> None:
         raise ValueError(f"`{method}` needs an elementwise function of two arguments")
 
 
-def _closed_ufunc(
+def _closed(
     kernel: "Kernel", method: str, dtype: np.dtype[Any], required: Any
-) -> tuple[np.ufunc, np.dtype[Any]]:
-    """The ufunc whose result has the type of its operands, and that type. Unless `dtype` was
+) -> tuple[Compiled, np.dtype[Any]]:
+    """The kernel whose result has the type of its operands, and that type. Unless `dtype` was
     `required`, it widens until the result fits, as integers do to be divided."""
     while True:
         dtype = dtype.newbyteorder("=")
@@ -63,7 +62,7 @@ def _closed_ufunc(
             )
         result = np.dtype(plan.compiled.loop.outputs[0])
         if result == dtype:
-            return plan.compiled.ufunc, dtype
+            return plan.compiled, dtype
         if required is not None or not np.can_cast(dtype, result) or np.can_cast(result, dtype):
             raise TypeError(
                 f"{kernel!r} makes {result} of {dtype}, so it cannot `{method}` in that type: "

@@ -89,10 +89,7 @@ class Compiled:
             # This restores the size of the buffers afterwards.
             with np.errstate():
                 np.setbufsize(_BUFFER_SIZE)
-                try:
-                    results = self.ufunc(*operands or [False], **keywords)
-                finally:
-                    _native.raise_failure()
+                results = self.loop.call_ufunc(self.ufunc, *operands or [False], **keywords)
         if not self._has_warned and self.loop.warning:
             self._has_warned = True
             warnings.warn(self.loop.warning, RuntimeWarning, stacklevel=2)

@@ -76,7 +76,6 @@ mod _native {
     #[pymodule_export]
     use {
         CompileError, dispatch::Dispatcher, loops::Loop, plan::Plan, program::Program,
-        ufunc::raise_failure,
     };
 
     #[pymodule_export]

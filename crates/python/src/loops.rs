@@ -5,10 +5,11 @@ use std::sync::Arc;
 use estrin::{DType, Input, Kernel, Output};
 use numpy::PyUntypedArrayMethods;
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
+use pyo3::types::{PyDict, PyTuple};
 use smallvec::{SmallVec, smallvec};
 
 use crate::arrays::{self, Array, Scalar, plain_array};
+use crate::calls::call;
 use crate::{exception, interrupt, ufunc};
 
 /// As in NumPy, a call on fewer elements keeps the GIL, which takes longer to get back.
@@ -85,7 +86,11 @@ impl Loop {
             && results.iter().all(|array| array.len() < BRIEF)
             && (kernel.is_elementwise()
                 || arrays.iter().fold(1, |size, array| array.len().saturating_mul(size)) < BRIEF);
-        if is_brief { run() } else { py.detach(run) }?;
+        match (is_brief, self.iterates) {
+            (true, _) => run(),
+            (_, false) => py.detach(run),
+            (_, true) => interrupt::watching(py, || py.detach(run)),
+        }?;
         drop(outputs);
         let finish = |array: Array<'py>| match out.is_empty() && array.ndim() == 0 {
             true => arrays::as_result(array),
@@ -133,6 +138,21 @@ impl Loop {
         out: Vec<Bound<'py, PyAny>>,
     ) -> PyResult<Option<Bound<'py, PyAny>>> {
         self.call(py, &operands.iter().collect::<Vec<_>>(), &out)
+    }
+
+    /// Calls its ufunc, or a method of that, and raises what the inner loop could not.
+    #[pyo3(signature = (function, /, *arguments, **keywords))]
+    fn call_ufunc<'py>(
+        &self,
+        function: &Bound<'py, PyAny>,
+        arguments: &Bound<'py, PyTuple>,
+        keywords: Option<&Bound<'py, PyDict>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let work = || {
+            let result = call(function, arguments, keywords);
+            ufunc::take_failure().and(result)
+        };
+        if self.iterates { interrupt::watching(function.py(), work) } else { work() }
     }
 
     fn ufunc<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {

@@ -80,8 +80,7 @@ thread_local! {
 }
 
 /// Must follow each call of a ufunc.
-#[pyfunction]
-pub fn raise_failure() -> PyResult<()> {
+pub fn take_failure() -> PyResult<()> {
     FAILURE.take().map_or(Ok(()), Err)
 }
 

@@ -125,6 +125,7 @@ impl Routine {
                 if uniform.has(input) { SlotAccess::Uniform } else { SlotAccess::Contiguous };
             function.signature.set_access(input, access);
         }
+        function.signature.is_stoppable = !self.is_on_device();
         pipeline::expand(&mut function, options).map_err(Error::without_source)?;
         let cause = match options.target.runtime() {
             Runtime::Vulkan(device) => {
@@ -200,7 +201,7 @@ impl Code {
                 let copies: Vec<_> = inputs.iter().enumerate().map(copy).collect();
                 let inputs: Vec<_> = copies.iter().map(Vec::as_slice).collect();
                 let outputs = arrays[inputs.len()..].iter().zip(outputs).map(borrow);
-                interpreter.map(&inputs, &mut outputs.collect::<Vec<_>>(), count);
+                interpreter.map_until(&inputs, &mut outputs.collect::<Vec<_>>(), count, stop);
             }
         }
         self.health()
