@@ -8,7 +8,7 @@
 array([ 5., 13.])
 """
 
-from ._api import evaluate, from_mlir, set_num_threads, vectorize
+from ._api import evaluate, from_mlir, jit, set_num_threads, vectorize
 from ._errors import TraceError
 from ._kernel import Kernel, Report
 from ._loops import fori_loop, while_loop
@@ -24,6 +24,7 @@ __all__ = [
     "evaluate",
     "fori_loop",
     "from_mlir",
+    "jit",
     "set_num_threads",
     "vectorize",
     "while_loop",

@@ -12,6 +12,7 @@ from typing import Any, Literal, overload
 from . import _native
 from ._formula import CONSTANTS, Formula
 from ._function import Function
+from ._jit import Jit
 from ._kernel import Kernel
 from ._mlir import Mlir
 from ._parameters import find_name
@@ -62,6 +63,40 @@ def vectorize(
 
     if isinstance(function, str):
         return Kernel(Formula.parse(function), settings)
+    return decorate if function is None else decorate(function)
+
+
+@overload
+def jit(
+    function: Callable[..., Any],
+    /,
+    *,
+    accuracy: Accuracy = ...,
+    fastmath: str = ...,
+    reproducible: bool = ...,
+) -> Jit: ...
+@overload
+def jit(
+    *, accuracy: Accuracy = ..., fastmath: str = ..., reproducible: bool = ...
+) -> Callable[[Callable[..., Any]], Jit]: ...
+def jit(
+    function: Callable[..., Any] | None = None,
+    /,
+    *,
+    accuracy: Accuracy = "precise",
+    fastmath: str = "",
+    reproducible: bool = False,
+) -> Jit | Callable[[Callable[..., Any]], Jit]:
+    """Makes any function faster on large NumPy arrays; a decorator, with or without options.
+
+    It gives what the plain function gives, rounding aside. Whatever cannot be fused runs in NumPy,
+    as written, and `.explain(*args)` tells which is which. The options are those of `vectorize`.
+
+    >>> import numpy as np
+    >>> jit(lambda x: np.sort(x * x - x.mean()))(np.array([2.0, -1.0, 5.0]))
+    array([-1.,  2., 23.])
+    """
+    decorate = functools.partial(Jit, settings=Settings(accuracy, fastmath, reproducible))
     return decorate if function is None else decorate(function)
 
 

@@ -37,7 +37,9 @@ static PYTHONS_HANDLER: AtomicPtr<()> = AtomicPtr::new(std::ptr::null_mut());
 
 unsafe extern "C" fn on_ctrl_c(signal: c_int) {
     // SAFETY: `watching` stored Python's handler before it put this one in place.
-    unsafe { std::mem::transmute::<*mut (), Handler>(PYTHONS_HANDLER.load(Ordering::SeqCst))(signal) };
+    unsafe {
+        std::mem::transmute::<*mut (), Handler>(PYTHONS_HANDLER.load(Ordering::SeqCst))(signal)
+    };
     CTRL_C.store(true, Ordering::SeqCst);
 }
 

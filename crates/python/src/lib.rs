@@ -74,9 +74,7 @@ mod _native {
     use super::*;
 
     #[pymodule_export]
-    use {
-        CompileError, dispatch::Dispatcher, loops::Loop, plan::Plan, program::Program,
-    };
+    use {CompileError, dispatch::Dispatcher, loops::Loop, plan::Plan, program::Program};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
