@@ -38,7 +38,7 @@ BUILTINS: dict[int, Callable[..., Any]] = {}
 
 
 def prepare(function: Any, /, *arguments: Any, **keywords: Any) -> Prepared:
-    """A callable that finishes the call, with no frame of ours between the caller and the callee."""
+    """What finishes the call, with no frame of ours between the caller and the callee."""
     tick()
     kind = type(function)
     if kind is types.MethodType:
@@ -282,6 +282,7 @@ def _map(function: Any, session: Session, *arguments: Any, **keywords: Any) -> A
 
 @_builtin(sum, functools.reduce)
 def _fold(function: Any, session: Session, *arguments: Any, **keywords: Any) -> Any:
+    given: Any
     step, given = (
         (operator.add, (*arguments, 0)[:2]) if function is sum else (arguments[0], arguments[1:])
     )

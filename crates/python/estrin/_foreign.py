@@ -29,8 +29,8 @@ _INERT = (
 )  # fmt: skip
 # NumPy's functions and methods that write to their first argument.
 _WRITERS = frozenset(
-    """copyto put place putmask fill_diagonal put_along_axis nan_to_num at shuffle sort partition fill
-    resize setfield byteswap nditer nested_iters _place __setitem__ __setstate__""".split()
+    """copyto put place putmask fill_diagonal put_along_axis nan_to_num at shuffle sort partition
+    fill resize setfield byteswap nditer nested_iters _place __setitem__ __setstate__""".split()
 )
 _MEMOIZED = type(functools.cache(len))
 

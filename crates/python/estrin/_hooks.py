@@ -234,7 +234,7 @@ def set_attribute(thing: Any, name: str, value: Any) -> None:
     session = _session_of(thing, value)
     if session is not None:
         thing, value = session.escape((thing, value))
-        kind = type(thing)
+        kind: Any = type(thing)
         is_plain = kind.__setattr__ is object.__setattr__ and not hasattr(
             getattr(kind, name, None), "__set__"
         )
@@ -265,7 +265,7 @@ _set_subject = vars(_Proxy)["subject"].__set__
 
 
 class _Target(_Proxy):
-    """It is read only by `a[i] += b` and `a.name += b`, whose operator must go through a hook too."""
+    """Only `a[i] += b` and `a.name += b` read it, and their operator needs a hook too."""
 
     __slots__ = ()
 
@@ -405,7 +405,8 @@ def _attribute_of_lazy(lazy: Lazy, name: str) -> Any:
 def _iterate_over_lazy(lazy: Lazy) -> Iterator[Any]:
     if settled(lazy) is lazy and ndim_of(lazy) > 1 and len(lazy) <= _indexing.SHORT_AXIS:
         return (getitem(lazy, it) for it in range(len(lazy)))
-    return iter(escape(lazy))
+    elements: Iterator[Any] = iter(escape(lazy))
+    return elements
 
 
 def _length_of_lazy(lazy: Lazy) -> int:

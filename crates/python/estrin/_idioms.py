@@ -208,7 +208,7 @@ def copy_of(session: Session, a: Any, order: Any = "C") -> Any:
     return a if type(a) is Lazy and a._is_scalar else array(session, a, order=order)
 
 
-def _converter(kind: type) -> Handler:
+def _converter(kind: Any) -> Handler:
     return lambda session, a: (
         astype(session, a, kind, copy=False) if is_array(a) and ndim_of(a) else _require(False)
     )
@@ -283,7 +283,7 @@ for _new, _like, _value in (
     (np.ones, np.ones_like, True),
 ):
     FUNCTIONS[id(_new)], FUNCTIONS[id(_like)] = _filling(_value)
-CREATORS.update(map(id, (np.zeros, np.empty, np.ones, np.full)))
+CREATORS.update({id(np.zeros), id(np.empty), id(np.ones), id(np.full)})
 
 
 # Questions
@@ -366,7 +366,7 @@ def round_(session: Session, a: Any, decimals: int = 0) -> Any:
 def select(session: Session, condlist: Any, choicelist: Any, default: Any = 0) -> Any:
     _require(
         len(condlist) == len(choicelist) > 0
-        and all(np.result_type(_sample(it)) == bool for it in condlist)
+        and all(np.result_type(_sample(it)) == np.dtype(bool) for it in condlist)
     )
     dtype = np.result_type(*map(_sample, choicelist), _sample(default))
     result: Any = cast(operand(session, default), dtype)
@@ -382,7 +382,7 @@ def conjugate(session: Session, a: Any) -> Any:
     return call_ufunc(session, np.conjugate, a) if a.dtype.kind == "c" else a
 
 
-def part(session: Session, a: Lazy, name: str) -> Any:
+def part(session: Session, a: Any, name: str) -> Any:
     """`a.real` or `a.imag`."""
     function = getattr(_functions, name)
     if a.dtype.kind != "c" and name == "real":
@@ -639,10 +639,8 @@ def broadcast_to(session: Session, array: Any, shape: Any, subok: bool = False) 
 
 @_implements(np.broadcast_arrays)
 def broadcast_arrays(session: Session, *arrays: Any, subok: bool = False) -> Any:
-    given = [
-        settled(it) if is_array(it) else np.asarray(it) if type(it) in NUMBERS else _require(False)
-        for it in arrays
-    ]
+    _require(all(is_array(it) or type(it) in NUMBERS for it in arrays))
+    given = [settled(it) if is_array(it) else np.asarray(it) for it in arrays]
     if Lazy not in map(type, given):
         return NotImplemented
     _require(not any(type(it) is Lazy and it._is_scalar for it in given))

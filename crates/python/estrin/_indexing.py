@@ -175,7 +175,7 @@ def _split(
     session: Session, key: tuple[Any, ...], shape: Shape
 ) -> tuple[Node, tuple[Any, ...]] | None:
     """For `a[mask, 0]`: the mask, and the key for which this is `a[:, 0][mask]`."""
-    first = settled(key[0]) if key else None
+    first: Any = settled(key[0]) if key else None
     if not is_array(first) or first.dtype != bool:
         return None
     mask = node_of(session, first)

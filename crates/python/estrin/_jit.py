@@ -53,7 +53,7 @@ class Jit:
         elif count is None:
             if len(self._plain_calls) >= _MAX_KINDS:
                 self._plain_calls.clear()
-            # A kernel rounds otherwise than NumPy, so a call that has one does not go back and forth.
+            # A kernel rounds otherwise than NumPy, so such calls do not go back and forth.
             self._plain_calls[kind] = 0 if session.kernels else 1
         return result
 
@@ -70,10 +70,11 @@ class Jit:
             session.close()
 
     def explain(self, /, *arguments: Any, **keywords: Any) -> Explanation:
-        """Calls the function, on copies of the arrays, and tells what was fused and why not more."""
+        """Calls the function, on copies of the arrays, and tells what was fused, and why."""
         leaves, form = _tree.flatten((arguments, keywords))
         copies = [copy.copy(it) if isinstance(it, np.ndarray) else it for it in leaves]
-        session = self._run(*_tree.rebuild(form, copies), is_explained=True)[1]
+        given, named = _tree.rebuild(form, copies)
+        session = self._run(given, named, is_explained=True)[1]
         nothing = f"no kernels: an operation needs {session.smallest} elements to be recorded"
         return Explanation(
             "\n".join([*(session.notes or ()), *([] if session.kernels else [nothing])])

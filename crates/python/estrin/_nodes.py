@@ -28,8 +28,8 @@ _MAX_KERNELS = 512
 _COSTLY = frozenset({"divide", "sqrt", "floor_divide", "remainder", "fmod", "reciprocal"})
 _CHEAP = frozenset(
     """add subtract multiply negative positive absolute fabs sign square minimum maximum fmin fmax
-    floor ceil trunc rint conjugate copysign heaviside deg2rad rad2deg radians degrees signbit invert
-    left_shift right_shift""".split()
+    floor ceil trunc rint conjugate copysign heaviside deg2rad rad2deg radians degrees signbit
+    invert left_shift right_shift""".split()
 )
 
 
@@ -141,18 +141,18 @@ def array_op(trace: Trace, operands: Sequence[Value], words: str, dtype: np.dtyp
     return trace.result(np.empty(0, dtype), node, ())
 
 
-def _kind(operand: Any) -> Hashable:
+def _kind(operand: Any) -> Any:
     """All that an op's type, and its kernel, may depend on."""
     kind = type(operand)
     if kind is Node:
-        return operand.dtype  # type: ignore[no-any-return]
+        return operand.dtype
     if kind is int:
         # Between two of these widths, integers fit the same types.
         bits = (operand if operand >= 0 else ~operand).bit_length()
         return operand < 0, *((bits > it) for it in (7, 8, 15, 16, 31, 32, 63, 64, 1000))
     if issubclass(kind, np.signedinteger):
         return kind, bool(operand < 0)
-    return operand if kind is Literal else kind  # type: ignore[no-any-return]
+    return operand if kind is Literal else kind
 
 
 _types: dict[Hashable, tuple[np.dtype[Any], int] | str] = {}

@@ -147,7 +147,7 @@ def filled(value: Node, shape: Shape) -> Node:
 
 
 def assign(session: Session, target: Any, value: Any, where: Node | None = None) -> None:
-    """`target[...] = value`, where `value` is a node or a number, at the elements that `where` has."""
+    """`target[...] = value`, at the elements that `where` has. `value` is a node or a number."""
     target = settled(target)
     old = target._node if type(target) is Lazy and target._mask else operand(session, target)
     new = cast(value, old.dtype)

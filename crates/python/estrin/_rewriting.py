@@ -1,7 +1,7 @@
 """A function's twin, in which every call, operator, subscript and store goes through `_hooks`.
 
-    y = np.exp(x[1:] * 2)      =>      y = prepare(attributes(np).exp, binary("mul", items(x)[1:], 2))()
-    self.total += y                    store(self).total += y
+    y = np.exp(x[1:] * 2)   =>   y = prepare(attributes(np).exp, binary("mul", items(x)[1:], 2))()
+    self.total += y              store(self).total += y
 
 Each call is still made from the function's own frame, so `super()`, `stacklevel` and tracebacks
 work as before.
@@ -79,7 +79,7 @@ def _rewrite(function: types.FunctionType) -> types.CodeType | str:
 
 
 def _hook(name: str, like: ast.AST, *arguments: Any, keywords: Any = ()) -> Any:
-    given = [it if isinstance(it, ast.AST) else ast.Constant(it) for it in arguments]
+    given: Any = [it if isinstance(it, ast.AST) else ast.Constant(it) for it in arguments]
     call = ast.Call(ast.Attribute(ast.Constant(_HOOKS), name, ast.Load()), given, list(keywords))
     return ast.copy_location(call, like)
 

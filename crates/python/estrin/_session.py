@@ -28,11 +28,12 @@ SMALLEST = 2048
 # A value that took so many simple ops is stored, if it may be needed again.
 _WORTH_STORING = 16
 
-_DICT_VIEWS = (type({}.values()), type({}.items()))
+_DICT_VIEWS: tuple[type, ...] = (type({}.values()), type({}.items()))
 _HOLDERS = frozenset({
     Lazy, tuple, list, dict, set, frozenset, slice, functools.partial, types.FunctionType,
     types.MethodType, types.GeneratorType, zip, enumerate, reversed, map, *_DICT_VIEWS,
-    *(type(it) for it in (iter(()), iter([]), reversed([]), iter({}.values()), iter({}.items()))),
+    type(iter({0: 0}.items())),
+    *(type(it) for it in (iter((0,)), iter([0]), reversed([0]), iter({0: 0}.values()))),
 })  # fmt: skip
 
 
@@ -144,9 +145,8 @@ class Session:
             }
             shapes = ", ".join(f"{it.dtype}{list(it.shape)}" for it in results)
             count = len(structure.nodes)
-            self.note(
-                f"kernel {self.kernels}: {count} operation{'s' * (count != 1)} ({', '.join(sorted(names)) or 'copy'}) -> {shapes}"
-            )
+            work_done = f"{count} operation{'s' * (count != 1)} ({', '.join(sorted(names))})"
+            self.note(f"kernel {self.kernels}: {work_done} -> {shapes}")
 
     def escape(self, thing: Any) -> Any:
         """`thing`, with a real array for each lazy one that it holds. A container stays itself."""
@@ -207,7 +207,7 @@ class Session:
         if kind is functools.partial:
             self._walk(thing.keywords, replace, seen)
             new = each((thing.func, *thing.args))
-            return thing if new is None else functools.partial(*new, **thing.keywords)
+            return thing if new is None else functools.partial(new[0], *new[1:], **thing.keywords)
         if kind is types.MethodType:
             new = each((thing.__self__,))
             return thing if new is None else getattr(new[0], thing.__name__)
