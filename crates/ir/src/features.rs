@@ -66,6 +66,9 @@ pub enum TailPolicy {
     /// It copies them to buffers on the stack, and runs once more on those. This needs no
     /// instruction that loads or stores only some lanes.
     Buffer,
+    /// It computes them a register at a time, by `MaskedLoad` and `MaskedStore`. That takes a second
+    /// copy of the function, so a long one falls back on `Buffer`.
+    Mask,
 }
 
 /// One way to run code on a target: as scalars, or in SIMD registers.

@@ -19,6 +19,7 @@ pub fn arity(opcode: Opcode) -> Option<usize> {
         Opcode::StackSlot | Opcode::Poison => Some(0),
         Opcode::Load => Some(1),
         Opcode::Store => Some(2),
+        Opcode::MaskedLoad | Opcode::MaskedStore => Some(3),
         _ => opcode.info().relation.arity(),
     }
 }
@@ -26,8 +27,9 @@ pub fn arity(opcode: Opcode) -> Option<usize> {
 /// The number of results, where it is fixed.
 pub fn result_count(opcode: Opcode) -> Option<usize> {
     match (opcode, opcode.info().relation) {
-        (Opcode::Load | Opcode::StackSlot | Opcode::Poison, _) => Some(1),
-        _ if opcode == Opcode::Store || opcode.is(Traits::TERMINATOR) => Some(0),
+        (Opcode::Load | Opcode::MaskedLoad | Opcode::StackSlot | Opcode::Poison, _) => Some(1),
+        (Opcode::Store | Opcode::MaskedStore, _) => Some(0),
+        _ if opcode.is(Traits::TERMINATOR) => Some(0),
         (_, Relation::Pair(..) | Relation::Carry) => Some(2),
         (_, Relation::Own) => None,
         _ => Some(1),
@@ -44,7 +46,7 @@ pub fn attribute_variant(opcode: Opcode) -> Option<&'static str> {
         Opcode::Const => "Bits",
         Opcode::CmpI | Opcode::For => "Int",
         Opcode::CmpF => "Float",
-        Opcode::Load | Opcode::Store => "Access",
+        Opcode::Load | Opcode::Store | Opcode::MaskedLoad | Opcode::MaskedStore => "Access",
         Opcode::Lookup => "Table",
         Opcode::StackSlot | Opcode::TruncF => "Number",
         Opcode::Call | Opcode::ComplexConst => "Attr",

@@ -178,6 +178,10 @@ impl Encoder<'_> {
             Form::CompareExtended(extension) => Fields::new(extension, 0, self.rm(operands[0])),
             Form::Load => Fields::new(result, 0, self.address(operands, 0, imm as i32)),
             Form::Store => Fields::new(number(0), 0, self.address(&operands[1..], 0, imm as i32)),
+            Form::MaskedLoad | Form::MaskedStore => {
+                let address = self.address(&operands[1..2], 0, imm as i32);
+                Fields { mask: number(2), ..Fields::new(number(0), 0, address) }
+            }
             Form::Indexed => self.indexed(placed),
             Form::ShiftByCl(extension) => {
                 self.two(LOAD, Type::I32, RCX, Rm::Reg(number(1)));

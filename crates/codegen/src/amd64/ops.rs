@@ -173,6 +173,12 @@ machine_ops! {
     STORE128 = sse("movups", Store, &[0x0F, 0x11]).w(W::Zero).length(16);
     PSTOREB = evex("pmovdb", Store, &[0xF3, 0x0F, 0x38, 0x31]).w(W::Zero);
     PSTOREW = evex("pmovdw", Store, &[0xF3, 0x0F, 0x38, 0x33]).w(W::Zero);
+    MLOAD = packed("movu*", MaskedLoad, 0x10).scheme(Scheme::Evex);
+    MLOADB = evex("pmovzxbd", MaskedLoad, &[0x66, 0x0F, 0x38, 0x31]).w(W::Zero);
+    MLOADW = evex("pmovzxwd", MaskedLoad, &[0x66, 0x0F, 0x38, 0x33]).w(W::Zero);
+    MSTORE = packed("movu*", MaskedStore, 0x11).scheme(Scheme::Evex);
+    MSTOREB = evex("pmovdb", MaskedStore, &[0xF3, 0x0F, 0x38, 0x31]).w(W::Zero);
+    MSTOREW = evex("pmovdw", MaskedStore, &[0xF3, 0x0F, 0x38, 0x33]).w(W::Zero);
 
     // Mask registers
     KFCMP = float("cmp*", Binary, 0xC2).imm8().scheme(Scheme::Evex).gives(Output::Mask);
@@ -187,6 +193,7 @@ machine_ops! {
     KXOR = mask("kxorw|kxorb", Binary, 0x47);
     KNOT = mask("knotw|knotb", Unary, 0x44);
     KORTEST = mask("kortestw|kortestb", Compare, 0x98);
+    TOMASK = mask("kmovw|kmovb", Unary, 0x92);
     KLOAD = mask("kmovw|kmovb", Load, 0x90);
     KSTORE = mask("kmovw|kmovb", Store, 0x91);
     /// `(upper, lower)`

@@ -31,6 +31,10 @@ pub enum Form {
     Load,
     /// `[base + index + immediate], a`; the operands are `a`, the base and the optional index.
     Store,
+    /// `r {mask}, [base + immediate]`; the operands are `r` as it was, the base and the mask.
+    MaskedLoad,
+    /// `[base + immediate] {mask}, a`; the operands are `a`, the base and the mask.
+    MaskedStore,
     /// `r, [base + index * width]`. With a vector of indices, it is a gather.
     Indexed,
     /// `Extended`, with the amount moved to `cl`.
@@ -130,7 +134,7 @@ const fn row(name: &'static str, form: Form, scheme: Scheme, w: W, bytes: &[u8])
     };
     let output = match form {
         Form::Compare | Form::CompareExtended(_) => Output::Flags,
-        Form::Store | Form::Branch => Output::Nothing,
+        Form::Store | Form::MaskedStore | Form::Branch => Output::Nothing,
         _ => Output::Typed,
     };
     Row {
@@ -243,7 +247,8 @@ impl Row {
             Form::Ternary => (0b001, 0b100, 0),
             Form::Compare => (0, 0b10, 0),
             Form::Load => (0, 0, 0b01),
-            Form::Store => (0, 0, 0b10),
+            Form::Store | Form::MaskedStore => (0, 0, 0b10),
+            Form::MaskedLoad => (0b001, 0, 0b010),
             Form::Extract | Form::Indexed | Form::Divide { .. } | Form::Set | Form::Branch => {
                 (0, 0, 0)
             }
@@ -263,7 +268,10 @@ impl Row {
             address,
             scratch: gathers.then_some(Type::Simd(Lane::M32)),
             early_result: gathers,
-            effect: matches!(self.form, Form::Load | Form::Store | Form::Branch),
+            effect: matches!(
+                self.form,
+                Form::Load | Form::Store | Form::MaskedLoad | Form::MaskedStore | Form::Branch
+            ),
         }
     }
 }

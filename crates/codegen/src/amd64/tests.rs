@@ -108,11 +108,13 @@ fn samples(row: &Row, isa: Amd64, ty: Type) -> Vec<Fields> {
         operands.extend([Rm::at(4, 64), Rm::at(5, 0), Rm::at(8, 0)]);
     }
     match row.form {
-        Form::Load | Form::Store | Form::Indexed => {}
+        Form::Load | Form::Store | Form::MaskedLoad | Form::MaskedStore | Form::Indexed => {}
         _ if row.constraints(ty, true).memory == 0 => operands = vec![Rm::Reg(rm)],
         _ => operands.push(Rm::Reg(rm)),
     }
-    let mask = if isa.has_masks() && (gathers || row.name == "blendm*") { 5 } else { 0 };
+    let is_masked = matches!(row.form, Form::MaskedLoad | Form::MaskedStore);
+    let mask =
+        if isa.has_masks() && (gathers || is_masked || row.name == "blendm*") { 5 } else { 0 };
     let vvvv = if has_vvvv { vvvv } else { 0 };
     let fields = |rm| Fields { mask, ..Fields::new(reg, vvvv, rm).with(0x30) };
     operands.into_iter().map(fields).collect()
@@ -140,7 +142,7 @@ fn check_operands(row: &Row, fields: Fields, has_vvvv: bool, decoded: &Instructi
             assert_eq!(found.pop(), Some(Register::CL));
             [rm, None, None]
         }
-        Form::Extract | Form::Store => [rm, reg, None],
+        Form::Extract | Form::Store | Form::MaskedStore => [rm, reg, None],
         Form::Compare if row.name == "test" => [rm, reg, None],
         Form::Blend if row.scheme == Scheme::Vex => {
             assert_eq!(found.pop().map(number), Some(3));

@@ -34,7 +34,7 @@ pub(super) const VECTORIZE: &[Vectorize] = &[
         .after("schedule", "the order decides how many registers one copy takes"),
     Vectorize::required("widen", Vectorizer::widen)
         .after("interleave", "it makes as many copies as were chosen"),
-    Vectorize::required("build-loop", Vectorizer::build_loop)
+    Vectorize::required("build-loop", |v, _| v.build_loop())
         .after("widen", "the loop goes around the widened body"),
 ];
 

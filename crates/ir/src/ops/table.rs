@@ -263,6 +263,12 @@ ops! {
     Load "estrin.load": Own;
     /// `(address, value)`, with an `Access`.
     Store "estrin.store": Own;
+    /// `(address, mask, otherwise)`: a `Load` of the lanes that are set. No other lane's memory is touched.
+    MaskedLoad "estrin.masked_load": Own;
+    /// `(address, mask, value)`: a `Store` of the lanes that are set.
+    MaskedStore "estrin.masked_store": Own;
+    /// The mask whose lanes are the low bits of a scalar integer.
+    MaskOfBits "estrin.mask_of_bits": Cast(Int, Any, Width::Any), is PURE;
     /// The address of as many bytes of stack as its immediate says, aligned for a SIMD register.
     StackSlot "estrin.stack_slot": Own;
     /// An i32 or i64 in every lane.

@@ -9,7 +9,7 @@ impl Verifier<'_> {
     pub(super) fn own_rules(&self, op: Op, parent: Option<Op>) -> Check {
         use Opcode::*;
         let opcode = self.ir[op].opcode;
-        let [none, one, two] = [0, 1, 2].map(Some);
+        let [none, one, two, three] = [0, 1, 2, 3].map(Some);
         self.counts(
             op,
             match opcode {
@@ -25,6 +25,8 @@ impl Verifier<'_> {
                 Load | VectorBroadcast | VectorShapeCast => [one, one, none, none],
                 GuardMask => [one, none, none, none],
                 Store | GuardBound => [two, none, none, none],
+                MaskedLoad => [three, one, none, none],
+                MaskedStore => [three, none, none, none],
                 JoinWords => [two, one, none, none],
                 VectorExtract | VectorInsert | VectorFromElements => [ANY, one, none, none],
                 _ => [ANY, ANY, none, none],
@@ -54,7 +56,7 @@ impl Verifier<'_> {
             Br | CondBr => self.branch(op),
             UnrealizedCast if results.is_empty() => Err("needs at least one result".into()),
             GuardBound => self.bound_guard(op, &operands),
-            Load | Store => self.memory_access(op, &operands, &results),
+            Load | Store | MaskedLoad | MaskedStore => self.memory_access(op, &operands, &results),
             JoinWords => self.same_types(
                 "operands and a result",
                 &[operands, results].concat(),
@@ -172,6 +174,11 @@ impl Verifier<'_> {
         let Imm::Access(access) = self.ir[op].imm else { return Err("needs an access".into()) };
         let value = *results.first().unwrap_or(&operands[operands.len() - 1]);
         require!(operands[0].is_int(), "needs an integer address, not {}", self.text(operands[0]));
+        if let &[_, mask, lanes] = operands {
+            let fits =
+                mask.is_mask() && lanes.is_simd() && mask.bits() == lanes.bits() && lanes == value;
+            require!(fits, "cannot mask {} by {}", self.text(value), self.text(mask));
+        }
         let fits = access.bits == value.bits() || (value.lane() == Type::I32 && access.bits < 32);
         require!(
             fits && !value.is_mask(),

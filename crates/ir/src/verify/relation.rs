@@ -194,6 +194,7 @@ impl Verifier<'_> {
         let ((from_shape, a), (to_shape, b)) = (self.split(from), self.split(to));
         let shapes_fit = match self.ir[op].opcode {
             Opcode::Splat => to.is_simd() && to.lane() == from,
+            Opcode::MaskOfBits => !from.is_simd() && to.is_mask(),
             Opcode::AnyLane => from.lane() == Type::I1 && to == Type::I1,
             _ => from_shape == to_shape,
         };

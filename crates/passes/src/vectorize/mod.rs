@@ -26,7 +26,7 @@ mod widen;
 
 use std::fmt::{self, Display, Formatter};
 
-use estrin_ir::{Diagnostic, Features, Function};
+use estrin_ir::{Diagnostic, Features, Function, Opcode, TailPolicy};
 
 pub(crate) use arrays::Arrays;
 pub use batch::Lengths;
@@ -79,6 +79,15 @@ impl Path {
     ) -> widen::Body {
         let unrolling = self.unrolling.take().unwrap_or_else(|| Unrolling::scalar(&self.function));
         widen::body(out, &self.function, &unrolling, arrays.inputs(), invariants)
+    }
+
+    /// A long function would take too long to compile again. One with a loop needs its unrolled
+    /// copies to hide that loop's latency.
+    fn suits_masked_tail(&self) -> bool {
+        const MAX_OPS: usize = 150;
+        let (ir, mut has_loop) = (&self.function.ir, false);
+        ir.walk(self.function.region, &mut |op| has_loop |= ir[op].opcode == Opcode::While);
+        !has_loop && widen::op_count(&self.function) <= MAX_OPS
     }
 
     /// Roughly how many ops it has once it is widened.
@@ -157,13 +166,21 @@ impl Vectorizer {
         let slow_path =
             body.guards.is_some().then(|| whole.widen(&mut out, &arrays, invariants.as_mut()));
         self.batch = body.batch.map_or(1, |batch| batch.elements(out.register_bytes) as usize);
+        let has_tail = !matches!(self.lengths, Lengths::MultiplesOf(_));
+        let is_masked = has_tail && features.tail == TailPolicy::Mask && whole.suits_masked_tail();
+        let tail = body.batch.filter(|_| is_masked).map(|batch| {
+            let (function, single) = (&whole.function, Batch { copies: 1, ..batch });
+            whole.unrolling = Some(Unrolling::new(function, Varying::of(function), Some(single)));
+            whole.widen(&mut out, &arrays, invariants.as_mut())
+        });
         let stop_slot = whole.function.signature.stop_slot();
-        self.widened = Some((out, LoopPlan { arrays, body, slow_path, invariants, stop_slot }));
+        self.widened =
+            Some((out, LoopPlan { arrays, body, slow_path, tail, invariants, stop_slot }));
     }
 
-    pub fn build_loop(&mut self, features: &Features) {
+    pub fn build_loop(&mut self) {
         let (out, plan) = self.widened.take().expect("`widen` has run");
-        let entry = map_loop::build(out, &plan, self.lengths, features.tail);
+        let entry = map_loop::build(out, &plan, self.lengths);
         *self = Vectorizer { batch: self.batch, ..Vectorizer::new(entry, self.lengths) };
     }
 

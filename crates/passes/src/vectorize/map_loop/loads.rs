@@ -2,6 +2,7 @@
 
 use estrin_ir::{Def, Imm, Op, Opcode, Region, Value, deeper};
 
+use super::masked::Masks;
 use super::position::Position;
 use crate::vectorize::arrays::Array;
 use crate::vectorize::emit::Emitter;
@@ -70,7 +71,16 @@ impl Loader<'_> {
         let (array, ty) = (&self.inputs[chunk.array], out.ty(argument));
         let bits = if ty.is_simd() { array.lane_bits() } else { array.piece_bits() };
         let (access, ir) = (out.access(ty, bits, chunk.index), out.ir());
-        ir.set_operands(fetch, &[address]);
-        (ir[fetch].opcode, ir[fetch].imm) = (Opcode::Load, access.into());
+        ir[fetch].imm = access.into();
+        if let Some(Masks { of_chunks, padding }) = self.position.masks {
+            ir[fetch].opcode = Opcode::MaskedLoad;
+            ir.set_operands(
+                fetch,
+                &[address, of_chunks[chunk.array][chunk.index], padding[chunk.array]],
+            );
+        } else {
+            ir[fetch].opcode = Opcode::Load;
+            ir.set_operands(fetch, &[address]);
+        }
     }
 }

@@ -16,14 +16,13 @@
 
 mod loads;
 mod loops;
+mod masked;
 mod plan;
 mod position;
 mod replay;
 mod tail;
 
-use estrin_ir::{
-    Access, Builder, Features, Function, Opcode, Signature, TailPolicy, Type, Values, rewrite,
-};
+use estrin_ir::{Access, Builder, Features, Function, Opcode, Signature, Type, Values, rewrite};
 
 use super::arrays::Arrays;
 use super::batch::Lengths;
@@ -58,19 +57,20 @@ pub fn invariants(out: &mut Emitter, setup: &Function) -> Invariants {
     Invariants::new(out, region, setup, &arguments)
 }
 
-pub fn build(mut out: Emitter, plan: &LoopPlan, lengths: Lengths, tail: TailPolicy) -> Function {
+pub fn build(mut out: Emitter, plan: &LoopPlan, lengths: Lengths) -> Function {
     let arguments = out.arguments();
     let (args, n) = (arguments[0], arguments[1]);
     // With no elements, not even a uniform argument is read.
     let if_any = plan.invariants.as_ref().map(|invariants| out.reopen(invariants.region));
-    match (plan.body.batch, tail) {
+    match (plan.body.batch, &plan.tail) {
         _ if plan.arrays.outputs().is_empty() => {}
         (None, _) => loops::by_elements(&mut out, plan, args, n),
         (Some(batch), _) if matches!(lengths, Lengths::MultiplesOf(_)) => {
             let bases = load_bases(&mut out, &plan.arrays.all, args);
             loops::whole_batches(&mut out, plan, batch, &bases, n);
         }
-        (Some(batch), TailPolicy::Buffer) => tail::with_buffers(&mut out, plan, batch, args, n),
+        (Some(batch), Some(tail)) => masked::with_masks(&mut out, plan, batch, tail, args, n),
+        (Some(batch), None) => tail::with_buffers(&mut out, plan, batch, args, n),
     }
     if let Some(if_any) = if_any {
         let then = out.close(if_any, Opcode::Yield, &[]);

@@ -1,6 +1,6 @@
 //! What one trip of the loop does: it loads, runs a body, replays if it must, and stores.
 
-use estrin_ir::{Function, Values};
+use estrin_ir::{Function, Opcode, Values};
 
 use super::loads::place_body;
 use super::position::Position;
@@ -17,6 +17,8 @@ pub struct LoopPlan {
     pub body: Body,
     /// If the body has guards: the whole function, for one unrolled copy.
     pub slow_path: Option<Body>,
+    /// If the tail is masked: the whole function, for one unrolled copy.
+    pub tail: Option<Body>,
     /// What the bodies take from before the loop.
     pub invariants: Option<Invariants>,
     /// The place in `args` of the address of the byte that `StopFlag` reads.
@@ -24,7 +26,7 @@ pub struct LoopPlan {
 }
 
 impl LoopPlan {
-    /// A copy of each body that stands by itself, to dump or to verify.
+    /// A copy of the body and of the slow path that stands by itself, to dump or to verify.
     pub fn extract_bodies(&self, out: &Emitter) -> impl Iterator<Item = Function> {
         let bodies = std::iter::once(&self.body).chain(&self.slow_path);
         bodies.map(|body| body.extract(out, self.invariants.as_ref()))
@@ -42,11 +44,17 @@ impl LoopPlan {
         self.store(out, position, &results);
     }
 
-    fn store(&self, out: &mut Emitter, position: &Position, mut results: &[Registers]) {
+    pub(super) fn store(&self, out: &mut Emitter, position: &Position, mut results: &[Registers]) {
         for (index, array) in (self.arrays.input_count..).zip(self.arrays.outputs()) {
             let pieces = results.split_off(..array.pieces.len()).expect("each piece is a result");
             let address = position.address(out, index);
-            if self.body.batch.is_some() {
+            if let Some(masks) = position.masks {
+                array.pack(out, pieces, |out, chunk, value| {
+                    let access = out.access(out.ty(value), array.lane_bits(), chunk);
+                    let operands = [address, masks.of_chunks[index][chunk], value];
+                    out.builder().typed(Opcode::MaskedStore, access.into(), &operands, &[]);
+                });
+            } else if self.body.batch.is_some() {
                 store_lanes(out, array, address, pieces);
             } else {
                 let scalars: Values = pieces.iter().map(|piece| piece[0]).collect();

@@ -2,6 +2,7 @@
 
 use estrin_ir::{Opcode, Value, Values};
 
+use super::masked::Masks;
 use crate::vectorize::arrays::Array;
 use crate::vectorize::emit::Emitter;
 use crate::vectorize::memory::element_address;
@@ -15,16 +16,22 @@ pub struct Position<'a> {
     pointers: Values,
     /// How many elements past `pointers`, unless these move themselves.
     index: Option<Value>,
+    /// `None` if every lane has an element.
+    pub masks: Option<&'a Masks>,
 }
 
 impl<'a> Position<'a> {
     pub fn at(arrays: &'a [Array], bases: &[Value], index: Value) -> Self {
-        Position { arrays, pointers: bases.into(), index: Some(index) }
+        Position { arrays, pointers: bases.into(), index: Some(index), masks: None }
+    }
+
+    pub fn masked(self, masks: &'a Masks) -> Self {
+        Position { masks: Some(masks), ..self }
     }
 
     pub fn start(out: &mut Emitter, arrays: &'a [Array], bases: &[Value]) -> Self {
         let index = (arrays.len() > MAX_BUMPED).then(|| out.constant(out.pointer, 0));
-        Position { arrays, pointers: bases.into(), index }
+        Position { arrays, pointers: bases.into(), index, masks: None }
     }
 
     /// What the first of the `moving` values is after `count` elements from the start.

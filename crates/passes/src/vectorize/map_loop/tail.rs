@@ -176,13 +176,7 @@ impl<'a> Buffers<'a> {
     fn pad(&self, out: &mut Emitter, sources: &[Value], buffers: &[Value]) {
         let inputs = self.arrays.inputs();
         for ((array, &source), &buffer) in inputs.iter().zip(sources).zip(buffers) {
-            let ty = Type::Int(array.ty.bits());
-            let registers = self.batch.registers(ty.bits());
-            let pieces = load_element(out, array, source, ty);
-            let repeat = |&piece| {
-                Registers::from_elem(out.cast(Opcode::Splat, piece, simd(ty, 0)), registers)
-            };
-            let padding: Pieces = pieces.iter().map(repeat).collect();
+            let padding = repeated(out, array, source, self.batch.registers(array.ty.bits()));
             store_lanes(out, array, buffer, &padding);
         }
     }
@@ -259,6 +253,15 @@ impl<'a> Buffers<'a> {
             store_row(out, target, bits, &row);
         }
     }
+}
+
+/// So many `registers` for each piece of the element at `address`, with its bits in every lane.
+pub fn repeated(out: &mut Emitter, array: &Array, address: Value, registers: usize) -> Pieces {
+    let ty = Type::Int(array.ty.bits());
+    let pieces = load_element(out, array, address, ty);
+    let repeat =
+        |&piece| Registers::from_elem(out.cast(Opcode::Splat, piece, simd(ty, 0)), registers);
+    pieces.iter().map(repeat).collect()
 }
 
 /// Copies `count` elements of each array, at least one.

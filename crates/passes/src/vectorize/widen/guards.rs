@@ -22,27 +22,47 @@ use crate::vectorize::speculate::is_guard;
 pub struct Guards {
     /// Whether one has failed in any lane of the batch.
     pub any_failed: Value,
-    /// Whether one in an inner region has. Nothing records in which copy.
-    inner_failed: Option<Value>,
+    /// Of those in inner regions.
+    inner: Option<Inner>,
     /// Those in no inner region.
     outer: Vec<Guard>,
     pub copies: usize,
+}
+
+#[derive(Clone, Copy)]
+enum Inner {
+    /// Whether one has failed. Nothing records in which copy.
+    Failed(Value),
+    /// A bit for each copy in which one has.
+    FailedCopies(Value),
 }
 
 impl Guards {
     /// Emits the test of whether one may have failed in this unrolled copy. If `any_failed` holds,
     /// so does this for some copy.
     pub fn failed_in(&self, out: &mut Emitter, copy: usize) -> Value {
-        let mut failures = Failures::default();
-        for Guard { registers, bound } in &self.outer {
-            let count = registers.len() / self.copies;
-            for &register in &registers[copy * count..][..count] {
-                let mask = bound.map_or(register, |bound| bound.test(out, register));
-                failures.merge(out, mask);
+        let failures = failures_in(out, &self.outer, copy, self.copies);
+        let inner_failed = self.inner.map(|inner| match inner {
+            Inner::Failed(failed) => failed,
+            Inner::FailedCopies(bits) => {
+                let bit = out.by_constant(Opcode::AndI, bits, 1 << copy);
+                out.is_nonzero(bit)
             }
-        }
-        failures.any(out, self.inner_failed).expect("the body has a guard")
+        });
+        failures.any(out, inner_failed).expect("the body has a guard")
     }
+}
+
+fn failures_in(out: &mut Emitter, guards: &[Guard], copy: usize, copies: usize) -> Failures {
+    let mut failures = Failures::default();
+    for Guard { registers, bound } in guards {
+        let count = registers.len() / copies;
+        for &register in &registers[copy * count..][..count] {
+            let mask = bound.map_or(register, |bound| bound.test(out, register));
+            failures.merge(out, mask);
+        }
+    }
+    failures
 }
 
 /// One guard, over a whole batch.
@@ -189,12 +209,35 @@ impl Widener<'_> {
         self.out.store(slot, 32, 0, truth);
     }
 
+    /// To tell the copies apart keeps the keys live through their region. That pays where a branch
+    /// on an invariant may hold all of a math function.
+    fn records_copies(&self) -> bool {
+        self.invariants.is_some()
+    }
+
+    fn record_failed_copies(&mut self, guards: &[Guard]) {
+        let (out, copies) = (&mut *self.out, self.batch.copies);
+        let slot = self.guards.inner_flag.expect("the body has an inner guard");
+        let mut bits = out.load(slot, Type::I32, 32, 0);
+        for copy in 0..copies {
+            let failed =
+                failures_in(out, guards, copy, copies).any(out, None).expect("there is a guard");
+            let with_copy = out.by_constant(Opcode::OrI, bits, 1 << copy);
+            bits = out.op(Opcode::Select, &[failed, with_copy, bits]);
+        }
+        out.store(slot, 32, 0, bits);
+    }
+
     /// Ends an inner region, which sets the flag if one of its guards has failed.
     pub(super) fn leave_guarded_region(&mut self, outer: RegionGuards) {
         let own = std::mem::replace(&mut self.guards.current, outer);
         if let Some(failed) = own.failures.any(self.out, None) {
             let (cold, _) = self.out.open(&[]);
-            self.set_inner_flag(1);
+            if self.records_copies() {
+                self.record_failed_copies(&own.each);
+            } else {
+                self.set_inner_flag(1);
+            }
             let cold = self.out.close(cold, Opcode::Yield, &[]);
             self.out.builder().control(Opcode::Rare, &[failed], &[cold]);
         }
@@ -202,12 +245,16 @@ impl Widener<'_> {
 
     /// Ends the body.
     pub(super) fn finish_guards(self) -> Option<Guards> {
+        let records_copies = self.records_copies();
         let Widener { out, batch, guards: GuardState { current, inner_flag, .. }, .. } = self;
-        let inner_failed = inner_flag.map(|slot| {
-            let flag = out.load(slot, Type::I32, 32, 0);
-            out.is_nonzero(flag)
-        });
+        let flag = inner_flag.map(|slot| out.load(slot, Type::I32, 32, 0));
+        let inner_failed = flag.map(|flag| out.is_nonzero(flag));
+        let inner = if records_copies {
+            flag.map(Inner::FailedCopies)
+        } else {
+            inner_failed.map(Inner::Failed)
+        };
         let any_failed = current.failures.any(out, inner_failed)?;
-        Some(Guards { any_failed, inner_failed, outer: current.each, copies: batch.copies })
+        Some(Guards { any_failed, inner, outer: current.each, copies: batch.copies })
     }
 }

@@ -22,7 +22,11 @@ fn features(vector_bits: u32, float_registers: u32, pointer: Type) -> Features {
         vector_bits,
         float_registers,
         core: &CoreModel::ZEN_3,
-        tail: TailPolicy::Buffer,
+        tail: if vector_bits == 512 && pointer == Type::I64 {
+            TailPolicy::Mask
+        } else {
+            TailPolicy::Buffer
+        },
         pointer,
         word: Type::I64,
         big_endian: false,
@@ -44,7 +48,7 @@ fn map_entry_without(function: &Function, features: &Features, skipped: u8) -> F
         (is_simd && runs(1), Vectorizer::schedule),
         (is_simd, Vectorizer::interleave),
         (true, Vectorizer::widen),
-        (true, Vectorizer::build_loop),
+        (true, |v, _| v.build_loop()),
     ];
     let mut vectorizer = Vectorizer::new(function.clone(), Lengths::Any);
     for (_, stage) in stages.into_iter().filter(|stage| stage.0) {
@@ -236,6 +240,47 @@ fn every_length_stays_within_the_arrays() {
     for n in 0..140 {
         assert_eq!(cold_runs(&function, &vec![2.0; n]), 0, "spare lanes took the cold code");
     }
+}
+
+#[test]
+fn a_masked_tail_has_no_buffers_and_its_spare_lanes_take_no_cold_code() {
+    let function = unary(Type::F32, |x| (x + x).rarely(x.lt(1.0), || x.sqrt()));
+    for n in 0..200 {
+        let (outputs, simulator) = run_map(
+            &function,
+            &features(512, 32, Type::I64),
+            &[2.0_f32.to_le_bytes().repeat(n)],
+            n,
+        );
+        assert_eq!(outputs, [4.0_f32.to_le_bytes().repeat(n)]);
+        let count = |opcode| simulator.counts.get(&opcode).copied().unwrap_or(0);
+        assert_eq!(count(Opcode::Sqrt), 0);
+        assert_eq!(count(Opcode::Store) + count(Opcode::MaskedStore), n.div_ceil(16));
+    }
+}
+
+#[test]
+fn what_is_invariant_runs_once_and_a_rare_lane_under_its_branch_replays_one_copy() {
+    let mut function = Function::new("f", Signature::new(vec![Type::F32; 2], vec![Type::F32]));
+    function.signature.set_access(1, SlotAccess::Uniform);
+    let (body, arguments) = (function.body(), function.arguments().to_vec());
+    let builder = &mut Builder::new(&mut function.ir, body);
+    let result = builder.express(MathFeatures::default(), |scope| {
+        let [x, k] = [0, 1].map(|index| scope.expr(arguments[index]));
+        k.gt(0.0).branch(|| (x / k.sqrt()).rarely(x.lt(0.0), || -x), || x).value()
+    });
+    builder.terminate(Opcode::Return, &[result]);
+    let counts = |x: &[f32]| {
+        let inputs = [x, &[4.0]].map(|it| it.iter().flat_map(|x| x.to_le_bytes()).collect());
+        let (outputs, simulator) =
+            run_map(&function, &features(256, 16, Type::I64), &inputs, x.len());
+        assert_eq!(outputs, interpret(&function, &inputs, x.len()));
+        [Opcode::Sqrt, Opcode::DivF].map(|opcode| simulator.counts[&opcode])
+    };
+    let mut x = [1.0; 480];
+    assert_eq!(counts(&x), [1, 60]);
+    x[100] = -1.0;
+    assert_eq!(counts(&x), [1, 61]);
 }
 
 #[test]

@@ -110,6 +110,19 @@ impl Simulator {
                 }
                 vec![]
             }
+            (Opcode::MaskedLoad | Opcode::MaskedStore, Imm::Access(access)) => {
+                let (mut lanes, is_load) =
+                    (operands.remove(2), ir[op].opcode == Opcode::MaskedLoad);
+                for (lane, bits) in lanes.iter_mut().enumerate().filter(|it| operands[1][it.0] == 1)
+                {
+                    let bytes = self.lane_bytes(operands[0][0], access, lane);
+                    match is_load {
+                        true => *bits = little_endian(bytes),
+                        false => bytes.copy_from_slice(&bits.to_le_bytes()[..bytes.len()]),
+                    }
+                }
+                Vec::from_iter(is_load.then_some(lanes))
+            }
             _ => vec![self.value(ir, op, &operands)],
         }
     }
@@ -135,6 +148,7 @@ impl Simulator {
                 (0..count).map(load).collect()
             }
             (Opcode::Splat, _) if ty.lane().is_int() && both.len() == 1 => vec![both[0]; count],
+            (Opcode::MaskOfBits, _) => each(&|i| both[0] >> i & 1),
             (Opcode::AnyLane, _) => vec![both.contains(&1).into()],
             (Opcode::HighHalf, _) => each(&|i| if i < half { both[half + i] } else { junk }),
             (Opcode::JoinHalves, _) => each(&|i| operands[i / half][i % half]),
