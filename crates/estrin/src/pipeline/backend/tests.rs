@@ -56,7 +56,7 @@ fn shapes() -> Vec<(OpShape, Function)> {
                 Bitcast => operand != result,
                 // Only the splitting of an `i64` and the vectorizer make these, after `is_native`.
                 LowWord | HighWord | Splat | AnyLane | HighHalf | JoinHalves => false,
-                EvenLanes | OddLanes | ZipLow | ZipHigh | VectorFma => false,
+                EvenLanes | OddLanes | ZipLow | ZipHigh | MaskOfBits | VectorFma => false,
                 _ => true,
             };
             let has_two = opcode.info().relation.arity() >= Some(2);
