@@ -115,7 +115,9 @@ impl DType {
     }
 }
 
-/// What the compiler asks of a type. It is a trait because `DType`'s own methods are estrin's public API.
+/// What the compiler asks of a type. It is a trait because `DType`'s own methods are estrin's public
+/// API, and hidden because rustdoc would list it there all the same.
+#[doc(hidden)]
 pub trait DTypeExt {
     /// Signless integers count as signed.
     fn from_ir(ty: Type) -> Option<DType>;

@@ -80,7 +80,8 @@ def as_builtin(given: Any) -> Any:
         return given
     if isinstance(given, np.generic):
         return np.asarray(given)[()]
-    return next(base(given) for base in (int, float, complex) if isinstance(given, base))
+    base: Any = next(it for it in (int, float, complex) if isinstance(given, it))
+    return base(given)
 
 
 def as_strong(given: Any) -> Any:

@@ -61,8 +61,8 @@ impl<'a> Input<'a> {
         Input::of(View::row_major(T::DTYPE, std::ptr::from_ref(value).cast_mut().cast(), &[]))
     }
 
-    /// The array whose element `(i, j, ...)` is `elements[first + i * strides[0] + j * strides[1]
-    /// + ...]`. A stride may be negative or zero.
+    /// The array whose element `(i, j, ...)` is
+    /// `elements[first + i * strides[0] + j * strides[1] + ...]`. A stride may be negative or zero.
     ///
     /// ```
     /// let table = [1.0, 10.0, 2.0, 20.0, 3.0, 30.0];
