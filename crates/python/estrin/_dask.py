@@ -82,7 +82,7 @@ def apply_to_whole(call: Call) -> Any:
 
 
 def _compute(
-    kernel: Callable[..., Any], errors: tuple[str, ...], keywords: dict[str, Any], *blocks: Any
+    kernel: Callable[..., Any], errors: tuple[Any, ...], keywords: dict[str, Any], *blocks: Any
 ) -> Any:
     results = Outcome(None, errors).check(_tree.flatten(kernel(*blocks, **keywords))[0])
     return tuple(results) if len(results) > 1 else results[0]

@@ -11,3 +11,7 @@ class TraceError(TypeError):
 
 class UnsupportedTypeError(TraceError, CompileError):
     """A traced function applies an operation to a type that it does not take."""
+
+
+class NeedsScalarsError(TraceError):
+    """A function takes an array for one number, so it may be scalar code."""

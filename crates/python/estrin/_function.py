@@ -4,25 +4,55 @@ At first every number is a stand-in too, so that the trace holds for other value
 it becomes steps of the plan, and a branch on it a guard. That fails if the function needs the
 number itself, as `math.log(k)` and `range(n)` do, or has an option that may change, such as `self`.
 Then it is run on the real numbers in each call, and finds its kernel by the structure of its graph.
+
+There is more than one *way* to run it: `_first_way` chooses.
 """
 
 import contextlib
 import functools
+import operator
 import types
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 
 from . import _stand_in, _storing, _tree
-from ._errors import TraceError, UnsupportedTypeError
+from ._errors import NeedsScalarsError, TraceError, UnsupportedTypeError
 from ._frozen import freeze
 from ._native import CompileError, Program
 from ._parameters import Parameters
 from ._plan import Outcome, Plan
 from ._reading import Reading, is_array, is_operand, readings
+from ._scalar import Apply, ScalarCode, open_run
 from ._source import Compiler, Source
 from ._trace import Constants, Trace, active, is_number, opened
+
+# Runs the function on stand-ins for its parameters' values. The last argument is their defaults.
+Way = Callable[[Trace, Apply, Sequence[Any], Collection[Any]], Any]
+
+_Result = TypeVar("_Result")
+
+
+def _array_code(trace: Trace, apply: Apply, values: Sequence[Any], _: Collection[Any]) -> Any:
+    return apply(values, operator.call)
+
+
+def _first_way(attempt: Callable[[Way], _Result]) -> _Result:
+    """A function is array code if it can be. Otherwise it may be scalar code."""
+    try:
+        return attempt(_array_code)
+    except Exception as error:
+        failure = error
+    is_scalar = isinstance(failure, NeedsScalarsError)
+    # NumPy may reject a line, such as `n /= 2` on integers, before the first branch is reached.
+    if is_scalar or type(failure) is not TraceError:
+        for unrolls in False, True:
+            try:
+                return attempt(ScalarCode(unrolls, is_in_doubt=not is_scalar))
+            except TraceError as error:
+                failure = error if is_scalar and not unrolls else failure
+    raise failure
 
 
 class Function(Source):
@@ -43,21 +73,24 @@ class Function(Source):
             return types.MethodType(freeze(self.function.__func__), self.function.__self__)
         return freeze(self.function)
 
-    def apply(self, values: Sequence[Any]) -> Any:
-        return self.parameters.call(self.frozen, values)
+    def apply(self, values: Sequence[Any], call: Callable[..., Any] = operator.call) -> Any:
+        return self.parameters.call(functools.partial(call, self.frozen), values)
 
     def readings(self, values: Sequence[Any]) -> Iterable[Reading]:
         return readings(values, self.parameters.has_rest)
 
     def plan(self, reading: Reading, compiler: Compiler) -> tuple[Plan, list[Any], bool]:
+        return _first_way(functools.partial(self._plan, reading, compiler))
+
+    def _plan(self, reading: Reading, compiler: Compiler, way: Way) -> tuple[Plan, list[Any], bool]:
         key = None if self._is_method else reading.key()
         numbers = [
             at for at, it in enumerate(reading.leaves) if is_operand(it) and np.ndim(it) == 0
         ]
-        if key is not None and key not in self._need_numbers:
+        if key is not None and (key, way) not in self._need_numbers:
             try:
                 trace = Trace(self.name, reading.leaves, Constants.COMPILED)
-                return *self._compile(trace, reading, (), compiler), True
+                return *self._compile(trace, reading, (), compiler, way), True
             except Exception:
                 if not numbers:
                     raise
@@ -65,15 +98,15 @@ class Function(Source):
         is_reusable = key is not None and not any(is_array(reading.leaves[it]) for it in numbers)
         for slot in numbers if is_reusable else ():
             trace.steps.guard(_is_same, slot, trace.steps.constant(reading.leaves[slot]))
-        plan, operands = self._compile(trace, reading, numbers, compiler)
+        plan, operands = self._compile(trace, reading, numbers, compiler, way)
         plan.is_pinned = True
-        self._need_numbers.add(key)
+        self._need_numbers.add((key, way))
         return plan, operands, is_reusable
 
     def _compile(
-        self, trace: Trace, reading: Reading, real: Sequence[int], compiler: Compiler
+        self, trace: Trace, reading: Reading, real: Sequence[int], compiler: Compiler, way: Way
     ) -> tuple[Plan, list[Any]]:
-        results, form = self._trace(trace, reading, real, {})
+        results, form = self._trace(trace, reading, real, {}, way)
         text = trace.graph.text([*results, *(node for _, node in trace.errors)])
         with _as_trace_error():
             compiled = compiler.compile(text, trace.graph.types)
@@ -81,7 +114,7 @@ class Function(Source):
         return Plan(trace.steps, compiled, outcome, trace.asks_class), trace.steps.operand_values()
 
     def _trace(
-        self, trace: Trace, reading: Reading, real: Sequence[int], names: dict[int, str]
+        self, trace: Trace, reading: Reading, real: Sequence[int], names: dict[int, str], way: Way
     ) -> tuple[list[int], _tree.Form]:
         """The leaves at `real` get no stand-in. Gives the results' nodes, and their form."""
         trace.is_lenient = reading.is_lenient
@@ -94,9 +127,8 @@ class Function(Source):
 
         try:
             with opened(trace, self.name), np.errstate(all="ignore"):
-                returned = self.apply(
-                    reading.values([argument(*it) for it in enumerate(reading.leaves)])
-                )
+                values = reading.values([argument(*it) for it in enumerate(reading.leaves)])
+                returned = way(trace, self.apply, values, self.parameters.defaults.values())
                 leaves, form = _tree.flatten(returned)
                 if returned is None or not leaves:
                     trace.refuse(f"`{self.name}` returns nothing: a kernel must return its results")
@@ -110,10 +142,28 @@ class Function(Source):
             trace.regions.clear()
 
     def inline(self, trace: Trace, values: Sequence[Any], compiler: Compiler) -> Any:
+        if run := open_run(trace):
+            return self._inline(trace, values, lambda *_: self.apply(values, run.call))
+        refusal, regions, count = trace.refusal, list(trace.regions), len(trace.errors)
+        try:
+            return self._inline(trace, values, _array_code)
+        except NeedsScalarsError:
+            # A loop that was left open cannot be taken back.
+            if refusal is not None or trace.regions != regions:
+                raise
+        trace.refusal, trace.errors[count:] = None, []
+        try:
+            return self._inline(trace, values, ScalarCode())
+        except Exception as error:
+            trace.refusal = trace.refusal or error
+            raise
+
+    def _inline(self, trace: Trace, values: Sequence[Any], way: Way) -> Any:
         leaves, form = _tree.flatten(values)
-        copies = [_stand_in.copy(it) for it in leaves]
+        copies = _tree.rebuild(form, map(_stand_in.copy, leaves))
         with opened(trace, self.name):
-            leaves, form = _tree.flatten(self.apply(_tree.rebuild(form, copies)))
+            returned = way(trace, self.apply, copies, self.parameters.defaults.values())
+        leaves, form = _tree.flatten(returned)
         return _tree.rebuild(form, map(_stand_in.strong, leaves))
 
     def plain(self, values: Sequence[Any], fused: Callable[..., Any]) -> Any:
@@ -144,6 +194,9 @@ class Function(Source):
             return len(self._trace_arrays(["int64"] * len(self.parameters.positional))[1])
 
     def _trace_arrays(self, dtypes: Sequence[str]) -> tuple[Trace, list[int]]:
+        return _first_way(functools.partial(self._trace_arrays_as, dtypes))
+
+    def _trace_arrays_as(self, dtypes: Sequence[str], way: Way) -> tuple[Trace, list[int]]:
         """Each positional argument is an array, or has its default if the function needs that."""
         names, defaults = self.parameters.positional, self.parameters.defaults
         if len(dtypes) > len(names):
@@ -154,7 +207,7 @@ class Function(Source):
             reading = Reading.of(self.parameters.with_defaults(arrays[:count]))
             trace = Trace(self.name, reading.leaves, Constants.COMPILED)
             real = range(count, len(reading.leaves))
-            return trace, self._trace(trace, reading, real, dict(enumerate(names[:count])))[0]
+            return trace, self._trace(trace, reading, real, dict(enumerate(names[:count])), way)[0]
 
         required = sum(name not in defaults for name in names)
         for count in range(len(names), required, -1):
@@ -191,9 +244,9 @@ class Stored(Function):
         if self._loaded is None:
             self.parameters = Parameters(*fields)
 
-    def apply(self, values: Sequence[Any]) -> Any:
+    def apply(self, values: Sequence[Any], call: Callable[..., Any] = operator.call) -> Any:
         if self._loaded is not None:
-            return super().apply(values)
+            return super().apply(values, call)
         return _storing.replay(self.name, len(self.parameters.names), self._recordings, values)
 
     def store(self) -> tuple[Any, ...]:

@@ -120,9 +120,9 @@ class Outcome:
     """How the kernel's results become the function's."""
 
     form: _tree.Form
-    # After the function's results, the kernel has a boolean for each of these messages. If it is
-    # true of any element, NumPy would have raised a `ValueError`.
-    errors: tuple[str, ...] = ()
+    # After the function's results, the kernel has a boolean for each of these. If it is true of
+    # any element, the function would have raised it. A string is the message of a `ValueError`.
+    errors: tuple[str | Exception, ...] = ()
 
     @staticmethod
     def of(count: int) -> "Outcome":
@@ -131,10 +131,18 @@ class Outcome:
     def check(self, results: Sequence[Any]) -> Sequence[Any]:
         """The function's own results."""
         count = len(results) - len(self.errors)
-        for message, failed in zip(self.errors, results[count:]):
-            if np.any(failed):
-                raise ValueError(message)
+        firsts = [(np.argmax(it), at) for at, it in enumerate(results[count:]) if np.any(it)]
+        if firsts:
+            error = self.errors[min(firsts)[1]]
+            raise ValueError(error) if isinstance(error, str) else _fresh(error)
         return results[:count]
+
+
+def _fresh(error: Exception) -> Exception:
+    """A copy with no traceback. Its class may take other arguments than those that it keeps."""
+    copy = type(error).__new__(type(error), *error.args)
+    copy.args, copy.__dict__ = error.args, dict(vars(error))
+    return copy
 
 
 class Plan(_native.Plan):

@@ -16,6 +16,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from . import _functions, _tree, _ufuncs
+from ._errors import NeedsScalarsError, TraceError
 from ._trace import PYTHON_NUMBERS, Trace, Value, active, as_builtin
 from ._ufuncs import BINARY, COMPARISONS, UNARY, python_operator
 
@@ -205,7 +206,8 @@ def _truth(self: StandIn) -> bool:
         trace.refuse(
             "a traced array has no truth, so `if`, `while`, `and`, `or`, `not`, `min` and `max` "
             "cannot take it: write `np.where(condition, a, b)`, `&`, `|`, `~`, `np.minimum`, "
-            "`np.maximum` or `estrin.while_loop`"
+            "`np.maximum` or `estrin.while_loop`",
+            NeedsScalarsError,
         )
     return trace.guard(operator.truth, value)
 
@@ -269,6 +271,12 @@ def _refusal(message: str) -> Callable[..., NoReturn]:
     return lambda self, *_, **__: _trace_of(self).refuse(message)
 
 
+def _refusal_of_number(message: str) -> Callable[..., NoReturn]:
+    return lambda self, *_: _trace_of(self).refuse(
+        message, TraceError if self._value.is_known else NeedsScalarsError
+    )
+
+
 _OUTSIDE = "a traced value is used outside its function: pass it as an argument"
 _NO_NUMBER = (
     "a traced value is not a Python number, so `math.sin(x)`, `float(x)` and the like cannot "
@@ -330,14 +338,16 @@ _ATTRIBUTES: dict[str, Any] = {
     "__floor__": _rounding(math.floor),
     "__ceil__": _rounding(math.ceil),
     **dict.fromkeys(("__repr__", "__str__", "__format__"), _describe),
-    **dict.fromkeys(("__float__", "__int__", "__complex__", "__hash__"), _refusal(_NO_NUMBER)),
+    **dict.fromkeys(
+        ("__float__", "__int__", "__complex__", "__hash__"), _refusal_of_number(_NO_NUMBER)
+    ),
     **dict.fromkeys(("__array__", "__reduce_ex__"), _refusal(_NO_ARRAY)),
     **dict.fromkeys(
         ("__getitem__", "__setitem__", "__iter__", "__len__", "__contains__"),
         _refusal(_NO_ELEMENTS),
     ),
     **dict.fromkeys(("__matmul__", "__rmatmul__"), _refusal(_ufuncs.lacking("matmul"))),
-    "__index__": _refusal(
+    "__index__": _refusal_of_number(
         "a traced value cannot be an index or the bound of a `range`: write `estrin.fori_loop`"
     ),
 }

@@ -16,7 +16,7 @@ import types
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from . import _frozen, _recording
+from . import _frozen, _recording, _scalar_syntax
 from ._errors import TraceError
 from ._parameters import Parameters
 from ._reading import is_operand
@@ -119,6 +119,8 @@ class _Pickler(pickle.Pickler):
             },
             item.__defaults__,
             item.__kwdefaults__,
+            # Scalar code is compiled from its tree, and the source may not be there to read.
+            _scalar_syntax.definition(item),
         )
         # Version 2 has no references, which would depend on reference counts.
         code = marshal.dumps(item.__code__, 2)
@@ -139,7 +141,9 @@ def new_function(code: bytes, module: str) -> types.FunctionType:
 
 def fill_function(function: types.FunctionType, state: tuple[Any, ...]) -> None:
     """A step of its own, since a function may refer to itself. Stored pickles name it too."""
-    scope, cells, function.__defaults__, function.__kwdefaults__ = state
+    scope, cells, function.__defaults__, function.__kwdefaults__, *trees = state
+    for tree in filter(None, trees):
+        _scalar_syntax.set_definition(function, tree)
     function.__globals__.update(scope)
     for index, value in cells.items():
         (function.__closure__ or ())[index].cell_contents = value

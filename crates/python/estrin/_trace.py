@@ -102,14 +102,14 @@ class Trace:
         self.refusal: Exception | None = None
         # The last of NumPy's own refusals of a type.
         self.rejection: tuple[TypeError, str] | None = None
-        # Messages, each with the node that tells where NumPy would raise it.
-        self.errors: list[tuple[str, int]] = []
+        # As in an `Outcome`, each with the node that tells which elements raise it.
+        self.errors: list[tuple[str | Exception, int]] = []
         self.asks_class = False
         # Python's numbers have `.astype` and its kin.
         self.is_lenient = False
 
-    def refuse(self, message: str) -> NoReturn:
-        error = TraceError(message)
+    def refuse(self, message: str, kind: type[TraceError] = TraceError) -> NoReturn:
+        error = kind(message)
         self.refusal = self.refusal or error
         raise error
 
