@@ -52,6 +52,9 @@ def _first_way(attempt: Callable[[Way], _Result]) -> _Result:
                 return attempt(ScalarCode(unrolls, is_in_doubt=not is_scalar))
             except TraceError as error:
                 failure = error if is_scalar and not unrolls else failure
+            except Exception:
+                if is_scalar:
+                    raise
     raise failure
 
 
@@ -179,8 +182,24 @@ class Function(Source):
         except TraceError:
             # It has one of estrin's loops.
             return NotImplemented
+        except (TypeError, ValueError):
+            if self._is_scalar_code(values):
+                return NotImplemented
+            raise
         finally:
             active.reset(token)
+
+    def _is_scalar_code(self, values: Sequence[Any]) -> bool:
+        """For these values, if each is a number, an option or one of NumPy's arrays."""
+        reading = Reading.of(values)
+
+        def attempt(way: Way) -> bool:
+            self._trace(Trace(self.name, reading.leaves, Constants.COMPILED), reading, (), {}, way)
+            return way is not _array_code
+
+        with contextlib.suppress(Exception):
+            return _first_way(attempt)
+        return False
 
     def program_for(self, dtypes: Sequence[str]) -> tuple[Program, list[str]]:
         trace, results = self._trace_arrays(dtypes)

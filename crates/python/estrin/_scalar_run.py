@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from . import _scalar_syntax, _tree
+from . import _loops, _scalar_syntax, _tree
 from ._errors import TraceError
 from ._frozen import unfrozen
 from ._native import Dispatcher
@@ -141,7 +141,7 @@ class Run(Flow):
             base, exponent = operands
             is_negative = self.truth(exponent < 0)
             if is_negative is True:
-                return self.operate(name, self.call(float, base), exponent)
+                return self.operate(name, self.operate("mul", base, 1.0), exponent)
             message = "an integer to a varying negative power is a float: write `float(base)`"
             self.fail(is_negative, TraceError(message))
         with self._masking_errors():
@@ -177,6 +177,11 @@ class Run(Flow):
         real = unfrozen(function)
         key = real if isinstance(real, Hashable) else None
         given = (*arguments, *keywords.values())
+        if key in (_loops.while_loop, _loops.fori_loop):
+            # Array code has these too, so they do not show that this is scalar code.
+            was_scalar, result = self.is_scalar, self._enter(IN_PYTHON[key], arguments, keywords)
+            self.is_scalar = was_scalar
+            return result
         if key in IN_PYTHON:
             function = IN_PYTHON[key]
         elif key is range:

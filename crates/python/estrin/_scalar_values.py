@@ -62,7 +62,7 @@ class Arithmetic:
         self._narrows = narrows
         # Numbers of two types have merged, so a value's type may not be that of each element.
         self.has_widened = False
-        # The lists, dicts and iterators that may be changed, by `id`, each with the path that made it.
+        # The lists, dicts and iterators that may change, by `id`, with the paths that made them.
         self.owned: dict[int, tuple[Any, ...]] = {}
 
     def emit(self, name: str, result: Any, dtype: Any, *operands: Any) -> Any:

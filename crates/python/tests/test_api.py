@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import estrin
+import estrin.numexpr
 import numpy as np
 import pytest
 import scipy.optimize
@@ -129,14 +130,18 @@ def test_the_command_is_in_the_package() -> None:
     assert subprocess.run(command, capture_output=True).returncode == 1
 
 
-@pytest.mark.parametrize("module", [estrin, estrin._api, estrin._loops])
+@pytest.mark.parametrize("module", [estrin, estrin._api, estrin._loops, estrin.numexpr])
 def test_docstrings(module: Any) -> None:
     failed, attempted = doctest.testmod(module)
     assert attempted and not failed
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/guide/python.md"])
-def test_examples_in_the_manual_run(page: str) -> None:
+@pytest.mark.parametrize(
+    "page", ["README.md", *(f"docs/guide/{it}.md" for it in ("python", "scalar-code", "numexpr"))]
+)
+def test_examples_in_the_manual_run(page: str, tmp_path: Path) -> None:
     examples = re.findall(r"(?s)```python\n(.*?)```", (ROOT / page).read_text())
     assert examples
-    subprocess.run([sys.executable, "-W", "error", "-c", "\n".join(examples)], check=True)
+    script = tmp_path / "examples.py"
+    script.write_text("\n".join(examples))
+    subprocess.run([sys.executable, "-W", "error", script], check=True)

@@ -150,6 +150,20 @@ def test_estrins_loop_does_not_run_on_a_side_not_taken() -> None:
     np.testing.assert_array_equal(estrin.vectorize(of_body(body))(X, N), np.minimum(N, 0))
 
 
+def test_a_masked_array_keeps_its_mask() -> None:
+    result = estrin.vectorize(lambda x: max(x, 0))(np.ma.array([-1, 2, 3], mask=[0, 1, 0]))
+    assert result.tolist() == [0, None, 3]
+
+
+def test_numpys_refusal_of_array_code_stands() -> None:
+    with pytest.raises(ValueError, match="negative"):
+        estrin.vectorize(lambda n: n**-1)(N)
+    with pytest.raises(OverflowError):
+        estrin.vectorize(lambda n: estrin.fori_loop(0, n + 300, lambda i, s: s + 1, 0))(
+            np.int8([1])
+        )
+
+
 class Step:
     height = 1.0
 

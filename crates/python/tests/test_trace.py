@@ -81,8 +81,8 @@ IDENTITY = estrin.from_mlir("func.func @same(%x: f64) -> f64 { return %x : f64 }
 @pytest.mark.parametrize(
     ("function", "message"),
     [
-        (lambda x: x if x > 0 else -x, "`if`.*np.where"),
-        (lambda x: math.sin(x), r"`math.sin\(x\)`.*`np.sin\(x\)`"),
+        (eval("lambda x: x if x > 0 else -x"), "source.*`np.where` for `if`"),
+        (lambda x: math.frexp(x), "no `math.frexp`"),
         (lambda x: scipy.special.gamma(x), "no `gamma`.*outside"),
         (lambda x: np.sum(x), "no `sum`"),
         (lambda x: x.mean(), "`.mean`"),
@@ -91,7 +91,7 @@ IDENTITY = estrin.from_mlir("func.func @same(%x: f64) -> f64 { return %x : f64 }
         (lambda x: np.asarray(x), "leave out `np.asarray`"),
         (lambda x: np.where(x), "`where` cannot be traced"),
         (lambda x: x + np.ones(3), "pass it as an argument"),
-        (lambda x: sum(range(x)), "fori_loop"),
+        (lambda x: (1, 2)[int(x)], "cannot be an index"),
         (lambda x: None, "returns nothing"),
         (lambda x: estrin.while_loop(lambda s: s > 0, lambda s: (s, s), x), "same form"),
         (lambda x: IDENTITY(x), "MLIR kernel `same`"),
