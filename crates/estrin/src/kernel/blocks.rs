@@ -20,6 +20,11 @@ use crate::Error;
 pub(super) const BLOCK: usize = 768;
 /// A row of so many elements repays a call of its own.
 pub(super) const LONG_ROW: usize = 128;
+/// So does one of this many, if the job is too cheap to hide the filling of a buffer.
+const LONG_ROW_OF_CHEAP_JOB: usize = 48;
+const CHEAP: usize = 32;
+/// A call on so many elements repays another for the few before its store's first whole cache line.
+const WORTH_ALIGNING: usize = 4096;
 
 /// What is computed from one element of each input.
 #[derive(Clone, Copy)]
@@ -103,7 +108,11 @@ impl<'a> Blocks<'a> {
         must_buffer: impl Fn(usize, &Walk) -> bool,
     ) -> Result<Blocks<'a>, Error> {
         let count: usize = order.iter().map(|&axis| nest.shape[axis]).product();
-        let long = if nest.job.is_on_device() { count } else { LONG_ROW.min(count) };
+        let long = count.min(match nest.job {
+            job if job.is_on_device() => count,
+            job if job.cost() < CHEAP => LONG_ROW_OF_CHEAP_JOB,
+            _ => LONG_ROW,
+        });
         let (mut operands, mut row, mut uniform) = (SmallVec::new(), count, Uniform::default());
         for (index, view) in nest.inputs.iter().chain(nest.stores).enumerate() {
             let walk = Walk::new(view, nest.shape, order);
@@ -200,33 +209,77 @@ impl<'a> Blocks<'a> {
             }
         }
 
-        let (mut arrays, mut done) = (SmallVec::<[*mut u8; 10]>::new(), 0);
+        let (mut arrays, mut steps) = (SmallVec::<[*mut u8; 10]>::new(), SmallVec::<[isize; 10]>::new());
+        let mut done = 0;
         while done < count {
-            let column =
-                if first + done < self.row { first + done } else { (first + done) % self.row };
-            let length = (self.row - column).min(count - done);
+            let (number, left) = (first + done, count - done);
+            let column = if number < self.row { number } else { number % self.row };
+            let mut length = (self.row - column).min(left);
+            let mut rows = if length == self.row && length < left { left / length } else { 1 };
             arrays.clear();
+            steps.clear();
             for (index, size) in self.buffered_sizes().enumerate() {
-                arrays.push(match size {
-                    0 => self.operands[index].0.locate(first + done).0,
-                    _ => buffers.start(index).wrapping_add(done * size),
-                });
+                if size > 0 {
+                    arrays.push(buffers.start(index).wrapping_add(done * size));
+                    steps.push((length * size) as isize);
+                    continue;
+                }
+                let walk = &self.operands[index].0;
+                let (step, even) = if rows > 1 { walk.spacing(number, length) } else { (0, 1) };
+                rows = rows.min(even);
+                arrays.push(walk.locate(number).0);
+                steps.push(step);
+            }
+            if length >= WORTH_ALIGNING
+                && let Some((store, Mode::Direct)) = self.operands.get(self.input_count)
+                && let head @ 1.. = arrays[self.input_count].addr().wrapping_neg() % size_of::<CacheLine>() / store.size
+                && !self.job.is_on_device()
+            {
+                (length, rows) = (head, 1);
             }
             // SAFETY: each array is a stretch of a buffer or of a packed, aligned row, or one value
-            // for a uniform input. Two overlap only as an input and a store that are the same.
-            match (self.code, self.job) {
-                (Some(code), _) => unsafe { code.call(&mut arrays, length, tasks.stop) },
-                // SAFETY: likewise, and the planner gives a look-up's output no other role.
-                (_, Job::Lookup(lookup)) => unsafe { lookup.call(&arrays, length) },
-                _ => Ok(()),
-            }?;
-            done += length;
+            // for a uniform input. Two overlap only as an input and a store that are the same. The
+            // planner gives a look-up's output no other role.
+            unsafe { self.call(&mut arrays, &steps, [length, rows], tasks) }?;
+            done += length * rows;
         }
         tasks.check()?;
 
         for (index, (walk, _)) in buffered().skip_while(|it| it.0 < self.input_count) {
             // SAFETY: the job has filled the buffer, and the store has these elements.
             unsafe { walk.copy(first, count, buffers.start(index), Direction::FromBuffer) };
+        }
+        Ok(())
+    }
+
+    /// Does the job on `rows` stretches of `length`. Each array moves by its step after each.
+    ///
+    /// # Safety
+    ///
+    /// As for `Code::call` or `Lookup::call`, for each stretch.
+    #[inline]
+    unsafe fn call(
+        &self,
+        arrays: &mut SmallVec<[*mut u8; 10]>,
+        steps: &[isize],
+        [length, rows]: [usize; 2],
+        tasks: &Tasks,
+    ) -> Result<(), Error> {
+        // Compiled code finds the flag after the arrays.
+        arrays.push(tasks.stop.as_ptr().cast());
+        let arrays = &mut arrays[..];
+        for _ in 0..rows {
+            // SAFETY: as the caller promises.
+            unsafe {
+                match (self.code, self.job) {
+                    (Some(code), _) => code.call(arrays, length)?,
+                    (_, Job::Lookup(lookup)) => lookup.call(&arrays[..steps.len()], length)?,
+                    _ => {}
+                }
+            }
+            for (array, &step) in arrays.iter_mut().zip(steps) {
+                *array = array.wrapping_offset(step);
+            }
         }
         Ok(())
     }

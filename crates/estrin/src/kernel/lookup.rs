@@ -104,17 +104,19 @@ unsafe fn take<T>(
 }
 
 /// Binary search without branches, of several keys in step so that their loads overlap.
+#[inline(always)]
 fn search<const KEYS: usize>(table: &[i64], keys: &[i64; KEYS]) -> [i64; KEYS] {
     // Each answer is within `size` of its `low`, and `low + size` is within the table.
-    let (mut lows, mut size) = ([0; KEYS], table.len());
+    let (mut lows, mut size) = ([0_i64; KEYS], table.len());
     while size > 0 {
         let step = size.div_ceil(2);
-        for (low, &key) in lows.iter_mut().zip(keys) {
+        for index in 0..KEYS {
+            let (low, key) = (&mut lows[index], keys[index]);
             // SAFETY: `step` is from 1 to `size`.
-            let is_less = unsafe { *table.get_unchecked(*low + step - 1) } < key;
-            *low = std::hint::select_unpredictable(is_less, *low + step, *low);
+            let is_less = unsafe { *table.get_unchecked(*low as usize + step - 1) } < key;
+            *low = std::hint::select_unpredictable(is_less, *low + step as i64, *low);
         }
         size -= step;
     }
-    lows.map(|low| low as i64)
+    lows
 }

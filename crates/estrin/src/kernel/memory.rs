@@ -31,6 +31,7 @@ impl Executable {
     /// # Safety
     ///
     /// As for `Code::call`.
+    #[inline]
     pub unsafe fn call(&self, arrays: &[*mut u8], count: usize) {
         // SAFETY: the pages hold a function of this type at `entry`, and outlive the call.
         unsafe {

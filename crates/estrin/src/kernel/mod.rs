@@ -171,11 +171,13 @@ impl Kernel {
             start
         };
         let dtypes = self.inputs.iter().chain(&self.outputs);
-        let mut arrays: SmallVec<_> = read.chain(written).zip(dtypes).map(check).collect();
+        let mut arrays: SmallVec<[_; 10]> = read.chain(written).zip(dtypes).map(check).collect();
         let routine = self.routine.as_ref().expect("the kernel is elementwise");
         let code = routine.code(Uniform::default()).expect("`new` has compiled it");
+        let never = AtomicBool::new(false);
+        arrays.push(never.as_ptr().cast());
         // SAFETY: lengths and alignments were checked, and the borrows rule out any overlap.
-        _ = with_ieee_mode(|| unsafe { code.call(&mut arrays, count, &AtomicBool::new(false)) });
+        _ = with_ieee_mode(|| unsafe { code.call(&arrays, count) });
     }
 }
 

@@ -13,7 +13,7 @@ use std::sync::Mutex;
 use estrin_ir::{Reduction, Type};
 use estrin_plan::{AxisSet, Shape};
 
-use super::blocks::{BLOCK, Blocks, Buffers, Nest};
+use super::blocks::{self, Blocks, Buffers, Nest};
 use super::buffer::Buffer;
 use super::reducer::{self, Reducer, rows_per_line};
 use super::tasks::{Tasks, task_length};
@@ -21,6 +21,8 @@ use super::view::View;
 use super::walk::{Direction, Walk};
 use crate::Error;
 
+/// Each block costs a call of the code and one of each reducer, so these are longer than a map's.
+const BLOCK: usize = 2 * blocks::BLOCK;
 /// More columns than this are taken a *strip* of `BLOCK` at a time.
 const WIDEST: usize = 2048;
 /// With fewer planes and strips than this, threads share the rows of each too.

@@ -211,7 +211,9 @@ impl<T: Copy, R: Rule<T>> Tree<T, R> {
     /// Counts a subtree of `lines` that has been pushed, and carries.
     #[inline(always)]
     fn carry(&mut self, lines: usize) {
-        (0..(self.lines / lines).trailing_ones()).for_each(|_| self.merge_latest());
+        for _ in 0..(self.lines >> lines.trailing_zeros()).trailing_ones() {
+            self.merge_latest();
+        }
         self.lines += lines;
     }
 
@@ -219,21 +221,19 @@ impl<T: Copy, R: Rule<T>> Tree<T, R> {
     fn take(&mut self, mut elements: &[T]) {
         let lanes = self.lanes;
         while !elements.is_empty() {
-            let lines =
-                if self.lines.is_multiple_of(8) && elements.len() >= 8 * lanes { 8 } else { 1 };
+            let fits = |lines: usize| self.lines & (lines - 1) == 0 && elements.len() >= lines * lanes;
+            let lines = if fits(8) { 8 } else if fits(4) { 4 } else if fits(2) { 2 } else { 1 };
             let (taken, rest) = elements.split_at(elements.len().min(lines * lanes));
-            if lines == 8 {
-                eight_lines::<T, R>(self.push(), taken);
-            } else if self.lines % 2 == 1 && taken.len() == lanes {
-                // The first carry, without a copy.
-                combine_into::<T, R>(&mut self.stack[(self.depth - 1) * lanes..][..lanes], taken);
-                (self.lines, elements) = (self.lines - 1, rest);
-                self.carry(2);
-                continue;
-            } else {
-                let (real, padding) = self.push().split_at_mut(taken.len());
-                real.copy_from_slice(taken);
-                padding.fill(R::IDENTITY);
+            match lines {
+                8 => subtree::<T, R, 8>(self.push(), taken),
+                4 => subtree::<T, R, 4>(self.push(), taken),
+                2 => subtree::<T, R, 2>(self.push(), taken),
+                _ if taken.len() < lanes => {
+                    let line = self.push();
+                    line.fill(R::IDENTITY);
+                    line[..taken.len()].copy_from_slice(taken);
+                }
+                _ => subtree::<T, R, 1>(self.push(), taken),
             }
             self.carry(lines);
             elements = rest;
@@ -246,7 +246,9 @@ impl<T: Copy, R: Rule<T>> Tree<T, R> {
         if self.depth == 0 {
             self.push().fill(R::IDENTITY);
         }
-        (1..self.depth).for_each(|_| self.merge_latest());
+        while self.depth > 1 {
+            self.merge_latest();
+        }
         &mut self.stack[..self.lanes]
     }
 
@@ -256,10 +258,9 @@ impl<T: Copy, R: Rule<T>> Tree<T, R> {
         let mut line = self.collapse();
         if let (1, Ok(lanes)) = (columns, <&mut [T; 2 * LANES]>::try_from(&mut *line)) {
             // The commonest case, in registers.
-            let mut halves = *lanes;
-            for half in [16, 8, 4, 2, 1] {
-                (0..half).for_each(|it| halves[it] = R::combine(halves[it], halves[it + half]));
-            }
+            let sixteen: [T; 16] = halve::<T, R, 16>(lanes);
+            let four = halve::<T, R, 4>(&halve::<T, R, 8>(&sixteen));
+            let halves = halve::<T, R, 1>(&halve::<T, R, 2>(&four));
             line = &mut line[..1];
             line[0] = halves[0];
         }
@@ -268,41 +269,78 @@ impl<T: Copy, R: Rule<T>> Tree<T, R> {
             combine_into::<T, R>(low, high);
             line = low;
         }
-        line.iter_mut().for_each(|total| *total = R::finish(*total));
+        for total in line.iter_mut() {
+            *total = R::finish(*total);
+        }
         line
     }
 }
 
+// These use plain loops, since Rust may not inline a closure into code for a wider level.
+
 #[inline(always)]
-fn combine_into<T: Copy, R: Rule<T>>(earlier: &mut [T], later: &[T]) {
-    let later = later[..earlier.len()].as_chunks::<LANES>();
-    let (groups, rest) = earlier.as_chunks_mut::<LANES>();
-    for (earlier, later) in groups.iter_mut().zip(later.0) {
-        *earlier = std::array::from_fn(|lane| R::combine(earlier[lane], later[lane]));
+fn combine<T: Copy, R: Rule<T>, const N: usize>(mut earlier: [T; N], later: [T; N]) -> [T; N] {
+    for lane in 0..N {
+        earlier[lane] = R::combine(earlier[lane], later[lane]);
     }
-    rest.iter_mut().zip(later.1).for_each(|(a, &b)| *a = R::combine(*a, b));
+    earlier
+}
+
+/// The `N` lanes from `first` on.
+#[inline(always)]
+fn group<T: Copy, const N: usize>(lanes: &[T], first: usize) -> [T; N] {
+    *lanes[first..].first_chunk().expect("it has these lanes")
 }
 
 #[inline(always)]
-fn eight_lines<T: Copy, R: Rule<T>>(total: &mut [T], lines: &[T]) {
+fn halve<T: Copy, R: Rule<T>, const HALF: usize>(lanes: &[T]) -> [T; HALF] {
+    combine::<T, R, HALF>(group(lanes, 0), group(lanes, HALF))
+}
+
+#[inline(always)]
+fn combine_into<T: Copy, R: Rule<T>>(earlier: &mut [T], later: &[T]) {
+    let (groups, rest) = earlier.as_chunks_mut::<LANES>();
+    for (index, earlier) in groups.iter_mut().enumerate() {
+        *earlier = combine::<T, R, LANES>(*earlier, group(later, index * LANES));
+    }
+    for (index, earlier) in rest.iter_mut().enumerate() {
+        *earlier = R::combine(*earlier, later[groups.len() * LANES + index]);
+    }
+}
+
+/// Combines 1, 2, 4 or 8 lines.
+#[inline(always)]
+fn subtree<T: Copy, R: Rule<T>, const LINES: usize>(total: &mut [T], lines: &[T]) {
+    /// Of `N` lanes, from `first` on.
     #[inline(always)]
-    fn tree<T: Copy, R: Rule<T>>([a, b, c, d, e, f, g, h]: [T; 8]) -> T {
-        let halves = [
-            R::combine(R::combine(a, b), R::combine(c, d)),
-            R::combine(R::combine(e, f), R::combine(g, h)),
-        ];
-        R::combine(halves[0], halves[1])
+    fn part<T: Copy, R: Rule<T>, const LINES: usize, const N: usize>(
+        lines: &[T],
+        lanes: usize,
+        first: usize,
+    ) -> [T; N] {
+        macro_rules! tree {
+            ($line:literal) => { group(lines, $line * lanes + first) };
+            (($earlier:tt $later:tt)) => { combine::<T, R, N>(tree!($earlier), tree!($later)) };
+        }
+        match LINES {
+            1 => tree!(0),
+            2 => tree!((0 1)),
+            4 => tree!(((0 1) (2 3))),
+            _ => tree!((((0 1) (2 3)) ((4 5) (6 7)))),
+        }
     }
     let lanes = total.len();
-    let (groups, rest) = total.as_chunks_mut::<LANES>();
-    for (index, group) in groups.iter_mut().enumerate() {
-        let lines: [&[T]; 8] =
-            std::array::from_fn(|line| &lines[line * lanes + index * LANES..][..LANES]);
-        *group =
-            std::array::from_fn(|lane| tree::<T, R>(std::array::from_fn(|line| lines[line][lane])));
+    if let Ok(total) = <&mut [T; 2 * LANES]>::try_from(&mut *total) {
+        // The commonest case, without a loop or a check of each line.
+        *total = part::<T, R, LINES, { 2 * LANES }>(&lines[..LINES * 2 * LANES], 2 * LANES, 0);
+        return;
     }
-    for (lane, total) in (lanes - rest.len()..).zip(rest) {
-        *total = tree::<T, R>(std::array::from_fn(|line| lines[line * lanes + lane]));
+    let (groups, rest) = total.as_chunks_mut::<LANES>();
+    for (index, total) in groups.iter_mut().enumerate() {
+        *total = part::<T, R, LINES, LANES>(lines, lanes, index * LANES);
+    }
+    for (index, total) in rest.iter_mut().enumerate() {
+        [*total] = part::<T, R, LINES, 1>(lines, lanes, groups.len() * LANES + index);
     }
 }
 
@@ -354,7 +392,11 @@ impl<T: Copy, R: Order<T>> Position<T, R> {
         if let ([best], [row]) = (&mut self.best[..], &mut self.rows[..]) {
             // After the first few, hardly any group has a better element.
             for group in elements.chunks(4 * LANES) {
-                if group.iter().fold(false, |any, &new| any | R::beats(new, *best)) {
+                let mut has_better = false;
+                for &new in group {
+                    has_better |= R::beats(new, *best);
+                }
+                if has_better {
                     for (index, &new) in (self.fed..).zip(group) {
                         if R::beats(new, *best) {
                             (*best, *row) = (new, index);

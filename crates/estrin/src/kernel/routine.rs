@@ -7,7 +7,6 @@ use std::sync::atomic::AtomicBool;
 use estrin_eval::Interpreter;
 use estrin_formula::DTypeExt;
 use estrin_ir::{Function, Opcode, SlotAccess, Traits, Type};
-use smallvec::SmallVec;
 
 use super::cache::Cache;
 use super::memory::Executable;
@@ -164,28 +163,36 @@ impl Code {
         }
     }
 
-    /// `NAME_map(arrays, count)`. Once `stop` is set, its loops end early.
+    /// `NAME_map(arrays, count)`.
     ///
     /// # Safety
     ///
     /// `arrays` are the inputs and then the outputs, each with `count` aligned elements of its type,
     /// or one if it is uniform. Nothing else writes to any, or reads an output. An output is the very
-    /// array of an input of the same width, or else overlaps no other array.
-    #[inline]
-    pub unsafe fn call(
-        &self,
-        arrays: &mut SmallVec<[*mut u8; 10]>,
-        count: usize,
-        stop: &AtomicBool,
-    ) -> Result<(), Error> {
-        match &self.engine {
-            Engine::Compiled(executable) => {
-                arrays.push(stop.as_ptr().cast());
-                // SAFETY: the caller promises all that `NAME_map` asks, and `stop` outlives the call.
-                unsafe { executable.call(arrays, count) };
-                arrays.pop();
+    /// array of an input of the same width, or else overlaps no other array. Last comes an
+    /// `AtomicBool`, which ends the function's loops early once it is set.
+    #[inline(always)]
+    pub unsafe fn call(&self, arrays: &[*mut u8], count: usize) -> Result<(), Error> {
+        // SAFETY: the caller promises all that either asks.
+        unsafe {
+            match &self.engine {
+                Engine::Compiled(executable) => executable.call(arrays, count),
+                _ => return self.call_uncompiled(arrays, count),
             }
-            // SAFETY: as above.
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    ///
+    /// As for `call`.
+    unsafe fn call_uncompiled(&self, arrays: &[*mut u8], count: usize) -> Result<(), Error> {
+        let (&stop, arrays) = arrays.split_last().expect("the flag is there");
+        // SAFETY: as the caller promises.
+        let stop = unsafe { AtomicBool::from_ptr(stop.cast()) };
+        match &self.engine {
+            Engine::Compiled(_) => unreachable!("`call` runs it"),
+            // SAFETY: as the caller promises.
             Engine::Shader(shader) => unsafe { shader.call(arrays, count) },
             Engine::Interpreted(interpreter, [inputs, outputs], uniform) => {
                 // Copies stand for the inputs, since an output may be one of them.

@@ -2,8 +2,6 @@
 
 #![allow(unsafe_code)]
 
-use std::mem::MaybeUninit;
-
 use estrin_plan::Shape;
 use smallvec::SmallVec;
 
@@ -106,6 +104,20 @@ impl Walk {
         (self.start.wrapping_offset(offset), self.row.length - column)
     }
 
+    /// For stretches of `length` elements from number `first` on, which divides it and the rows: the
+    /// bytes from one to the next, and for how many that holds.
+    pub fn spacing(&self, first: usize, length: usize) -> (isize, usize) {
+        match self.outer.first() {
+            Some(second) if length == self.row.length => {
+                (second.stride, second.length - first / length % second.length)
+            }
+            _ => {
+                let left = self.row.length - first % self.row.length;
+                (length as isize * self.row.stride, left / length)
+            }
+        }
+    }
+
     /// Copies `count` elements from number `first` on, to or from a packed buffer.
     ///
     /// # Safety
@@ -180,9 +192,13 @@ struct Patch<T> {
 }
 
 impl<T: Copy> Patch<T> {
+    /// # Safety
+    ///
+    /// The patch has this element.
     #[inline(always)]
-    fn element(self, row: usize, column: usize) -> *mut T {
-        self.at.wrapping_byte_offset(row as isize * self.row_stride + column as isize * self.stride)
+    unsafe fn element(self, row: usize, column: usize) -> *mut T {
+        // SAFETY: both steps stay within the array.
+        unsafe { self.at.byte_offset(row as isize * self.row_stride).byte_offset(column as isize * self.stride) }
     }
 
     /// Each common layout gets a loop in which it is constant, which Rust vectorizes with shuffles.
@@ -225,38 +241,45 @@ impl<T: Copy> Patch<T> {
     /// As for `gather`.
     #[inline(always)]
     unsafe fn gather_rows(self, buffer: *mut T) {
-        // SAFETY: the buffer has room, and nothing else points into it.
-        let buffer = unsafe {
-            std::slice::from_raw_parts_mut(buffer.cast::<MaybeUninit<T>>(), self.rows * self.length)
-        };
-        #[inline(always)]
-        unsafe fn fill<T: Copy>(patch: Patch<T>, buffer: &mut [MaybeUninit<T>]) {
-            for (row, elements) in buffer.chunks_exact_mut(patch.length).enumerate() {
-                for (column, element) in elements.iter_mut().enumerate() {
-                    // SAFETY: it is an element of the patch.
-                    element.write(unsafe { patch.element(row, column).read_unaligned() });
+        for row in 0..self.rows {
+            for column in 0..self.length {
+                // SAFETY: it is an element of the patch, and the buffer has room for it.
+                unsafe {
+                    buffer.add(row * self.length + column).write(self.element(row, column).read_unaligned());
                 }
             }
         }
-        // SAFETY: as the caller promises.
-        unsafe { fill(self, buffer) }
     }
 
-    /// For a transposed array: each column is read as it lies, a cache line at a time.
+    /// For a transposed array, in squares of 8 by 8, so that each cache line is read only once.
     ///
     /// # Safety
     ///
-    /// As for `gather`.
+    /// As for `gather`. The elements of a column lie side by side.
     #[inline(always)]
     unsafe fn gather_columns(self, buffer: *mut T) {
-        for column in 0..self.length {
-            for row in 0..self.rows {
-                // SAFETY: both are within the patch.
-                unsafe {
-                    buffer
-                        .add(row * self.length + column)
-                        .write(self.element(0, column).add(row).read_unaligned())
-                };
+        let (rows, columns) = (self.rows - self.rows % 8, self.length - self.length % 8);
+        // SAFETY: the squares, and the two strips that are left over, are within the patch.
+        unsafe {
+            for column in (0..columns).step_by(8) {
+                for row in (0..rows).step_by(8) {
+                    let mut square = [[self.at.read_unaligned(); 8]; 8];
+                    for (index, line) in square.iter_mut().enumerate() {
+                        *line = self.element(row, column + index).cast::<[T; 8]>().read_unaligned();
+                    }
+                    for index in 0..8 {
+                        let mut line = square[0];
+                        for (element, from) in line.iter_mut().zip(&square) {
+                            *element = from[index];
+                        }
+                        buffer.add((row + index) * self.length + column).cast::<[T; 8]>().write(line);
+                    }
+                }
+            }
+            for row in if columns == self.length { rows } else { 0 }..self.rows {
+                for column in if row < rows { columns } else { 0 }..self.length {
+                    buffer.add(row * self.length + column).write(self.element(row, column).read_unaligned());
+                }
             }
         }
     }

@@ -91,7 +91,7 @@ fn no_command_replaces_its_source() {
     let folder = Folder::new();
     folder.write("f.mlir", AXPY);
     folder.succeed(&["sh", "-c", "ln -s f.mlir soft && ln f.mlir hard && ln -s . here"]);
-    let commands = ["compile {} -o", "opt {} -o", "run {} 1 2 3 -o", "check {} --plot"];
+    let commands = ["compile {} -o", "run {} 1 2 3 -o", "check {} --plot"];
     let whole = folder.path("f.mlir");
     let outputs = ["f.mlir", "./f.mlir", "here/f.mlir", "soft", "hard", whole.to_str().unwrap()];
     for command in commands {
@@ -104,6 +104,9 @@ fn no_command_replaces_its_source() {
         }
     }
     folder.fail(&run_words("x, x", "1 -o y.npy -o here/y.npy"), 1, "two results");
+    // As with `mlir-opt`, a module may be rewritten in place.
+    folder.succeed(&["estrin", "opt", "f.mlir", "-o", "f.mlir"]);
+    assert!(folder.read("f.mlir").starts_with(b"module {"));
 }
 
 #[test]

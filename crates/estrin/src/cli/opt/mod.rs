@@ -56,7 +56,6 @@ pub(super) struct Args {
 impl Args {
     pub fn run(self) -> Result<(), Failure> {
         let steps = self.steps().map_err(Failure::Usage)?;
-        files::spare_source(Some(&self.file), &self.output)?;
         let mut timing = Timing::start();
         let source = files::read_source(&self.file)?;
         let name = source.path.as_deref().unwrap_or_default();
