@@ -49,6 +49,7 @@ impl Lookup {
     ///
     /// `arrays` are the inputs and then the output, packed and aligned, with `count` elements each.
     /// The output overlaps nothing, and the table may be read.
+    #[inline(never)]
     pub unsafe fn call(&self, arrays: &[*mut u8], count: usize) -> Result<(), Error> {
         let (&output, inputs) = arrays.split_last().expect("it has an output");
         // SAFETY: every input of a look-up is `i64`s, and the caller promises the rest.
