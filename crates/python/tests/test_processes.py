@@ -176,6 +176,21 @@ except KeyboardInterrupt:
     assert python(code) == "stopped 1"
 
 
+@pytest.mark.parametrize("call", ["(x[:1])", "(x)", "(x, casting='unsafe')"])
+def test_ctrl_c_stops_a_loop_that_never_ends(call: str) -> None:
+    code = f"""
+endless = estrin.vectorize(lambda x: estrin.while_loop(lambda y: y > 0, lambda y: y + 1, x))
+x = np.ones(10**6)
+endless(-x)
+threading.Timer(0.1, os.kill, (os.getpid(), 2)).start()
+try:
+    endless{call}
+except KeyboardInterrupt:
+    print("stopped", endless(-x).sum())
+"""
+    assert python(code) == "stopped -1000000.0"
+
+
 def test_errstate_reaches_the_casts_of_a_large_call() -> None:
     kernel, x, out = estrin.vectorize("x * 2"), np.ones(2_000_000), np.empty(2_000_000, "f")
     for place in 0, -1:

@@ -209,7 +209,8 @@ impl<'a> Blocks<'a> {
             }
         }
 
-        let (mut arrays, mut steps) = (SmallVec::<[*mut u8; 10]>::new(), SmallVec::<[isize; 10]>::new());
+        let (mut arrays, mut steps) =
+            (SmallVec::<[*mut u8; 10]>::new(), SmallVec::<[isize; 10]>::new());
         let mut done = 0;
         while done < count {
             let (number, left) = (first + done, count - done);
@@ -232,7 +233,9 @@ impl<'a> Blocks<'a> {
             }
             if length >= WORTH_ALIGNING
                 && let Some((store, Mode::Direct)) = self.operands.get(self.input_count)
-                && let head @ 1.. = arrays[self.input_count].addr().wrapping_neg() % size_of::<CacheLine>() / store.size
+                && let head @ 1.. = arrays[self.input_count].addr().wrapping_neg()
+                    % size_of::<CacheLine>()
+                    / store.size
                 && !self.job.is_on_device()
             {
                 (length, rows) = (head, 1);

@@ -4,7 +4,10 @@ use std::sync::OnceLock;
 
 use crate::Error;
 
-pub(super) struct Cache<Key, Value>(OnceLock<Box<(Key, Value, Cache<Key, Value>)>>);
+pub(super) struct Cache<Key, Value>(OnceLock<Box<Entry<Key, Value>>>);
+
+/// With the rest of the list.
+type Entry<Key, Value> = (Key, Value, Cache<Key, Value>);
 
 impl<Key, Value> Default for Cache<Key, Value> {
     fn default() -> Self {

@@ -40,6 +40,7 @@ use estrin_plan::Graph;
 use smallvec::SmallVec;
 
 pub use array::{Element, Input, Output};
+#[cfg(feature = "cli")]
 pub(crate) use estrin_plan::{element_count, shape_text};
 pub(crate) use float_mode::with_ieee_mode;
 pub use run::RunOptions;

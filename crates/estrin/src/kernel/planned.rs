@@ -68,7 +68,7 @@ impl Planned {
         };
         let routines = plan.groups.iter().map(|it| it.stages.iter().map(routine).collect());
         let routines = routines.collect::<Result<_, _>>()?;
-        let mut lives = vec![usize::MAX..0; plan.arrays.len()];
+        let mut lives = vec![Range { start: usize::MAX, end: 0 }; plan.arrays.len()];
         for (number, group) in plan.groups.iter().enumerate() {
             for array in group
                 .stages

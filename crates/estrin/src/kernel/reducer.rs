@@ -221,8 +221,17 @@ impl<T: Copy, R: Rule<T>> Tree<T, R> {
     fn take(&mut self, mut elements: &[T]) {
         let lanes = self.lanes;
         while !elements.is_empty() {
-            let fits = |lines: usize| self.lines & (lines - 1) == 0 && elements.len() >= lines * lanes;
-            let lines = if fits(8) { 8 } else if fits(4) { 4 } else if fits(2) { 2 } else { 1 };
+            let fits =
+                |lines: usize| self.lines & (lines - 1) == 0 && elements.len() >= lines * lanes;
+            let lines = if fits(8) {
+                8
+            } else if fits(4) {
+                4
+            } else if fits(2) {
+                2
+            } else {
+                1
+            };
             let (taken, rest) = elements.split_at(elements.len().min(lines * lanes));
             match lines {
                 8 => subtree::<T, R, 8>(self.push(), taken),
@@ -319,8 +328,12 @@ fn subtree<T: Copy, R: Rule<T>, const LINES: usize>(total: &mut [T], lines: &[T]
         first: usize,
     ) -> [T; N] {
         macro_rules! tree {
-            ($line:literal) => { group(lines, $line * lanes + first) };
-            (($earlier:tt $later:tt)) => { combine::<T, R, N>(tree!($earlier), tree!($later)) };
+            ($line:literal) => {
+                group(lines, $line * lanes + first)
+            };
+            (($earlier:tt $later:tt)) => {
+                combine::<T, R, N>(tree!($earlier), tree!($later))
+            };
         }
         match LINES {
             1 => tree!(0),

@@ -198,7 +198,11 @@ impl<T: Copy> Patch<T> {
     #[inline(always)]
     unsafe fn element(self, row: usize, column: usize) -> *mut T {
         // SAFETY: both steps stay within the array.
-        unsafe { self.at.byte_offset(row as isize * self.row_stride).byte_offset(column as isize * self.stride) }
+        unsafe {
+            self.at
+                .byte_offset(row as isize * self.row_stride)
+                .byte_offset(column as isize * self.stride)
+        }
     }
 
     /// Each common layout gets a loop in which it is constant, which Rust vectorizes with shuffles.
@@ -245,7 +249,9 @@ impl<T: Copy> Patch<T> {
             for column in 0..self.length {
                 // SAFETY: it is an element of the patch, and the buffer has room for it.
                 unsafe {
-                    buffer.add(row * self.length + column).write(self.element(row, column).read_unaligned());
+                    buffer
+                        .add(row * self.length + column)
+                        .write(self.element(row, column).read_unaligned());
                 }
             }
         }
@@ -272,13 +278,18 @@ impl<T: Copy> Patch<T> {
                         for (element, from) in line.iter_mut().zip(&square) {
                             *element = from[index];
                         }
-                        buffer.add((row + index) * self.length + column).cast::<[T; 8]>().write(line);
+                        buffer
+                            .add((row + index) * self.length + column)
+                            .cast::<[T; 8]>()
+                            .write(line);
                     }
                 }
             }
             for row in if columns == self.length { rows } else { 0 }..self.rows {
                 for column in if row < rows { columns } else { 0 }..self.length {
-                    buffer.add(row * self.length + column).write(self.element(row, column).read_unaligned());
+                    buffer
+                        .add(row * self.length + column)
+                        .write(self.element(row, column).read_unaligned());
                 }
             }
         }
