@@ -55,7 +55,7 @@ BODIES = [
     "return min(x, n, 2), max([x, 1.5]), abs(n), round(x), int(x), float(n), bool(n)",
     "return *divmod(x, 2), *divmod(n, 5), pow(x, 2), math.floor(x), math.ceil(x), math.trunc(x)",
     "return round(x * 1.07, 2), round(x + 0.005, 2), round(x, 0), round(x * 1e300, 9)",
-    "return (x > 0) + (n > 0), ~(x > 0), -(x > 0), ((x > 0) & (n > 0)) + True, int(x)",
+    "return (x > 0) + (n > 0), ~n, -(x > 0), ((x > 0) & (n > 0)) + True, int(x)",
     "return math.hypot(x, n, 1), math.log(abs(x) + 1, 3), math.atan2(x, n), math.erf(x)",
     "z = complex(x, n)\nreturn cmath.exp(z), cmath.rect(*cmath.polar(z)).real + 50, z.conjugate()",
     "return math.gcd(n, 18), math.isclose(x, 1), sum(x**k for k in range(3)), all([x, n])",
@@ -142,7 +142,8 @@ def test_kernels_call_one_another() -> None:
     x = X.astype(np.float32)
     expected = np.where(x > 2, 9, np.maximum(x, 0))
     np.testing.assert_array_equal(in_arrays(x), expected, strict=True)
-    assert_as_vectorize(lambda x: scalar(x - 1) + formula(x) if x else in_arrays(x), X)
+    doubled = estrin.vectorize(lambda x: scalar(x + 1) * 2)
+    assert_as_vectorize(lambda x: scalar(x - 1) + formula(x) if x else doubled(x), X)
 
 
 def test_estrins_loop_does_not_run_on_a_side_not_taken() -> None:
