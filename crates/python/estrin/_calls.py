@@ -1,182 +1,203 @@
 """What a call from rewritten code becomes: a recorded operation, a twin, or a foreign call."""
 
-import builtins
 import functools
-import itertools
-import operator
 import sys
 import types
-import typing
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from . import _foreign, _idioms, _rewriting, _ufuncs
-from ._foreign import CONTAINERS
+from . import _costs, _foreign, _idioms, _idioms_tables, _idioms_views, _rewriting  # noqa: F401
+from ._holders import CONTAINERS
+from ._idioms import FAILURES, Handler
+from ._idioms_elementwise import call_ufunc
+from ._idioms_reductions import reduce_ufunc
 from ._lazy import Lazy, settled
-from ._nodes import Unfusable
 from ._operations import is_large
-from ._session import Session, this_thread
+from ._run import Run, this_thread
 
+Arguments = tuple[Any, ...]
+Keywords = dict[str, Any]
+# It finishes a call, with no frame of ours between the caller and the callee.
 Prepared = Callable[[], Any]
 
-# After one of these, NumPy does the operation, and raises its own exception if it has one.
-FAILURES = (Unfusable, TypeError, ValueError, IndexError, OverflowError, AttributeError)
-
-tick = itertools.count().__next__
+# By `id`: functions that need to know of lazy arrays, whatever their arguments. Each takes the run
+# and the arguments, and gives a prepared call or `None`.
+SPECIAL: dict[int, Callable[..., Prepared | None]] = {}
 
 # A twin takes more of the C stack than its function, so deep recursion goes on without twins.
 _DEEPEST = 200
 _DISPATCHER = type(np.sum)
-_KEEPERS = frozenset(
-    "append extend insert pop get items values keys update setdefault copy".split()
-)
-
-# By `id`: builtins that need to know of lazy arrays. Each gives its result, or `NotImplemented`.
-BUILTINS: dict[int, Callable[..., Any]] = {}
+# The methods of lists and dicts that put items in, and those that only hand them out.
+_STORES = frozenset({"append", "extend", "insert", "update", "setdefault"})
+_LOADS = frozenset({"pop", "get", "items", "values", "keys", "copy"})
 
 
 def prepare(function: Any, /, *arguments: Any, **keywords: Any) -> Prepared:
-    """What finishes the call, with no frame of ours between the caller and the callee."""
-    tick()
     kind = type(function)
     if kind is types.MethodType:
-        return _prepare_method(function, arguments, keywords)
-    session = this_thread.session
-    if session is None:
-        lazy = next((it for it in arguments if type(it) is Lazy), None)
-        if lazy is not None:
-            arguments, keywords = lazy._session.escape((arguments, keywords))
-        return functools.partial(function, *arguments, **keywords)
+        owner = function.__self__
+        if type(owner) is Lazy:
+            return _prepare_method(owner, function.__name__, arguments, keywords)
+        return prepare(function.__func__, owner, *arguments, **keywords)
+    run = this_thread.run
+    if run is None:
+        return functools.partial(function, *map(real, arguments), **keywords)
     if kind is functools.partial:
         return prepare(function.func, *function.args, *arguments, **function.keywords | keywords)
-    if (builtin := BUILTINS.get(id(function))) is not None:
-        if (result := builtin(session, *arguments, **keywords)) is not NotImplemented:
-            return [result].pop
+    run.saving -= _costs.CALL
+    special = SPECIAL.get(id(function))
+    if special is not None and (prepared := special(run, *arguments, **keywords)) is not None:
+        return prepared
 
-    reason, owner = (
-        "it is compiled code",
-        function.__self__ if kind is types.BuiltinMethodType else None,
-    )
-    if (
-        type(owner) in CONTAINERS
-        and function.__name__ in _KEEPERS
-        and _keeps_lazy(session, function, arguments)
-    ):
+    owner = function.__self__ if kind is types.BuiltinMethodType else None
+    if type(owner) in CONTAINERS and _keeps_lazy(run, function, arguments):
         return functools.partial(function, *arguments, **keywords)
-    is_worthwhile = is_large(session, (owner, *arguments, *keywords.values()))
-    handler = _handler(function, kind, owner)
-    if (
-        handler is not None
-        and (is_worthwhile or id(function) in _idioms.CREATORS)
-        and session.may_fuse()
-    ):
+    has_large = is_large(run, arguments) or (
+        (owner is not None and type(owner) is np.ndarray and is_large(run, owner))
+        or (bool(keywords) and is_large(run, tuple(keywords.values())))
+    )
+    reason = ""
+    if has_large or id(function) in _idioms.CREATORS:
+        handler, first = _handler(function, kind, owner)
+        if handler is not None and run.may_fuse():
+            try:
+                result = _handle(handler, run, (*first, *arguments), keywords)
+            except FAILURES as error:
+                reason = _idioms.reason_of(error)
+            else:
+                if result is NotImplemented:
+                    return _foreign.call(run, function, arguments, keywords)
+                return finished(result)
+    return _look_into(run, function, arguments, keywords, has_large, reason)
+
+
+def finished(result: Any) -> Prepared:
+    """A call that has been made already."""
+    return [result].pop
+
+
+def real(thing: Any) -> Any:
+    """For code that runs outside any run, as a generator that has escaped may."""
+    return thing._run.escape(thing) if type(thing) is Lazy else thing
+
+
+def _handler(function: Any, kind: type, owner: Any) -> tuple[Handler | None, Arguments]:
+    """Also gives the arguments that go before the call's own."""
+    if (handler := _idioms.FUNCTIONS.get(id(function))) is not None:
+        return handler, ()
+    if kind is np.ufunc:
+        return call_ufunc, (function,)
+    if type(owner) is np.ndarray:
+        return _idioms.METHODS.get(function.__name__), (owner,)
+    if type(owner) is np.ufunc and function.__name__ == "reduce":
+        return reduce_ufunc, (owner,)
+    return None, ()
+
+
+def _handle(handler: Handler, run: Run, arguments: Arguments, keywords: Keywords) -> Any:
+    if keywords:
+        keywords = {name: settled(it) for name, it in keywords.items()}
+    return handler(run, *map(settled, arguments), **keywords)
+
+
+def _prepare_method(array: Lazy, name: str, arguments: Arguments, keywords: Keywords) -> Prepared:
+    run = this_thread.run
+    if run is not None and array._real is None and is_large(run, array) and run.may_fuse():
+        run.saving -= _costs.CALL
         try:
-            result = handler(session, *map(settled, arguments), **keywords)
-            if result is not NotImplemented:
-                return [result].pop
-            return _foreign.call(session, function, arguments, keywords, "")
+            return finished(_handle(_idioms.METHODS[name], run, (array, *arguments), keywords))
         except FAILURES as error:
-            reason = str(error) if isinstance(error, Unfusable) else "these arguments are not fused"
-
-    body = _body(function, kind, arguments, keywords)
-    if type(body) is types.FunctionType and _is_worth_seeing(session, body, is_worthwhile):
-        twin = _rewriting.twin(body)
-        if not isinstance(twin, str):
-            return functools.partial(twin, *arguments, **keywords)
-        reason = twin
-    elif type(method := getattr(kind, "__call__", None)) is types.FunctionType:  # noqa: B004
-        return prepare(method, function, *arguments, **keywords)
-    elif kind is type and (made := _instantiate(function, arguments, keywords)) is not None:
-        return made
-    return _foreign.call(session, function, arguments, keywords, reason)
-
-
-def enter(session: Session, function: Any, arguments: Any, keywords: Any) -> Prepared:
-    """The call of a jitted function, which is looked into whatever its arguments."""
-    if type(function) is types.MethodType:
-        function, arguments = function.__func__, (function.__self__, *arguments)
-    if type(function) is not types.FunctionType or _is_deep():
-        return prepare(function, *arguments, **keywords)
-    twin = _rewriting.twin(function)
-    if isinstance(twin, str):
-        session.note(f"NumPy: all of `{function.__name__}`, since {twin}")
-        return _foreign.call(session, function, arguments, keywords, "")
-    return functools.partial(twin, *arguments, **keywords)
-
-
-def _prepare_method(
-    method: types.MethodType, arguments: tuple[Any, ...], keywords: dict[str, Any]
-) -> Prepared:
-    function, owner = method.__func__, method.__self__
-    name, session = getattr(function, "array_method", None), this_thread.session
-    if name is None:
-        return prepare(function, owner, *arguments, **keywords)
-    reason = "NumPy's state forbids it"
-    if settled(owner) is not owner:
-        return prepare(getattr(settled(owner), name), *arguments, **keywords)
-    if session is not None and session.may_fuse():
-        try:
-            return [_idioms.METHODS[name](session, owner, *map(settled, arguments), **keywords)].pop
-        except FAILURES as error:
-            reason = str(error) if isinstance(error, Unfusable) else "these arguments are not fused"
-    session = typing.cast(Lazy, owner)._session
-    session.note(f"NumPy: `{name}`, since {reason}")
-    return _foreign.call(session, getattr(session.escape(owner), name), arguments, keywords, "")
+            run.note(f"NumPy: `{name}`, since {_idioms.reason_of(error)}")
+        return _foreign.call(run, getattr(real(array), name), arguments, keywords)
+    return prepare(getattr(real(array), name), *arguments, **keywords)
 
 
 @functools.cache
 def array_method(name: str) -> Callable[..., Any]:
     """What a lazy array binds in place of the real method."""
 
-    def method(lazy: Lazy, /, *arguments: Any, **keywords: Any) -> Any:
-        return prepare(types.MethodType(method, lazy), *arguments, **keywords)()
+    def method(array: Lazy, /, *arguments: Any, **keywords: Any) -> Any:
+        return _prepare_method(array, name, arguments, keywords)()
 
-    method.__name__ = method.__dict__["array_method"] = name
+    method.__name__ = name
     return method
 
 
-def _handler(function: Any, kind: type, owner: Any) -> Callable[..., Any] | None:
-    if kind is np.ufunc:
-        return lambda session, *given, **named: _idioms.call_ufunc(
-            session, function, *given, **named
-        )
-    if type(owner) is np.ndarray:
-        found = _idioms.METHODS.get(function.__name__)
-    elif type(owner) is np.ufunc:
-        found = _idioms.reduce_ufunc if function.__name__ == "reduce" else None
-    else:
-        return _idioms.FUNCTIONS.get(id(function))
-    return found and (lambda session, *given, **named: found(session, owner, *given, **named))
+def _keeps_lazy(run: Run, method: Any, arguments: Arguments) -> bool:
+    """Whether a container's method may be given lazy arrays, or gives them back."""
+    name, container = method.__name__, method.__self__
+    if type(container) is not list and arguments and type(arguments[0]) is Lazy:
+        # As a key, it could end up in a `KeyError`.
+        return False
+    if name in ("extend", "update") and not CONTAINERS.issuperset(map(type, arguments)):
+        return False
+    return name in _LOADS or (name in _STORES and id(container) in run.owned)
 
 
-def _body(function: Any, kind: type, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-    """The Python function that the call comes to. NumPy first lets other arrays take over."""
-    if kind is not _DISPATCHER:
-        return function
-    given = (*arguments, *keywords.values())
-    nested = (
-        it for items in given if type(items) in (tuple, list) and len(items) < 64 for it in items
-    )
-    overrides = any(
-        type(it) is not np.ndarray and hasattr(type(it), "__array_function__")
-        for it in (*given, *nested)
-    )
+def enter(run: Run, function: Any, arguments: Arguments, keywords: Keywords) -> Prepared:
+    """The call of a jitted function, which is looked into whatever its arguments."""
+    if type(function) is types.MethodType:
+        function, arguments = function.__func__, (function.__self__, *arguments)
+    if type(function) is not types.FunctionType:
+        return prepare(function, *arguments, **keywords)
+    twin = _rewriting.twin(function)
+    if isinstance(twin, str):
+        run.note(f"NumPy: all of `{function.__name__}`, since {twin}")
+        return _foreign.call(run, function, arguments, keywords)
+    return _call_twin(run, twin, arguments, keywords)
+
+
+def _call_twin(run: Run, twin: Any, arguments: Arguments, keywords: Keywords) -> Prepared:
+    run.callee = twin.__code__
+    return functools.partial(twin, *arguments, **keywords)
+
+
+def _look_into(
+    run: Run, function: Any, arguments: Arguments, keywords: Keywords, has_large: bool, reason: str
+) -> Prepared:
+    """`reason` is why a handler has refused the call, if one has."""
+    kind = type(function)
+    body = _implementation(function, arguments, keywords) if kind is _DISPATCHER else function
+    if type(body) is types.FunctionType:
+        if is_worth_seeing(run, body, has_large):
+            twin = _rewriting.twin(body)
+            if not isinstance(twin, str):
+                return _call_twin(run, twin, arguments, keywords)
+            reason = twin
+    elif kind is type:
+        if (prepared := _instantiate(run, function, arguments, keywords)) is not None:
+            return prepared
+    elif type(method := class_attribute(kind, "__call__")) is types.FunctionType:
+        return prepare(method, function, *arguments, **keywords)
+    return _foreign.call(run, function, arguments, keywords, reason or "jit does not see into it")
+
+
+def _implementation(function: Any, arguments: Arguments, keywords: Keywords) -> Any:
+    """The function behind one of NumPy's, unless an array of another class may take over."""
+    given = [*arguments, *keywords.values()]
+    kinds = set(map(type, given))
+    for items in given:
+        if type(items) in (tuple, list):
+            kinds.update(map(type, items))
+    overrides = any(hasattr(it, "__array_function__") for it in kinds - {np.ndarray})
     return None if overrides or "like" in keywords else getattr(function, "_implementation", None)
 
 
-def _is_worth_seeing(
-    session: Session, function: types.FunctionType, has_large_argument: bool
-) -> bool:
+def is_worth_seeing(run: Run, function: Any, has_large_argument: bool) -> bool:
     package = _foreign.package_of(function)
-    if _foreign.is_library(package) and not (package == "numpy" and has_large_argument):
-        return False
-    is_near = package == session.package or _rewriting.is_rewritten(function.__code__)
-    return (has_large_argument or bool(session.live) or is_near) and not _is_deep()
+    if has_large_argument:
+        is_promising = package == "numpy" or not _foreign.is_library(package)
+    elif _foreign.is_library(package) or not run.has_patience():
+        is_promising = False
+    else:
+        # A foreign call would have every lazy array protected.
+        is_promising = package == run.package or bool(run.references)
+    return is_promising and not is_deep()
 
 
-def _is_deep() -> bool:
+def is_deep() -> bool:
     try:
         sys._getframe(_DEEPEST)
     except ValueError:
@@ -184,129 +205,22 @@ def _is_deep() -> bool:
     return True
 
 
-def _instantiate(
-    kind: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]
-) -> Prepared | None:
-    is_plain = kind.__new__ is object.__new__ and type(kind.__init__) is types.FunctionType
-    if not is_plain or _foreign.is_library(_foreign.package_of(kind)):
+def class_attribute(kind: type, name: str) -> Any:
+    """As the class holds it, with no descriptor applied; or `None`."""
+    for base in kind.__mro__:
+        if name in (attributes := base.__dict__):
+            return attributes[name]
+    return None
+
+
+def _instantiate(run: Run, kind: Any, arguments: Arguments, keywords: Keywords) -> Prepared | None:
+    if kind.__new__ is not object.__new__ or _foreign.is_library(_foreign.package_of(kind)):
+        return None
+    initialize = class_attribute(kind, "__init__")
+    if type(initialize) is not types.FunctionType:
         return None
     instance = object.__new__(kind)
-    prepare(kind.__init__, instance, *arguments, **keywords)()
-    return [instance].pop
-
-
-def _keeps_lazy(session: Session, method: Any, arguments: tuple[Any, ...]) -> bool:
-    """Whether a container's method may be given lazy arrays, or gives them back."""
-    if method.__name__ in ("append", "extend", "insert", "update", "setdefault"):
-        takes_items = method.__name__ not in ("extend", "update") or all(
-            type(it) in CONTAINERS for it in arguments
-        )
-        return id(method.__self__) in session.owned and takes_items
-    return True
-
-
-def _hooks() -> Any:
-    return sys.modules[f"{__package__}._hooks"]
-
-
-def _builtin(*functions: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    def register(handler: Callable[..., Any]) -> Callable[..., Any]:
-        BUILTINS.update((id(it), functools.partial(handler, it)) for it in functions)
-        return handler
-
-    return register
-
-
-@_builtin(isinstance, issubclass, callable, hasattr, typing.cast)
-def _harmless(function: Any, session: Session, *arguments: Any, **keywords: Any) -> Any:
-    """None of these needs an array's values."""
-    if function is hasattr and arguments and type(arguments[0]) is Lazy:
-        return hasattr(arguments[0].__class__, *arguments[1:])
-    if function is isinstance and len(arguments) == 2 and type(arguments[0]) is Lazy:
-        real = arguments[0]._node.dtype.type(0) if arguments[0]._is_scalar else np.empty(0)
-        return isinstance(real, arguments[1])
-    return function(*arguments, **keywords)
-
-
-@_builtin(len)
-def _length(function: Any, session: Session, *arguments: Any) -> Any:
-    is_known = len(arguments) == 1 and (
-        type(arguments[0]) in CONTAINERS or type(arguments[0]) is Lazy
-    )
-    return len(*arguments) if is_known else NotImplemented
-
-
-@_builtin(type)
-def _type(function: Any, session: Session, *arguments: Any, **keywords: Any) -> Any:
-    if len(arguments) != 1:
-        return NotImplemented
-    return arguments[0].__class__ if type(arguments[0]) is Lazy else type(arguments[0])
-
-
-@_builtin(getattr)
-def _getattr(function: Any, session: Session, thing: Any, name: str, *default: Any) -> Any:
-    try:
-        return getattr(_hooks().attributes(thing), name)
-    except AttributeError:
-        if not default:
-            raise
-        return default[0]
-
-
-@_builtin(tuple, list, dict, zip, enumerate, reversed, iter)
-def _gather(function: Any, session: Session, *arguments: Any, **keywords: Any) -> Any:
-    """These only hold their items, so the items may stay lazy."""
-    is_seen = (
-        type(it) in CONTAINERS
-        or type(it) in (Lazy, np.ndarray, int, range)
-        or session.may_yield_lazy(it)
-        for it in arguments
-    )
-    if not all(is_seen):
-        return NotImplemented
-    result = function(*arguments, **keywords)
-    if function is not tuple and not any(result is it for it in arguments):
-        session.own(result)
-    return result
-
-
-@_builtin(map)
-def _map(function: Any, session: Session, *arguments: Any, **keywords: Any) -> Any:
-    if keywords or len(arguments) < 2 or not any(is_large(session, it) for it in arguments[1:]):
-        return NotImplemented
-    applied = arguments[0]
-    result = map(lambda *items: prepare(applied, *items)(), *map(_hooks().iterate, arguments[1:]))
-    session.own(result)
-    return result
-
-
-@_builtin(sum, functools.reduce)
-def _fold(function: Any, session: Session, *arguments: Any, **keywords: Any) -> Any:
-    given: Any
-    step, given = (
-        (operator.add, (*arguments, 0)[:2]) if function is sum else (arguments[0], arguments[1:])
-    )
-    if (
-        keywords
-        or not given
-        or not (type(given[0]) in (list, tuple) or session.may_yield_lazy(given[0]))
-    ):
-        return NotImplemented
-    # Python's own sum of numbers is more accurate than a loop.
-    items = list(given[0])
-    if function is sum and not any(is_large(session, it) for it in (*items[:32], *given[1:])):
-        return _foreign.call(session, sum, (items, *given[1:]), {}, "")()
-    return functools.reduce(lambda total, item: prepare(step, total, item)(), items, *given[1:])
-
-
-def _operator(name: str) -> Callable[..., Any]:
-    def handler(session: Session, *operands: Any, **keywords: Any) -> Any:
-        if keywords or len(operands) != (1 if name in _ufuncs.UNARY else 2):
-            return NotImplemented
-        return (_hooks().unary if len(operands) == 1 else _hooks().binary)(name, *operands)
-
-    return handler
-
-
-BUILTINS.update((id(_ufuncs.python_operator(name)), _operator(name)) for name in _ufuncs.OPERATORS)
-BUILTINS.update({id(builtins.abs): _operator("abs"), id(builtins.pow): _operator("pow")})
+    result = prepare(initialize, instance, *arguments, **keywords)()
+    if result is not None:
+        raise TypeError(f"__init__() should return None, not '{result.__class__.__name__}'")
+    return finished(instance)

@@ -7,122 +7,139 @@ import re
 import sys
 import types
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
+from ._holders import CONTAINERS
 from ._lazy import Lazy
 from ._operations import NUMBERS, is_large
-from ._session import Session
+from ._run import Run
 
-SCALARS = NUMBERS | {str, bytes, type(None), type(...), range, slice}
-CONTAINERS = frozenset(
-    {tuple, list, dict, set, frozenset, type({}.keys()), type({}.values()), type({}.items())}
-)
+SCALARS = NUMBERS | {str, bytes, type(None), type(...), range}
 
 # Looking at one of these runs no code of the user's.
 _INERT = (
-    type, types.ModuleType, np.dtype, np.generic, np.ufunc, np.errstate, np.finfo, np.iinfo,
+    type, types.ModuleType, slice, np.dtype, np.generic, np.errstate, np.finfo, np.iinfo,
     np.random.Generator, np.random.RandomState, enum.Enum, re.Pattern, BaseException,
-    warnings.catch_warnings, contextvars.ContextVar, contextvars.Token,
+    warnings.catch_warnings, contextvars.ContextVar, contextvars.Token, types.GenericAlias,
+    types.UnionType, type(np.s_), type(np.empty(0).flags),
 )  # fmt: skip
-# NumPy's functions and methods that write to their first argument.
+# Their functions touch nothing but their arguments. `ctypes` takes an array by its address.
+_LIBRARIES = sys.stdlib_module_names - {"ctypes", "_ctypes"} | {"numpy", __package__}
+# NumPy's functions and methods that write to their first argument, besides special methods.
 _WRITERS = frozenset(
     """copyto put place putmask fill_diagonal put_along_axis nan_to_num at shuffle sort partition
-    fill resize setfield byteswap nditer nested_iters _place __setitem__ __setstate__""".split()
+    fill resize setfield byteswap nditer nested_iters _place _copyto""".split()
 )
+_METHODS = (types.BuiltinMethodType, types.MethodType, types.MethodWrapperType)
 _MEMOIZED = type(functools.cache(len))
+_LONGEST_SEQUENCE = 64
 
 
-def is_inert(thing: Any) -> bool:
+def is_inert(thing: Any, depth: int = 3) -> bool:
+    """Whether a library that is given it can reach no code of the user's."""
     kind = type(thing)
-    if kind in SCALARS or kind is np.ndarray or kind is Lazy:
+    if kind in SCALARS or kind is Lazy:
         return True
+    if kind is np.ndarray:
+        return not thing.dtype.hasobject
     if kind in CONTAINERS:
         items = thing.values() if kind is dict else thing
-        return SCALARS.issuperset(map(type, items)) or (
-            len(items) < 64 and all(map(_is_inert_item, items))
-        )
-    return isinstance(thing, _INERT) or kind.__name__ == "PyCapsule"
-
-
-def _is_inert_item(item: Any) -> bool:
-    """A list may hold itself, so only tuples are followed further."""
-    return SCALARS.issuperset(map(type, item)) if type(item) in (list, dict) else is_inert(item)
+        if SCALARS.issuperset(map(type, items)):
+            return True
+        is_short = depth > 0 and len(items) < _LONGEST_SEQUENCE
+        return is_short and all(is_inert(it, depth - 1) for it in items)
+    if kind is np.ufunc:
+        # One that `np.frompyfunc` has made has a loop for objects alone.
+        return bool(thing.ntypes != 1 or "O" not in thing.types[0])
+    return issubclass(kind, _INERT) or kind.__name__ == "PyCapsule" or kind.__module__ == "typing"
 
 
 def package_of(function: Any) -> str:
-    owner = getattr(function, "__self__", None)
-    if owner is not None and not isinstance(owner, types.ModuleType):
-        function = owner if isinstance(owner, type) else type(owner)
-    if type(function) is np.ufunc:
-        return "numpy"
-    return str(getattr(function, "__module__", None) or "").partition(".")[0]
+    kind = type(function)
+    if kind is np.ufunc:
+        return "numpy" if is_inert(function) else ""
+    if kind in _METHODS and (owner := function.__self__) is not None:
+        if not isinstance(owner, types.ModuleType):
+            function = owner if isinstance(owner, type) else type(owner)
+    elif kind in (types.MethodDescriptorType, types.WrapperDescriptorType):
+        function = function.__objclass__
+    package = _top(getattr(function, "__module__", None))
+    if kind is types.FunctionType and package in _LIBRARIES:
+        # `functools.wraps` gives a wrapper the module of another function.
+        return _top(function.__globals__.get("__name__"))
+    return package
+
+
+def _top(module: Any) -> str:
+    return module.partition(".")[0] if type(module) is str else ""
 
 
 def is_library(package: str) -> bool:
-    """Its functions touch nothing but their arguments."""
-    return package in ("numpy", __package__) or package in sys.stdlib_module_names
+    return package in _LIBRARIES
 
 
 def call(
-    session: Session,
-    function: Any,
-    arguments: tuple[Any, ...],
-    keywords: dict[str, Any],
-    reason: str,
+    run: Run, function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any], reason: str = ""
 ) -> Callable[[], Any]:
     """The call, on real arrays, once it is safe to make."""
-    if (
-        session.notes is not None
-        and reason
-        and any(is_large(session, it) for it in (*arguments, *keywords.values()))
-    ):
-        session.note(
-            f"NumPy: `{getattr(function, '__name__', type(function).__name__)}`, since {reason}"
-        )
-    function, arguments, keywords = session.escape((function, arguments, keywords))
-    owner = (
-        getattr(function, "__self__", None)
-        if type(function) in (types.BuiltinMethodType, types.MethodType)
-        else None
-    )
-    given = (
-        *([] if owner is None or type(owner) in CONTAINERS else [owner]),
-        *arguments,
-        *keywords.values(),
-    )
-    package = package_of(function)
-    is_exception = isinstance(function, type) and issubclass(function, BaseException)
-    # A function that is worth memoizing has no effects.
-    if (
-        type(function) is _MEMOIZED
-        or is_exception
-        or (is_library(package) and all(map(is_inert, given)))
-    ):
-        if session.reads_exposed and (
-            written := list(_written(function, package, given, keywords))
-        ):
-            session.protect(written)
-        session.after_any_call()
-    else:
-        session.before_foreign_code()
+    if run.notes is not None and reason and is_large(run, (*arguments, *keywords.values())):
+        name = getattr(function, "__name__", type(function).__name__)
+        run.note(f"NumPy: `{name}`, since {reason}")
+    if run.references or run.owned:
+        function, arguments, keywords = _escaped(run, function, arguments, keywords)
+    if run.reads_exposed or run.cells:
+        _protect(run, function, arguments, keywords)
+    run.before_any_call()
     return functools.partial(function, *arguments, **keywords)
 
 
+def _escaped(run: Run, function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    if type(function) is types.BuiltinMethodType and type(function.__self__) in (list, dict, set):
+        if id(function.__self__) not in run.owned and function.__name__ in ("append", "add"):
+            # It looks at none of the items, of which there may be very many.
+            return function, *run.escape((arguments, keywords))
+    return run.escape((function, arguments, keywords))
+
+
+def _protect(run: Run, function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> None:
+    owner = function.__self__ if type(function) in _METHODS else None
+    if owner is not None and type(owner) not in CONTAINERS:
+        arguments = (owner, *arguments)
+    package = package_of(function)
+    is_exception = isinstance(function, type) and issubclass(function, BaseException)
+    # A function that is worth memoizing has no effects.
+    is_tame = is_exception or type(function) is _MEMOIZED
+    if not is_tame and is_library(package):
+        is_tame = all(map(is_inert, (*arguments, *keywords.values())))
+    if not is_tame:
+        run.before_foreign_code()
+    elif written := _written(function, package, arguments, keywords):
+        run.protect(written)
+
+
 def _written(
-    function: Any, package: str, given: tuple[Any, ...], keywords: dict[str, Any]
-) -> Iterator[Any]:
-    """Any argument might be an `out`, but for the first of one of NumPy's."""
-    given = tuple(it for it in given if not isinstance(it, types.ModuleType | np.ufunc))
-    overwrites = any(name.startswith("overwrite") for name in keywords)
-    if package == "numpy" and getattr(function, "__name__", "") not in _WRITERS and not overwrites:
-        is_positional = len(given) > len(keywords)
-        given = given[getattr(function, "nin", 1) * is_positional :]
-    elif package == "builtins" and getattr(function, "__self__", None) is sys.modules["builtins"]:
-        return
-    for it in given:
-        for item in it if type(it) in (tuple, list) and len(it) < 64 else (it,):
-            if type(item) is np.ndarray:
-                yield item
+    function: Any, package: str, arguments: tuple[Any, ...], keywords: dict[str, Any]
+) -> list[Any]:
+    """Any argument might be an `out`, but for the first of most of NumPy's functions."""
+    if getattr(function, "__self__", None) is sys.modules["builtins"]:
+        return []
+    given = [it for it in arguments if not isinstance(it, types.ModuleType | np.ufunc)]
+    name = getattr(function, "__name__", "")
+    # `np.median` has the option `overwrite_input`.
+    may_overwrite = any(it is True for it in given) or any("overwrite" in it for it in keywords)
+    if package == "numpy" and not (name in _WRITERS or name.startswith("__") or may_overwrite):
+        del given[: getattr(function, "nin", 1)]
+    return _arrays([*given, *keywords.values()])
+
+
+def _arrays(things: Sequence[Any], depth: int = 3) -> list[Any]:
+    arrays = []
+    for thing in things:
+        if type(thing) is np.ndarray:
+            arrays.append(thing)
+        elif type(thing) in (tuple, list) and depth and len(thing) < _LONGEST_SEQUENCE:
+            arrays += _arrays(thing, depth - 1)
+    return arrays

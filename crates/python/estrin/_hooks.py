@@ -13,236 +13,255 @@ from typing import Any
 
 import numpy as np
 
-from . import _calls, _foreign, _idioms, _indexing, _operations, _rewriting, _ufuncs
-from ._calls import FAILURES, prepare
-from ._foreign import CONTAINERS, SCALARS
-from ._lazy import Lazy, ndim_of, settled, shape_of
+from . import _costs, _foreign, _idioms_creation, _indexing, _nodes, _operations, _ufuncs
+from ._calls import class_attribute, prepare, real
+from ._foreign import SCALARS
+from ._holders import CONTAINERS
+from ._idioms import FAILURES, reason_of
+from ._idioms_reductions import matmul
+from ._lazy import Lazy, is_lazy_scalar, settled
 from ._nodes import Literal, operator_op
-from ._operations import NUMBERS, is_large
-from ._session import Session, this_thread
+from ._operations import NUMBERS, is_array, is_large
+from ._run import Run, this_thread
 
 __all__ = ["prepare", "settled"]
 
-_FUNCTIONS = {name: _ufuncs.python_operator(name) for name in (*_ufuncs.OPERATORS, "matmul")}
-_UPDATES = {name: _ufuncs.python_operator(f"i{name}") for name in (*_ufuncs.BINARY, "matmul")}
+FUNCTIONS = {name: _ufuncs.python_operator(name) for name in (*_ufuncs.OPERATORS, "matmul")}
+UPDATES = {name: _ufuncs.python_operator(f"i{name}") for name in (*_ufuncs.BINARY, "matmul")}
+
+_OPERANDS = NUMBERS | {np.ndarray, Lazy, list, tuple}
 _PLAIN = SCALARS | CONTAINERS
-_KNOWN = _PLAIN | {np.ndarray, Lazy}
-_TRANSPARENT = _KNOWN | {types.ModuleType, np.ufunc, type, types.FunctionType, super}
-
-# It counts the hooks that have run, which is what rewriting costs.
-tick = _calls.tick
-
-
-def _session_of(*things: Any) -> Session | None:
-    """A lazy array that has outlived its call still knows its own."""
-    return this_thread.session or next((it._session for it in things if type(it) is Lazy), None)
-
-
-def _records(session: Session, *things: Any) -> bool:
-    return (
-        session is this_thread.session
-        and any(is_large(session, it) for it in things)
-        and session.may_fuse()
-    )
+# Their attributes are had without any code of the user's.
+_TRANSPARENT = _PLAIN | {np.ndarray, types.ModuleType, np.ufunc, type, types.FunctionType}
+_OWN_ARITHMETIC = "an operand has arithmetic of its own"
+_SEEN_BY_OTHERS = "it writes to an array that others may see"
 
 
 def escape(thing: Any) -> Any:
-    session = _session_of(thing)
-    return thing if session is None else session.escape(thing)
+    run = this_thread.run
+    return real(thing) if run is None else run.escape(thing)
 
 
-def _in_python(
-    session: Session,
-    function: Callable[..., Any],
-    reason: str,
-    *operands: Any,
-    writes: bool = False,
+def in_python(
+    function: Callable[..., Any], reason: str, *operands: Any, writes: bool = False
 ) -> Any:
-    if session.notes is not None and any(is_large(session, it) for it in operands):
-        session.note(f"NumPy: `{function.__name__}`, since {reason}")
-    operands = session.escape(operands)
+    """The operation itself, on real arrays. If it `writes`, that is to its first operand."""
+    run = this_thread.run
+    if run is None:
+        return function(*map(real, operands))
+    run.saving -= _costs.LOOKUP
+    if run.notes is not None and reason and is_large(run, operands):
+        run.note(f"NumPy: `{function.__name__}`, since {reason}")
+    operands = run.escape(operands)
     if not all(map(_foreign.is_inert, operands)):
-        session.before_foreign_code()
+        run.before_foreign_code()
     elif writes and type(operands[0]) is np.ndarray:
-        session.protect(operands[:1])
+        run.protect(operands[:1])
     return function(*operands)
 
 
-def _with_literals(left: Any, right: Any, literals: int) -> list[Any]:
-    pairs = (left, literals & 1), (right, literals & 2)
-    return [
-        Literal(it, repr(it)) if is_literal and type(it) in NUMBERS else it
-        for it, is_literal in pairs
-    ]
-
-
-def _is_outer_product(session: Session, left: Any, right: Any) -> bool:
-    """A column and a row may each be small, and yet make a large result."""
-    are_arrays = type(left) is np.ndarray and type(right) is np.ndarray
-    return (
-        are_arrays
-        and left.shape != right.shape
-        and min(left.size, right.size) > 8
-        and left.size * right.size >= 8 * session.smallest
-        and max(left.ndim, right.ndim) > 1
-        and session.may_fuse()
-    )
+# Operators
 
 
 def binary(name: str, left: Any, right: Any, literals: int = 0) -> Any:
     """Bits 0 and 1 of `literals` say which operands are numbers in the source."""
-    tick()
-    if (type(left) in _PLAIN and type(right) in _PLAIN) or (
-        session := _session_of(left, right)
-    ) is None:
-        return _FUNCTIONS[name](left, right)
-    reason = "an operand has arithmetic of its own"
-    if type(left) in _KNOWN and type(right) in _KNOWN:
-        if _records(session, left, right) or (
-            session is this_thread.session and _is_outer_product(session, left, right)
-        ):
-            try:
-                if name == "matmul":
-                    return _idioms.matmul(session, left, right)
-                if _is_sequence_operation(left, right):
-                    raise TypeError("a sequence meets a scalar")
-                return _operations.apply(
-                    session, (operator_op, name), _with_literals(left, right, literals)
-                )
-            except FAILURES as error:
-                reason = str(error)
-    return _in_python(session, _FUNCTIONS[name], reason, left, right)
+    run, kinds = this_thread.run, {type(left), type(right)}
+    if run is None:
+        return FUNCTIONS[name](real(left), real(right))
+    if kinds <= SCALARS or (kinds <= _PLAIN and name in ("add", "mul", "or")):
+        run.saving -= _costs.OPERATOR
+        if kinds <= SCALARS or not any(issubclass(it, np.generic) for it in kinds):
+            return FUNCTIONS[name](left, right)
+    reason = _OWN_ARITHMETIC
+    if kinds <= _OPERANDS and _is_worth_recording(run, left, right) and run.may_fuse():
+        try:
+            if name == "matmul":
+                return matmul(run, settled(left), settled(right))
+            return _operations.apply(run, (operator_op, name), _operands(left, right, literals))
+        except FAILURES as error:
+            reason = reason_of(error)
+    elif kinds <= _OPERANDS:
+        reason = ""
+    return in_python(FUNCTIONS[name], reason, left, right)
 
 
-def _is_sequence_operation(left: Any, right: Any) -> bool:
-    """`[1, 2] * n` repeats a list, and a Python complex number takes an `np.float64` itself."""
-    is_scalar = any(type(it) is Lazy and it._is_scalar for it in (left, right))
-    return is_scalar and (
-        type(left) in CONTAINERS or type(right) in CONTAINERS or type(left) is complex
-    )
+def _operands(left: Any, right: Any, literals: int) -> tuple[Any, Any]:
+    if literals & 2 and type(right) in NUMBERS:
+        return left, Literal(right, repr(right))
+    if literals & 1 and type(left) in NUMBERS:
+        return Literal(left, repr(left)), right
+    return left, right
+
+
+def _is_worth_recording(run: Run, left: Any, right: Any) -> bool:
+    if not (is_array(left) and is_array(right)):
+        array, other = (left, right) if is_array(left) else (right, left)
+        # `[1, 2] * n` repeats a list, and a Python complex number takes an `np.float64` itself.
+        if type(other) in (list, tuple, complex) and is_lazy_scalar(array):
+            return False
+        return is_array(array) and is_large(run, array)
+    return is_large(run, left) or is_large(run, right) or _is_outer_product(run, left, right)
+
+
+def _is_outer_product(run: Run, left: Any, right: Any) -> bool:
+    """A column and a row may each be small, and yet make a large result."""
+    if type(left) is Lazy or type(right) is Lazy or left.shape == right.shape:
+        return False
+    try:
+        return math.prod(_nodes.broadcast(left.shape, right.shape)) >= 8 * run.smallest
+    except ValueError:
+        return False
 
 
 def unary(name: str, operand: Any) -> Any:
-    tick()
-    if type(operand) in _PLAIN or (session := _session_of(operand)) is None:
-        return _FUNCTIONS[name](operand)
-    reason = "the operand has arithmetic of its own"
-    if _records(session, operand):
+    run, reason = this_thread.run, _OWN_ARITHMETIC
+    if type(operand) in SCALARS:
+        return FUNCTIONS[name](operand)
+    if run is not None and is_array(operand) and is_large(run, operand) and run.may_fuse():
         try:
-            return _operations.apply(session, (operator_op, name), [operand])
+            return _operations.apply(run, (operator_op, name), [operand])
         except FAILURES as error:
-            reason = str(error)
-    return _in_python(session, _FUNCTIONS[name], reason, operand)
+            reason = reason_of(error)
+    return in_python(FUNCTIONS[name], reason, operand)
 
 
 def update(name: str, target: Any, other: Any, literals: int = 0) -> Any:
     """`target += other`"""
-    kind = type(target)
-    if kind in NUMBERS or kind in (tuple, str) or (kind is Lazy and target._is_scalar):
+    run, reason = this_thread.run, _OWN_ARITHMETIC
+    if type(target) in SCALARS or type(target) is tuple or is_lazy_scalar(target):
         return binary(name, target, other, literals)
-    session = _session_of(target, other)
-    if session is None or (id(target) in session.owned and type(other) in CONTAINERS):
-        return _UPDATES[name](target, other)
-    reason = "an operand has arithmetic of its own"
-    is_real = type(settled(target)) is np.ndarray
-    # On real arrays alone, a cheap operation gains nothing.
-    gains = not is_real or type(settled(other)) is Lazy or name == "pow"
-    if (
-        _operations.is_array(target)
-        and name != "matmul"
-        and gains
-        and _records(session, target, other)
-    ):
-        try:
-            _operations.update(
-                session, (operator_op, name), _with_literals(target, other, literals), target
-            )
-            return target
-        except FAILURES as error:
-            reason = str(error)
-    elif is_real:
-        reason = "it writes to an array that others may see"
-    return _in_python(session, _UPDATES[name], reason, target, other, writes=True)
+    if run is not None and id(target) in run.owned and type(other) in CONTAINERS:
+        return UPDATES[name](target, other)
+    if run is not None and is_array(target) and type(other) in _OPERANDS and name != "matmul":
+        reason = _SEEN_BY_OTHERS
+        # On real arrays alone, one simple operation gains nothing.
+        gains = Lazy in (type(settled(target)), type(settled(other))) or name == "pow"
+        if gains and is_large(run, (target, other)) and run.may_fuse():
+            try:
+                operands = _operands(target, other, literals)
+                _operations.update(run, (operator_op, name), operands, target)
+                return target
+            except FAILURES as error:
+                reason = reason_of(error)
+    return in_python(UPDATES[name], reason, target, other, writes=True)
+
+
+def contains(item: Any, container: Any) -> bool:
+    """`item in container`"""
+    if type(container) in _PLAIN and not is_array(item):
+        return escape(item) in container
+    return bool(in_python(operator.contains, "it searches an array", container, item))
+
+
+# Subscripts
 
 
 def getitem(container: Any, key: Any) -> Any:
-    container = settled(container)
-    session = _session_of(container)
-    if session is None or type(container) in _PLAIN:
-        return container[escape(key)]
-    reason = "this kind of index is not fused"
-    if type(container) is Lazy or (
-        type(container) is np.ndarray and _indexing.is_worth_selecting(session, container, key)
-    ):
-        if _records(session, container, key):
+    run, container = this_thread.run, settled(container)
+    kind, reason = type(container), ""
+    if run is None:
+        return real(container)[real(key)]
+    run.saving -= _costs.LOOKUP
+    if kind is Lazy or (kind is np.ndarray and _indexing.is_worth_recording(run, key)):
+        if is_large(run, (container, key)) and run.may_fuse():
             try:
-                return _indexing.getitem(session, container, key)
+                return _indexing.getitem(run, container, key)
             except FAILURES as error:
-                reason = str(error)
-    elif type(container) is np.ndarray:
-        return container[session.escape(key)]
-    elif type(method := getattr(type(container), "__getitem__", None)) is types.FunctionType:
+                reason = reason_of(error)
+    elif kind is np.ndarray or kind in _PLAIN:
+        return container[run.escape(key)]
+    elif type(method := class_attribute(kind, "__getitem__")) is types.FunctionType:
         return prepare(method, container, key)()
-    elif isinstance(container, dict | tuple | list | type) or _foreign.package_of(
-        type(container)
-    ) in ("typing", "numpy"):
-        return container[session.escape(key)]
-    return _in_python(session, operator.getitem, reason, container, key)
+    elif issubclass(kind, dict | tuple | list | type) and not hasattr(kind, "__missing__"):
+        return container[run.escape(key)]
+    return in_python(operator.getitem, reason, container, key)
 
 
 def setitem(container: Any, key: Any, value: Any) -> None:
-    container = settled(container)
-    session = _session_of(container, value)
-    if session is None or id(container) in session.owned:
-        container[escape(key)] = value
+    run, container, reason = this_thread.run, settled(container), _SEEN_BY_OTHERS
+    if run is not None and type(container) in CONTAINERS:
+        is_kept = id(container) in run.owned and (type(key) is not slice or type(value) in _PLAIN)
+        container[run.escape(key)] = value if is_kept else run.escape(value)
         return
-    if type(container) in CONTAINERS:
-        container[session.escape(key)] = session.escape(value)
-        return
-    reason = "it writes to an array that others may see"
-    first = key[0] if type(key) is tuple and key else key
-    if (
-        _operations.is_array(container)
-        and Lazy in map(type, (container, settled(first), settled(value)))
-        and _records(session, container, value)
-    ):
-        try:
-            return _indexing.setitem(session, container, key, value)
-        except FAILURES as error:
-            reason = str(error)
-    _in_python(session, operator.setitem, reason, container, key, value, writes=True)
+    if run is not None and is_array(container) and is_large(run, container):
+        is_lazy = Lazy in (type(container), type(settled(value)))
+        if (is_lazy or _indexing.is_worth_recording(run, key)) and run.may_fuse():
+            try:
+                return _indexing.setitem(run, container, key, settled(value))
+            except FAILURES as error:
+                reason = reason_of(error)
+    in_python(operator.setitem, reason, container, key, value, writes=True)
+
+
+# Attributes
 
 
 def get_attribute(thing: Any, name: str) -> Any:
     """A property is code too."""
-    session, kind = this_thread.session, type(thing)
-    if session is not None:
-        found = next((vars(it)[name] for it in kind.__mro__ if name in vars(it)), None)
-        if type(found) is property and found.fget is not None and not hasattr(kind, "__getattr__"):
+    run, kind = this_thread.run, type(thing)
+    if kind is Lazy:
+        # Its own slots must not show.
+        return thing.__getattr__(name)
+    if run is not None and kind not in _TRANSPARENT:
+        run.saving -= _costs.LOOKUP
+        found = class_attribute(kind, name)
+        if type(found) is property and found.fget is not None and not _has_own_lookup(kind):
             return prepare(found.fget, thing)()
-        is_computed = isinstance(found, property | functools.cached_property) or (
-            found is None
-            and hasattr(kind, "__getattr__")
-            and name not in getattr(thing, "__dict__", ())
-        )
-        if is_computed and not _foreign.is_inert(thing):
-            session.before_foreign_code()
+        if (run.reads_exposed or run.cells) and _runs_code(thing, name, found):
+            run.before_foreign_code()
     return getattr(thing, name)
 
 
+def _has_own_lookup(kind: type) -> bool:
+    if type(class_attribute(kind, "__getattribute__")) is types.FunctionType:
+        return True
+    return class_attribute(kind, "__getattr__") is not None
+
+
+def _runs_code(thing: Any, name: str, found: Any) -> bool:
+    """`found` is what the thing's class has of that name."""
+    if type(thing) is super:
+        bases = _get(thing, "__thisclass__").__mro__
+        return any(_is_computed(vars(it).get(name)) for it in bases)
+    if _foreign.is_inert(thing):
+        return False
+    if type(class_attribute(type(thing), "__getattribute__")) is types.FunctionType:
+        return True
+    if found is None:
+        return _has_own_lookup(type(thing)) and name not in getattr(thing, "__dict__", ())
+    return _is_computed(found)
+
+
+def _is_computed(attribute: Any) -> bool:
+    getter = class_attribute(type(attribute), "__get__")
+    return isinstance(attribute, property) or type(getter) is types.FunctionType
+
+
 def set_attribute(thing: Any, name: str, value: Any) -> None:
-    session = _session_of(thing, value)
-    if session is not None:
-        thing, value = session.escape((thing, value))
-        kind: Any = type(thing)
-        is_plain = kind.__setattr__ is object.__setattr__ and not hasattr(
-            getattr(kind, name, None), "__set__"
-        )
-        if not is_plain and not isinstance(getattr(kind, name, None), types.MemberDescriptorType):
-            session.before_foreign_code()
+    run = this_thread.run
+    thing, value = (real(thing), real(value)) if run is None else run.escape((thing, value))
+    if run is not None:
+        run.saving -= _costs.LOOKUP
+        kind = type(thing)
+        found = class_attribute(kind, name)
+        has_setter = hasattr(type(found), "__set__") and type(found) is not _SLOT
+        if has_setter or class_attribute(kind, "__setattr__") is not object.__setattr__:
+            run.before_foreign_code()
     setattr(thing, name, value)
 
 
+def flags(thing: Any) -> Any:
+    """`thing.flags`, of which one is about to be read."""
+    run = this_thread.run
+    if run is not None and type(settled(thing)) is Lazy:
+        try:
+            return _idioms_creation.flags(run, thing)
+        except FAILURES:
+            pass
+    return get_attribute(thing, "flags")
+
+
+_SLOT = types.MemberDescriptorType
 _get = object.__getattribute__
 
 
@@ -294,63 +313,91 @@ class _Updated:
     def __init__(self, value: Any) -> None:
         self.value = value
 
+    def _update(self, name: str, other: Any) -> Any:
+        return update(name, self.value, other)
+
+
+for _name in UPDATES:
+    setattr(_Updated, f"__i{_name}__", functools.partialmethod(_Updated._update, _name))
+
 
 def attributes(thing: Any) -> Any:
-    tick()
-    return (
-        thing
-        if type(thing) in _TRANSPARENT or isinstance(thing, np.dtype | type)
-        else _Proxy(thing)
-    )
+    return thing if type(thing) in _TRANSPARENT else _Proxy(thing)
 
 
 def items(thing: Any) -> Any:
-    tick()
-    return thing if type(thing) in _PLAIN else _Proxy(thing)
+    return thing if type(thing) in (tuple, list, str) else _Proxy(thing)
 
 
 def store(thing: Any) -> Any:
-    tick()
     return _Target(thing)
 
 
-def own(container: Any) -> Any:
-    """Until it escapes, lazy arrays may be put in it."""
-    if (session := this_thread.session) is not None:
-        session.own(container)
-    return container
+# Functions, loops and `with`
 
 
-def returned(value: Any) -> Any:
-    caller_frame = sys._getframe(1).f_back
-    is_ours = caller_frame is not None and _rewriting.is_rewritten(caller_frame.f_code)
-    return value if is_ours else escape(value)
+def own(holder: Any) -> Any:
+    """Until it escapes, it may hold lazy arrays."""
+    if (run := this_thread.run) is not None:
+        run.own(holder)
+    return holder
+
+
+def entered() -> bool:
+    """Whether the nested function that starts here was called by a hook, not by foreign code."""
+    run = this_thread.run
+    if run is None:
+        return False
+    callee, run.callee = run.callee, None
+    if callee is sys._getframe(1).f_code:
+        return True
+    run.before_any_call()
+    return False
+
+
+def returned(is_to_hook: bool, value: Any) -> Any:
+    return value if is_to_hook else escape(value)
 
 
 def caller(function: Any) -> Callable[[Any], Any]:
+    """For a decorator."""
     return lambda argument: prepare(function, argument)()
+
+
+def is_seen(run: Run, iterable: Any) -> bool:
+    """Whether its items come without any foreign code."""
+    kind = type(iterable)
+    return kind in _PLAIN or is_array(iterable) or id(iterable) in run.owned or _is_record(kind)
+
+
+def _is_record(kind: type) -> bool:
+    return issubclass(kind, tuple) and kind.__iter__ is tuple.__iter__
 
 
 def iterate(iterable: Any) -> Any:
     """A generator that we cannot see may fill one buffer again and again."""
-    session = this_thread.session
-    if (
-        session is None
-        or type(iterable) in _KNOWN
-        or session.may_yield_lazy(iterable)
-        or isinstance(iterable, tuple)
-    ):
+    run = this_thread.run
+    if run is None or is_seen(run, iterable):
         return iterable
-    if not hasattr(iterable, "__iter__"):
+    run.before_foreign_code()
+    try:
+        return _watched(iter(iterable))
+    except TypeError:
+        if hasattr(type(iterable), "__iter__"):
+            raise
+        # Python has its own words for this in each kind of statement.
         return iterable
-    session.before_foreign_code()
-    return _watched(session, iter(iterable))
 
 
-def _watched(session: Session, iterator: Iterator[Any]) -> Iterator[Any]:
-    for item in iterator:
+def _watched(iterator: Iterator[Any]) -> Iterator[Any]:
+    while True:
+        if (run := this_thread.run) is not None:
+            run.before_foreign_code()
+        try:
+            item = next(iterator)
+        except StopIteration:
+            return
         yield item
-        session.before_foreign_code()
 
 
 class _Context:
@@ -366,98 +413,4 @@ class _Context:
 
 def context(manager: Any) -> Any:
     is_manager = hasattr(type(manager), "__enter__") and hasattr(type(manager), "__exit__")
-    return _Context(manager) if is_manager else manager
-
-
-# Python's own protocols, for what no hook sees: `if`, unpacking, formatting and the like.
-
-
-def _attribute_of_lazy(lazy: Lazy, name: str) -> Any:
-    real, session = settled(lazy), lazy._session
-    if real is not lazy:
-        return getattr(real, name)
-    match name:
-        case "dtype" | "itemsize":
-            return lazy._node.dtype if name == "dtype" else lazy._node.dtype.itemsize
-        case "shape" | "size":
-            return shape_of(lazy) if name == "shape" else math.prod(shape_of(lazy))
-        case "ndim":
-            return ndim_of(lazy)
-        case "device" | "__array_namespace__" | "__array_priority__":
-            return getattr(np.ones(1, lazy._node.dtype), name)
-    method = getattr(lazy.__class__, name, None)
-    if method is None and not name.startswith("__array"):
-        raise AttributeError(f"'numpy.{lazy.__class__.__name__}' object has no attribute '{name}'")
-    if name in _idioms.METHODS:
-        return types.MethodType(_calls.array_method(name), lazy)
-    if name in ("T", "real", "imag") and _records(session, lazy):
-        try:
-            return (
-                _idioms.transpose(session, lazy)
-                if name == "T"
-                else _idioms.part(session, lazy, name)
-            )
-        except FAILURES:
-            pass
-    return _in_python(session, getattr, f"`.{name}` is not fused", lazy, name)
-
-
-def _iterate_over_lazy(lazy: Lazy) -> Iterator[Any]:
-    if settled(lazy) is lazy and ndim_of(lazy) > 1 and len(lazy) <= _indexing.SHORT_AXIS:
-        return (getitem(lazy, it) for it in range(len(lazy)))
-    elements: Iterator[Any] = iter(escape(lazy))
-    return elements
-
-
-def _length_of_lazy(lazy: Lazy) -> int:
-    return shape_of(lazy)[0] if settled(lazy) is lazy and ndim_of(lazy) else len(escape(lazy))
-
-
-def _complete() -> None:
-    def give(name: str, method: Any) -> None:
-        setattr(Lazy, f"__{name}__", method)
-
-    for name in _FUNCTIONS.keys() - _ufuncs.UNARY.keys():
-        give(name, lambda self, other, name=name: binary(name, self, other))
-    for name in _UPDATES:
-        give(f"r{name}", lambda self, other, name=name: binary(name, other, self))
-        give(f"i{name}", lambda self, other, name=name: update(name, self, other))
-        setattr(
-            _Updated, f"__i{name}__", lambda self, other, name=name: update(name, self.value, other)
-        )
-    for name in _ufuncs.UNARY:
-        give(name, functools.partialmethod(lambda self, name: unary(name, self), name))
-    readers: list[Any] = [
-        bool,
-        float,
-        int,
-        complex,
-        operator.index,
-        repr,
-        str,
-        format,
-        hash,
-        operator.contains,
-    ]
-    for function in readers:
-        give(
-            function.__name__, lambda self, *rest, function=function: function(escape(self), *rest)
-        )
-    give(
-        "array",
-        lambda self, *given, **named: np.array(escape(self), *given, **{"copy": None} | named),
-    )
-    give(
-        "array_ufunc",
-        lambda self, ufunc, method, *given, **named: prepare(
-            ufunc if method == "__call__" else getattr(ufunc, method), *given, **named
-        )(),
-    )
-    give("getattr", _attribute_of_lazy)
-    give("getitem", getitem)
-    give("setitem", setitem)
-    give("iter", _iterate_over_lazy)
-    give("len", _length_of_lazy)
-
-
-_complete()
+    return _Context(manager) if is_manager else real(manager)

@@ -1,22 +1,30 @@
-"""`estrin.jit`: any function, with what it does to large arrays fused."""
+"""`estrin.jit`: any function, with what it does to large arrays fused.
+
+The function runs on every call, as its twin (`_rewriting`), whose operations go through `_hooks`.
+These record nodes (`_nodes`) in lazy arrays (`_lazy`), and a `_run` computes them when it must.
+"""
 
 import copy
 import functools
+import itertools
 import sys
 import types
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
 import numpy as np
 
-from . import _calls, _foreign, _hooks, _tree
+from . import _builtins, _calls, _foreign, _protocols, _tree  # noqa: F401
+from ._calls import Arguments, Keywords, Prepared
 from ._native import Program
 from ._plan import Settings
-from ._session import Session, this_thread
+from ._run import Run, this_thread
 
-# Roughly what one hook costs, in nanoseconds.
-_HOOK = 400
 _MAX_KINDS = 256
+# The data may change, so a function that has gained nothing is tried again after so many calls.
+_FIRST_RETRY = 256
+# So many items of a container, or attributes of an object, tell the kind of a call.
+_TELLING_ITEMS = 16
 
 
 class Explanation(str):
@@ -35,58 +43,54 @@ class Jit:
         Program.validate(settings)
         functools.update_wrapper(self, function, updated=())
         self._function, self._settings = function, settings
-        # For each kind of call that gained nothing: how many such calls have been plain since.
+        self._package = _foreign.package_of(getattr(function, "__func__", function))
+        # For each kind of call that gained nothing: how many such calls there have been, or 0 if
+        # it is never to be tried again.
         self._plain_calls: dict[Hashable, int] = {}
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         kind = _kind((*arguments, *keywords.values()) if keywords else arguments)
         count = self._plain_calls.get(kind)
-        if count is not None:
-            self._plain_calls[kind] = count = count + (count > 0)
-            # The data may have changed, so it looks again, ever more seldom.
-            if count < 256 or count & (count - 1):
-                return self._function(*arguments, **keywords)
-        start = _calls.tick()
-        result, session = self._run(arguments, keywords, is_explained=False)
-        if session.saving > _HOOK * (_calls.tick() - start) or self._settings.reproducible:
+        if count:
+            self._plain_calls[kind] = count = count + 1
+        # A retry comes ever more seldom: at each power of two.
+        is_plain = count is not None and (count < _FIRST_RETRY or count & (count - 1))
+        if is_plain or _calls.is_deep():
+            return self._function(*arguments, **keywords)
+        run = Run(self._settings, self._package, is_explained=False)
+        result = self._call_in(run, arguments, keywords)
+        if _gains(run):
             self._plain_calls.pop(kind, None)
-        elif count is None:
+        elif count is None or run.kernels:
             if len(self._plain_calls) >= _MAX_KINDS:
                 self._plain_calls.clear()
             # A kernel rounds otherwise than NumPy, so such calls do not go back and forth.
-            self._plain_calls[kind] = 0 if session.kernels else 1
+            self._plain_calls[kind] = 0 if run.kernels else 1
         return result
 
-    def _run(self, arguments: Any, keywords: Any, is_explained: bool) -> tuple[Any, Session]:
-        outer = this_thread.session
-        package = _foreign.package_of(getattr(self._function, "__func__", self._function))
-        session = this_thread.session = Session(self._settings, package, is_explained)
+    def _call_in(self, run: Run, arguments: Arguments, keywords: Keywords) -> Any:
+        outer, this_thread.run = this_thread.run, run
         try:
-            return session.escape(
-                _calls.enter(session, self._function, arguments, keywords)()
-            ), session
+            return run.escape(_calls.enter(run, self._function, arguments, keywords)())
         finally:
-            this_thread.session = outer
-            session.close()
+            this_thread.run = outer
+            run.close()
 
     def explain(self, /, *arguments: Any, **keywords: Any) -> Explanation:
-        """Calls the function, on copies of the arrays, and tells what was fused, and why."""
+        """Calls the function, on copies of the arrays, and tells what was fused, and what not."""
         leaves, form = _tree.flatten((arguments, keywords))
         copies = [copy.copy(it) if isinstance(it, np.ndarray) else it for it in leaves]
-        given, named = _tree.rebuild(form, copies)
-        session = self._run(given, named, is_explained=True)[1]
-        nothing = f"no kernels: an operation needs {session.smallest} elements to be recorded"
-        return Explanation(
-            "\n".join([*(session.notes or ()), *([] if session.kernels else [nothing])])
-        )
+        run = Run(self._settings, self._package, is_explained=True)
+        self._call_in(run, *_tree.rebuild(form, copies))
+        lines = run.notes or [f"no kernels: it found no operation on {run.smallest} elements"]
+        if not _gains(run):
+            lines.append("too little is gained: after one such call, the plain function is called")
+        return Explanation("\n".join(lines))
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
-        binds = (
-            instance is not None
-            and hasattr(self._function, "__get__")
-            and type(self._function) is not types.MethodType
-        )
-        return _Bound(self, instance) if binds else self
+        kind = type(self._function)
+        binds = hasattr(kind, "__get__") and kind not in (types.MethodType, staticmethod)
+        return _Bound(self, instance) if binds and instance is not None else self
 
     def __reduce__(self) -> Any:
         """By name if it has taken its function's, as a decorator does."""
@@ -132,31 +136,61 @@ def restore(function: Callable[..., Any], settings: tuple[str, str, bool]) -> Ji
     return Jit(function, Settings(*settings))
 
 
-def _kind(arguments: tuple[Any, ...]) -> Hashable:
+def _gains(run: Run) -> bool:
+    return run.saving > 0 or run.settings.reproducible
+
+
+def _kind(arguments: Arguments) -> Hashable:
     """Calls of one kind are likely to gain alike: their arrays are about as large."""
     kind: list[Any] = []
     for it in arguments:
         cls = type(it)
         if cls is np.ndarray:
             kind.append(it.size.bit_length())
+        elif cls is float:
+            kind.append(cls)
         elif cls is int:
             kind.append(it.bit_length())
-        elif cls in (tuple, list, dict) and it:
-            first = next(iter(it.values() if cls is dict else it))
-            kind.append(first.size.bit_length() if type(first) is np.ndarray else cls)
+        elif cls is str or cls is bool:
+            kind.append((it,))
+        elif cls is tuple or cls is list or cls is dict:
+            kind.append(_largest(it.values() if cls is dict else it))
+        elif cls.__dictoffset__ and not isinstance(it, type):
+            kind.append((cls, _largest(_attributes(it))))
         else:
-            kind.append(it if cls is str or cls is bool else cls)
+            kind.append(cls)
     return tuple(kind)
 
 
-def _within(session: Session, function: Jit, /, *arguments: Any, **keywords: Any) -> Any:
-    """One jitted function that another calls joins its session, if the options are the same."""
-    if function._settings != session.settings:
-        return _foreign.call(session, function, arguments, keywords, "it has other options")()
-    return _calls.enter(session, function._function, arguments, keywords)()
+def _attributes(thing: Any) -> Iterable[Any]:
+    try:
+        attributes: dict[str, Any] = object.__getattribute__(thing, "__dict__")
+    except AttributeError:
+        return ()
+    return attributes.values()
 
 
-_calls.BUILTINS[id(Jit.__call__)] = _within
-_calls.BUILTINS[id(_Bound.__call__)] = lambda session, bound, /, *given, **named: _hooks.prepare(
-    bound.__func__, bound.__self__, *given, **named
-)()
+def _largest(items: Iterable[Any]) -> int:
+    """The order of magnitude of the largest array among the first items."""
+    size = 0
+    for it in list(itertools.islice(items, _TELLING_ITEMS)):
+        if type(it) is np.ndarray and it.size > size:
+            size = it.size
+    return size.bit_length()
+
+
+def _call_within(run: Run, function: Jit, /, *arguments: Any, **keywords: Any) -> Prepared:
+    """One jitted function that another calls joins its run, if the options are the same."""
+    if function._settings != run.settings:
+        return _foreign.call(run, function, arguments, keywords, "it has other options")
+    if _calls.is_deep() or not run.has_patience():
+        return _foreign.call(run, function, arguments, keywords)
+    return _calls.enter(run, function._function, arguments, keywords)
+
+
+def _call_bound(run: Run, bound: _Bound, /, *arguments: Any, **keywords: Any) -> Prepared:
+    return _call_within(run, bound.__func__, bound.__self__, *arguments, **keywords)
+
+
+_calls.SPECIAL[id(Jit.__call__)] = _call_within
+_calls.SPECIAL[id(_Bound.__call__)] = _call_bound

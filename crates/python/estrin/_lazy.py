@@ -6,15 +6,18 @@ it is merely another name for a real array.
 """
 
 import operator
-from collections.abc import Callable
+import weakref
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ._nodes import Node, Shape
+from . import _layouts
+from ._layouts import Shape, Strides
+from ._nodes import Node
 
 if TYPE_CHECKING:
-    from ._session import Session
+    from ._run import Run
 
 
 class View(NamedTuple):
@@ -24,12 +27,10 @@ class View(NamedTuple):
     of_array: Callable[[Any], Any]
     # From the array's node and a new one for the view to a new one for the array, if we can.
     assign: Callable[[Node, Node], Node] | None
-    # The view's elements lie side by side, in row-major order, if the array's do.
-    is_contiguous: bool = False
 
 
 class Lazy:
-    """`_hooks` gives this class the special methods and the attributes of an array."""
+    """`_protocols` gives this class the special methods and the attributes of an array."""
 
     __slots__ = (
         "__weakref__",
@@ -38,15 +39,24 @@ class Lazy:
         "_node",
         "_owner",
         "_real",
+        "_run",
         "_seen",
-        "_session",
+        "_strides",
         "_views",
     )
 
     def __init__(
-        self, session: "Session", node: Node, is_scalar: bool = False, mask: Node | None = None
+        self,
+        run: "Run",
+        node: Node,
+        strides: Strides = None,
+        is_scalar: bool = False,
+        mask: Node | None = None,
     ) -> None:
-        self._session, self._node, self._is_scalar = session, node, is_scalar
+        self._run = run
+        self._node = node
+        self._strides = strides
+        self._is_scalar = is_scalar
         # If it is `x[mask]`: the mask. The node is then all of `x`, and no element has been moved.
         self._mask = mask
         self._real: Any = None
@@ -55,53 +65,99 @@ class Lazy:
         self._owner: Lazy | None = None
         self._views: tuple[View, ...] = ()
         self._seen: Node | None = None
-        session.live.add(self)
-
-    def _view(self, view: View) -> "Lazy":
-        result = Lazy(self._session, view.of_node(current(self)))
-        owner = self if self._owner is None else self._owner
-        result._owner, result._views, result._seen = owner, (*self._views, view), owner._node
-        return result
+        run.references.append(weakref.ref(self))
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
         return self._node.dtype.type if self._is_scalar else np.ndarray
 
 
+def view_of(array: Lazy, view: View, strides: Sequence[int]) -> Lazy:
+    node = view.of_node(current(array))
+    result = Lazy(array._run, node, _layouts.normalized(node.shape, strides))
+    result._owner = owner_of(array)
+    result._views = (*array._views, view)
+    result._seen = result._owner._node
+    return result
+
+
+def owner_of(array: Lazy) -> Lazy:
+    return array if array._owner is None else array._owner
+
+
 def settled(thing: Any) -> Any:
     """The real array of a lazy one that has escaped. Anything else stays as it is."""
-    if type(thing) is not Lazy:
+    if type(thing) is not Lazy or thing._real is None:
         return thing
-    owner = thing._owner
-    if thing._real is None and owner is not None and owner._real is not None:
-        thing._real = owner._real
-        for view in thing._views:
-            thing._real = view.of_array(thing._real)
-    return thing if thing._real is None else thing._real
+    return thing._real
 
 
-def current(lazy: Lazy) -> Node:
+def current(array: Lazy) -> Node:
     """The node of one that has not escaped. A view sees what has been written to its owner."""
-    owner = lazy._owner
-    if owner is not None and lazy._seen is not owner._node:
-        lazy._node = lazy._seen = owner._node
-        for view in lazy._views:
-            lazy._node = view.of_node(lazy._node)
-    return lazy._node
+    owner = array._owner
+    if owner is not None and array._seen is not owner._node:
+        node = owner._node
+        for view in array._views:
+            node = view.of_node(node)
+        array._node, array._seen = node, owner._node
+    return array._node
+
+
+# Each of these takes a real array, or a lazy one that has not escaped.
+
+
+def mask_of(array: Any) -> Node | None:
+    return array._mask if type(array) is Lazy else None
+
+
+def is_lazy_scalar(thing: Any) -> bool:
+    return type(thing) is Lazy and thing._is_scalar
+
+
+def dtype_of(array: Any) -> np.dtype[Any]:
+    dtype: np.dtype[Any] = (array._node if type(array) is Lazy else array).dtype
+    return dtype
 
 
 def shape_of(array: Any) -> Shape:
-    """Of a real array, or of a lazy one that has not escaped. A mask's elements must be counted."""
-    if type(array) is not Lazy:
-        return array.shape  # type: ignore[no-any-return]
-    mask = array._mask
+    """A mask's elements must be counted."""
+    shape: Shape = (array._node if type(array) is Lazy else array).shape
+    mask = mask_of(array)
     if mask is None:
-        return array._node.shape
-    array._session.compute([mask])
-    return operator.index(np.count_nonzero(mask.array)), *array._node.shape[len(mask.shape) :]
+        return shape
+    array._run.compute([mask])
+    return operator.index(np.count_nonzero(mask.array)), *shape[len(mask.shape) :]
 
 
 def ndim_of(array: Any) -> int:
-    if type(array) is not Lazy:
-        return array.ndim  # type: ignore[no-any-return]
-    return len(array._node.shape) - (0 if array._mask is None else len(array._mask.shape) - 1)
+    mask = mask_of(array)
+    if mask is None:
+        return len(shape_of(array))
+    return len(array._node.shape) - len(mask.shape) + 1
+
+
+def is_c_contiguous(thing: Any) -> bool:
+    """A number is."""
+    if type(thing) is Lazy:
+        return thing._strides is None if thing._real is None else is_c_contiguous(thing._real)
+    return type(thing) is not np.ndarray or thing.flags.c_contiguous
+
+
+def strides_of(array: Lazy) -> tuple[int, ...]:
+    return _layouts.explicit(array._node.shape, array._strides)
+
+
+def layout(function: Callable[..., Any], operands: Sequence[Any], shape: Shape) -> Strides:
+    """Of the new array of `shape` that one of NumPy's functions gives for these operands."""
+    if len(shape) < 2 or all(map(is_c_contiguous, operands)):
+        return None
+    return _layouts.like(function(*map(_model, operands)), shape)
+
+
+def _model(thing: Any) -> Any:
+    thing = settled(thing)
+    if type(thing) is Lazy:
+        return _layouts.model(shape_of(thing), thing._strides)
+    if type(thing) is np.ndarray:
+        return _layouts.model(thing.shape, thing.strides)
+    return _layouts.model(np.shape(thing) if type(thing) in (list, tuple, range) else (), None)

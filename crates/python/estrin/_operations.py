@@ -1,204 +1,246 @@
 """Elementwise operations and assignments on real and lazy arrays, recorded and not computed."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from . import _functions, _nodes, _ufuncs
-from ._lazy import Lazy, current, settled
-from ._nodes import Literal, Node, Op, Shape, Unfusable, are_equal, array_op, function_op
-from ._session import Session
+from . import _costs, _functions, _layouts, _nodes, _shaping, _ufuncs
+from ._layouts import Strides
+from ._lazy import (
+    Lazy,
+    current,
+    dtype_of,
+    is_lazy_scalar,
+    layout,
+    mask_of,
+    owner_of,
+    settled,
+    shape_of,
+)
+from ._nodes import Literal, Node, Op, Unfusable, elementwise, function_op
+from ._run import Run
 
 NUMBERS = frozenset(
     {bool, int, float, complex, *(it.type for it in _nodes.DTYPES), np.longlong, np.ulonglong}
 )
 
+BOOL = np.dtype(bool)
 WHERE: Op = (function_op, _functions.where)
 
-# A longer chain of operations is computed, so that a Python loop does not make one huge kernel.
-_DEEPEST = 96
+# NumPy is asked for an array of more elements, so that it can raise `MemoryError`.
+_LARGEST = 1 << 33
+_LONGEST_SEQUENCE = 32
 
 
 def is_array(thing: Any) -> bool:
     return type(thing) is np.ndarray or type(thing) is Lazy
 
 
-def is_large(session: Session, thing: Any) -> bool:
+def is_large(run: Run, thing: Any, depth: int = 3) -> bool:
     """Whether it is lazy, or an array that would repay being so, or a short sequence with one."""
     kind = type(thing)
     if kind is Lazy:
-        return settled(thing) is thing or is_large(session, thing._real)
+        node = thing._node
+        return bool(node.size >= run.smallest or (node.array is None and thing._real is None))
     if kind is np.ndarray:
-        return bool(thing.size >= session.smallest)
-    return kind in (tuple, list) and len(thing) <= 32 and any(is_large(session, it) for it in thing)
+        return bool(thing.size >= run.smallest)
+    if (kind is tuple or kind is list) and depth and len(thing) <= _LONGEST_SEQUENCE:
+        for item in thing:
+            if is_large(run, item, depth - 1):
+                return True
+    return False
 
 
-def operand(session: Session, thing: Any) -> Any:
+def operand(run: Run, thing: Any) -> Any:
     """A node or a number."""
-    thing = settled(thing)
     kind = type(thing)
     if kind is Lazy:
+        if thing._real is not None:
+            return operand(run, thing._real)
         if thing._mask is not None:
-            raise Unfusable("the elements that a mask selects are needed side by side")
-        return current(thing)
-    if kind in NUMBERS or kind is Literal:
+            _gather(run, thing)
+        return thing._node if thing._owner is None else current(thing)
+    if kind is np.ndarray:
+        return run.read(thing)
+    if kind is Literal or kind in NUMBERS:
         return thing
-    if kind in (list, tuple, range) and not is_large(session, thing):
-        thing, kind = np.array(session.escape(thing)), np.ndarray
-    if kind is not np.ndarray:
-        raise Unfusable(f"an operand is of the class `{kind.__name__}`")
-    node = _nodes.leaf(thing)
-    session.reads_exposed |= node.is_exposed
-    return node
+    if kind in (list, tuple, range) and _has_only_numbers(thing):
+        return _nodes.private_leaf(np.array(thing))
+    raise Unfusable(f"an operand is of the class `{kind.__name__}`")
 
 
-def node_of(session: Session, thing: Any) -> Node:
-    found = operand(session, thing)
-    return found if type(found) is Node else _nodes.leaf(np.array(found))
+def _has_only_numbers(items: Any, depth: int = 3) -> bool:
+    kinds = set(map(type, items))
+    if kinds <= NUMBERS or not depth:
+        return kinds <= NUMBERS
+    return kinds <= {list, tuple} and all(_has_only_numbers(it, depth - 1) for it in items)
 
 
-def broadcast(shapes: Sequence[Shape]) -> Shape:
-    common: Shape = ()
-    for shape in shapes:
-        if shape and shape != common:
-            common = np.broadcast_shapes(common, shape) if common else shape
-    return common
-
-
-def combine(op: Op, operands: Sequence[Any]) -> Node:
-    return _nodes.elementwise(
-        op, operands, broadcast([it.shape for it in operands if type(it) is Node])
-    )
-
-
-def lazy(session: Session, node: Node, is_scalar: bool = False, mask: Node | None = None) -> Lazy:
-    if 0 in node.shape:
+def _gather(run: Run, array: Lazy) -> None:
+    """Puts the elements of `x[mask]` side by side."""
+    node, mask, shape = array._node, array._mask, shape_of(array)
+    assert mask is not None
+    if math.prod(shape) == node.size:
+        array._node = _shaping.reshaped(node, shape)
+    elif 0 in shape:
         raise Unfusable("an array is empty")
-    if node.depth > _DEEPEST:
-        session.compute([node])
-    return Lazy(session, node, is_scalar, mask)
+    else:
+        run.compute([node])
+        run.saving -= _costs.MASKING * node.size
+        array._node = _nodes.private_leaf(node.array[mask.array])
+    array._mask = None
 
 
-def apply(session: Session, op: Op, things: Sequence[Any], gives_scalars: bool = True) -> Lazy:
+def node_of(run: Run, thing: Any) -> Node:
+    found = operand(run, thing)
+    return found if type(found) is Node else _nodes.private_leaf(np.array(found))
+
+
+def lazy(
+    run: Run,
+    node: Node,
+    strides: Strides = None,
+    is_scalar: bool = False,
+    mask: Node | None = None,
+) -> Lazy:
+    if not 0 < node.size <= _LARGEST:
+        raise Unfusable("an array is huge" if node.size else "an array is empty")
+    run.limit(node)
+    return Lazy(run, node, strides, is_scalar, mask)
+
+
+def apply(run: Run, op: Op, things: Sequence[Any], gives_scalars: bool = True) -> Lazy:
     """`gives_scalars` if, as a ufunc does, it makes a scalar of a result without axes."""
-    mask = next(
-        (it._mask for it in things if type(it) is Lazy and it._mask and it._real is None), None
-    )
-    if mask is None:
-        node = combine(op, [operand(session, it) for it in things])
-        return lazy(session, node, gives_scalars and not node.shape)
-    return lazy(session, combine(op, under_mask(session, mask, things)), mask=mask)
+    for it in things:
+        if type(it) is Lazy and it._mask is not None and it._real is None:
+            operands = under_mask(run, it._mask, things, len(it._node.shape))
+            if operands is not None:
+                return lazy(run, elementwise(op, operands), mask=it._mask)
+            break
+    node = elementwise(op, [operand(run, it) for it in things])
+    if len(node.shape) < 2:
+        return lazy(run, node, None, gives_scalars and not node.shape)
+    return lazy(run, node, layout(_layouts.broadcast_result, things, node.shape))
 
 
-def under_mask(
-    session: Session, mask: Node, things: Sequence[Any], rank: int | None = None
-) -> list[Any]:
-    """Operands of which each is `x[mask]`, or is the same for every element that it selects."""
-    things = [settled(it) for it in things]
-    masked = [it for it in things if type(it) is Lazy and it._mask is not None]
-    rank = len(masked[0]._node.shape) if rank is None else rank
-    if not all(are_equal(it._mask, mask) and len(it._node.shape) == rank for it in masked):
-        raise Unfusable("elements that different masks select are needed side by side")
-    others = {
-        id(it): operand(session, it) for it in things if type(it) is not Lazy or it._mask is None
-    }
-    if any(type(it) is Node and len(it.shape) > rank - len(mask.shape) for it in others.values()):
-        raise Unfusable("the elements that a mask selects are needed side by side")
-    return [others[id(it)] if id(it) in others else it._node for it in things]
+def under_mask(run: Run, mask: Node, things: Sequence[Any], rank: int) -> list[Any] | None:
+    """Operands that line up with an `x` of `rank` axes, given ones that line up with `x[mask]`.
+
+    Each must be such a selection itself, or else be the same for every selected element.
+    """
+    operands = []
+    unmasked_axes = rank - len(mask.shape)
+    for thing in map(settled, things):
+        if (other := mask_of(thing)) is not None:
+            if len(thing._node.shape) != rank or not _are_same_masks(run, mask, other):
+                return None
+            operands.append(thing._node)
+            continue
+        found = operand(run, thing)
+        if type(found) is Node and len(found.shape) > unmasked_axes:
+            if len(found.shape) > unmasked_axes + 1 or found.shape[0] != 1:
+                return None
+            found = _shaping.along(found, 0, 0)
+        operands.append(found)
+    return operands
+
+
+def _are_same_masks(run: Run, first: Node, second: Node) -> bool:
+    if first is second or _nodes.are_equal(first, second):
+        return True
+    if first.shape != second.shape:
+        return False
+    # If they differ, both are needed at once in any case.
+    run.compute([first, second])
+    return np.array_equal(first.array, second.array)
 
 
 def cast(value: Any, dtype: np.dtype[Any]) -> Node:
-    """As `.astype`. `value` is a node or a number."""
+    """As `.astype` for a node, and as an assignment for a number."""
     if type(value) is not Node:
         converted = np.empty((), dtype)
         converted[()] = value.value if type(value) is Literal else value
-        return _nodes.leaf(converted)
+        return _nodes.private_leaf(converted)
+    if dtype not in _nodes.DTYPES:
+        raise Unfusable(f"estrin cannot compute with {dtype}")
     if value.dtype == dtype:
         return value
     if value.dtype.kind == "c" and dtype.kind not in "cb":
         raise Unfusable("NumPy warns of the imaginary parts that are lost")
-    if value.dtype.kind == "f" and dtype.kind in "iu" and (dtype.kind == "u" or dtype.itemsize < 4):
-        # NumPy wraps what is out of range, which code relies on for small negative numbers.
-        value = (
-            combine((function_op, _ufuncs.cast, np.dtype(np.int64)), [value])
-            if dtype.itemsize < 8
-            else _refuse_cast()
-        )
-    return combine((function_op, _ufuncs.cast, dtype), [value])
+    if value.dtype.kind == "f" and dtype.kind in "iu":
+        if dtype.kind == "u" and dtype.itemsize >= 4:
+            raise Unfusable(f"what NumPy makes of a negative float as a {dtype} varies")
+        if dtype.itemsize < 4:
+            # NumPy wraps what is out of range, which code relies on for small negative numbers.
+            value = cast(value, np.dtype(np.int32))
+    return elementwise((function_op, _ufuncs.cast, dtype), [value])
 
 
-def _refuse_cast() -> Node:
-    raise Unfusable("what NumPy makes of a negative float as a uint64 depends on the platform")
-
-
-def filled(value: Node, shape: Shape) -> Node:
-    """`value`, broadcast to `shape`."""
-    if value.shape == shape:
+def checked(run: Run, value: Any, dtype: np.dtype[Any]) -> Any:
+    """A value to be stored. NumPy checks that a scalar, or a list's item, fits an integer type."""
+    if dtype.kind not in "iu":
         return value
-    if broadcast([value.shape, shape]) != shape:
-        raise ValueError("the value does not broadcast to the shape")
-    if value.array is not None and not value.shape:
-        node = Node((), (), value.dtype, shape)
-        node.hold(_nodes.repeated(value.array.copy(), shape))
-        return node
-    like = filled(cast(False, np.dtype(bool)), shape)
-    return Node((array_op, "broadcast", value.dtype), (value, like), value.dtype, shape)
+    if type(value) in (list, tuple, range):
+        return np.array(value, dtype) if _has_only_numbers(value) else value
+    is_doubtful = is_lazy_scalar(value) and not np.can_cast(dtype_of(value), dtype)
+    return run.escape(value) if is_doubtful else value
 
 
-def assign(session: Session, target: Any, value: Any, where: Node | None = None) -> None:
+def assign(run: Run, target: Any, value: Any, where: Node | None = None) -> None:
     """`target[...] = value`, at the elements that `where` has. `value` is a node or a number."""
     target = settled(target)
-    old = target._node if type(target) is Lazy and target._mask else operand(session, target)
+    old = operand(run, target) if mask_of(target) is None else target._node
     new = cast(value, old.dtype)
     if where is not None:
-        new = combine(WHERE, [where, new, old])
-    new = filled(new, old.shape)
-    if type(target) is not Lazy:
-        _write(session, target, new)
-        return
-    if target._is_scalar or any(it.assign is None for it in target._views):
+        new = elementwise(WHERE, [where, new, old])
+    new = _shaping.filled(new, old.shape)
+    if type(target) is Lazy:
+        _assign_lazily(run, target, new)
+    elif not old.size or _layouts.may_overlap_itself(target) or not target.flags.writeable:
+        raise Unfusable("the array is empty or read-only, or its elements overlap")
+    else:
+        # Others may see a real array, so it is written at once.
+        run.write(new, target)
+
+
+def _assign_lazily(run: Run, target: Lazy, new: Node) -> None:
+    steps = [it.assign for it in target._views if it.assign is not None]
+    if target._is_scalar or len(steps) < len(target._views):
         raise Unfusable("this view cannot be written to")
-    owner = target if target._owner is None else target._owner
-    nodes = [owner._node]
+    owner = owner_of(target)
+    wholes = [owner._node]
     for view in target._views[:-1]:
-        nodes.append(view.of_node(nodes[-1]))
-    for view, node in reversed(list(zip(target._views, nodes))):
-        assert view.assign is not None
-        new = view.assign(node, new)
-    if new.is_row_major != owner._node.is_row_major:
-        raise Unfusable("the arrays lie in different orders")
-    if new.depth > _DEEPEST:
-        session.compute([new])
+        wholes.append(view.of_node(wholes[-1]))
+    for step, whole in reversed(list(zip(steps, wholes))):
+        new = step(whole, new)
+    run.limit(new)
     owner._node = new
 
 
-def _write(session: Session, array: Any, value: Node) -> None:
-    """Others may see a real array, so it is written at once."""
-    if not array.flags.writeable:
-        raise Unfusable("the array is read-only")
-    session.protect([array])
-    if value.array is None:
-        session.compute([value], out=array)
-    else:
-        array[...] = value.array
-
-
-def update(session: Session, op: Op, things: Sequence[Any], target: Any, where: Any = True) -> None:
+def update(run: Run, op: Op, things: Sequence[Any], target: Any, where: Any = True) -> None:
     """A ufunc with `out=target`."""
     target = settled(target)
     if not is_array(target):
         raise Unfusable("the output is not a plain array")
-    mask = target._mask if type(target) is Lazy else None
+    mask, operands = mask_of(target), None
     if mask is not None and where is True:
-        new = combine(op, under_mask(session, mask, [*things, target])[:-1])
-    else:
-        new = combine(op, [operand(session, it) for it in things])
-        operand(session, target)
-    dtype = target._node.dtype if type(target) is Lazy else target.dtype
+        operands = under_mask(run, mask, things, len(target._node.shape))
+    if operands is None:
+        operand(run, target)
+        operands = [operand(run, it) for it in things]
+    new, dtype = elementwise(op, operands), dtype_of(target)
     if new.dtype != dtype and not np.can_cast(new.dtype, dtype, "same_kind"):
         raise Unfusable("NumPy refuses the cast")
-    chosen = None if where is True else node_of(session, where)
-    if chosen is not None and chosen.dtype != bool:
+    assign(run, target, new, condition(run, where))
+
+
+def condition(run: Run, where: Any) -> Node | None:
+    """Of the keyword `where=`."""
+    if where is True:
+        return None
+    node = node_of(run, where)
+    if node.dtype != BOOL:
         raise Unfusable("`where=` is not boolean")
-    assign(session, target, new, chosen)
+    return node

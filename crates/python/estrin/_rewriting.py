@@ -1,10 +1,10 @@
-"""A function's twin, in which every call, operator, subscript and store goes through `_hooks`.
+"""A function's *twin*, in which every call, operator, subscript and store goes through `_hooks`.
 
     y = np.exp(x[1:] * 2)   =>   y = prepare(attributes(np).exp, binary("mul", items(x)[1:], 2))()
     self.total += y              store(self).total += y
 
 Each call is still made from the function's own frame, so `super()`, `stacklevel` and tracebacks
-work as before.
+work as in the plain function.
 """
 
 import ast
@@ -15,7 +15,11 @@ from typing import Any
 
 from . import _syntax
 
+# This string stands for the module of hooks in a tree.
 _HOOKS = "\0estrin's hooks"
+_HOOKS_MODULE = f"{__package__}._hooks"
+# The variable in which a nested function keeps what `_hooks.entered` said.
+_IS_FROM_HOOK = ".is_from_hook"
 _MAX_FUNCTIONS = 4096
 
 _OPERATORS = {
@@ -38,50 +42,58 @@ class _Refused(Exception):
 
 
 def twin(function: types.FunctionType) -> types.FunctionType | str:
-    """Or else the reason that there is none."""
+    """Or else the reason that there is none. A function made by a twin is its own twin."""
     code = function.__code__
     entry = _twins.get(id(code))
     if entry is None:
-        if len(_twins) > _MAX_FUNCTIONS:
+        if len(_twins) >= _MAX_FUNCTIONS:
             _twins.clear()
         entry = _twins[id(code)] = code, code if is_rewritten(code) else _rewrite(function)
     new = entry[1]
-    return (
-        new
-        if isinstance(new, str)
-        else function
-        if new is code
-        else _syntax.with_code(function, new)
-    )
+    if isinstance(new, str):
+        return new
+    return function if new is code else _syntax.with_code(function, new)
 
 
 def is_rewritten(code: types.CodeType) -> bool:
-    hooks = sys.modules[f"{__package__}._hooks"]
-    return any(it is hooks for it in code.co_consts)
+    return sys.modules[_HOOKS_MODULE] in code.co_consts
 
 
 def _rewrite(function: types.FunctionType) -> types.CodeType | str:
     code = function.__code__
     if code.co_flags & _SUSPENDS:
         return "it is a generator or a coroutine"
-    if not _FRAME_READERS.isdisjoint(code.co_names):
+    if _reads_frames(code):
         return "it looks at a frame's variables"
     tree = _syntax.definition(code, function.__globals__)
     if tree is None:
         return "its source cannot be found"
     try:
         tree = _Rewriter().function(tree, is_nested=False)
+        return _syntax.compile_like(code, tree, {_HOOKS: sys.modules[_HOOKS_MODULE]})
     except _Refused as error:
         return str(error)
     except RecursionError:
         return "an expression is nested too deeply"
-    return _syntax.compile_like(code, tree, {_HOOKS: sys.modules[f"{__package__}._hooks"]})
+
+
+def _reads_frames(code: types.CodeType) -> bool:
+    nested = (it for it in code.co_consts if isinstance(it, types.CodeType))
+    return not _FRAME_READERS.isdisjoint(code.co_names) or any(map(_reads_frames, nested))
+
+
+def _named_hook(name: str, like: ast.AST) -> Any:
+    return ast.copy_location(ast.Attribute(ast.Constant(_HOOKS), name, ast.Load()), like)
 
 
 def _hook(name: str, like: ast.AST, *arguments: Any, keywords: Any = ()) -> Any:
+    """A call of a hook, at the place of `like`. An argument is a tree or a constant."""
     given: Any = [it if isinstance(it, ast.AST) else ast.Constant(it) for it in arguments]
-    call = ast.Call(ast.Attribute(ast.Constant(_HOOKS), name, ast.Load()), given, list(keywords))
-    return ast.copy_location(call, like)
+    return ast.copy_location(ast.Call(_named_hook(name, like), given, list(keywords)), like)
+
+
+def _escaped(node: Any) -> Any:
+    return node if _is_literal(node) else _hook("escape", node, node)
 
 
 def _is_literal(node: ast.AST) -> bool:
@@ -98,32 +110,49 @@ class _Rewriter(ast.NodeTransformer):
         # The `global` and `nonlocal` names of the function at hand.
         self._shared: set[str] = set()
 
+    # Functions
+
     def function(self, tree: Any, is_nested: bool) -> Any:
+        """Foreign code may call a nested function, and must then get real arrays back."""
         outer = self._is_nested, self._shared
         declarations = (it for it in ast.walk(tree) if isinstance(it, ast.Global | ast.Nonlocal))
-        self._is_nested, self._shared = (
-            is_nested,
-            {name for it in declarations for name in it.names},
-        )
+        self._is_nested = is_nested
+        self._shared = {name for it in declarations for name in it.names}
         if isinstance(tree, ast.Lambda):
-            tree.body = self._returned(self.visit(tree.body))
+            tree.body = self.visit(tree.body)
+            if is_nested:
+                tree.body = _hook("returned", tree.body, _hook("entered", tree.body), tree.body)
         else:
-            tree.body = self.generic_visit(ast.Module(tree.body, [])).body  # type: ignore[attr-defined]
-            # So that its code is known for a twin even if nothing else in it needs a hook.
-            tree.body.append(ast.copy_location(ast.Return(_hook("returned", tree, None)), tree))
+            tree.body = [self.visit(it) for it in tree.body]
+            if is_nested:
+                start = ast.Assign([ast.Name(_IS_FROM_HOOK, ast.Store())], _hook("entered", tree))
+                has_docstring = ast.get_docstring(tree) is not None
+                tree.body.insert(int(has_docstring), ast.copy_location(start, tree))
         self._is_nested, self._shared = outer
         return tree
 
-    def visit_FunctionDef(self, node: Any) -> Any:
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> Any:
+        self._require_local(node.name)
         node.args = self.visit(node.args)
-        node.decorator_list = [
-            _hook("caller", it, self.visit(it)) for it in getattr(node, "decorator_list", ())
-        ]
+        decorators = [_hook("caller", it, self.visit(it)) for it in node.decorator_list]
+        node.decorator_list = [*decorators, _named_hook("own", node)]
         return self.function(node, is_nested=True)
 
-    visit_Lambda = visit_FunctionDef
+    def visit_Lambda(self, node: ast.Lambda) -> Any:
+        node.args = self.visit(node.args)
+        return _hook("own", node, self.function(node, is_nested=True))
+
+    def visit_GeneratorExp(self, node: ast.GeneratorExp) -> Any:
+        return _hook("own", node, self.generic_visit(node))
 
     def visit_arg(self, node: ast.arg) -> Any:
+        """An annotation stays as it is."""
+        return node
+
+    def visit_Return(self, node: ast.Return) -> Any:
+        self.generic_visit(node)
+        if self._is_nested and node.value is not None:
+            node.value = _hook("returned", node, ast.Name(_IS_FROM_HOOK, ast.Load()), node.value)
         return node
 
     def _refuse(self, node: ast.AST) -> Any:
@@ -131,19 +160,7 @@ class _Rewriter(ast.NodeTransformer):
 
     visit_ClassDef = visit_AsyncFunctionDef = visit_Yield = visit_YieldFrom = _refuse
 
-    def visit_match_case(self, node: ast.match_case) -> Any:
-        pattern, node.pattern = node.pattern, ast.MatchAs()
-        self.generic_visit(node)
-        node.pattern = pattern
-        return node
-
-    def visit_Return(self, node: ast.Return) -> Any:
-        node.value = node.value and self._returned(self.visit(node.value))
-        return node
-
-    def _returned(self, value: Any) -> Any:
-        """Code that we cannot see may call a nested function."""
-        return _hook("returned", value, value) if self._is_nested else value
+    # Expressions
 
     def visit_Call(self, node: Any) -> Any:
         self.generic_visit(node)
@@ -153,59 +170,68 @@ class _Rewriter(ast.NodeTransformer):
     def visit_BinOp(self, node: ast.BinOp) -> Any:
         return node if _is_literal(node) else self._binary(node, node.op, node.left, node.right)
 
-    def visit_Compare(self, node: ast.Compare) -> Any:
-        (op, *chained), left, right = node.ops, node.left, node.comparators[0]
-        if not chained and type(op) in _OPERATORS:
-            return self._binary(node, op, left, right)
-        self.generic_visit(node)
-        if not chained and isinstance(op, ast.Is | ast.IsNot) and not _is_literal(right):
-            node.left, node.comparators = (
-                _hook("settled", node, node.left),
-                [_hook("settled", node, *node.comparators)],
-            )
-        return node
-
     def _binary(self, node: ast.AST, op: ast.AST, left: ast.AST, right: ast.AST) -> Any:
         literals = _is_literal(left) + 2 * _is_literal(right)
-        return _hook(
-            "binary", node, _OPERATORS[type(op)], self.visit(left), self.visit(right), literals
-        )
+        name = _OPERATORS[type(op)]
+        return _hook("binary", node, name, self.visit(left), self.visit(right), literals)
 
     def visit_UnaryOp(self, node: ast.UnaryOp) -> Any:
         if isinstance(node.op, ast.Not) or _is_literal(node):
             return self.generic_visit(node)
         return _hook("unary", node, _OPERATORS[type(node.op)], self.visit(node.operand))
 
-    def visit_Attribute(self, node: Any) -> Any:
+    def visit_Compare(self, node: ast.Compare) -> Any:
+        op, *chained = node.ops
+        if not chained and type(op) in _OPERATORS:
+            return self._binary(node, op, node.left, node.comparators[0])
         self.generic_visit(node)
+        operands = [node.left, *node.comparators]
+        if chained:
+            node.left, *node.comparators = map(_escaped, operands)
+        elif isinstance(op, ast.In | ast.NotIn):
+            test = _hook("contains", node, *operands)
+            negated = ast.copy_location(ast.UnaryOp(ast.Not(), test), node)
+            return test if isinstance(op, ast.In) else negated
+        elif not any(map(_is_literal, operands)):
+            node.left, *node.comparators = (_hook("settled", node, it) for it in operands)
+        return node
+
+    def visit_Attribute(self, node: Any) -> Any:
+        base = node.value
+        is_load = isinstance(node.ctx, ast.Load)
+        if is_load and isinstance(base, ast.Attribute) and base.attr == "flags":
+            node.value = ast.Constant(None)
+            self.generic_visit(node)
+            node.value = _hook("flags", base, self.visit(base.value))
+        else:
+            self.generic_visit(node)
         load = "attributes" if isinstance(node, ast.Attribute) else "items"
-        node.value = _hook(load if isinstance(node.ctx, ast.Load) else "store", node, node.value)
+        node.value = _hook(load if is_load else "store", node, node.value)
         return node
 
     visit_Subscript = visit_Attribute
 
-    def visit_AugAssign(self, node: Any) -> Any:
-        if not isinstance(node.target, ast.Name):
-            return self.generic_visit(node)
-        old = ast.copy_location(ast.Name(node.target.id, ast.Load()), node.target)
-        new = _hook(
-            "update",
-            node,
-            _OPERATORS[type(node.op)],
-            old,
-            self.visit(node.value),
-            2 * _is_literal(node.value),
-        )
-        return ast.copy_location(
-            ast.Assign([node.target], self._assigned([node.target], new)), node
-        )
+    def visit_Starred(self, node: ast.Starred) -> Any:
+        self.generic_visit(node)
+        if isinstance(node.ctx, ast.Load):
+            node.value = _hook("iterate", node, node.value)
+        return node
+
+    def visit_Interpolation(self, node: Any) -> Any:
+        """A template string keeps its values."""
+        self.generic_visit(node)
+        node.value = _escaped(node.value)
+        return node
+
+    # Assignments
 
     def visit_Assign(self, node: ast.Assign) -> Any:
         value = self.visit(node.value)
         if isinstance(value, ast.List | ast.Dict | ast.ListComp | ast.DictComp):
             value = _hook("own", node, value)
-        if len(node.targets) == 1 and isinstance(node.targets[0], ast.Tuple | ast.List):
-            value = value if isinstance(value, ast.Tuple) else _hook("iterate", node, value)
+        is_unpacked = len(node.targets) == 1 and isinstance(node.targets[0], ast.Tuple | ast.List)
+        if is_unpacked and not isinstance(value, ast.Tuple):
+            value = _hook("iterate", node, value)
         node.value = self._assigned(node.targets, value)
         shared, self._shared = self._shared, set()
         node.targets = [self.visit(it) for it in node.targets]
@@ -213,25 +239,35 @@ class _Rewriter(ast.NodeTransformer):
         return node
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> Any:
-        return (
-            node
-            if node.value is None
-            else self.visit(ast.copy_location(ast.Assign([node.target], node.value), node))
-        )
+        if node.value is None:
+            return node
+        return self.visit(ast.copy_location(ast.Assign([node.target], node.value), node))
+
+    def visit_AugAssign(self, node: Any) -> Any:
+        if not isinstance(node.target, ast.Name):
+            return self.generic_visit(node)
+        old = ast.copy_location(ast.Name(node.target.id, ast.Load()), node.target)
+        name, literals = _OPERATORS[type(node.op)], 2 * _is_literal(node.value)
+        new = _hook("update", node, name, old, self.visit(node.value), literals)
+        assignment = ast.Assign([node.target], self._assigned([node.target], new))
+        return ast.copy_location(assignment, node)
 
     def _assigned(self, targets: list[Any], value: Any) -> Any:
-        names = {
-            it.id
-            for target in targets
-            for it in ast.walk(target)
-            if isinstance(it, ast.Name) and isinstance(it.ctx, ast.Store)
-        }
-        return _hook("escape", value, value) if names & self._shared else value
+        """What a global or an outer function's variable gets has escaped."""
+        names = (it for target in targets for it in ast.walk(target) if isinstance(it, ast.Name))
+        is_shared = any(isinstance(it.ctx, ast.Store) and it.id in self._shared for it in names)
+        return _escaped(value) if is_shared else value
 
     def visit_Name(self, node: ast.Name) -> Any:
-        if isinstance(node.ctx, ast.Store) and node.id in self._shared:
-            raise _Refused(f"it sets the outer variable `{node.id}` in a `for`, a `with` or a `:=`")
+        if isinstance(node.ctx, ast.Store):
+            self._require_local(node.id)
         return node
+
+    def _require_local(self, name: str) -> None:
+        if name in self._shared:
+            raise _Refused(f"it binds the outer variable `{name}` otherwise than by `=`")
+
+    # Other statements
 
     def visit_For(self, node: Any) -> Any:
         self.generic_visit(node)
@@ -240,12 +276,6 @@ class _Rewriter(ast.NodeTransformer):
 
     visit_comprehension = visit_For
 
-    def visit_Starred(self, node: ast.Starred) -> Any:
-        self.generic_visit(node)
-        if isinstance(node.ctx, ast.Load):
-            node.value = _hook("iterate", node, node.value)
-        return node
-
     def visit_withitem(self, node: ast.withitem) -> Any:
         self.generic_visit(node)
         node.context_expr = _hook("context", node.context_expr, node.context_expr)
@@ -253,5 +283,17 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_Assert(self, node: ast.Assert) -> Any:
         self.generic_visit(node)
-        node.msg = node.msg and _hook("escape", node.msg, node.msg)
+        node.msg = node.msg and _escaped(node.msg)
+        return node
+
+    def visit_Match(self, node: ast.Match) -> Any:
+        self.generic_visit(node)
+        node.subject = _escaped(node.subject)
+        return node
+
+    def visit_match_case(self, node: ast.match_case) -> Any:
+        """A pattern may hold no call."""
+        pattern, node.pattern = node.pattern, ast.MatchAs()
+        self.generic_visit(node)
+        node.pattern = pattern
         return node

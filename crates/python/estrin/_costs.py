@@ -1,0 +1,63 @@
+"""The cost model by which `jit` tells whether it gains anything. All figures are nanoseconds.
+
+A clock would choose differently from one run to the next, and a kernel rounds otherwise than NumPy.
+So the figures are fixed. They are rough, and are those of arrays that fit the last level of cache.
+"""
+
+from typing import NamedTuple
+
+
+class Cost(NamedTuple):
+    """Of an operation on one element. NumPy's includes its pass over memory."""
+
+    numpy: float
+    kernel: float
+
+
+FREE = Cost(0, 0)
+SIMPLE = Cost(0.25, 0.03)
+DIVISION = Cost(0.35, 0.2)
+# NumPy branches on each element.
+SELECTION = Cost(1.0, 0.03)
+# NumPy has SIMD code of its own for the commonest elementary functions.
+COMMON_FUNCTION = Cost(1.5, 1.0)
+FUNCTION = Cost(6.0, 1.2)
+REDUCTION = Cost(0.25, 0.08)
+# NumPy pays for each short row.
+ROW_REDUCTION = Cost(2.0, 0.3)
+SEARCH = Cost(10.0, 3.0)
+
+# For a kernel to read or write an element, and for a copy to do both.
+ACCESS = 0.1
+COPY = 0.25
+# For NumPy to gather or scatter by a mask, for each of the mask's elements.
+MASKING = 1.0
+# A value whose elements each took longer than this is stored, if it may be needed again.
+WORTH_STORING = 0.5
+
+# What a hook adds: to an operator, to an attribute or a subscript, and to a call.
+OPERATOR = 200
+LOOKUP = 700
+CALL = 2000
+# To record a node, to find and start a kernel, and to compile one.
+NODE = 2000
+LAUNCH = 15_000
+COMPILATION = 1_000_000
+# A call that has lost this much looks into no more functions than it must.
+PATIENCE = 10_000_000
+
+_SIMPLE = """add subtract multiply negative positive absolute fabs sign square minimum maximum fmin
+    fmax floor ceil trunc rint conjugate copysign signbit invert left_shift right_shift real imag
+    isnan isinf isfinite equal not_equal less less_equal greater greater_equal logical_and
+    logical_or logical_xor logical_not bitwise_and bitwise_or bitwise_xor""".split()
+_BY_FUNCTION = {
+    **dict.fromkeys(_SIMPLE, SIMPLE),
+    **dict.fromkeys(("divide", "sqrt", "reciprocal"), DIVISION),
+    **dict.fromkeys("where heaviside deg2rad rad2deg radians degrees".split(), SELECTION),
+    **dict.fromkeys("exp exp2 log log2 log10 power".split(), COMMON_FUNCTION),
+}
+
+
+def of_functions(names: set[str]) -> Cost:
+    """Of one of NumPy's operations, which a kernel does with these functions."""
+    return max((_BY_FUNCTION.get(it, FUNCTION) for it in names), default=SIMPLE)

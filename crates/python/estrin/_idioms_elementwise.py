@@ -1,0 +1,168 @@
+"""Ufuncs, NumPy's other elementwise functions, and its functions that store under a mask."""
+
+import operator
+from typing import Any
+
+import numpy as np
+
+from . import _functions, _indexing, _operations
+from ._idioms import implements, require
+from ._lazy import (
+    Lazy,
+    View,
+    dtype_of,
+    is_c_contiguous,
+    settled,
+    strides_of,
+    view_of,
+)
+from ._nodes import Node, elementwise, function_op, ufunc_op
+from ._operations import BOOL, NUMBERS, WHERE, apply, assign, cast, is_array, lazy, node_of, operand
+from ._run import Run
+
+
+def call_ufunc(
+    run: Run,
+    ufunc: Any,
+    /,
+    *arguments: Any,
+    out: Any = None,
+    where: Any = True,
+    dtype: Any = None,
+    casting: str = "same_kind",
+    subok: bool = True,
+) -> Any:
+    require(ufunc.nout == 1, "it has several results")
+    require(casting == "same_kind" or (casting == "unsafe" and dtype is None))
+    if len(arguments) == ufunc.nin + 1 and out is None:
+        arguments, out = arguments[:-1], arguments[-1]
+        require(out is None or is_array(out))
+    elif type(out) is tuple:
+        (out,) = out
+    require(len(arguments) == ufunc.nin)
+    op = (ufunc_op, ufunc, None if dtype is None else np.dtype(dtype).str)
+    if out is None:
+        require(where is True)
+        return apply(run, op, arguments)
+    _operations.update(run, op, arguments, out, where)
+    return out
+
+
+@implements(np.where)
+def where(run: Run, condition: Any, x: Any, y: Any, /) -> Any:
+    return apply(run, WHERE, (condition, x, y), gives_scalars=False)
+
+
+@implements(np.select)
+def select(run: Run, condlist: Any, choicelist: Any, default: Any = 0) -> Any:
+    require({type(condlist), type(choicelist)} <= {list, tuple})
+    require(len(condlist) == len(choicelist) > 0)
+    tests = [node_of(run, it) for it in condlist]
+    require(all(it.dtype == BOOL for it in tests))
+    choices = [operand(run, it) for it in (*choicelist, default)]
+    dtype = np.result_type(*(it.dtype if type(it) is Node else it for it in choices))
+    result = cast(choices.pop(), dtype)
+    for test, choice in reversed(list(zip(tests, choices))):
+        result = elementwise(WHERE, [test, cast(choice, dtype), result])
+    return lazy(run, result)
+
+
+def _clip(trace: Any, a: Any, *rest: Any) -> Any:
+    *bounds, has_low = rest
+    return _functions.clip(trace, a, *([] if has_low else [None]), *bounds)
+
+
+@implements("clip")
+def clip_method(run: Run, a: Any, min: Any = None, max: Any = None, out: Any = None) -> Any:
+    require(is_array(a) and (min is not None or max is not None))
+    op = (function_op, _clip, min is not None)
+    things = [it for it in (a, min, max) if it is not None]
+    if out is None:
+        return apply(run, op, things)
+    _operations.update(run, op, things, out)
+    return out
+
+
+@implements(np.clip)
+def clip(run: Run, a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
+    return clip_method(run, a, a_min, a_max, out)
+
+
+@implements(np.round, np.around, "round")
+def round_(run: Run, a: Any, decimals: int = 0) -> Any:
+    require(is_array(a) and dtype_of(a).kind == "f" and type(decimals) is int)
+    if decimals == 0:
+        return call_ufunc(run, np.rint, a)
+    require(abs(decimals) < 16 and is_c_contiguous(a))
+    there, back = (np.multiply, np.divide) if decimals > 0 else (np.divide, np.multiply)
+    scale = 10.0 ** abs(decimals)
+    scaled = call_ufunc(run, there, a, scale)
+    return call_ufunc(run, back, call_ufunc(run, np.rint, scaled), scale)
+
+
+@implements("conj", "conjugate")
+def conjugate(run: Run, a: Any) -> Any:
+    return call_ufunc(run, np.conjugate, a) if dtype_of(a).kind == "c" else a
+
+
+def part(run: Run, a: Lazy, name: str) -> Any:
+    """`a.real` or `a.imag`."""
+    op = (function_op, getattr(_functions, name))
+    is_complex = dtype_of(a).kind == "c"
+    if name == "real" and not is_complex:
+        return a
+    if a._is_scalar:
+        return apply(run, op, [a])
+    require(is_complex and a._mask is None)
+    view = View(lambda node: elementwise(op, [node]), operator.attrgetter(name), None)
+    return view_of(a, view, [2 * it for it in strides_of(a)])
+
+
+@implements(np.copyto)
+def copyto(run: Run, dst: Any, src: Any, casting: Any = "same_kind", where: Any = True) -> None:
+    require(is_array(dst))
+    target, value = node_of(run, dst), operand(run, src)
+    # This raises if NumPy refuses the cast.
+    converted = np.ones((), target.dtype)
+    np.copyto(converted, np.ones((), value.dtype) if type(value) is Node else value, casting)
+    value = value if type(value) is Node else node_of(run, converted)
+    assign(run, dst, value, _operations.condition(run, where))
+
+
+@implements("fill")
+def fill(run: Run, a: Any, value: Any, /) -> None:
+    require(type(a) is Lazy and type(value) in NUMBERS)
+    assign(run, a, value)
+
+
+def _mask_for(run: Run, array: Any, mask: Any) -> Node:
+    require(is_array(array) and is_array(mask))
+    node = cast(node_of(run, mask), BOOL)
+    require(node.shape and node.shape == node_of(run, array).shape)
+    return node
+
+
+def _require_safe(values: Any, array: Any) -> None:
+    is_safe = is_array(values) and np.can_cast(dtype_of(values), dtype_of(array))
+    require(is_safe or type(values) in (bool, int, float) or type(values) is dtype_of(array).type)
+
+
+@implements(np.putmask)
+def putmask(run: Run, a: Any, /, mask: Any, values: Any) -> None:
+    chosen, value = _mask_for(run, a, mask), operand(run, values)
+    _require_safe(settled(values), a)
+    require(type(value) is not Node or value.shape in ((), chosen.shape))
+    assign(run, a, value, chosen)
+
+
+@implements(np.place)
+def place(run: Run, arr: Any, mask: Any, vals: Any) -> None:
+    chosen = _mask_for(run, arr, mask)
+    _require_safe(settled(vals), arr)
+    _indexing.scatter(run, settled(arr), chosen, vals)
+
+
+@implements(np.extract)
+def extract(run: Run, condition: Any, arr: Any) -> Any:
+    mask = _mask_for(run, arr, condition)
+    return lazy(run, node_of(run, arr), mask=mask)
