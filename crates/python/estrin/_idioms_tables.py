@@ -33,7 +33,7 @@ def interp(run: Run, x: Any, xp: Any, fp: Any, left: Any = None, right: Any = No
 @implements(np.searchsorted, "searchsorted")
 def searchsorted(run: Run, a: Any, v: Any, side: str = "left") -> Any:
     keys = _keys(run, v)
-    require(side in ("left", "right") and _table(run, a).size <= keys.size)
+    require(side in ("left", "right") and (_table(run, a).size <= keys.size or run.smallest == 1))
     words, operands = f"searchsorted side='{side}'", [_sorted_table(run, a), keys]
     return lazy(run, array_node(words, operands, np.dtype(np.intp), keys.shape, _costs.SEARCH))
 

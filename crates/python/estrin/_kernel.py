@@ -1,5 +1,6 @@
 """A function that compiles for each kind of call, and is called as a ufunc is."""
 
+import contextlib
 import functools
 import hashlib
 import inspect
@@ -8,13 +9,14 @@ import sys
 import types
 import unicodedata
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from . import _containers, _methods, _tree, _whole_arrays
+from . import _containers, _elementwise, _methods, _tree, _whole_arrays
+from ._errors import TraceError
 from ._formula import Formula
 from ._function import Function, Stored
 from ._mlir import Mlir
@@ -29,6 +31,8 @@ from ._trace import PYTHON_NUMBERS, active, is_number, opened
 
 # Every later release reads what this version and the earlier ones wrote.
 PICKLE_VERSION = 2
+
+_MAX_UNTRACEABLE = 256
 
 _KINDS: dict[str, Callable[..., Source]] = {
     "formula": Formula.parse,
@@ -68,6 +72,8 @@ class Kernel(Dispatcher):
         Program.validate(settings)
         self._source, self._settings, self._planner = source, settings, Planner(source, settings)
         self._is_in_class = False
+        # The kinds of call for which the function must be run each time.
+        self._untraceable: set[Hashable] = set()
         self._is_elementwise = not isinstance(source, Formula) or source.is_elementwise
         self.__name__, parameters = source.name, source.parameters
         if type(source) is Function:
@@ -252,13 +258,33 @@ class Kernel(Dispatcher):
             return plan.run(
                 operands, keywords | {"signature": (*(loop.inputs or "?"), *loop.outputs)}
             )
-        plan, operands = self._planner.resolve(values)
         reading = Reading.of(values)
+        if self._untraceable and reading.key() in self._untraceable:
+            with contextlib.suppress(_elementwise.NotElementwiseError):
+                return self._untraced(values, keywords)
+        try:
+            plan, operands = self._planner.resolve(values)
+        except TraceError as refusal:
+            try:
+                result = self._untraced(values, keywords)
+            except TraceError:
+                raise refusal from refusal.__cause__
+            if reading.key() is not None and len(self._untraceable) < _MAX_UNTRACEABLE:
+                self._untraceable.add(reading.key())
+            return result
         if all(map(_is_simple, values)) and plan in (plans := self._planner.plans(reading) or []):
             self._remember(values, plans)
         if not self._is_elementwise:
             return _whole_arrays.run(plan, operands, keywords.get("out", ()))
         return plan.run(operands, keywords)
+
+    def _untraced(self, values: Sequence[Any], keywords: dict[str, Any]) -> Any:
+        source = self._source
+        if not isinstance(source, Function) or keywords.keys() - {"out"} or active.get():
+            raise _elementwise.NotElementwiseError("only a function can be run")
+        reading = next(iter(source.readings(values)))
+        result = _elementwise.call(source.function, source.apply, reading, self._settings)
+        return _whole_arrays.store(result, keywords.get("out", ()))
 
     def _resolve_as(
         self, values: Sequence[Any], dtype: np.dtype[Any], keywords: dict[str, Any]

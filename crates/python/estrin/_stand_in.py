@@ -283,12 +283,12 @@ _NO_NUMBER = (
     "take it: write `np.sin(x)`, or `x.astype(np.float64)`"
 )
 _NO_ELEMENTS = (
-    "a traced value stands for one element, and cannot be indexed, iterated or measured: for "
-    "`x[mask] = y` write `x = np.where(mask, y, x)`, and slice arrays before the call"
+    "a traced value stands for one element, and cannot be indexed, iterated or measured: slice "
+    "arrays before the call, or use `estrin.jit`"
 )
 _NO_ARRAY = (
-    "a traced value cannot become an array: leave out `np.asarray`, write "
-    "`x.astype(np.float32)` for `np.float32(x)`, and return several results as a tuple"
+    "a traced value becomes an array, in a function that is not elementwise or in a call with "
+    "more than plain arrays and `out=`: leave out `np.asarray`, or use `estrin.jit`"
 )
 
 

@@ -130,7 +130,7 @@ def test_a_kernel_never_writes_to_its_inputs() -> None:
 @pytest.mark.parametrize("caught", [TypeError, Exception, BaseException])
 @pytest.mark.parametrize(
     "attempt",
-    [np.sort, np.asarray, float, bool, len, lambda x: x.shape, lambda x: x + np.ma.masked],
+    [np.sort, np.cumsum, float, bool, len, lambda x: x.shape, lambda x: x + np.ma.masked],
 )
 def test_a_refusal_cannot_be_swallowed(
     attempt: Callable[..., Any], caught: type[BaseException]

@@ -65,11 +65,6 @@ def leaks(x: Any) -> Any:
     return seen[0]
 
 
-def assigns(x: Any) -> Any:
-    x[x < 0] = 0
-    return x
-
-
 @estrin.vectorize
 def recurses(x: Any) -> Any:
     return recurses(x - 1)
@@ -87,15 +82,13 @@ IDENTITY = estrin.from_mlir("func.func @same(%x: f64) -> f64 { return %x : f64 }
         (lambda x: np.sum(x), "no `sum`"),
         (lambda x: x.mean(), "`.mean`"),
         (lambda x: np.add.reduce(x), "not elementwise"),
-        (lambda x: np.exp(x, out=x), "`out=`"),
-        (lambda x: np.asarray(x), "leave out `np.asarray`"),
+        (lambda x: np.sort(np.asarray(x)), "not elementwise"),
         (lambda x: np.where(x), "`where` cannot be traced"),
-        (lambda x: x + np.ones(3), "pass it as an argument"),
+        (lambda x: x[x > 0], "cannot be indexed"),
         (lambda x: (1, 2)[int(x)], "cannot be an index"),
         (lambda x: None, "returns nothing"),
         (lambda x: estrin.while_loop(lambda s: s > 0, lambda s: (s, s), x), "same form"),
         (lambda x: IDENTITY(x), "MLIR kernel `same`"),
-        (assigns, "np.where"),
         (leaks, "outside the loop"),
         (recurses, "calls itself"),
     ],
