@@ -12,7 +12,7 @@ use crate::shapes::element_count;
 use crate::{Access, Array, Group, Layout, Reduce, Source, Stage, Storage, Tiling, Work, owner};
 
 /// The elements of the largest stage in a tile. A few arrays of them fit in the second-level cache.
-const TILE: usize = 1 << 14;
+const TILE: usize = 1 << 15;
 /// A tile has at least so many rows if those lie side by side in memory.
 const NARROWEST: usize = 256;
 /// How many stages ahead to look for the members of a group.
@@ -126,7 +126,7 @@ impl Tiler<'_> {
             |it: &Reduce| matches!(it.reduction, Reduction::ArgMin(_) | Reduction::ArgMax(_));
         let is_large = |array: usize| {
             written.contains_key(&array)
-                && element_count(&self.arrays[array].shape) > Some(self.largest.min(4 * TILE))
+                && element_count(&self.arrays[array].shape) > Some(self.largest.min(2 * TILE))
         };
         !stage.reductions.iter().any(is_index) && stage.sources().any(is_large)
     }

@@ -13,7 +13,7 @@ use std::sync::Mutex;
 use estrin_ir::{Reduction, Type};
 use estrin_plan::{AxisSet, Shape};
 
-use super::blocks::{self, Blocks, Buffers, Nest};
+use super::blocks::{BLOCK, Blocks, Buffers, Job, Nest};
 use super::buffer::Buffer;
 use super::reducer::{self, Reducer, rows_per_line};
 use super::tasks::{Tasks, task_length};
@@ -21,10 +21,11 @@ use super::view::View;
 use super::walk::{Direction, Walk};
 use crate::Error;
 
-/// Each block costs a call of the code and one of each reducer, so these are longer than a map's.
-const BLOCK: usize = 2 * blocks::BLOCK;
-/// More columns than this are taken a *strip* of `BLOCK` at a time.
-const WIDEST: usize = 2048;
+/// The bytes of the widest operand in a block. Each block costs a call of the code and one of each
+/// reducer, so these are longer than a map's.
+const BLOCK_BYTES: usize = 16 * BLOCK;
+/// The elements in a block that needs no buffer.
+const DIRECT_BLOCK: usize = 1 << 17;
 /// With fewer planes and strips than this, threads share the rows of each too.
 const FEW: usize = 16;
 
@@ -34,6 +35,13 @@ pub(super) struct Reduce<'a> {
     pub source: Source<'a>,
     /// Of the nest's shape. Its strides along the reduced axes do not count.
     pub target: &'a View,
+}
+
+impl Reduce<'_> {
+    /// Of an element that it is fed.
+    fn size(&self) -> usize {
+        self.ty.bits().div_ceil(8) as usize
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -47,6 +55,8 @@ struct Run<'a> {
     reductions: &'a [Reduce<'a>],
     /// For each reduction: its source if that is memory, and its target by column and plane.
     walks: Vec<(Option<Walk>, Walk)>,
+    /// Nothing is computed, and each source is fed from where it lies.
+    is_direct: bool,
     columns: usize,
     rows: usize,
     rows_per_line: usize,
@@ -99,24 +109,42 @@ pub(super) unsafe fn reduce(
         };
         (source, Walk::new(it.target, nest.shape, &kept))
     };
-    let (rows_per_line, strip) =
-        (rows_per_line(columns), if columns > WIDEST { BLOCK } else { columns });
-    // Reducers are quickest on eight lines at once.
-    let lines = match BLOCK / (rows_per_line * columns) {
-        _ if 8 * rows_per_line * columns > WIDEST => (BLOCK / (rows_per_line * columns)).max(1),
-        lines => (lines - lines % 8).max(8),
+    let walks: Vec<_> = reductions.iter().map(walks).collect();
+    let lies_packed = |(it, (walk, _)): (&Reduce, &(Option<Walk>, Walk))| {
+        matches!((it.source, walk), (Source::Memory(view), Some(walk))
+            if view.is_aligned() && walk.has_packed_rows() && walk.row_length() >= columns * rows * planes)
+    };
+    let is_direct =
+        matches!(nest.job, Job::Nothing) && reductions.iter().zip(&walks).all(lies_packed);
+    let sizes = nest.inputs.iter().chain(nest.stores).map(|it| it.dtype.size());
+    let widest = sizes.chain(reductions.iter().map(Reduce::size)).fold(1, usize::max);
+    let block = if is_direct { DIRECT_BLOCK } else { BLOCK_BYTES / widest };
+    // Many columns are taken a *strip* at a time, and only one row of a strip is a block.
+    let strip = match is_direct {
+        true if 8 * columns <= block => columns,
+        false if 3 * columns <= 4 * block => columns,
+        _ => block.min(BLOCK_BYTES / widest),
+    };
+    // Reducers are quickest on many lines at once.
+    let rows_per_line = rows_per_line(columns);
+    let lines = match block / (rows_per_line * columns) {
+        _ if strip < columns => 1,
+        lines @ 64.. => lines - lines % 64,
+        lines @ 6.. => (lines - lines % 8).max(8),
+        lines => (lines - lines % 2).max(1),
     };
     let run = Run {
         blocks: Blocks::new(nest, &order, must_buffer)?,
         reductions,
-        walks: reductions.iter().map(walks).collect(),
+        walks,
+        is_direct,
         columns,
         rows,
         rows_per_line,
         strip,
         rows_per_block: lines * rows_per_line,
         planes_per_block: if rows <= lines * rows_per_line {
-            (BLOCK / (columns * rows).max(1)).max(1)
+            (block.min(16 * BLOCK) / (columns * rows).max(1)).max(1)
         } else {
             1
         },
@@ -164,7 +192,9 @@ impl Run<'_> {
     fn worker(&self) -> Result<Worker, Error> {
         let length = self.strip * self.rows_per_block.min(self.rows) * self.planes_per_block;
         let room = |it: &Reduce| match it.source {
-            Source::Memory(view) => Buffer::new(view.dtype, &[length]).map(Some),
+            Source::Memory(view) => {
+                Buffer::new(view.dtype, &[if self.is_direct { 0 } else { length }]).map(Some)
+            }
             Source::Result(_) => Ok(None),
         };
         Ok(Worker {
@@ -202,15 +232,19 @@ impl Run<'_> {
             for first in units.clone().step_by(self.planes_per_block) {
                 let planes = self.planes_per_block.min(units.end - first);
                 self.compute(&mut worker, first * plane, planes * plane, tasks)?;
+                if self.columns == 1 {
+                    for (index, reducer) in worker.reducers.iter_mut().enumerate() {
+                        let results = reducer.of_each_plane(worker.sources[index], plane, planes);
+                        self.walks[index].1.copy(first, planes, results, Direction::FromBuffer);
+                    }
+                    continue;
+                }
                 for index in 0..planes {
                     for ((reducer, source), it) in
                         worker.reducers.iter_mut().zip(&worker.sources).zip(self.reductions)
                     {
                         reducer.start(self.columns, self.rows_per_line);
-                        reducer.feed(
-                            source.add(index * plane * it.ty.bits().div_ceil(8) as usize),
-                            plane,
-                        );
+                        reducer.feed(source.add(index * plane * it.size()), plane);
                     }
                     self.finish(&mut worker.reducers, first + index);
                 }
@@ -294,7 +328,8 @@ impl Run<'_> {
                 match (reduce.source, &self.walks[index].0, &worker.gathered[index]) {
                     (Source::Memory(view), Some(walk), Some(room)) => match walk.locate(first) {
                         (at, left)
-                            if walk.has_packed_rows() && left >= count && view.is_aligned() =>
+                            if self.is_direct
+                                || walk.has_packed_rows() && left >= count && view.is_aligned() =>
                         {
                             at
                         }
