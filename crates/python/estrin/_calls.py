@@ -14,7 +14,7 @@ from ._idioms import FAILURES, Handler
 from ._idioms_elementwise import call_ufunc
 from ._idioms_reductions import reduce_ufunc
 from ._lazy import Lazy, settled
-from ._operations import is_large
+from ._operations import any_is_large, is_large
 from ._run import Run, this_thread
 
 Arguments = tuple[Any, ...]
@@ -29,35 +29,37 @@ SPECIAL: dict[int, Callable[..., Prepared | None]] = {}
 # A twin takes more of the C stack than its function, so deep recursion goes on without twins.
 _DEEPEST = 200
 _DISPATCHER = type(np.sum)
+_COMPILED = frozenset({types.BuiltinFunctionType, np.ufunc, _DISPATCHER})
 # The methods of lists and dicts that put items in, and those that only hand them out.
 _STORES = frozenset({"append", "extend", "insert", "update", "setdefault"})
 _LOADS = frozenset({"pop", "get", "items", "values", "keys", "copy"})
 
 
 def prepare(function: Any, /, *arguments: Any, **keywords: Any) -> Prepared:
-    kind = type(function)
+    kind, run = type(function), this_thread.run
     if kind is types.MethodType:
-        owner = function.__self__
-        if type(owner) is Lazy:
-            return _prepare_method(owner, function.__name__, arguments, keywords)
-        return prepare(function.__func__, owner, *arguments, **keywords)
-    run = this_thread.run
+        if type(function.__self__) is Lazy:
+            return _prepare_method(function.__self__, function.__name__, arguments, keywords)
+        function, arguments = function.__func__, (function.__self__, *arguments)
+        kind = type(function)
     if run is None:
         return functools.partial(function, *map(real, arguments), **keywords)
-    if kind is functools.partial:
-        return prepare(function.func, *function.args, *arguments, **function.keywords | keywords)
+    if function is isinstance and arguments and type(arguments[0]) is not Lazy:
+        # In real code, this is the commonest call by far.
+        run.saving -= _costs.LOOKUP
+        return functools.partial(function, *arguments, **keywords)
     run.saving -= _costs.CALL
     special = SPECIAL.get(id(function))
     if special is not None and (prepared := special(run, *arguments, **keywords)) is not None:
         return prepared
+    if kind is functools.partial:
+        return prepare(function.func, *function.args, *arguments, **function.keywords | keywords)
 
     owner = function.__self__ if kind is types.BuiltinMethodType else None
     if type(owner) in CONTAINERS and _keeps_lazy(run, function, arguments):
         return functools.partial(function, *arguments, **keywords)
-    has_large = is_large(run, arguments) or (
-        (owner is not None and type(owner) is np.ndarray and is_large(run, owner))
-        or (bool(keywords) and is_large(run, tuple(keywords.values())))
-    )
+    has_large = any_is_large(run, (*arguments, *keywords.values()) if keywords else arguments)
+    has_large = has_large or (type(owner) is np.ndarray and is_large(run, owner))
     reason = ""
     if has_large or id(function) in _idioms.CREATORS:
         handler, first = _handler(function, kind, owner)
@@ -159,9 +161,11 @@ def _look_into(
 ) -> Prepared:
     """`reason` is why a handler has refused the call, if one has."""
     kind = type(function)
-    body = _implementation(function, arguments, keywords) if kind is _DISPATCHER else function
+    body = function
+    if kind is _DISPATCHER and has_large:
+        body = _implementation(function, arguments, keywords)
     if type(body) is types.FunctionType:
-        if is_worth_seeing(run, body, has_large):
+        if _is_worth_seeing(run, body, has_large):
             twin = _rewriting.twin(body)
             if not isinstance(twin, str):
                 return _call_twin(run, twin, arguments, keywords)
@@ -169,8 +173,9 @@ def _look_into(
     elif kind is type:
         if (prepared := _instantiate(run, function, arguments, keywords)) is not None:
             return prepared
-    elif type(method := class_attribute(kind, "__call__")) is types.FunctionType:
-        return prepare(method, function, *arguments, **keywords)
+    elif kind not in _COMPILED:
+        if type(method := class_attribute(kind, "__call__")) is types.FunctionType:
+            return prepare(method, function, *arguments, **keywords)
     return _foreign.call(run, function, arguments, keywords, reason or "jit does not see into it")
 
 
@@ -185,15 +190,15 @@ def _implementation(function: Any, arguments: Arguments, keywords: Keywords) -> 
     return None if overrides or "like" in keywords else getattr(function, "_implementation", None)
 
 
-def is_worth_seeing(run: Run, function: Any, has_large_argument: bool) -> bool:
+def _is_worth_seeing(run: Run, function: Any, has_large_argument: bool) -> bool:
     package = _foreign.package_of(function)
     if has_large_argument:
         is_promising = package == "numpy" or not _foreign.is_library(package)
     elif _foreign.is_library(package) or not run.has_patience():
         is_promising = False
     else:
-        # A foreign call would have every lazy array protected.
-        is_promising = package == run.package or bool(run.references)
+        # A foreign call would have lazy arrays computed: to protect them, or for a closure.
+        is_promising = package == run.package or run.reads_exposed or id(function) in run.owned
     return is_promising and not is_deep()
 
 

@@ -20,7 +20,8 @@ DIVISION = Cost(0.35, 0.2)
 # NumPy branches on each element.
 SELECTION = Cost(1.0, 0.03)
 # NumPy has SIMD code of its own for the commonest elementary functions.
-COMMON_FUNCTION = Cost(1.5, 1.0)
+COMMON_FUNCTION = Cost(1.1, 0.5)
+POWER = Cost(2.3, 2.0)
 FUNCTION = Cost(6.0, 1.2)
 REDUCTION = Cost(0.25, 0.08)
 # NumPy pays for each short row.
@@ -36,12 +37,12 @@ MASKING = 1.0
 WORTH_STORING = 0.5
 
 # What a hook adds: to an operator, to an attribute or a subscript, and to a call.
-OPERATOR = 200
-LOOKUP = 700
-CALL = 2000
+OPERATOR = 300
+LOOKUP = 1000
+CALL = 5000
 # To record a node, to find and start a kernel, and to compile one.
-NODE = 2000
-LAUNCH = 15_000
+NODE = 5000
+LAUNCH = 40_000
 COMPILATION = 1_000_000
 # A call that has lost this much looks into no more functions than it must.
 PATIENCE = 10_000_000
@@ -54,7 +55,8 @@ _BY_FUNCTION = {
     **dict.fromkeys(_SIMPLE, SIMPLE),
     **dict.fromkeys(("divide", "sqrt", "reciprocal"), DIVISION),
     **dict.fromkeys("where heaviside deg2rad rad2deg radians degrees".split(), SELECTION),
-    **dict.fromkeys("exp exp2 log log2 log10 power".split(), COMMON_FUNCTION),
+    **dict.fromkeys("exp exp2 log log2 log10".split(), COMMON_FUNCTION),
+    "power": POWER,
 }
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ._holders import CONTAINERS
+from ._holders import CONTAINERS, may_hold
 from ._lazy import Lazy
 from ._operations import NUMBERS, is_large
 from ._run import Run
@@ -59,6 +59,10 @@ def is_inert(thing: Any, depth: int = 3) -> bool:
 
 def package_of(function: Any) -> str:
     kind = type(function)
+    if kind is types.FunctionType:
+        package = _top(function.__module__)
+        # `functools.wraps` gives a wrapper the module of another function.
+        return _top(function.__globals__.get("__name__")) if package in _LIBRARIES else package
     if kind is np.ufunc:
         return "numpy" if is_inert(function) else ""
     if kind in _METHODS and (owner := function.__self__) is not None:
@@ -66,11 +70,7 @@ def package_of(function: Any) -> str:
             function = owner if isinstance(owner, type) else type(owner)
     elif kind in (types.MethodDescriptorType, types.WrapperDescriptorType):
         function = function.__objclass__
-    package = _top(getattr(function, "__module__", None))
-    if kind is types.FunctionType and package in _LIBRARIES:
-        # `functools.wraps` gives a wrapper the module of another function.
-        return _top(function.__globals__.get("__name__"))
-    return package
+    return _top(getattr(function, "__module__", None))
 
 
 def _top(module: Any) -> str:
@@ -97,26 +97,28 @@ def call(
 
 
 def _escaped(run: Run, function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-    if type(function) is types.BuiltinMethodType and type(function.__self__) in (list, dict, set):
-        if id(function.__self__) not in run.owned and function.__name__ in ("append", "add"):
-            # It looks at none of the items, of which there may be very many.
-            return function, *run.escape((arguments, keywords))
-    return run.escape((function, arguments, keywords))
+    owner = function.__self__ if type(function) is types.BuiltinMethodType else function
+    # These look at none of a container's items, of which there may be very many.
+    only_adds = type(owner) in (list, set) and function.__name__ in ("append", "add")
+    if may_hold(type(owner)) and not (only_adds and id(owner) not in run.owned):
+        return run.escape((function, arguments, keywords))
+    if keywords:
+        return function, *run.escape((arguments, keywords))
+    return function, run.escape(arguments), keywords
 
 
 def _protect(run: Run, function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> None:
     owner = function.__self__ if type(function) in _METHODS else None
     if owner is not None and type(owner) not in CONTAINERS:
         arguments = (owner, *arguments)
+    given = (*arguments, *keywords.values())
+    if type(function) is _MEMOIZED:
+        # A function that is worth memoizing has no effects, and no array can be its argument.
+        return
     package = package_of(function)
-    is_exception = isinstance(function, type) and issubclass(function, BaseException)
-    # A function that is worth memoizing has no effects.
-    is_tame = is_exception or type(function) is _MEMOIZED
-    if not is_tame and is_library(package):
-        is_tame = all(map(is_inert, (*arguments, *keywords.values())))
-    if not is_tame:
+    if not is_library(package) or not all(map(is_inert, given)):
         run.before_foreign_code()
-    elif written := _written(function, package, arguments, keywords):
+    elif _arrays(given) and (written := _written(function, package, arguments, keywords)):
         run.protect(written)
 
 

@@ -2,12 +2,13 @@
 
 import functools
 import gc
+import operator
 import types
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from . import _rewriting
-from ._lazy import Lazy
+from ._lazy import Lazy, settled
 
 if TYPE_CHECKING:
     from ._run import Run
@@ -28,21 +29,29 @@ def may_hold(kind: type) -> bool:
     return kind in _HOLDERS or issubclass(kind, tuple)
 
 
+def any_may_hold(items: Iterable[Any]) -> bool:
+    for kind in set(map(type, items)):
+        if kind in _HOLDERS or issubclass(kind, tuple):
+            return True
+    return False
+
+
 class Search:
     """It visits what is about to escape, which the run then no longer owns."""
 
-    def __init__(self, run: "Run", replace: Callable[[Lazy], Any]) -> None:
-        self._run, self._replace = run, replace
+    def __init__(self, run: "Run", replaces: bool) -> None:
+        """A first search finds the lazy arrays. When all are real, a second `replaces` them."""
+        self._run, self._replaces = run, replaces
         self._seen: set[int] = set()
-        # One `Search` finds the lazy arrays, and a second one replaces them.
+        self.found: list[Lazy] = []
         self.has_iterators = False
-        self.wraps_iterators = False
 
     def visit(self, thing: Any) -> Any:
-        """`thing`, with what `replace` gives for each lazy array. What is mutable stays itself."""
+        """`thing`, or what takes its place. What is mutable stays itself."""
         kind = type(thing)
         if kind is Lazy:
-            return self._replace(thing)
+            self.found.append(thing)
+            return settled(thing) if self._replaces else thing
         if kind is frozenset or issubclass(kind, tuple):
             items = self._changed(thing)
             return thing if items is None else getattr(kind, "_make", kind)(items)
@@ -68,11 +77,11 @@ class Search:
 
     def _changed(self, items: Iterable[Any]) -> Sequence[Any] | None:
         """The new items, if any differs."""
-        if not any(map(may_hold, set(map(type, items)))):
+        if not any_may_hold(items):
             return None
         old = list(items)
-        new = [self.visit(it) for it in old]
-        return new if any(a is not b for a, b in zip(new, old)) else None
+        new = list(map(self.visit, old))
+        return new if any(map(operator.is_not, new, old)) else None
 
     def _update(self, thing: Any) -> None:
         kind = type(thing)
@@ -108,7 +117,7 @@ class Search:
         if id(iterator) not in self._run.owned:
             return iterator
         self.has_iterators = True
-        return self._run.escaping(iterator) if self.wraps_iterators else iterator
+        return self._run.escaping(iterator) if self._replaces else iterator
 
 
 def update_cell(cell: types.CellType, change: Callable[[Any], Any]) -> None:

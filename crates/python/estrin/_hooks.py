@@ -21,7 +21,7 @@ from ._idioms import FAILURES, reason_of
 from ._idioms_reductions import matmul
 from ._lazy import Lazy, is_lazy_scalar, settled
 from ._nodes import Literal, operator_op
-from ._operations import NUMBERS, is_array, is_large
+from ._operations import NUMBERS, any_is_large, is_array, is_large
 from ._run import Run, this_thread
 
 __all__ = ["prepare", "settled"]
@@ -30,9 +30,12 @@ FUNCTIONS = {name: _ufuncs.python_operator(name) for name in (*_ufuncs.OPERATORS
 UPDATES = {name: _ufuncs.python_operator(f"i{name}") for name in (*_ufuncs.BINARY, "matmul")}
 
 _OPERANDS = NUMBERS | {np.ndarray, Lazy, list, tuple}
+# `[1, 2] * n` repeats a list, and a Python complex number takes an `np.float64` itself.
+_ACT_ON_SCALARS = frozenset({list, tuple, complex})
 _PLAIN = SCALARS | CONTAINERS
 # Their attributes are had without any code of the user's.
 _TRANSPARENT = _PLAIN | {np.ndarray, types.ModuleType, np.ufunc, type, types.FunctionType}
+_TRANSPARENT |= {type(it) for it in _nodes.DTYPES}
 _OWN_ARITHMETIC = "an operand has arithmetic of its own"
 _SEEN_BY_OTHERS = "it writes to an array that others may see"
 
@@ -65,24 +68,30 @@ def in_python(
 
 def binary(name: str, left: Any, right: Any, literals: int = 0) -> Any:
     """Bits 0 and 1 of `literals` say which operands are numbers in the source."""
-    run, kinds = this_thread.run, {type(left), type(right)}
+    run, first, second = this_thread.run, type(left), type(right)
     if run is None:
         return FUNCTIONS[name](real(left), real(right))
-    if kinds <= SCALARS or (kinds <= _PLAIN and name in ("add", "mul", "or")):
+    if first in _PLAIN and second in _PLAIN and _ignores_items(name, first, second):
         run.saving -= _costs.OPERATOR
-        if kinds <= SCALARS or not any(issubclass(it, np.generic) for it in kinds):
-            return FUNCTIONS[name](left, right)
-    reason = _OWN_ARITHMETIC
-    if kinds <= _OPERANDS and _is_worth_recording(run, left, right) and run.may_fuse():
+        return FUNCTIONS[name](left, right)
+    if first not in _OPERANDS or second not in _OPERANDS:
+        return in_python(FUNCTIONS[name], _OWN_ARITHMETIC, left, right)
+    reason = ""
+    if _is_worth_recording(run, left, right) and run.may_fuse():
         try:
             if name == "matmul":
                 return matmul(run, settled(left), settled(right))
             return _operations.apply(run, (operator_op, name), _operands(left, right, literals))
         except FAILURES as error:
             reason = reason_of(error)
-    elif kinds <= _OPERANDS:
-        reason = ""
     return in_python(FUNCTIONS[name], reason, left, right)
+
+
+def _ignores_items(name: str, first: type, second: type) -> bool:
+    """Whether an operator on scalars and containers leaves any lazy array in them alone."""
+    if first in SCALARS and second in SCALARS:
+        return True
+    return name in ("add", "mul", "or") and (first is second or int in (first, second))
 
 
 def _operands(left: Any, right: Any, literals: int) -> tuple[Any, Any]:
@@ -94,18 +103,15 @@ def _operands(left: Any, right: Any, literals: int) -> tuple[Any, Any]:
 
 
 def _is_worth_recording(run: Run, left: Any, right: Any) -> bool:
-    if not (is_array(left) and is_array(right)):
-        array, other = (left, right) if is_array(left) else (right, left)
-        # `[1, 2] * n` repeats a list, and a Python complex number takes an `np.float64` itself.
-        if type(other) in (list, tuple, complex) and is_lazy_scalar(array):
-            return False
-        return is_array(array) and is_large(run, array)
-    return is_large(run, left) or is_large(run, right) or _is_outer_product(run, left, right)
+    if type(left) in _ACT_ON_SCALARS or type(right) in _ACT_ON_SCALARS:
+        arrays = [it for it in (left, right) if is_array(it) and not is_lazy_scalar(it)]
+        return any_is_large(run, arrays)
+    return any_is_large(run, (left, right)) or _is_outer_product(run, left, right)
 
 
 def _is_outer_product(run: Run, left: Any, right: Any) -> bool:
     """A column and a row may each be small, and yet make a large result."""
-    if type(left) is Lazy or type(right) is Lazy or left.shape == right.shape:
+    if type(left) is not np.ndarray or type(right) is not np.ndarray or left.shape == right.shape:
         return False
     try:
         return math.prod(_nodes.broadcast(left.shape, right.shape)) >= 8 * run.smallest
@@ -162,7 +168,7 @@ def getitem(container: Any, key: Any) -> Any:
     if run is None:
         return real(container)[real(key)]
     run.saving -= _costs.LOOKUP
-    if kind is Lazy or (kind is np.ndarray and _indexing.is_worth_recording(run, key)):
+    if kind is Lazy or (kind is np.ndarray and _indexing.is_worth_reading(run, container, key)):
         if is_large(run, (container, key)) and run.may_fuse():
             try:
                 return _indexing.getitem(run, container, key)
@@ -185,7 +191,7 @@ def setitem(container: Any, key: Any, value: Any) -> None:
         return
     if run is not None and is_array(container) and is_large(run, container):
         is_lazy = Lazy in (type(container), type(settled(value)))
-        if (is_lazy or _indexing.is_worth_recording(run, key)) and run.may_fuse():
+        if (is_lazy or _indexing.is_large_mask(run, key)) and run.may_fuse():
             try:
                 return _indexing.setitem(run, container, key, settled(value))
             except FAILURES as error:

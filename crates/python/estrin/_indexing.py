@@ -15,6 +15,7 @@ from ._lazy import (
     is_c_contiguous,
     is_lazy_scalar,
     mask_of,
+    ndim_of,
     settled,
     strides_of,
     view_of,
@@ -26,6 +27,8 @@ from ._shaping import ALL, Key
 
 # Less than this share of an array is cheaper for NumPy to read or write.
 _SMALL_SHARE = 1 / 16
+# NumPy is as quick at a look-up that misses the cache.
+_LARGEST_TABLE = 1 << 14
 
 
 def getitem(run: Run, array: Any, key: Any) -> Any:
@@ -45,8 +48,12 @@ def getitem(run: Run, array: Any, key: Any) -> Any:
             raise Unfusable("the array is not in row-major order")
         run.saving += _costs.MASKING * selected.size
         return lazy(run, selected, mask=mask)
-    if len(key) == 1 and type(key[0]) is Lazy and all(map(is_c_contiguous, (array, *key))):
-        return take(run, array, key[0], 0)
+    indices, *rest = key
+    if is_array(indices) and is_c_contiguous(indices) and all(type(it) is int for it in rest):
+        # `table[indices, 2]` is `table[:, 2][indices]`.
+        table = getitem(run, array, (ALL, *rest)) if rest else array
+        if ndim_of(table) == 1 or is_c_contiguous(table):
+            return take(run, table, indices, 0)
     raise Unfusable("this kind of index is not fused")
 
 
@@ -94,12 +101,25 @@ def take(run: Run, table: Any, indices: Any, axis: int) -> Lazy:
     return result
 
 
-def is_worth_recording(run: Run, key: Any) -> bool:
-    """Whether a real array's elements at `key` should be read or written by a kernel."""
+def is_large_mask(run: Run, key: Any) -> bool:
+    first = _large_first_entry(run, key)
+    return first is not None and dtype_of(first) == BOOL
+
+
+def is_worth_reading(run: Run, array: Any, key: Any) -> bool:
+    """Whether `array[key]`, of a real array, is a large selection or a look-up in a table."""
+    first = _large_first_entry(run, key)
+    return first is not None and (type(first) is Lazy or first.dtype == BOOL or _is_table(array))
+
+
+def _is_table(array: Any) -> bool:
+    return bool(array.size <= _LARGEST_TABLE)
+
+
+def _large_first_entry(run: Run, key: Any) -> Any:
     first = settled(key[0] if type(key) is tuple and key else key)
-    if type(first) is Lazy:
-        return not first._is_scalar and _operations.is_large(run, first)
-    return type(first) is np.ndarray and first.dtype == BOOL and first.size >= run.smallest
+    is_large = is_array(first) and not is_lazy_scalar(first) and _operations.is_large(run, first)
+    return first if is_large else None
 
 
 def _entries(key: Any) -> tuple[Any, ...]:

@@ -38,17 +38,23 @@ def is_array(thing: Any) -> bool:
     return type(thing) is np.ndarray or type(thing) is Lazy
 
 
-def is_large(run: Run, thing: Any, depth: int = 3) -> bool:
-    """Whether it is lazy, or an array that would repay being so, or a short sequence with one."""
-    kind = type(thing)
-    if kind is Lazy:
-        node = thing._node
-        return bool(node.size >= run.smallest or (node.array is None and thing._real is None))
-    if kind is np.ndarray:
-        return bool(thing.size >= run.smallest)
-    if (kind is tuple or kind is list) and depth and len(thing) <= _LONGEST_SEQUENCE:
-        for item in thing:
-            if is_large(run, item, depth - 1):
+def is_large(run: Run, thing: Any) -> bool:
+    """Whether it is yet to be computed, or is an array that repays recording, or lists one."""
+    return any_is_large(run, (thing,))
+
+
+def any_is_large(run: Run, things: Sequence[Any], depth: int = 3) -> bool:
+    for thing in things:
+        kind = type(thing)
+        if kind is Lazy:
+            node = thing._node
+            if node.size >= run.smallest or (node.array is None and thing._real is None):
+                return True
+        elif kind is np.ndarray:
+            if thing.size >= run.smallest:
+                return True
+        elif (kind is tuple or kind is list) and depth and len(thing) <= _LONGEST_SEQUENCE:
+            if any_is_large(run, thing, depth - 1):
                 return True
     return False
 
@@ -115,11 +121,14 @@ def apply(run: Run, op: Op, things: Sequence[Any], gives_scalars: bool = True) -
     """`gives_scalars` if, as a ufunc does, it makes a scalar of a result without axes."""
     for it in things:
         if type(it) is Lazy and it._mask is not None and it._real is None:
-            operands = under_mask(run, it._mask, things, len(it._node.shape))
-            if operands is not None:
-                return lazy(run, elementwise(op, operands), mask=it._mask)
+            selected = under_mask(run, it._mask, things, len(it._node.shape))
+            if selected is not None:
+                return lazy(run, elementwise(op, selected), mask=it._mask)
             break
-    node = elementwise(op, [operand(run, it) for it in things])
+    operands = []
+    for it in things:
+        operands.append(operand(run, it))
+    node = elementwise(op, operands)
     if len(node.shape) < 2:
         return lazy(run, node, None, gives_scalars and not node.shape)
     return lazy(run, node, layout(_layouts.broadcast_result, things, node.shape))

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from . import _costs, _holders, _layouts, _nodes, _rewriting, _shaping
-from ._lazy import Lazy, owner_of, settled
+from ._lazy import Lazy, owner_of
 from ._nodes import Node, Structure, array_op
 from ._plan import Plan, Settings
 
@@ -30,7 +30,6 @@ _MOST_ARRAYS_HELD = 12
 _MOST_BYTES_HELD = 1 << 28
 # Beyond so many different kernels in one call, the next call is likely to need yet others.
 _USUAL_KERNELS = 32
-_MOST_DEAD_REFERENCES = 4096
 
 
 class _ThisThread(threading.local):
@@ -65,10 +64,16 @@ class Run:
 
     def live(self) -> list[Lazy]:
         """The lazy arrays that have not escaped, and to which something still refers."""
-        self._forget_unused()
-        self.references = [it for it in self.references if it() is not None]
-        arrays = [it() for it in self.references]
-        return [it for it in arrays if it is not None and it._real is None]
+        if self.owned:
+            self._forget_unused()
+        references, arrays = [], []
+        for reference in self.references:
+            if (array := reference()) is not None:
+                references.append(reference)
+                if array._real is None:
+                    arrays.append(array)
+        self.references = references
+        return arrays
 
     def may_fuse(self) -> bool:
         if self._may_fuse is None:
@@ -126,8 +131,6 @@ class Run:
         holds_too_much = len(held) > _MOST_ARRAYS_HELD and sum(held.values()) > _MOST_BYTES_HELD
         if node.depth > _DEEPEST or holds_too_much:
             self.compute([node])
-        if len(self.references) % _MOST_DEAD_REFERENCES == _MOST_DEAD_REFERENCES - 1:
-            self.live()
 
     def compute(self, nodes: Iterable[Node]) -> None:
         """Gives each node an array, in one kernel."""
@@ -202,20 +205,14 @@ class Run:
             return thing._real
         if not (self.references or self.owned) or not _holders.may_hold(type(thing)):
             return thing
-        found: list[Lazy] = []
-
-        def collect(array: Lazy) -> Lazy:
-            found.append(array)
-            return array
-
-        search = _holders.Search(self, collect)
-        search.visit(thing)
-        if not found and not search.has_iterators:
+        if type(thing) is tuple and not _holders.any_may_hold(thing):
             return thing
-        self._settle(found)
-        search = _holders.Search(self, settled)
-        search.wraps_iterators = True
-        return search.visit(thing)
+        search = _holders.Search(self, replaces=False)
+        search.visit(thing)
+        if not search.found and not search.has_iterators:
+            return thing
+        self._settle(search.found)
+        return _holders.Search(self, replaces=True).visit(thing)
 
     def escaping(self, iterator: Iterator[Any]) -> Iterator[Any]:
         """It may outlive this run, and go on in another."""
@@ -282,8 +279,9 @@ class Run:
                 elif found and node is not None:
                     readers.append(node)
                     endangered += found
-        sizes = {id(it.array): it.size for it in endangered}
-        if sum(it.size for it in set(readers)) <= sum(sizes.values()):
+        # It stores whichever are fewer bytes: the readers, or what they read.
+        copied = {id(it.array): it.array.nbytes for it in endangered}
+        if sum(it.size * it.dtype.itemsize for it in set(readers)) <= sum(copied.values()):
             self.compute(readers)
             endangered = [it for it in readers if it.is_exposed]
         self._detach(set(endangered))
@@ -311,7 +309,8 @@ class Run:
             self.before_foreign_code()
             self.cells.clear()
         self.owned.clear()
-        self._settle(self.live())
+        if self.references:
+            self._settle(self.live())
 
 
 def _is_users(frame: types.FrameType) -> bool:

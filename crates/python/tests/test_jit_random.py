@@ -48,7 +48,8 @@ GRAMMAR = {
             np.stack([$b, $b + 1], $axis); np.concatenate([$b, $a], $axis); np.array([$b, $a])
             np.roll($a, 1); np.diff($a); np.array([$b, $b > 0], $type); $a @ $a; np.sort($a)
             $a @ np.eye(3)[::-1]; np.cumsum($a, -1); np.take($a, ($a > 0) * k); np.outer(u, $a[0])
-            u[$a.astype(int)]; np.searchsorted([-1, 0, 2], $a); np.interp($a, [0, 2], [1, 5])""",
+            u[$a.astype(int)]; $a[($a > 0) * 1]; $a[($a > 0) * k, -1]
+            np.searchsorted([-1, 0, 2], $a); np.interp($a, [0, 2], [1, 5])""",
         "reduction": """$a.sum($axis); np.max($a, $axis); $a.min(axis=$axis, keepdims=True)
             ($test).any($axis); np.all($test, axis=$axis); $a.argmax($axis); $a.mean($axis)
             np.count_nonzero($test, $axis); np.ptp($a); $b[$m].sum(); $b[$m].max(); $b[$m].size
