@@ -26,6 +26,10 @@ FUNCTION = Cost(6.0, 1.2)
 REDUCTION = Cost(0.25, 0.08)
 # NumPy pays for each short row.
 ROW_REDUCTION = Cost(2.0, 0.3)
+# A kernel stores a concatenation, even where NumPy would write to a slice in place.
+JOIN = Cost(0.2, 0.5)
+# A kernel stores a computed value that it then reads at several offsets.
+SHIFT = Cost(0, 0.2)
 SEARCH = Cost(10.0, 3.0)
 
 # For a kernel to read or write an element, and for a copy to do both.

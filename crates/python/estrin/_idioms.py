@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ._lazy import Lazy, dtype_of, ndim_of, settled
-from ._nodes import Unfusable
+from ._nodes import Unfusable, supported
 
 Handler = Callable[..., Any]
 
@@ -49,6 +49,12 @@ def require(condition: Any, reason: str = _USUAL_REASON) -> None:
 
 def reason_of(failure: Exception) -> str:
     return str(failure) if isinstance(failure, Unfusable) else _USUAL_REASON
+
+
+def as_dtype(given: Any) -> np.dtype[Any]:
+    """`np.dtype` refuses a real array, but would take a lazy one's attribute."""
+    require(type(given) is not Lazy)
+    return supported(np.dtype(given))
 
 
 def sample(thing: Any) -> Any:

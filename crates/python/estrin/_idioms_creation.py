@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from . import _layouts, _operations, _shaping
-from ._idioms import implements, require, sample
+from ._idioms import as_dtype, implements, require, sample
 from ._layouts import Shape, Strides
 from ._lazy import (
     Lazy,
@@ -24,7 +24,7 @@ from ._lazy import (
     settled,
     shape_of,
 )
-from ._nodes import Node
+from ._nodes import SCALAR_TYPES, Node
 from ._operations import NUMBERS, cast, is_array, lazy, node_of
 from ._run import Run
 
@@ -51,7 +51,7 @@ def array(
         require(copy is not False and order != "F" and len(node.shape) >= ndmin)
         return lazy(run, node)
     require(is_array(given) and ndim_of(given) >= ndmin)
-    dtype = dtype_of(given) if dtype is None else np.dtype(dtype)
+    dtype = dtype_of(given) if dtype is None else as_dtype(dtype)
     if order == "F" and ndim_of(given) < 2:
         order = "C"
     require(order != "F", "Fortran's order is asked for")
@@ -80,8 +80,8 @@ def _nested(run: Run, items: Any, dtype: Any, depth: int = 3) -> Node:
     if type(items) not in (list, tuple):
         require(is_array(items) and ndim_of(settled(items)))
         node = node_of(run, items)
-        return node if dtype is None else cast(node, np.dtype(dtype))
-    require(depth and 0 < len(items) <= 32)
+        return node if dtype is None else cast(node, as_dtype(dtype))
+    require(depth and 0 < len(items) <= _shaping.MOST_PARTS)
     parts = [_nested(run, it, dtype, depth - 1) for it in items]
     require(all(it.shape == parts[0].shape for it in parts))
     if len({it.dtype for it in parts}) > 1:
@@ -115,7 +115,7 @@ def astype(
     copy: bool = True,
 ) -> Any:
     require(np.can_cast(dtype_of(a), dtype, casting))
-    result = array(run, a, np.dtype(dtype), copy=bool(copy) or None, order=order)
+    result = array(run, a, as_dtype(dtype), copy=bool(copy) or None, order=order)
     if is_lazy_scalar(a):
         result._is_scalar = True
     return result
@@ -123,7 +123,7 @@ def astype(
 
 @implements("copy")
 def copy_method(run: Run, a: Any, order: Any = "C") -> Any:
-    return astype(run, a, dtype_of(a), order or "C")
+    return astype(run, a, dtype_of(a), "C" if order is None else order)
 
 
 @implements("__copy__", copy.copy, copy.deepcopy)
@@ -137,8 +137,8 @@ def _convert(kind: type, run: Run, a: Any, /) -> Any:
     return astype(run, a, kind, copy=False)
 
 
-for _kind in NUMBERS - {bool, int, float, complex}:
-    implements(_kind)(functools.partial(_convert, _kind))  # type: ignore[arg-type]
+for _kind in SCALAR_TYPES:
+    implements(_kind)(functools.partial(_convert, _kind))
 
 
 def as_shape(shape: Any) -> Shape:
@@ -163,10 +163,11 @@ def full(
 
 
 def _filling(run: Run, value: Any, dtype: Any) -> Node:
+    dtype = None if dtype is None else as_dtype(dtype)
     if type(value) in NUMBERS:
         return node_of(run, np.full((), value, dtype))
     node = node_of(run, value)
-    return node if dtype is None else cast(node, np.dtype(dtype))
+    return node if dtype is None else cast(node, dtype)
 
 
 @implements(np.full_like)
@@ -194,10 +195,7 @@ def full_like(
 
 
 def _new(value: bool, run: Run, shape: Any, dtype: Any = None, *rest: Any, **named: Any) -> Any:
-    dtype = np.dtype(dtype)
-    if dtype.type not in NUMBERS:
-        return NotImplemented
-    return full(run, shape, value, dtype, *rest, **named)
+    return full(run, shape, value, as_dtype(dtype), *rest, **named)
 
 
 def _new_like(value: bool, run: Run, a: Any, *rest: Any, **named: Any) -> Any:

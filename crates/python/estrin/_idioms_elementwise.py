@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from . import _functions, _indexing, _operations
-from ._idioms import implements, require
+from ._idioms import as_dtype, implements, require
 from ._lazy import (
     Lazy,
     View,
@@ -40,7 +40,7 @@ def call_ufunc(
     elif type(out) is tuple:
         (out,) = out
     require(len(arguments) == ufunc.nin)
-    op = (ufunc_op, ufunc, None if dtype is None else np.dtype(dtype).str)
+    op = (ufunc_op, ufunc, None if dtype is None else as_dtype(dtype).str)
     if out is None:
         require(where is True)
         return apply(run, op, arguments)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from . import _costs, _shaping
-from ._idioms import implements, require
+from ._idioms import as_dtype, implements, require
 from ._idioms_creation import asarray
 from ._idioms_elementwise import call_ufunc
 from ._lazy import Lazy, dtype_of, is_c_contiguous, layout, mask_of, ndim_of
@@ -32,6 +32,8 @@ _LOGICAL = {"any": (operator_op, "or"), "all": (operator_op, "and")}
 _MULTIPLY, _ADD = (operator_op, "mul"), (operator_op, "add")
 _NO_VALUE: Any = vars(np)["_NoValue"]
 _SHORT_ROW = 32
+# An example has two elements along each axis.
+_MOST_AXES = 12
 _LARGE_PRODUCT = "it is a large matrix product"
 
 
@@ -45,10 +47,10 @@ def reduce(name: str, run: Run, a: Any, axis: Any = None, *rest: Any, **keywords
     keeps = bool(given.get("keepdims"))
     node = _operand(run, name, a, is_whole=axis is None and not keeps)
     rank = len(node.shape)
+    require(rank <= _MOST_AXES)
     example = _example(name, node.dtype, rank, axis, *rest, **given)
-    dtype = np.result_type(example)
-    require(dtype.kind != "c" or name in ("sum", "mean", "prod"))
-    require(node.dtype.kind != "c" or name in ("sum", "mean", "prod", "any", "all"))
+    dtype = as_dtype(np.result_type(example))
+    require("c" not in (dtype.kind, node.dtype.kind) or name in ("sum", "prod", "any", "all"))
     if not rank:
         require(name in _LOGICAL)
         return lazy(run, cast(node, BOOL), is_scalar=True)
@@ -127,7 +129,7 @@ def reduce_ufunc(
     name = _OF_UFUNC[ufunc]
     keywords = dict(**dict(zip(("dtype", "out", "keepdims", "initial", "where"), rest)), **keywords)
     dtype = keywords.pop("dtype", None)
-    if dtype is not None and (name not in _LOGICAL or np.dtype(dtype) != BOOL):
+    if dtype is not None and (name not in _LOGICAL or as_dtype(dtype) != BOOL):
         keywords["dtype"] = dtype
     return reduce(name, run, array, axis, **keywords)
 

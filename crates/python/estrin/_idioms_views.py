@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from . import _layouts, _shaping
-from ._idioms import implements, require
+from ._idioms import as_dtype, implements, require
 from ._idioms_creation import as_shape
 from ._layouts import Shape
 from ._lazy import Lazy, View, layout, settled, shape_of, strides_of, view_of
@@ -17,8 +17,6 @@ from ._nodes import Node
 from ._operations import NUMBERS, cast, is_array, lazy, node_of
 from ._run import Run
 from ._shaping import repeated
-
-_MOST_PARTS = 32
 
 
 def _viewed_shape(run: Run, a: Lazy) -> Shape:
@@ -146,11 +144,11 @@ def broadcast_arrays(run: Run, *arrays: Any, subok: bool = False) -> Any:
 
 def _parts(run: Run, arrays: Any, dtype: Any, out: Any, casting: str) -> list[Node]:
     require(out is None and casting == "same_kind")
-    require(type(arrays) in (list, tuple) and 0 < len(arrays) <= _MOST_PARTS)
+    require(type(arrays) in (list, tuple) and 0 < len(arrays) <= _shaping.MOST_PARTS)
     nodes = [node_of(run, it) for it in arrays]
     require(all(it.size for it in nodes), "an array is empty")
     common = np.result_type(*(it.dtype for it in nodes))
-    require(dtype is None or np.dtype(dtype) == common)
+    require(dtype is None or as_dtype(dtype) == common)
     return [cast(it, common) for it in nodes]
 
 

@@ -16,6 +16,7 @@ from ._lazy import (
     is_lazy_scalar,
     mask_of,
     ndim_of,
+    owner_of,
     settled,
     strides_of,
     view_of,
@@ -64,7 +65,8 @@ def setitem(run: Run, array: Any, key: Any, value: Any) -> None:
     if (basic := _basic(run, key, node.shape)) is not None:
         if all(type(it) is int for it in basic):
             raise Unfusable("it takes only a small part of the array")
-        _operations.assign(run, _view(array, node, basic), operand(run, value))
+        if not _is_view_at(value, array, basic):
+            _operations.assign(run, _view(array, node, basic), operand(run, value))
     elif (found := _split(run, key, node.shape)) is not None:
         scatter(run, _view(array, node, found[1]), found[0], value)
     else:
@@ -124,6 +126,15 @@ def _large_first_entry(run: Run, key: Any) -> Any:
 
 def _entries(key: Any) -> tuple[Any, ...]:
     return tuple(map(settled, key)) if type(key) is tuple else (settled(key),)
+
+
+def _is_view_at(value: Any, array: Any, key: Key) -> bool:
+    """`a[key] += b` ends by assigning `a[key]` to itself."""
+    if type(value) is not Lazy or type(array) is not Lazy or value._owner is not owner_of(array):
+        return False
+    *steps, last = value._views
+    is_writable = all(it.assign is not None for it in value._views)
+    return is_writable and last.key == key and tuple(steps) == array._views
 
 
 def _selects_all(run: Run, mask: Node) -> bool:
@@ -192,5 +203,5 @@ def _view(array: Any, node: Node, key: Key) -> Any:
         raise Unfusable("it takes only a small part of the array")
     has_step = any(type(it) is slice and it.step is not None for it in key)
     assign = None if has_step else functools.partial(_shaping.put, key=key)
-    view = View(functools.partial(_shaping.index, key=key), of_array, assign)
+    view = View(functools.partial(_shaping.index, key=key), of_array, assign, key)
     return view_of(array, view, _layouts.indexed(strides_of(array), key))

@@ -27,6 +27,8 @@ class View(NamedTuple):
     of_array: Callable[[Any], Any]
     # From the array's node and a new one for the view to a new one for the array, if we can.
     assign: Callable[[Node, Node], Node] | None
+    # If it is a subscript.
+    key: tuple[Any, ...] | None = None
 
 
 class Lazy:

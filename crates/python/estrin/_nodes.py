@@ -22,7 +22,10 @@ from ._trace import Constants, Trace, Value
 # A function from a trace, the operands' values and the rest of this tuple to the result's value.
 Op = tuple[Any, ...]
 
-DTYPES = frozenset(map(np.dtype, "?bhilqBHILQefdFD"))
+_NAMES = "b1 i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 c8 c16".split()
+DTYPES = frozenset(map(np.dtype, _NAMES))
+# `np.longlong` is missing where it equals `np.int64`: a kernel's result would lose that class.
+SCALAR_TYPES = frozenset(np.dtype(it).type for it in _NAMES)
 
 # An array of so few elements is copied when it is read, and so needs no watching.
 _TINY = 64
@@ -100,11 +103,15 @@ class Node:
         self.depth = self.work = 0
 
 
+def supported(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    if dtype.type not in SCALAR_TYPES or not dtype.isnative:
+        raise Unfusable(f"estrin cannot compute with {dtype!r}")
+    return dtype
+
+
 def private_leaf(array: Any) -> Node:
     """Of an array to which nothing else refers."""
-    if array.dtype not in DTYPES:
-        raise Unfusable(f"estrin cannot compute with {array.dtype}")
-    node = Node((), (), array.dtype, array.shape)
+    node = Node((), (), supported(array.dtype), array.shape)
     node.array = array
     return node
 
@@ -225,11 +232,14 @@ def _try_out(op: Op, operands: Sequence[Any]) -> tuple[np.dtype[Any], Cost] | st
     try:
         with np.errstate(all="ignore"):
             value = op[0](trace, [_input(trace, *it) for it in enumerate(samples)], *op[1:])
+        supported(value.dtype)
         compiled = _compile(trace, [trace.node(value)], Settings("precise", "", False))
     except Exception as error:
         return str(error).partition(":")[0]
     if trace.errors:
         return "NumPy checks each element here"
+    if "reciprocal" in compiled.functions and value.dtype.kind in "iu":
+        return "what NumPy makes of an integer's reciprocal at 0 varies"
     if op == (operator_op, "pow") and np.result_type(_number(samples[0])).kind == "b":
         return "the type of a power of booleans depends on the exponent's value"
     return value.dtype, _costs.of_functions(compiled.functions)

@@ -21,10 +21,9 @@ from ._lazy import (
 )
 from ._nodes import Literal, Node, Op, Unfusable, elementwise, function_op
 from ._run import Run
+from ._trace import Trace, Value
 
-NUMBERS = frozenset(
-    {bool, int, float, complex, *(it.type for it in _nodes.DTYPES), np.longlong, np.ulonglong}
-)
+NUMBERS = _nodes.SCALAR_TYPES | {bool, int, float, complex}
 
 BOOL = np.dtype(bool)
 WHERE: Op = (function_op, _functions.where)
@@ -32,6 +31,11 @@ WHERE: Op = (function_op, _functions.where)
 # NumPy is asked for an array of more elements, so that it can raise `MemoryError`.
 _LARGEST = 1 << 33
 _LONGEST_SEQUENCE = 32
+
+# On x86, a NaN or a float that does not fit becomes the least integer, and code relies on that. A
+# kernel saturates, as other processors do.
+with np.errstate(invalid="ignore"):
+    _OVERFLOWS_TO_LEAST = np.array([np.inf]).astype(np.int64)[0] < 0
 
 
 def is_array(thing: Any) -> bool:
@@ -172,9 +176,7 @@ def cast(value: Any, dtype: np.dtype[Any]) -> Node:
         converted = np.empty((), dtype)
         converted[()] = value.value if type(value) is Literal else value
         return _nodes.private_leaf(converted)
-    if dtype not in _nodes.DTYPES:
-        raise Unfusable(f"estrin cannot compute with {dtype}")
-    if value.dtype == dtype:
+    if value.dtype == _nodes.supported(dtype):
         return value
     if value.dtype.kind == "c" and dtype.kind not in "cb":
         raise Unfusable("NumPy warns of the imaginary parts that are lost")
@@ -184,7 +186,16 @@ def cast(value: Any, dtype: np.dtype[Any]) -> Node:
         if dtype.itemsize < 4:
             # NumPy wraps what is out of range, which code relies on for small negative numbers.
             value = cast(value, np.dtype(np.int32))
+        elif _OVERFLOWS_TO_LEAST:
+            return elementwise((function_op, _truncate_or_least, dtype), [value])
     return elementwise((function_op, _ufuncs.cast, dtype), [value])
+
+
+def _truncate_or_least(trace: Trace, value: Value, dtype: np.dtype[Any]) -> Value:
+    least = dtype.type(np.iinfo(dtype).min)
+    size = _ufuncs.call(trace, np.absolute, [value])
+    fits = _ufuncs.call(trace, np.less, [size, trace.constant(-np.float32(least))])
+    return _functions.where(trace, fits, _ufuncs.cast(trace, value, dtype), least)
 
 
 def checked(run: Run, value: Any, dtype: np.dtype[Any]) -> Any:

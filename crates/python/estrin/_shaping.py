@@ -16,6 +16,8 @@ from ._nodes import Node, array_op
 
 # So few components along an axis are kept apart.
 SHORT_AXIS = 8
+# Of a join.
+MOST_PARTS = 32
 
 ALL = slice(None)
 
@@ -91,21 +93,51 @@ def stack(parts: Sequence[Node], axis: int) -> Node:
 
 def stacked_axis(node: Node) -> int | None:
     """If the node is a stack."""
-    if node.op and node.op[0] is array_op and node.op[1].startswith("stack"):
+    return _joined_axis(node, "stack")
+
+
+def _joined_axis(node: Node, function: str) -> int | None:
+    if node.op and node.op[0] is array_op and node.op[1].startswith(function):
         return int(node.op[1].rpartition("=")[2])
     return None
 
 
 def concatenate(parts: Sequence[Node], axis: int) -> Node:
-    first = parts[0]
     if len(parts) == 1:
-        return first
+        return parts[0]
+    if sum(len(_pieces(it, axis)) for it in parts) <= MOST_PARTS:
+        parts = [piece for it in parts for piece in _pieces(it, axis)]
+    first = parts[0]
     length = sum(it.shape[axis] for it in parts)
     is_apart = all(it.shape[axis] == 1 or stacked_axis(it) == axis for it in parts)
     if is_apart and length <= SHORT_AXIS:
         return stack([it for part in parts for it in components(part, axis)], axis)
     shape = (*first.shape[:axis], length, *first.shape[axis + 1 :])
-    return array_node(f"concatenate axis={axis}", parts, first.dtype, shape, _costs.SIMPLE)
+    return array_node(f"concatenate axis={axis}", parts, first.dtype, shape, _costs.JOIN)
+
+
+def _pieces(node: Node, axis: int) -> Sequence[Node]:
+    return node.operands if _joined_axis(node, "concatenate") == axis else [node]
+
+
+def _whole_pieces(node: Node, key: Key) -> Node | None:
+    """A slice of a concatenation, if it cuts through no piece that would need indexing."""
+    axis = _joined_axis(node, "concatenate")
+    if axis is None or len(key) != len(node.shape) or type(entry := key[axis]) is not slice:
+        return None
+    if entry.step is not None or any(it != ALL for it in key[:axis] + key[axis + 1 :]):
+        return None
+    start, stop, _ = entry.indices(node.shape[axis])
+    pieces = []
+    for piece in node.operands:
+        length = piece.shape[axis]
+        taken = min(stop, length) - max(start, 0)
+        if 0 < taken < length and not is_uniform(piece):
+            return None
+        if taken > 0:
+            pieces.append(piece if taken == length else along(piece, axis, slice(taken)))
+        start, stop = start - length, stop - length
+    return concatenate(pieces, axis) if pieces else None
 
 
 def index(node: Node, key: Key) -> Node:
@@ -117,7 +149,11 @@ def index(node: Node, key: Key) -> Node:
     axis = stacked_axis(node)
     if axis is not None and None not in key and type(key[axis]) is int:
         return index(node.operands[key[axis]], key[:axis] + key[axis + 1 :])
-    return array_node(f"index key={setting(key)}", [node], node.dtype, shape)
+    if (pieces := _whole_pieces(node, key)) is not None:
+        return pieces
+    is_shift = node.array is None and any(type(it) is slice and it != ALL for it in key)
+    cost = _costs.SHIFT if is_shift else _costs.FREE
+    return array_node(f"index key={setting(key)}", [node], node.dtype, shape, cost)
 
 
 def along(node: Node, axis: int, entry: int | slice) -> Node:

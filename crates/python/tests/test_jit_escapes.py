@@ -201,6 +201,17 @@ TRAPS = {
     "a list that holds itself": "a = [x * 2]\na.append(a)\nreturn len(repr(a)), (lambda b: 1)(a)",
     "del": "a = [x * 2, x * 3]\nb = a[0]\ndel a[0], b\nreturn a",
     "a masked array": "return np.ma.is_masked(x * 2), np.ma.masked_less(x * 2, 0).count()",
+    "floats that fit no integer": """
+        a = np.where(x > 0, x * 1e300, np.where(x < -0.5, np.nan, x * 1e10))
+        return [a.astype(it) for it in "ilB"], a.astype("f").astype("l")""",
+    "many axes": "return (x.reshape((1,) * 40 + (-1,)) * 2).sum(0)",
+    "slices of what was written in slices": """
+        a = np.zeros_like(x)
+        a[1000:2000], a[2000:-1000] = x[:1000], x[:2000] * 2
+        a[500:2000] += 1
+        return a[2000:] * 1, a[1000:-500] * 1, a[:2500] * 1""",
+    "long long": "a = (x * 9).astype(np.longlong)\nreturn a.sum(), (a + 1).max()",
+    "an integer's reciprocal": "return np.reciprocal((x * 3).astype(int))",
     "a power of booleans": "n = 2\nreturn (x > 0) ** n, (x > 0) ** (n + 1)",
     "a scalar repeats a list": "return [1] * (x > 0.999).sum(), '%d' % (x > 0).sum()",
     "formatting": "a = (x * 2).max()\nreturn f'{a:.2f} {a!r}', round(a), divmod(a, 3)",
@@ -237,6 +248,7 @@ ERRORS = [
     "(x * 2).reshape(3, -1)",
     "np.clip(x * 2, 0)",
     "bool(x > 0)",
+    "np.asarray(x, x * 2)",
     "np.zeros((1 << 30, 1 << 25))",
     "with np.errstate(invalid='raise'): np.log(x * 2)",
 ]
