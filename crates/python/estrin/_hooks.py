@@ -362,7 +362,10 @@ def entered() -> bool:
 
 
 def returned(is_to_hook: bool, value: Any) -> Any:
-    return value if is_to_hook else escape(value)
+    if is_to_hook:
+        return value
+    run = this_thread.run
+    return real(value) if run is None else run.hand_over(value)
 
 
 def caller(function: Any) -> Callable[[Any], Any]:

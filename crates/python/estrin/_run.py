@@ -94,7 +94,8 @@ class Run:
 
     def own(self, holder: Any) -> None:
         count = len(self.owned)
-        if count >= 64 and count & (count - 1) == 0:
+        # Once there are many, it looks only when their number has doubled.
+        if count < 16 or count & (count - 1) == 0:
             self._forget_unused()
         self.owned[id(holder)] = holder
 
@@ -216,7 +217,13 @@ class Run:
 
     def escaping(self, iterator: Iterator[Any]) -> Iterator[Any]:
         """It may outlive this run, and go on in another."""
-        return (self.escape((this_thread.run or self).escape(it)) for it in iterator)
+        return (self.escape((this_thread.run or self).hand_over(it)) for it in iterator)
+
+    def hand_over(self, result: Any) -> Any:
+        """For foreign code that has called ours, and is about to go on."""
+        result = self.escape(result)
+        self.before_foreign_code()
+        return result
 
     def _settle(self, arrays: list[Lazy]) -> None:
         """Gives each a real array, and so too every other view of its elements."""

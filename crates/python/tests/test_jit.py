@@ -8,6 +8,7 @@ import multiprocessing
 import pickle
 import tracemalloc
 import warnings
+import weakref
 from pathlib import Path
 from typing import Any
 
@@ -224,6 +225,17 @@ def test_a_loop_does_not_keep_every_array_alive(monkeypatch: pytest.MonkeyPatch)
     finally:
         tracemalloc.stop()
     assert peak < 30 * X.nbytes
+
+
+def test_a_list_that_is_dropped_frees_its_items() -> None:
+    def f() -> list[bool]:
+        watched = []
+        for _ in range(10):
+            items = [np.arange(9)]
+            watched.append(weakref.ref(items[0]))
+        return [it() is None for it in watched]
+
+    assert all(estrin.jit(f)()[:8])
 
 
 class Tagged(np.ndarray):

@@ -142,6 +142,7 @@ WRITES = [
     "spoiler + 1",
     "spoiler[0]",
     "with spoiler: pass",
+    "z = consume((w + 1 for _ in [0] for w in [x * 2] for _ in range(2)), x)",
     "hasattr(spoiler, 'attribute')",
 ]
 
@@ -161,6 +162,7 @@ def test_a_write_comes_after_what_has_read_the_array(write: str) -> None:
             dispatcher=functools.singledispatch(spoil),
             generator=(spoil() for _ in range(2) if not spoil()),
             spoiler=type("Spoiler", (), members)(),
+            consume=foreign("lambda items, x: [(it, x.fill(1)) for it in items]"),
             ctypes=ctypes,
             operator=operator,
         )
