@@ -137,7 +137,8 @@ def test_docstrings(module: Any) -> None:
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", *(f"docs/guide/{it}.md" for it in ("python", "scalar-code", "numexpr"))]
+    "page",
+    ["README.md", *(f"docs/guide/{it}.md" for it in ("python", "jit", "scalar-code", "numexpr"))],
 )
 def test_examples_in_the_manual_run(page: str, tmp_path: Path) -> None:
     examples = re.findall(r"(?s)```python\n(.*?)```", (ROOT / page).read_text())
