@@ -44,9 +44,11 @@ WORTH_STORING = 0.5
 OPERATOR = 300
 LOOKUP = 1000
 CALL = 5000
+# To start a run, and to hand back its result.
+START = 20_000
 # To record a node, to find and start a kernel, and to compile one.
 NODE = 5000
-LAUNCH = 40_000
+LAUNCH = 50_000
 COMPILATION = 1_000_000
 # A call that has lost this much looks into no more functions than it must.
 PATIENCE = 10_000_000

@@ -36,6 +36,8 @@ _PLAIN = SCALARS | CONTAINERS
 # Their attributes are had without any code of the user's.
 _TRANSPARENT = _PLAIN | {np.ndarray, types.ModuleType, np.ufunc, type, types.FunctionType}
 _TRANSPARENT |= {type(it) for it in _nodes.DTYPES}
+# NumPy asks for the `__index__` of a lazy bound of a slice.
+_BASIC_ENTRIES = frozenset({int, slice, type(None), type(...)})
 _OWN_ARITHMETIC = "an operand has arithmetic of its own"
 _SEEN_BY_OTHERS = "it writes to an array that others may see"
 
@@ -175,7 +177,8 @@ def getitem(container: Any, key: Any) -> Any:
             except FAILURES as error:
                 reason = reason_of(error)
     elif kind is np.ndarray or kind in _PLAIN:
-        return container[run.escape(key)]
+        is_simple = _BASIC_ENTRIES.issuperset(map(type, key if type(key) is tuple else (key,)))
+        return container[key if is_simple and kind is np.ndarray else run.escape(key)]
     elif type(method := class_attribute(kind, "__getitem__")) is types.FunctionType:
         return prepare(method, container, key)()
     elif issubclass(kind, dict | tuple | list | type) and not hasattr(kind, "__missing__"):

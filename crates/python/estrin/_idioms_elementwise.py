@@ -61,6 +61,8 @@ def select(run: Run, condlist: Any, choicelist: Any, default: Any = 0) -> Any:
     require(all(it.dtype == BOOL for it in tests))
     choices = [operand(run, it) for it in (*choicelist, default)]
     dtype = np.result_type(*(it.dtype if type(it) is Node else it for it in choices))
+    # Some versions of NumPy refuse to cast a Python integer here.
+    require(dtype.kind != "u" or int not in map(type, choices[:-1]))
     result = cast(choices.pop(), dtype)
     for test, choice in reversed(list(zip(tests, choices))):
         result = elementwise(WHERE, [test, cast(choice, dtype), result])

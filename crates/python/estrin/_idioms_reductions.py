@@ -2,14 +2,16 @@
 
 import functools
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import _costs, _shaping
+from ._costs import Cost
 from ._idioms import as_dtype, implements, require
 from ._idioms_creation import asarray
 from ._idioms_elementwise import call_ufunc
+from ._layouts import Shape
 from ._lazy import Lazy, dtype_of, is_c_contiguous, layout, mask_of, ndim_of
 from ._nodes import Node, elementwise, operator_op
 from ._operations import BOOL, WHERE, cast, is_array, lazy, node_of
@@ -37,32 +39,45 @@ _MOST_AXES = 12
 _LARGE_PRODUCT = "it is a large matrix product"
 
 
+class _Reduction(NamedTuple):
+    """All that follows from a call's options, and from its array's type and shape."""
+
+    axes: tuple[int, ...]
+    keeps_axes: bool
+    # The op, and its operands after the array.
+    words: str
+    numbers: tuple[int, ...]
+    dtype: np.dtype[Any]
+    shape: Shape
+    cost: Cost
+    # Of what NumPy gives.
+    kind: type
+
+
 def reduce(name: str, run: Run, a: Any, axis: Any = None, *rest: Any, **keywords: Any) -> Any:
     require(len(rest) < 2 and all(it is None for it in rest))
     given = {key: it for key, it in keywords.items() if it is not _NO_VALUE}
-    require(given.get("out") is None and given.get("where", True) is True)
-    require(given.keys() <= {"out", "where", "dtype", "keepdims", "ddof", "correction"})
-    a = asarray(run, a)
+    require(not any(map(is_array, (axis, *given.values()))))
+    a = a if type(a) is Lazy else asarray(run, a)
     require(type(a) is Lazy or a.dtype != BOOL, "NumPy is quicker on a real mask")
-    keeps = bool(given.get("keepdims"))
-    node = _operand(run, name, a, is_whole=axis is None and not keeps)
-    rank = len(node.shape)
-    require(rank <= _MOST_AXES)
-    example = _example(name, node.dtype, rank, axis, *rest, **given)
-    dtype = as_dtype(np.result_type(example))
-    require("c" not in (dtype.kind, node.dtype.kind) or name in ("sum", "prod", "any", "all"))
-    if not rank:
-        require(name in _LOGICAL)
-        return lazy(run, cast(node, BOOL), is_scalar=True)
-
-    axes = np.lib.array_utils.normalize_axis_tuple(range(rank) if axis is None else axis, rank)
-    require(axes)
-    result = _fold_components(name, node, axes, keeps) or _reduction(name, node, axes, dtype, given)
+    node = _operand(run, name, a, is_whole=axis is None and not given.get("keepdims"))
+    how = _understand(name, node.dtype, node.shape, axis, *rest, **given)
+    result = _without_reduction(name, node, how)
+    if result is None:
+        operands = (node, *how.numbers)
+        result = _shaping.array_node(how.words, operands, how.dtype, how.shape, how.cost)
     strides = None
     if not name.startswith("arg"):
-        strides = layout(lambda it: it.any(axes, keepdims=keeps), [a], result.shape)
-    reduced = lazy(run, result, strides, is_scalar=not isinstance(example, np.ndarray))
-    return int(run.escape(reduced)) if type(example) is int else reduced
+        strides = layout(functools.partial(_reduce_model, how), [a], how.shape)
+    reduced = lazy(run, result, strides, is_scalar=how.kind is not np.ndarray)
+    return int(run.escape(reduced)) if how.kind is int else reduced
+
+
+def _reduce_model(how: _Reduction, model: Any) -> Any:
+    # Some of NumPy's reductions begin with a copy, which lays such an axis out otherwise.
+    repeats = any(length > 1 and not step for length, step in zip(model.shape, model.strides))
+    require(not repeats, "the array repeats along an axis")
+    return model.any(how.axes, keepdims=how.keeps_axes)
 
 
 def _operand(run: Run, name: str, a: Any, is_whole: bool) -> Node:
@@ -73,44 +88,54 @@ def _operand(run: Run, name: str, a: Any, is_whole: bool) -> Node:
 
 
 @functools.lru_cache(maxsize=1024, typed=True)
-def _example(name: str, dtype: Any, rank: int, /, *arguments: Any, **keywords: Any) -> Any:
-    """What NumPy gives for a small array, unless it refuses the arguments."""
-    return getattr(np, name)(np.ones((2,) * rank, dtype), *arguments, **keywords)
+def _understand(
+    name: str, dtype: np.dtype[Any], shape: Shape, axis: Any, /, *rest: None, **given: Any
+) -> _Reduction:
+    require(given.keys() <= {"out", "where", "dtype", "keepdims", "ddof", "correction"})
+    require(given.get("out") is None and given.get("where", True) is True)
+    rank, keeps = len(shape), bool(given.get("keepdims"))
+    require(rank <= _MOST_AXES and (rank or name in _LOGICAL))
+    ddof = given.get("correction", given.get("ddof", 0))
+    axes = np.lib.array_utils.normalize_axis_tuple(range(rank) if axis is None else axis, rank)
+    require(type(ddof) is int and 0 <= ddof < min(2, math.prod(shape[it] for it in axes)))
+    require(axes or not rank)
+    # This raises if NumPy refuses the arguments.
+    example = getattr(np, name)(np.ones((2,) * rank, dtype), axis, *rest, **given)
+    result = as_dtype(np.result_type(example))
+    require("c" not in (dtype.kind, result.kind) or name in ("sum", "prod", "any", "all"))
 
-
-def _fold_components(name: str, node: Node, axes: tuple[int, ...], keeps: bool) -> Node | None:
-    """`np.any([a, b], axis=0)` is `a | b`."""
-    if name not in _LOGICAL or axes != (_shaping.stacked_axis(node),):
-        return None
-    parts = [cast(it, BOOL) for it in node.operands]
-    folded = functools.reduce(lambda a, b: elementwise(_LOGICAL[name], [a, b]), parts)
-    return _shaping.stack([folded], axes[0]) if keeps else folded
-
-
-def _reduction(
-    name: str, node: Node, axes: tuple[int, ...], dtype: np.dtype[Any], given: dict[str, Any]
-) -> Node:
-    keeps, rank = bool(given.get("keepdims")), len(node.shape)
-    words, operands = [name, f"keepdims={keeps}"], [node]
+    words = [name, f"keepdims={keeps}"]
     if len(axes) < rank:
         words.append(f"axis={setting(axes[0] if len(axes) == 1 else axes)}")
     if given.get("dtype") is not None:
-        require(dtype.kind in "fc" or name in ("sum", "prod"))
-        require(dtype.kind != "b" and np.can_cast(node.dtype, dtype, "same_kind"))
-        words.append(f"dtype='{dtype.name}'")
-    ddof = given.get("correction", given.get("ddof", 0))
-    require(type(ddof) is int and 0 <= ddof < min(2, math.prod(node.shape[it] for it in axes)))
+        require(result.kind in "fc" or name in ("sum", "prod"))
+        require(result.kind != "b" and np.can_cast(dtype, result, "same_kind"))
+        words.append(f"dtype='{result.name}'")
     if ddof:
         words.append("ddof=_")
-        operands.append(ddof)
-    kept = [1 if axis in axes else it for axis, it in enumerate(node.shape)]
-    shape = tuple(it for axis, it in enumerate(kept) if keeps or axis not in axes)
-    has_short_rows = len(axes) < rank and 1 < node.shape[-1] < _SHORT_ROW
+    lengths = [1 if at in axes else it for at, it in enumerate(shape) if keeps or at not in axes]
+    cost = _cost(name, has_short_rows=len(axes) < rank and 1 < shape[-1] < _SHORT_ROW)
+    numbers = (ddof,) if ddof else ()
+    return _Reduction(
+        axes, keeps, " ".join(words), numbers, result, tuple(lengths), cost, type(example)
+    )
+
+
+def _cost(name: str, has_short_rows: bool) -> Cost:
     cost = _costs.ROW_REDUCTION if has_short_rows else _costs.REDUCTION
-    if name.startswith("nan") or name in ("var", "std"):
-        # NumPy makes several passes.
-        cost = _costs.Cost(4 * cost.numpy, 2 * cost.kernel)
-    return _shaping.array_node(" ".join(words), operands, dtype, shape, cost)
+    takes_several_passes = name.startswith("nan") or name in ("var", "std")
+    return Cost(4 * cost.numpy, 2 * cost.kernel) if takes_several_passes else cost
+
+
+def _without_reduction(name: str, node: Node, how: _Reduction) -> Node | None:
+    """`np.any(scalar)` is a cast, and `np.any([a, b], axis=0)` is `a | b`."""
+    if not node.shape:
+        return cast(node, BOOL)
+    if name not in _LOGICAL or how.axes != (_shaping.stacked_axis(node),):
+        return None
+    parts = [cast(it, BOOL) for it in node.operands]
+    folded = functools.reduce(lambda a, b: elementwise(_LOGICAL[name], [a, b]), parts)
+    return _shaping.stack([folded], how.axes[0]) if how.keeps_axes else folded
 
 
 for _name in _NAMES:

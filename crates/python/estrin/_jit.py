@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _builtins, _calls, _foreign, _protocols, _tree  # noqa: F401
+from . import _builtins, _calls, _costs, _foreign, _protocols, _tree  # noqa: F401
 from ._calls import Arguments, Keywords, Prepared
 from ._native import Program
 from ._plan import Settings
@@ -137,7 +137,7 @@ def restore(function: Callable[..., Any], settings: tuple[str, str, bool]) -> Ji
 
 
 def _gains(run: Run) -> bool:
-    return run.saving > 0 or run.settings.reproducible
+    return run.saving > _costs.START or run.settings.reproducible
 
 
 def _kind(arguments: Arguments) -> Hashable:

@@ -77,6 +77,7 @@ class Lazy:
 def view_of(array: Lazy, view: View, strides: Sequence[int]) -> Lazy:
     node = view.of_node(current(array))
     result = Lazy(array._run, node, _layouts.normalized(node.shape, strides))
+    array._run.has_views = True
     result._owner = owner_of(array)
     result._views = (*array._views, view)
     result._seen = result._owner._node
@@ -151,9 +152,17 @@ def strides_of(array: Lazy) -> tuple[int, ...]:
 
 def layout(function: Callable[..., Any], operands: Sequence[Any], shape: Shape) -> Strides:
     """Of the new array of `shape` that one of NumPy's functions gives for these operands."""
-    if len(shape) < 2 or all(map(is_c_contiguous, operands)):
+    if len(shape) < 2 or all(map(_is_row_major, operands)):
         return None
     return _layouts.like(function(*map(_model, operands)), shape)
+
+
+def _is_row_major(thing: Any) -> bool:
+    """As a slice of a C-contiguous array is."""
+    if is_c_contiguous(thing):
+        return True
+    thing = settled(thing)
+    return _layouts.descend(strides_of(thing) if type(thing) is Lazy else thing.strides)
 
 
 def _model(thing: Any) -> Any:

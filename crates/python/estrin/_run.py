@@ -52,7 +52,7 @@ class Run:
         self.cells: dict[int, types.CellType] = {}
         # A nested function that a hook is about to call, and that may so return lazy arrays.
         self.callee: types.CodeType | None = None
-        self.reads_exposed = False
+        self.reads_exposed = self.has_views = False
         # By the cost model, how much sooner this call has come so far than the plain one would.
         self.saving = 0.0
         self.kernels = 0
@@ -179,7 +179,7 @@ class Run:
         return found
 
     def _account(self, structure: Structure, plan: Plan, results: list[Node]) -> None:
-        accessed = sum(it.size for it in results)
+        accessed = sum([it.size for it in results])
         for array in structure.leaves:
             if type(array) is np.ndarray and any(array.strides):
                 accessed += array.size
@@ -230,11 +230,12 @@ class Run:
         owners = [owner_of(it) for it in arrays if it._real is None]
         if not owners:
             return
-        self.compute(node for it in owners for node in (it._node, it._mask) if node is not None)
+        masks = [it._mask for it in owners if it._mask is not None]
+        self.compute([*[it._node for it in owners], *masks])
         for owner in owners:
             if owner._real is None:
                 owner._real = self._claim(owner)
-        for array in self.live():
+        for array in self.live() if self.has_views else ():
             if array._owner is not None and (real := array._owner._real) is not None:
                 for view in array._views:
                     real = view.of_array(real)

@@ -212,6 +212,12 @@ TRAPS = {
         a[1000:2000], a[2000:-1000] = x[:1000], x[:2000] * 2
         a[500:2000] += 1
         return a[2000:] * 1, a[1000:-500] * 1, a[:2500] * 1""",
+    "a reduction of an array that repeats": """
+        a = np.broadcast_to((x * 2).reshape(50, 100), (3, 50, 100))
+        return np.count_nonzero(a, -1), np.nansum(a, -1), a.sum(-1)""",
+    "select with an unsigned type": """
+        try: return np.select([x > 0, x < -0.5], [(x * 9 + 9).astype("B"), 3], 4)
+        except TypeError: return None""",
     "long long": "a = (x * 9).astype(np.longlong)\nreturn a.sum(), (a + 1).max()",
     "an integer's reciprocal": "return np.reciprocal((x * 3).astype(int))",
     "a power of booleans": "n = 2\nreturn (x > 0) ** n, (x > 0) ** (n + 1)",
