@@ -120,3 +120,13 @@ def swallows(x):
 def test_what_is_not_elementwise_is_refused(function):
     with pytest.raises(estrin.TraceError):
         estrin.vectorize(function)(np.arange(4.0))
+
+
+class Helpers:
+    @staticmethod
+    def scaled(x):
+        return 2 * x if type(x) is np.ndarray else x
+
+
+def test_a_helper_that_is_reached_by_an_attribute_sees_the_true_class():
+    assert estrin.vectorize(lambda x: Helpers.scaled(x) + 1)(np.ones(2)).tolist() == [3, 3]
