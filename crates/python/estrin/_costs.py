@@ -16,9 +16,9 @@ class Cost(NamedTuple):
 
 FREE = Cost(0, 0)
 SIMPLE = Cost(0.25, 0.03)
-DIVISION = Cost(0.35, 0.2)
-# NumPy branches on each element.
-SELECTION = Cost(1.0, 0.03)
+DIVISION = Cost(0.5, 0.2)
+# NumPy branches on each element, and the processor often guesses wrong.
+SELECTION = Cost(3.0, 0.03)
 # NumPy has SIMD code of its own for the commonest elementary functions.
 COMMON_FUNCTION = Cost(1.1, 0.5)
 POWER = Cost(2.3, 2.0)
@@ -27,7 +27,7 @@ REDUCTION = Cost(0.25, 0.08)
 # NumPy pays for each short row.
 ROW_REDUCTION = Cost(2.0, 0.3)
 # A kernel stores a concatenation, even where NumPy would write to a slice in place.
-JOIN = Cost(0.2, 0.5)
+JOIN = Cost(0.2, 0.7)
 # A kernel stores a computed value that it then reads at several offsets.
 SHIFT = Cost(0, 0.2)
 SEARCH = Cost(10.0, 3.0)
@@ -36,7 +36,7 @@ SEARCH = Cost(10.0, 3.0)
 ACCESS = 0.1
 COPY = 0.25
 # For NumPy to gather or scatter by a mask, for each of the mask's elements.
-MASKING = 1.0
+MASKING = 2.0
 # A value whose elements each took longer than this is stored, if it may be needed again.
 WORTH_STORING = 0.5
 
@@ -53,14 +53,14 @@ COMPILATION = 1_000_000
 # A call that has lost this much looks into no more functions than it must.
 PATIENCE = 10_000_000
 
-_SIMPLE = """add subtract multiply negative positive absolute fabs sign square minimum maximum fmin
+_SIMPLE = """add subtract multiply negative positive absolute fabs square minimum maximum fmin
     fmax floor ceil trunc rint conjugate copysign signbit invert left_shift right_shift real imag
     isnan isinf isfinite equal not_equal less less_equal greater greater_equal logical_and
     logical_or logical_xor logical_not bitwise_and bitwise_or bitwise_xor""".split()
 _BY_FUNCTION = {
     **dict.fromkeys(_SIMPLE, SIMPLE),
     **dict.fromkeys(("divide", "sqrt", "reciprocal"), DIVISION),
-    **dict.fromkeys("where heaviside deg2rad rad2deg radians degrees".split(), SELECTION),
+    **dict.fromkeys("where sign heaviside deg2rad rad2deg radians degrees".split(), SELECTION),
     **dict.fromkeys("exp exp2 log log2 log10".split(), COMMON_FUNCTION),
     "power": POWER,
 }
@@ -68,4 +68,5 @@ _BY_FUNCTION = {
 
 def of_functions(names: set[str]) -> Cost:
     """Of one of NumPy's operations, which a kernel does with these functions."""
-    return max((_BY_FUNCTION.get(it, FUNCTION) for it in names), default=SIMPLE)
+    costs = [_BY_FUNCTION.get(it, FUNCTION) for it in names]
+    return max(costs, key=lambda it: (it.kernel, it.numpy), default=SIMPLE)

@@ -86,6 +86,7 @@ def scatter(run: Run, target: Any, mask: Node, value: Any) -> None:
     if new.shape != (mask.size, *shape[len(mask.shape) :]) or not _selects_all(run, mask):
         raise Unfusable("the values lie side by side, and must be spread out")
     _operations.assign(run, target, _shaping.reshaped(new, shape))
+    run.saving += _costs.MASKING * new.size
 
 
 def take(run: Run, table: Any, indices: Any, axis: int) -> Lazy:

@@ -34,8 +34,9 @@ GRAMMAR = {
         "x": "$a; $a; $a; $number; ($elementwise); ($view)",
         "test": """$b > 0; $b <= $x; ($b > -1) & ($a < 2); $b != 1; $b[..., 0] > 0; $b > -999
             $b > 999; $b.astype(bool); $b""",
-        "operator": "+; -; *; +; -; *; /; //; %; &; |; **; >>",
+        "operator": "+; -; *; +; -; *; /; //; %; &; |; >>",
         "elementwise": """$a $operator $x; $x $operator $a; $a + $a; $a * 2; $a - 1; -$a; abs($a)
+            $a.astype(int) ** $a.astype(int); $a.astype(int) ** k
             ~$a; $a ** 2; $test; np.where($test, $x, $x); np.maximum($a, $x); np.floor($a)
             np.clip($a, -1, $x); $a.astype($type); np.sign($a); $a.round(); $a.conj()
             np.select([$test, $a > 1], [$x, $x], $number); np.add($a, $x, dtype=$type)""",
