@@ -41,6 +41,11 @@ impl Mode {
         }
     }
 
+    /// The same promises, for a step that needs the `precise` bound in either tier.
+    pub fn precisely(self) -> Mode {
+        Mode { tier: Tier::Precise, ..self }
+    }
+
     pub fn is_fast(self) -> bool {
         self.tier == Tier::Fast
     }

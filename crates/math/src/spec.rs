@@ -41,6 +41,8 @@ pub struct Spec {
     /// Arguments and correctly rounded f64 results from an outside source. They check the reference
     /// of a function that CORE-MATH lacks.
     pub known_values: &'static [(&'static [f64], f64)],
+    /// How many samples the sweep takes of each type, if fewer than its usual search.
+    pub sweep_samples: Option<u64>,
     /// The worst errors in ULPs that the sweep found, with FMA and without. The sweep writes them.
     pub(crate) measured_f32: PerTier<[f64; 2]>,
     pub(crate) measured_f64: PerTier<[f64; 2]>,
@@ -104,6 +106,7 @@ impl Spec {
             test_intervals: &[],
             hard_cases: HardCases::None,
             known_values: &[],
+            sweep_samples: None,
             measured_f32: NOT_MEASURED,
             measured_f64: NOT_MEASURED,
             recipe,

@@ -19,6 +19,8 @@ EXACT = """positive negative absolute fabs sign square sqrt floor ceil trunc rin
     right_shift""".split()
 APPROXIMATE = """exp exp2 expm1 log log2 log10 log1p cbrt sin cos tan arcsin arccos arctan sinh cosh
     tanh arcsinh arccosh arctanh deg2rad rad2deg hypot arctan2 logaddexp power reciprocal""".split()
+SPECIAL = """exprel cosm1 logit log_expit xlogy xlog1py entr rel_entr erfcx log_ndtr erfinv erfcinv
+    ndtri""".split()
 # NumPy takes complex numbers in these, and estrin refuses them.
 REAL_ONLY = """exp2 arcsin arccos arctan arcsinh arccosh arctanh minimum maximum fmin fmax less
     less_equal greater greater_equal""".split()
@@ -91,6 +93,22 @@ def test_a_scipy_function(name: str) -> None:
     for dtype in map(np.dtype, "befd"):
         values = np.array([-3, 0, 1, 2], dtype)
         assert_as_numpy(lambda x: getattr(scipy.special, name)(x), values, ulps=16)
+
+
+@pytest.mark.parametrize("name", SPECIAL)
+def test_a_scipy_function_at_its_special_values(name: str) -> None:
+    ufunc = getattr(scipy.special, name)
+    function = (lambda x: ufunc(x)) if ufunc.nin == 1 else (lambda x, y: ufunc(x, y))
+    for dtype in map(np.dtype, "bfd"):
+        values = samples(dtype) if dtype.kind == "f" else np.arange(-2, 4, dtype=dtype)
+        assert_as_numpy(function, *[values, values[:, None]][: ufunc.nin], ulps=16)
+
+
+def test_a_function_does_not_take_its_name_from_formulas() -> None:
+    x = np.array([0.25, 0.5])
+    for name in SPECIAL:
+        assert_same(estrin.evaluate(f"2 * {name}", {name: x}), 2 * x)
+        assert_same(estrin.vectorize(f"{name}(x) = 2 * x")(x), 2 * x)
 
 
 @pytest.mark.parametrize("left", DTYPES, ids=str)

@@ -3,7 +3,7 @@
 //! Balls make any true formula right. These are chosen to avoid cancellation, so that the first
 //! precision nearly always decides, and to be exact wherever a result can be a tie.
 
-use std::f64::consts::{LN_2, LOG2_E, SQRT_2};
+use std::f64::consts::{LN_2, SQRT_2};
 
 use super::number::{Kind, Magnitude, Mantissa, Real};
 
@@ -12,7 +12,7 @@ const LARGEST_POWER: f64 = (1u64 << 40) as f64;
 
 impl<M: Mantissa> Real<'_, M> {
     /// `function`, which need only be good for arguments that are not negative, made odd.
-    fn odd(&self, function: impl FnOnce(&Self) -> Self) -> Self {
+    pub(super) fn odd(&self, function: impl FnOnce(&Self) -> Self) -> Self {
         if self.is_zero() || self.is_nan() || self.is_unknown() {
             return self.clone();
         }
@@ -185,66 +185,6 @@ impl<M: Mantissa> Real<'_, M> {
 
     pub fn atanh(&self) -> Self {
         self.odd(|x| (x / (-x + 1)).scaled(1).log1p().scaled(-1))
-    }
-
-    pub fn erf(&self) -> Self {
-        self.odd(|x| if x.is_in_tail() { -x.erfc_tail() + 1 } else { x.erf_series() })
-    }
-
-    pub fn erfc(&self) -> Self {
-        match (self.is_in_tail(), self.estimate() > 0.0) {
-            (false, _) => -self.erf() + 1,
-            (true, true) => self.erfc_tail(),
-            (true, false) => -(-self).erfc_tail() + 2,
-        }
-    }
-
-    /// Whether erfc is cheaper to find than erf.
-    fn is_in_tail(&self) -> bool {
-        self.estimate() * self.estimate() > (self.precision.goal / 6).min(300) as f64
-    }
-
-    /// `2x / sqrt(π) * exp(-x^2) * sum((2x^2)^k / (2k + 1)!!)`, whose terms are all positive.
-    fn erf_series(&self) -> Self {
-        let square = self.square();
-        let growth = (square.estimate() * LOG2_E) as i64 + 2;
-        (self * self.bell() * square.series(growth, |k| (2, 2 * k + 1))).scaled(1)
-    }
-
-    fn erfc_tail(&self) -> Self {
-        let x = self.estimate();
-        if self.is_infinite() {
-            self.precision.special(0.0)
-        } else if x * x > (self.precision.goal + 8) as f64 && self.radius().exponent() < -8 {
-            // The asymptotic series alternates, and its terms are negligible before they grow.
-            self.bell() / self * (-self.square().recip()).series(1, |k| (2 * k - 1, 2))
-        } else {
-            self.erfc_fraction()
-        }
-    }
-
-    /// Laplace's continued fraction `1 / (x + 1/2 / (x + 2/2 / (x + ...)))`, from a bound on its end.
-    fn erfc_fraction(&self) -> Self {
-        let (bits, square) = (self.precision.goal, self.square().size());
-        let depth = (0.06 * (bits * bits) as f64 / square.to_f64()) as i64;
-        let depth = depth + bits / square.exponent().max(2) + 1;
-        let half = |k| self.precision.integer(k).scaled(-1);
-        // The denominators ascend, so each lies between two fixed points of `t = x + k/2 / t`.
-        let fixed_point = (self + (self.square() + 2 * depth).sqrt()).scaled(-1);
-        let mut denominator = fixed_point.widened(Magnitude::power_of_two(-self.size().exponent()));
-        for k in (1..=depth).rev() {
-            denominator = self + half(k) / denominator;
-        }
-        self.bell() / denominator
-    }
-
-    /// `exp(-x^2) / sqrt(π)`
-    fn bell(&self) -> Self {
-        (-self.square()).exp() / self.precision.pi().sqrt()
-    }
-
-    pub fn ndtr(&self) -> Self {
-        (-self / self.precision.integer(2).sqrt()).erfc().scaled(-1)
     }
 
     pub fn expit(&self) -> Self {

@@ -2,9 +2,11 @@
 
 mod complex;
 mod elementary;
+mod gaussian;
 mod ideal;
 pub mod number;
 mod power;
+mod special;
 
 use estrin_ir::{Dialect, Opcode};
 
@@ -105,6 +107,19 @@ fn on_reals<'p, M: Mantissa>(
         Expit => x.expit(),
         Softplus => x.log_add_exp(&x.precision.special(0.0)),
         LogAddExp => x.log_add_exp(y),
+        Exprel => x.exprel(),
+        Cosm1 => x.cosm1(),
+        Logit => x.logit(),
+        LogExpit => -(-&x).log_add_exp(&x.precision.special(0.0)),
+        Entr => x.entr(),
+        RelEntr => x.rel_entr(y),
+        XLogY => x.weighing(y, Real::log),
+        XLog1pY => x.weighing(y, Real::log1p),
+        Erfcx => x.erfcx(),
+        LogNdtr => x.log_ndtr(),
+        ErfInv => x.erfinv(),
+        ErfcInv => x.erfcinv(),
+        Ndtri => -x.clone().scaled(1).erfcinv() * x.precision.integer(2).sqrt(),
 
         AddF => x + y,
         SubF => x - y,

@@ -151,6 +151,19 @@ ops! {
     Ndtr "estrin.ndtr": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
     Hypot "estrin.hypot": Same(2, Float), is PURE | APPROXIMATE, carries FAST;
     LogAddExp "estrin.logaddexp": Same(2, Float), is PURE | APPROXIMATE, carries FAST;
+    Exprel "estrin.exprel": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
+    Cosm1 "estrin.cosm1": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
+    Logit "estrin.logit": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
+    LogExpit "estrin.log_expit": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
+    Entr "estrin.entr": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
+    RelEntr "estrin.rel_entr": Same(2, Float), is PURE | APPROXIMATE, carries FAST;
+    XLogY "estrin.xlogy": Same(2, Float), is PURE | APPROXIMATE, carries FAST;
+    XLog1pY "estrin.xlog1py": Same(2, Float), is PURE | APPROXIMATE, carries FAST;
+    Erfcx "estrin.erfcx": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
+    LogNdtr "estrin.log_ndtr": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
+    ErfInv "estrin.erfinv": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
+    ErfcInv "estrin.erfcinv": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
+    Ndtri "estrin.ndtri": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
 
     // complex
     /// Its immediate is an array of the two parts.

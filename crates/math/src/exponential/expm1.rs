@@ -1,4 +1,4 @@
-//! e^x - 1.
+//! e^x - 1, and its quotient by x.
 
 use std::f64::consts::LOG2_E;
 
@@ -34,16 +34,53 @@ pub(super) static EXPM1: Spec = Spec {
 fn expm1(x: Expr, mode: Mode) -> Expr {
     let bounded = x.at_least(SATURATED);
     let (y, reduced) = if mode.is_fast() { fast(bounded) } else { precise(bounded) };
-    // Up to these limits n <= bias. Beyond them 2^n may overflow before the result does, and the 1 is lost.
-    y.rarely(x.gt(x.by_type(88.0, 709.0)), || {
-        let power = if mode.is_fast() {
-            reduced.plain_power()
-        } else {
-            // So large an x has few enough bits for the first sum to be exact.
-            (1.0 + reduced.head) + beyond_linear(reduced)
-        };
+    y.rarely(is_large(x), || {
+        let power = if mode.is_fast() { reduced.plain_power() } else { large_power(reduced) };
         scale_or_saturate(power, reduced.n.value, mode)
     })
+}
+
+pub(super) static EXPREL: Spec = Spec {
+    names: &["exprel"],
+    image: 0.0..=INF,
+    bound: PerTier { precise: 2.5, fast: 2.5 },
+    everyday: &[-10.0..=10.0],
+    test_intervals: &[-1.5..=1.5, 85.0..=95.0, 705.0..=720.0],
+    // From mpmath, at 1,500 bits. The special values are SciPy's.
+    known_values: &[
+        (&[1e-5], 1.0000050000166667),
+        (&[-3.0], 0.3167376438773787),
+        (&[715.0], 4.637121967338202e307),
+        (&[0.0], 1.0),
+        (&[-INF], 0.0),
+        (&[INF], INF),
+    ],
+    sweep_samples: Some(200_000),
+    measured_f32: PerTier { precise: [1.48, 1.48], fast: [1.48, 1.48] },
+    measured_f64: PerTier { precise: [1.70, 1.62], fast: [1.70, 1.62] },
+    ..Spec::new(Opcode::Exprel, Unary(exprel))
+};
+
+/// (e^x - 1) / x, and 1 at 0. Both tiers divide the `precise` dividend, whose 1 ULP is at most 2 of
+/// the quotient. A large x is divided before 2^n is applied, since e^x overflows first.
+fn exprel(x: Expr, mode: Mode) -> Expr {
+    let (y, reduced) = precise(x.at_least(SATURATED));
+    (y / x).unless(x.eq(0.0), 1.0).rarely(is_large(x), || {
+        // The quotient must be near 1 to be scaled, so a power of two near x is taken out of it.
+        let twos = x.by_type(6, 9);
+        let quotient = large_power(reduced) / (x * two_to(-twos));
+        scale_or_saturate(quotient, reduced.n.value - f64::from(twos), mode)
+    })
+}
+
+/// Up to these limits n <= bias. Beyond them 2^n may overflow before the result does, and the 1 is lost.
+fn is_large(x: Expr) -> Expr {
+    x.gt(x.by_type(88.0, 709.0))
+}
+
+/// e^r for a large x, which has few enough bits for the first sum to be exact.
+fn large_power(reduced: Reduced) -> Expr {
+    (1.0 + reduced.head) + beyond_linear(reduced)
 }
 
 fn fast(x: Expr) -> (Expr, Reduced) {

@@ -17,6 +17,7 @@ pub(crate) const FAMILY: Family = Family {
         &exp::EXP2,
         &exp::EXP10,
         &expm1::EXPM1,
+        &expm1::EXPREL,
         &sinh_cosh::SINH,
         &sinh_cosh::COSH,
         &tanh::TANH,

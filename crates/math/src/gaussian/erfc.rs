@@ -16,13 +16,13 @@ include!("generated/erfc.rs");
 /// By Laplace's continued fraction, w is nearly a line. Only a small rest is left to the rational
 /// function R, so its rounding errors hardly count, and one formula serves every a. The square a^2 is
 /// never rounded on its way into the exponential. Nothing is a rare case.
-struct Tail {
+pub(super) struct Tail {
     rate: f64,
     factor: f64,
     /// The area under the whole curve.
     whole: f64,
     /// From here on the area rounds to 0.
-    vanishes: f64,
+    pub vanishes: f64,
     /// The start and the slope of the line, both of them short.
     line: [f64; 2],
     /// w(a) less the line.
@@ -43,11 +43,7 @@ pub(super) static ERFC: Spec = Spec {
 
 /// 1 - erf x, without the cancellation.
 fn erfc(x: Expr, mode: Mode) -> Expr {
-    let [factor, vanishes] = x.by_type(ERFC_F32, ERFC_F64);
-    let precise = x.by_type(ERFC_PRECISE_F32, ERFC_PRECISE_F64);
-    let fast = x.by_type(ERFC_FAST_F32, ERFC_FAST_F64);
-    let tail = Tail { rate: 1.0, factor, whole: 2.0, vanishes, line: [1.75, 1.0], precise, fast };
-    tail.right_of(x, mode)
+    Tail::of_erfc(x).right_of(x, mode)
 }
 
 pub(super) static NDTR: Spec = Spec {
@@ -70,19 +66,31 @@ pub(super) static NDTR: Spec = Spec {
 
 /// erfc(-x / √2) / 2, without the error of rounding that argument.
 fn ndtr(x: Expr, mode: Mode) -> Expr {
-    let [factor, vanishes] = x.by_type(NDTR_F32, NDTR_F64);
-    let precise = x.by_type(NDTR_PRECISE_F32, NDTR_PRECISE_F64);
-    let fast = x.by_type(NDTR_FAST_F32, NDTR_FAST_F64);
-    let tail = Tail { rate: 0.5, factor, whole: 1.0, vanishes, line: [1.25, 0.5], precise, fast };
-    tail.right_of(-x, mode)
+    Tail::of_ndtr(x).right_of(-x, mode)
 }
 
 impl Tail {
-    fn right_of<'s>(&self, x: Expr<'s>, mode: Mode) -> Expr<'s> {
+    /// In the type of `x`.
+    pub fn of_erfc(x: Expr) -> Tail {
+        let [factor, vanishes] = x.by_type(ERFC_F32, ERFC_F64);
+        let precise = x.by_type(ERFC_PRECISE_F32, ERFC_PRECISE_F64);
+        let fast = x.by_type(ERFC_FAST_F32, ERFC_FAST_F64);
+        Tail { rate: 1.0, factor, whole: 2.0, vanishes, line: [1.75, 1.0], precise, fast }
+    }
+
+    /// In the type of `x`.
+    pub fn of_ndtr(x: Expr) -> Tail {
+        let [factor, vanishes] = x.by_type(NDTR_F32, NDTR_F64);
+        let precise = x.by_type(NDTR_PRECISE_F32, NDTR_PRECISE_F64);
+        let fast = x.by_type(NDTR_FAST_F32, NDTR_FAST_F64);
+        Tail { rate: 0.5, factor, whole: 1.0, vanishes, line: [1.25, 0.5], precise, fast }
+    }
+
+    pub fn right_of<'s>(&self, x: Expr<'s>, mode: Mode) -> Expr<'s> {
         let a = x.abs().at_most(self.vanishes);
         // The exponential is 2^n e^r, with n down to -149 in f32 and -1081 in f64. So compute
         // (factor 2^-k e^r / h) 2^(n+k): both factors are normal, and the last product rounds once.
-        let exponent_offset = x.by_type(32, 64);
+        let exponent_offset = exponent_offset(x);
         let factor = self.factor * two_to(-exponent_offset);
         let origin = x.exponent_bias() + exponent_offset;
         let (unscaled, n) = if mode.is_fast() && x.has_fma() {
@@ -107,8 +115,41 @@ impl Tail {
         a + a.mul_add(above / below, 2.0 * self.factor / self.whole)
     }
 
+    /// `factor / h(a)` for any a >= 0: the area without its exponential.
+    ///
+    /// The rare case is an a past `vanishes`, where R ends. There the asymptotic series in
+    /// t = 1 / (2 rate a^2) is cut before its term in t^8, which is below 2^-63 in f64 and 2^-40 in f32:
+    ///
+    /// ```text
+    /// 1 / h(a) = (1 - t + 3 t^2 - 15 t^3 + ...) / a
+    /// ```
+    pub fn scaled<'s>(&self, a: Expr<'s>) -> Expr<'s> {
+        const SERIES: &[f64] = &[-1.0, 3.0, -15.0, 105.0, -945.0, 10395.0, -135135.0];
+        // With the factor that `right_of` has, the two share their steps.
+        let exponent_offset = exponent_offset(a);
+        let factor = self.factor * two_to(-exponent_offset);
+        let [quotient, error] = self.quotient(a.at_most(self.vanishes), factor);
+        (quotient.mul_add(error, quotient) * two_to(exponent_offset)).rarely(
+            a.gt(self.vanishes),
+            || {
+                let (leading, t) = (self.factor / a, (0.5 / self.rate) / (a * a));
+                leading.mul_add(t * t.horner(SERIES), leading)
+            },
+        )
+    }
+
     /// `power * factor / h(a)`.
     fn precise_product<'s>(&self, a: Expr<'s>, factor: f64, power: DoubleWord<'s>) -> Expr<'s> {
+        let [quotient, error] = self.quotient(a, factor);
+        let small = error.mul_add(power.rounded(), power.lo);
+        if a.has_fma() {
+            return quotient.fma(power.hi, quotient * small);
+        }
+        quotient.two_product(power.hi).plus_small(quotient * small).rounded()
+    }
+
+    /// `factor / h(a)` to a few ULP, and the share of itself by which it falls short.
+    fn quotient<'s>(&self, a: Expr<'s>, factor: f64) -> [Expr<'s>; 2] {
         let [start, slope] = self.line;
         let (rise, rest) = (a * slope, a.rational(self.precise));
         let inverse = 1.0 / (rise + start + rest);
@@ -120,10 +161,11 @@ impl Tail {
 
         let quotient = factor / (a + inverse);
         let remainder = a.like(factor).residual(quotient, h.hi).sub_product(quotient, h_lo);
-        let small = (remainder * (1.0 / factor)).mul_add(power.rounded(), power.lo);
-        if a.has_fma() {
-            return quotient.fma(power.hi, quotient * small);
-        }
-        quotient.two_product(power.hi).plus_small(quotient * small).rounded()
+        [quotient, remainder * (1.0 / factor)]
     }
+}
+
+/// The k of [`Tail::right_of`].
+fn exponent_offset(like: Expr) -> i32 {
+    like.by_type(32, 64)
 }

@@ -1,9 +1,22 @@
-//! Integrals of the Gaussian.
+//! Integrals of the Gaussian, and their inverses.
 
 mod erf;
 mod erfc;
+mod erfcx;
+mod erfinv;
 
 use crate::Family;
 
-pub(crate) const FAMILY: Family =
-    Family { title: "integrals of the Gaussian", specs: &[&erf::ERF, &erfc::ERFC, &erfc::NDTR] };
+pub(crate) const FAMILY: Family = Family {
+    title: "integrals of the Gaussian",
+    specs: &[
+        &erf::ERF,
+        &erfc::ERFC,
+        &erfc::NDTR,
+        &erfcx::ERFCX,
+        &erfcx::LOG_NDTR,
+        &erfinv::ERFINV,
+        &erfinv::ERFCINV,
+        &erfinv::NDTRI,
+    ],
+};

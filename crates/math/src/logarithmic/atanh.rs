@@ -61,7 +61,7 @@ fn in_one_division(a: Expr) -> Expr {
 }
 
 /// The result for an `a` that is not below 1.
-fn pole_or_nan(a: Expr) -> Expr {
+pub(super) fn pole_or_nan(a: Expr) -> Expr {
     a.like(f64::NAN).unless(a.eq(1.0), f64::INFINITY)
 }
 

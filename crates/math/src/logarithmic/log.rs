@@ -22,7 +22,7 @@ pub(super) static LOG: Spec = Spec {
 /// `log x = e ln 2 + 2 atanh s`, for `x = 2^e (1 + f)` and `s = f / (2 + f)`.
 ///
 /// The rare case is an `x` that is not positive, normal and finite.
-fn log<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
+pub(crate) fn log<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     if tabled::is_fastest(x, mode) {
         return tabled::log(x, Base::E, mode);
     }
@@ -85,6 +85,11 @@ fn log10<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
 fn bounds_of_logarithm(x: Bounds) -> Bounds {
     let low = if x.low > 0.0 { -1075.0 } else { -INF };
     Bounds { low, high: if x.high < INF { 1025.0 } else { INF } }
+}
+
+/// `log(whole + v)` within 1 ULP, for a `whole` of 0 or 1 and a sum that is positive and normal.
+pub(crate) fn log_of_sum<'s>(whole: Expr<'s>, v: Expr<'s>) -> Expr<'s> {
+    Reduced::of_sum(whole, v).log(Mode::PRECISE)
 }
 
 /// `exponent + log2(mantissa)` for a mantissa in `[sqrt(1/2), sqrt(2))`, as `fast` computes it.

@@ -18,7 +18,7 @@ pub(super) static LOG1P: Spec = Spec {
 ///
 /// The rounded sum `1 + x` only picks `e`. The fraction comes exactly from `x` itself, as
 /// `f = 2^-e x - (1 - 2^-e)`. The rare cases are `x <= -1`, and an `x` so large that `2^-e` is not normal.
-fn log1p<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
+pub(super) fn log1p<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let (bounds, greatest) = (x.bounds(), two_to(x.exponent_bias() - 2));
     // A NaN needs no rare case: it reaches the result through `f`.
     let mut reduced = Reduced::of_one_plus(x, None);

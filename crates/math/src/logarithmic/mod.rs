@@ -15,8 +15,10 @@ mod acosh;
 mod asinh;
 mod atanh;
 mod decomposed;
+mod entropy;
 mod log;
 mod log1p;
+mod logit;
 mod reduced;
 mod softplus;
 mod tabled;
@@ -27,7 +29,7 @@ mod constants {
 
 use crate::Family;
 pub(crate) use decomposed::Decomposed;
-pub(crate) use log::{double_word_log2, short_log2};
+pub(crate) use log::{double_word_log2, log, log_of_sum, short_log2};
 
 pub(crate) const FAMILY: Family = Family {
     title: "logarithmic",
@@ -41,5 +43,11 @@ pub(crate) const FAMILY: Family = Family {
         &atanh::ATANH,
         &softplus::SOFTPLUS,
         &softplus::LOGADDEXP,
+        &softplus::LOG_EXPIT,
+        &logit::LOGIT,
+        &entropy::XLOGY,
+        &entropy::XLOG1PY,
+        &entropy::ENTR,
+        &entropy::REL_ENTR,
     ],
 };

@@ -39,9 +39,8 @@ pub(super) struct Reduced<'s> {
 impl<'s> Reduced<'s> {
     /// Any `x`.
     pub fn of(x: Expr<'s>, mode: Mode) -> Self {
-        let least = Range::Narrow.least();
-        let [exponent, rise] = any_argument(x, least, mode);
-        Reduced::from_mantissa(exponent, Decomposed::mantissa_at(rise, x, least))
+        let [exponent, mantissa] = exponent_and_mantissa(x, mode);
+        Reduced::from_mantissa(exponent, mantissa)
     }
 
     /// `mantissa * 2^exponent`, with the mantissa in the narrow range.
@@ -57,6 +56,38 @@ impl<'s> Reduced<'s> {
         // This is exact until the 1 is too small to matter, and it keeps the sign of a zero.
         let fraction = v.mul_add(scale, -(1.0 - scale));
         Reduced::broad(decomposed.exponent(), fraction, tail.map(|tail| tail * scale))
+    }
+
+    /// `whole + v`, for a `whole` of 0 or 1, on the terms of `of_one_plus`.
+    pub fn of_sum(whole: Expr<'s>, v: Expr<'s>) -> Self {
+        let decomposed = Decomposed::new(v + whole, Range::Broad.least());
+        let scale = decomposed.inverse_power();
+        Reduced::broad(decomposed.exponent(), v.mul_add(scale, whole.mul_add(scale, -1.0)), None)
+    }
+
+    /// `2^exponent * above / (below + below_lo)`, where `above` and `below` are far from overflow
+    /// and underflow.
+    ///
+    /// The rounded quotient only picks a power of two `p`. The fraction is `(above / p - below) / below`,
+    /// whose difference is exact, so nothing is lost where the quotient is near 1.
+    pub fn of_quotient(
+        exponent: Expr<'s>,
+        above: Expr<'s>,
+        below: Expr<'s>,
+        below_lo: Option<Expr<'s>>,
+    ) -> Self {
+        let reciprocal = 1.0 / below;
+        let decomposed = Decomposed::new(above * reciprocal, Range::Broad.least());
+        let excess = above.mul_add(decomposed.inverse_power(), -below);
+        let (fraction, remainder) = match below_lo {
+            None => (excess * reciprocal, excess.residual(excess * reciprocal, below)),
+            Some(below_lo) => {
+                let DoubleWord { hi, lo } = excess.fast_two_difference(below_lo);
+                let fraction = hi * reciprocal;
+                (fraction, hi.residual(fraction, below) + lo.sub_product(fraction, below_lo))
+            }
+        };
+        Reduced::broad(exponent + decomposed.exponent(), fraction, Some(remainder * reciprocal))
     }
 
     fn broad(exponent: Expr<'s>, fraction: Expr<'s>, tail: Option<Expr<'s>>) -> Self {
@@ -142,6 +173,13 @@ impl<'s> Reduced<'s> {
         };
         self.fraction.by_type(for_f32, for_f64)
     }
+}
+
+/// As [`any_argument`], with the mantissa itself, in the narrow range.
+pub(super) fn exponent_and_mantissa<'s>(x: Expr<'s>, mode: Mode) -> [Expr<'s>; 2] {
+    let least = Range::Narrow.least();
+    let [exponent, rise] = any_argument(x, least, mode);
+    [exponent, Decomposed::mantissa_at(rise, x, least)]
 }
 
 /// The exponent and the [rise](Decomposed::rise) of any `x`. Where the logarithm is infinite or a NaN,

@@ -39,6 +39,30 @@ fn softplus<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     result.unless(x.gt(LOPSIDED), x)
 }
 
+pub(super) static LOG_EXPIT: Spec = Spec {
+    names: &["log_expit"],
+    image: -INF..=0.0,
+    everyday: &[-20.0..=20.0],
+    test_intervals: &[-40.0..=40.0],
+    // From mpmath, at 1,500 bits. The special values are SciPy's.
+    known_values: &[
+        (&[0.3], -0.5543552444685271),
+        (&[700.0], -9.85967654375977e-305),
+        (&[-50.0], -50.0),
+        (&[INF], -0.0),
+        (&[-INF], -INF),
+    ],
+    sweep_samples: Some(200_000),
+    measured_f32: PerTier { precise: [0.80, 0.80], fast: [1.48, 1.49] },
+    measured_f64: PerTier { precise: [0.80, 0.84], fast: [2.04, 1.79] },
+    ..Spec::new(Opcode::LogExpit, Unary(log_expit))
+};
+
+/// `log(1 / (1 + e^-x))`, which is `-softplus(-x)`.
+fn log_expit<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
+    -softplus(-x, mode)
+}
+
 pub(super) static LOGADDEXP: Spec = Spec {
     names: &["logaddexp"],
     bound: PerTier { precise: 2.5, fast: 2.5 },

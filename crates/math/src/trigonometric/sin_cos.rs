@@ -35,7 +35,7 @@ pub(super) static SIN: Spec = Spec {
 };
 
 /// The sine.
-fn sin(x: Expr, mode: Mode) -> Expr {
+pub(super) fn sin(x: Expr, mode: Mode) -> Expr {
     waves(x, [Wave::Sine], mode)[0]
 }
 

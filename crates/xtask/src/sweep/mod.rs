@@ -62,10 +62,10 @@ pub enum Inputs {
 impl Inputs {
     /// Those that the manual's figures come from.
     pub fn usual(spec: &Spec, ty: Type) -> Inputs {
-        if ty == Type::F32 && spec.arity() == 1 {
-            Inputs::All
-        } else {
-            Inputs::Samples(USUAL_SAMPLES)
+        match spec.sweep_samples {
+            Some(count) => Inputs::Samples(count),
+            None if ty == Type::F32 && spec.arity() == 1 => Inputs::All,
+            None => Inputs::Samples(USUAL_SAMPLES),
         }
     }
 }

@@ -149,6 +149,11 @@ impl<'p, M: Mantissa> Real<'p, M> {
         self.map_ball(|ball| ball.widened(by))
     }
 
+    /// The midpoint, as an exact number.
+    pub fn centre(&self) -> Self {
+        self.clone().map_ball(|ball| Ball::exact(ball.mantissa, ball.exponent))
+    }
+
     pub fn negated_if(self, condition: bool) -> Self {
         if condition { -self } else { self }
     }
