@@ -16,9 +16,10 @@ EXACT = """positive negative absolute fabs sign square sqrt floor ceil trunc rin
     isinf isfinite signbit invert logical_not add subtract multiply divide floor_divide remainder
     fmod copysign minimum maximum fmin fmax heaviside equal not_equal less less_equal greater
     greater_equal logical_and logical_or logical_xor bitwise_and bitwise_or bitwise_xor left_shift
-    right_shift""".split()
+    right_shift nextafter""".split()
 APPROXIMATE = """exp exp2 expm1 log log2 log10 log1p cbrt sin cos tan arcsin arccos arctan sinh cosh
-    tanh arcsinh arccosh arctanh deg2rad rad2deg hypot arctan2 logaddexp power reciprocal""".split()
+    tanh arcsinh arccosh arctanh deg2rad rad2deg hypot arctan2 logaddexp power reciprocal
+    float_power""".split()
 SPECIAL = """exprel cosm1 logit log_expit xlogy xlog1py entr rel_entr erfcx log_ndtr erfinv erfcinv
     ndtri""".split()
 # NumPy takes complex numbers in these, and estrin refuses them.
@@ -81,7 +82,16 @@ def test_a_ufunc_on_each_type(name: str) -> None:
 
 def test_zeros_keep_their_signs() -> None:
     def signs(x: Any, y: Any) -> Any:
-        results = (x // y, x % y, np.fmod(x, y), np.sign(x), np.heaviside(x, y), np.rint(x), x**0.5)
+        results: Any = (
+            x // y,
+            x % y,
+            np.fmod(x, y),
+            np.sign(x),
+            np.heaviside(x, y),
+            np.rint(x),
+            x**0.5,
+        )
+        results += (np.nextafter(x, y), np.nextafter(np.nextafter(x, y), x))
         return tuple(np.signbit(result) & (result == 0) for result in results)
 
     for dtype in map(np.dtype, "efd"):

@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use estrin_ir::{Expr, Flags, Opcode};
+use estrin_ir::{Expr, Flags, Opcode, Type};
 
 /// -1, 0 or 1, and NaN for a NaN.
 pub(super) fn sign<'s>(x: &[Expr<'s>]) -> Expr<'s> {
@@ -13,6 +13,17 @@ pub(super) fn sign<'s>(x: &[Expr<'s>]) -> Expr<'s> {
 pub(super) fn heaviside<'s>(operands: &[Expr<'s>]) -> Expr<'s> {
     let (x, at_zero) = (operands[0], operands[1]);
     x.unless(x.gt(0.0), 1.0).unless(x.lt(0.0), 0.0).unless(x.eq(0.0), at_zero)
+}
+
+/// The neighbour of `x` on the side of `y`. Floats of one sign are in the order of their bits.
+pub(super) fn next_after<'s>(operands: &[Expr<'s>]) -> Expr<'s> {
+    let (x, y) = (operands[0], operands[1]);
+    let (bits, from_bits) = (x.to_bits(), |bits: Expr<'s>| bits.cast(Opcode::Bitcast, x.ty()));
+    let stepped = from_bits((x.lt(y) ^ x.lt(0.0)).select(bits + 1, bits - 1));
+    let least = from_bits(bits.like(1)).copysign(y);
+    // Of two zeros, C gives the second, and NumPy's own f16 routine the first.
+    let either = if x.ty() == Type::F16 { x } else { y };
+    stepped.unless(x.eq(0.0), least).unless(x.eq(y), either).unless(x.ne(x) | y.ne(y), x + y)
 }
 
 /// Within 0.66 ULP: the factor is off by at most 0.16 of the unit roundoff, in f32 and in f64.

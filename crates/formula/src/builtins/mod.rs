@@ -61,6 +61,8 @@ pub(crate) enum Promotion {
     Inexact,
     /// That, but f64 for booleans and integers.
     Quotient,
+    /// c128 for complex numbers, and f64 for all others.
+    Double,
     /// As `Common`, but integers compare by value whatever their types.
     Comparison,
     /// Booleans.

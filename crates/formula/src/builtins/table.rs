@@ -6,7 +6,7 @@ use estrin_ir::{Expr, Type};
 use estrin_math::{SPECS, Spec};
 
 use super::Method::{By, Op, Widened};
-use super::Promotion::{Choice, Common, Comparison, Inexact, Numeric, Quotient, Truth};
+use super::Promotion::{Choice, Common, Comparison, Double, Inexact, Numeric, Quotient, Truth};
 use super::{Method, Row, complex, float, integer};
 use crate::Kind::{self, Bool, Complex, Float, Signed, Unsigned};
 
@@ -124,6 +124,7 @@ const BASIC: &[Row] = &[
         .on(SIGNED, By(|x| x[0].like(1) / x[0]))
         .on(UNSIGNED, By(|x| x[0].like(1).binary(DivUI, x[0])))
         .on(FLOAT, By(|x| 1.0 / x[0])).on(COMPLEX, By(|z| complex::reciprocal(z[0]))),
+    Row::new(&["float_power"], 2, Double).on(FLOAT, Op(PowF)).on(COMPLEX, By(complex::power)),
     real(&["fabs"], AbsF),
     real(&["copysign"], CopySign),
     real(&["fma"], Fma),
@@ -145,6 +146,7 @@ const BASIC: &[Row] = &[
         .on(NATURAL, By(|x| x[0].binary(MaxUI, x[1]).binary(MinUI, x[2])))
         .on(FLOAT, By(|x| x[0].binary(MaximumF, x[1]).binary(MinimumF, x[2]))),
     Row::new(&["heaviside"], 2, Inexact).on(FLOAT, By(float::heaviside)),
+    Row::new(&["nextafter"], 2, Inexact).on(FLOAT, By(float::next_after)),
 
     // Conditions
     Row::new(&["where"], 3, Choice).on(ANY, Op(Select)),

@@ -97,6 +97,8 @@ impl<'s> Lowering<'s> {
                     DType::I8
                 }
             }
+            Promotion::Double if common.dtype.kind() == Kind::Complex => DType::C128,
+            Promotion::Double => DType::F64,
             Promotion::Quotient if is_exact => DType::F64,
             Promotion::Inexact if is_exact => {
                 let widened = strong().map(|typing| typing.dtype.inexact()).reduce(DType::promote);
