@@ -3,7 +3,7 @@
 use estrin_ir::{Opcode, Traits};
 
 use crate::{
-    Spec, exponential, gaussian, inverse_trigonometric, logarithmic, power, trigonometric,
+    Spec, exponential, gamma, gaussian, inverse_trigonometric, logarithmic, power, trigonometric,
 };
 
 /// The functions of one folder, which share their methods.
@@ -20,6 +20,7 @@ pub const FAMILIES: &[Family] = &[
     trigonometric::FAMILY,
     inverse_trigonometric::FAMILY,
     gaussian::FAMILY,
+    gamma::FAMILY,
 ];
 
 const COUNT: usize = {

@@ -8,6 +8,7 @@
 mod complex;
 mod exponential;
 mod families;
+mod gamma;
 mod gaussian;
 mod inverse_trigonometric;
 mod literals;

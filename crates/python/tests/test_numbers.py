@@ -50,7 +50,7 @@ ON_NUMBERS = [
     lambda x, k: x * len(f"{k}"),
     lambda x, k: x * {0: 5, 3: 7}.get(k, 1),
     lambda x, k: x * np.asarray(k),
-    lambda x, k: x * scipy.special.gamma(k),
+    lambda x, k: x * scipy.special.zetac(k),
     lambda x, k: x if np.exp(k) > 2 else -x,
     lambda x, k: np.polyval([k, 2, 1], x),
     lambda x, k: x**k,

@@ -1,6 +1,7 @@
 """A traced function gives NumPy's own types and values."""
 
 import itertools
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -21,7 +22,7 @@ APPROXIMATE = """exp exp2 expm1 log log2 log10 log1p cbrt sin cos tan arcsin arc
     tanh arcsinh arccosh arctanh deg2rad rad2deg hypot arctan2 logaddexp power reciprocal
     float_power""".split()
 SPECIAL = """exprel cosm1 logit log_expit xlogy xlog1py entr rel_entr erfcx log_ndtr erfinv erfcinv
-    ndtri""".split()
+    ndtri gamma gammaln""".split()
 # NumPy takes complex numbers in these, and estrin refuses them.
 REAL_ONLY = """exp2 arcsin arccos arctan arcsinh arccosh arctanh minimum maximum fmin fmax less
     less_equal greater greater_equal""".split()
@@ -111,7 +112,16 @@ def test_a_scipy_function_at_its_special_values(name: str) -> None:
     function = (lambda x: ufunc(x)) if ufunc.nin == 1 else (lambda x, y: ufunc(x, y))
     for dtype in map(np.dtype, "bfd"):
         values = samples(dtype) if dtype.kind == "f" else np.arange(-2, 4, dtype=dtype)
+        if name == "gammaln":
+            # At -inf, C has inf and SciPy has -inf.
+            values = values[values > -np.inf]
         assert_as_numpy(function, *[values, values[:, None]][: ufunc.nin], ulps=16)
+
+
+def test_small_factorials_are_exact() -> None:
+    for dtype, count in (np.float32, 11), (np.float64, 18):
+        got = estrin.evaluate("gamma(n + 1)", {"n": np.arange(count, dtype=dtype)})
+        assert got.tolist() == [math.factorial(n) for n in range(count)]
 
 
 def test_a_function_does_not_take_its_name_from_formulas() -> None:

@@ -78,7 +78,7 @@ IDENTITY = estrin.from_mlir("func.func @same(%x: f64) -> f64 { return %x : f64 }
     [
         (eval("lambda x: x if x > 0 else -x"), "source.*`np.where` for `if`"),
         (lambda x: math.frexp(x), "no `math.frexp`"),
-        (lambda x: scipy.special.gamma(x), "no `gamma`.*outside"),
+        (lambda x: scipy.special.zetac(x), "no `zetac`.*outside"),
         (lambda x: np.sum(x), "no `sum`"),
         (lambda x: x.mean(), "`.mean`"),
         (lambda x: np.add.reduce(x), "not elementwise"),

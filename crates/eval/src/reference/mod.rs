@@ -2,6 +2,7 @@
 
 mod complex;
 mod elementary;
+mod gamma;
 mod gaussian;
 mod ideal;
 pub mod number;
@@ -120,6 +121,8 @@ fn on_reals<'p, M: Mantissa>(
         ErfInv => x.erfinv(),
         ErfcInv => x.erfcinv(),
         Ndtri => -x.clone().scaled(1).erfcinv() * x.precision.integer(2).sqrt(),
+        Gamma => x.gamma(),
+        GammaLn => x.log_gamma(),
 
         AddF => x + y,
         SubF => x - y,

@@ -164,6 +164,8 @@ ops! {
     ErfInv "estrin.erfinv": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
     ErfcInv "estrin.erfcinv": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
     Ndtri "estrin.ndtri": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
+    Gamma "estrin.gamma": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
+    GammaLn "estrin.gammaln": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
 
     // complex
     /// Its immediate is an array of the two parts.

@@ -30,6 +30,7 @@ mod constants {
 use crate::Family;
 pub(crate) use decomposed::Decomposed;
 pub(crate) use log::{double_word_log2, log, log_of_sum, short_log2};
+pub(crate) use reduced::exponent_and_mantissa;
 
 pub(crate) const FAMILY: Family = Family {
     title: "logarithmic",

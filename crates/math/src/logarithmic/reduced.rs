@@ -175,8 +175,9 @@ impl<'s> Reduced<'s> {
     }
 }
 
-/// As [`any_argument`], with the mantissa itself, in the narrow range.
-pub(super) fn exponent_and_mantissa<'s>(x: Expr<'s>, mode: Mode) -> [Expr<'s>; 2] {
+/// The exponent and the narrow mantissa of any `x`. Where the logarithm is infinite or a NaN, the
+/// exponent is that value.
+pub(crate) fn exponent_and_mantissa<'s>(x: Expr<'s>, mode: Mode) -> [Expr<'s>; 2] {
     let least = Range::Narrow.least();
     let [exponent, rise] = any_argument(x, least, mode);
     [exponent, Decomposed::mantissa_at(rise, x, least)]

@@ -8,6 +8,7 @@ mod whole_power;
 
 use crate::Family;
 pub(crate) use hypot::hypot;
+pub(crate) use pow::fine_double_word_log2;
 
 pub(crate) const FAMILY: Family = Family {
     title: "powers and roots",

@@ -114,6 +114,11 @@ impl Logarithm {
     }
 }
 
+/// [`Logarithm::Fine`], of a mantissa in `[sqrt(1/2), sqrt(2))`.
+pub(crate) fn fine_double_word_log2<'s>(exponent: Expr<'s>, mantissa: Expr<'s>) -> DoubleWord<'s> {
+    Logarithm::Fine.of(exponent, mantissa)
+}
+
 /// `constant` is `y`, if that is known and finite.
 fn by_logarithm<'s>(x: Expr<'s>, y: Expr<'s>, constant: Option<f64>, mode: Mode) -> Expr<'s> {
     let logarithm = Logarithm::choose(x, constant, mode);

@@ -119,6 +119,16 @@ impl<'s> DoubleWord<'s> {
         DoubleWord { hi: self.hi, lo: self.lo + term }
     }
 
+    /// The sum. If it cancels, its `lo` may be the larger word.
+    pub fn plus(self, other: Self) -> Self {
+        self.hi.two_sum(other.hi).plus_small(self.lo + other.lo)
+    }
+
+    /// The sum, on the terms of `fast_two_sum`.
+    pub fn plus_smaller(self, smaller: Self) -> Self {
+        self.hi.fast_two_sum(smaller.hi).plus_small(self.lo + smaller.lo)
+    }
+
     pub fn times(self, other: Self) -> Self {
         let DoubleWord { hi, lo } = self.hi.two_product(other.hi);
         DoubleWord { hi, lo: self.hi.mul_add(other.lo, self.lo.mul_add(other.hi, lo)) }

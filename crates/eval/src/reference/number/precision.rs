@@ -58,6 +58,10 @@ impl<M: Mantissa> Precision<M> {
         self.ball(Ball { mantissa: mantissa.into(), exponent, radius })
     }
 
+    pub fn big_integer(&self, value: &BigInt) -> Real<'_, M> {
+        self.ball(Ball::exact(value.clone(), 0).convert(self.width))
+    }
+
     pub fn adopt<N: Mantissa>(&self, number: &Real<N>) -> Real<'_, M> {
         match &number.kind {
             Kind::Special(value) => self.special(*value),
