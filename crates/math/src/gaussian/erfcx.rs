@@ -1,5 +1,7 @@
 //! The tail of the Gaussian where it would underflow: without its exponential, and as a logarithm.
 
+use std::f64::consts::LN_2;
+
 use super::erfc::Tail;
 use crate::exponential::{Base, Reduced, times_power_of_two};
 use crate::logarithmic::log_of_sum;
@@ -54,7 +56,7 @@ pub(super) static LOG_NDTR: Spec = Spec {
     test_intervals: &[-1.5..=1.5, -45.0..=40.0],
     // From mpmath, at 1,500 bits. The special values are SciPy's.
     known_values: &[
-        (&[0.0], -0.6931471805599453),
+        (&[0.0], -LN_2),
         (&[-3.0], -6.607726221510349),
         (&[-100000000.0], -5000000000000019.0),
         (&[2.0], -0.02301290932896349),

@@ -1,5 +1,7 @@
 //! cos x - 1.
 
+use std::f64::consts::TAU;
+
 use super::sin_cos::sin;
 use crate::steps::*;
 
@@ -13,7 +15,7 @@ pub(super) static COSM1: Spec = Spec {
     // From mpmath, at 1,500 bits. The special values are SciPy's.
     known_values: &[
         (&[1e-5], -4.999999999958334e-11),
-        (&[6.283185307179586], -2.999519565323715e-32),
+        (&[TAU], -2.999519565323715e-32),
         (&[1e22], -0.47678521460486106),
         (&[0.0], 0.0),
         (&[INF], f64::NAN),
