@@ -165,6 +165,9 @@ def _apply(trace: Trace, ufunc: Any, operands: Sequence[Value], dtype: Any) -> i
     node = trace.graph.add("apply", name, *nodes)
     if ufunc is np.power and types[0].kind == "f" and operands[1].is_known:
         node = _as_root_at_one_half(trace, node, nodes[0], operands[1])
+    if name == "gammaln":
+        # SciPy's gives an infinity back, where C's has +inf for both.
+        node = trace.graph.add("apply where", trace.graph.add("apply isinf", *nodes), *nodes, node)
     return node
 
 

@@ -112,9 +112,6 @@ def test_a_scipy_function_at_its_special_values(name: str) -> None:
     function = (lambda x: ufunc(x)) if ufunc.nin == 1 else (lambda x, y: ufunc(x, y))
     for dtype in map(np.dtype, "bfd"):
         values = samples(dtype) if dtype.kind == "f" else np.arange(-2, 4, dtype=dtype)
-        if name == "gammaln":
-            # At -inf, C has inf and SciPy has -inf.
-            values = values[values > -np.inf]
         assert_as_numpy(function, *[values, values[:, None]][: ufunc.nin], ulps=16)
 
 
