@@ -103,7 +103,9 @@ impl Tiler<'_> {
             members.iter().any(|&(number, axis)| self.is_fastest(&self.stages[number], axis));
         let rows = TILE.checked_div(row)?.max(if is_narrow { NARROWEST } else { 1 });
         let tiling = Tiling { length, rows };
-        (members.len() > 1 && rows < length).then_some(Candidate { members, tiling, is_partial })
+        // Only two large stages have anything to pass on that would otherwise leave the cache.
+        let large = members.iter().filter(|it| size(it) > Some(TILE)).count();
+        (large > 1 && rows < length).then_some(Candidate { members, tiling, is_partial })
     }
 
     /// The axis of `stage` along which it reads the rows of all that the group has `written`.

@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 
 use super::blocks::{BLOCK, Blocks, LONG_ROW, Nest};
 use super::buffer::Buffer;
-use super::tasks::{Tasks, task_length};
+use super::tasks::Tasks;
 use super::view::View;
 use crate::Error;
 
@@ -69,7 +69,7 @@ unsafe fn in_order(
     let (is_panel, block) = (block.is_some(), block.or_else(|| blocks.preferred_length()));
     let (length, block, tasks) = match nest.job.is_on_device() {
         true => (1 << 20, None, tasks.on_this_thread()),
-        false => (task_length(count, nest.job.cost(), block.unwrap_or(BLOCK / 3)), block, *tasks),
+        false => (tasks.length(count, nest.job.cost(), block.unwrap_or(BLOCK / 3)), block, *tasks),
     };
     tasks.run(count, length, |task| {
         let block = block.unwrap_or(usize::MAX).min(task.len());

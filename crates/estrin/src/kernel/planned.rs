@@ -19,7 +19,7 @@ use super::map::map;
 use super::reduce::{self, Reduce, reduce};
 use super::routine::{Routine, Uniform};
 use super::shape::{misfit, refused};
-use super::tasks::{Tasks, task_length};
+use super::tasks::Tasks;
 use super::view::{Strides, View};
 use crate::{DType, Error, Options};
 
@@ -209,7 +209,7 @@ impl Runner<'_> {
             let row_cost =
                 |it: &Bound| it.stage.domain.iter().product::<usize>() / length * it.job().cost();
             let (tiles, cost) = (length.div_ceil(rows), stages.iter().map(row_cost).sum::<usize>());
-            tasks.run(tiles, task_length(tiles, cost.saturating_mul(rows), 1), |tiles| {
+            tasks.run(tiles, tasks.length(tiles, cost.saturating_mul(rows), 1), |tiles| {
                 self.run_tiles(&stages, arrays, tiles, &tasks.on_this_thread())
             })
         }

@@ -16,7 +16,7 @@ use estrin_plan::{AxisSet, Shape};
 use super::blocks::{BLOCK, Blocks, Buffers, Job, Nest};
 use super::buffer::Buffer;
 use super::reducer::{self, Reducer, rows_per_line};
-use super::tasks::{Tasks, task_length};
+use super::tasks::Tasks;
 use super::view::View;
 use super::walk::{Direction, Walk};
 use crate::Error;
@@ -151,13 +151,13 @@ pub(super) unsafe fn reduce(
     };
 
     let (units, cost) = (planes * columns.div_ceil(strip), nest.job.cost().saturating_mul(strip));
-    let span = task_length(rows, cost, 1).max(8 * rows_per_line).next_power_of_two();
+    let span = tasks.length(rows, cost, 1).max(8 * rows_per_line).next_power_of_two();
     // SAFETY: tasks have their own elements of the stores and the targets.
     unsafe {
         if rows > span && (units < FEW || rows / span >= FEW) {
             return (0..units).try_for_each(|unit| run.by_spans(unit, span, tasks));
         }
-        let length = task_length(units, cost.saturating_mul(rows.max(1)), run.planes_per_block);
+        let length = tasks.length(units, cost.saturating_mul(rows.max(1)), run.planes_per_block);
         tasks.run(units, length, |units| run.whole(units, tasks))
     }
 }

@@ -19,15 +19,17 @@ pub(super) struct Tasks<'a> {
     pub between_tasks: Option<&'a (dyn Fn() + Sync)>,
 }
 
-/// How many of `count` items make a task, if each takes `cost` ops. It is a multiple of `step`.
-pub(super) fn task_length(count: usize, cost: usize, step: usize) -> usize {
-    if count.saturating_mul(cost) < 2 * TASK_OPS {
-        return count.max(1);
-    }
-    (TASK_OPS / cost).max(1).next_multiple_of(step)
-}
-
 impl Tasks<'_> {
+    /// How many of `count` items make a task, if each takes `cost` ops. It is a multiple of `step`.
+    pub fn length(&self, count: usize, cost: usize, step: usize) -> usize {
+        // One thread has nothing to share, and needs tasks only to be stopped between them.
+        let ops = if self.threads == Some(NonZeroUsize::MIN) { 16 * TASK_OPS } else { TASK_OPS };
+        if count.saturating_mul(cost) < 2 * ops {
+            return count.max(1);
+        }
+        (ops / cost).max(1).next_multiple_of(step)
+    }
+
     pub fn on_this_thread(self) -> Self {
         Tasks { threads: Some(NonZeroUsize::MIN), ..self }
     }
