@@ -18,6 +18,9 @@ use cost::Cost;
 use pressure::Pressure;
 
 const MAX_COPIES: u32 = 6;
+/// A body of so few ops waits for memory whatever its copies. With at most four, the short rows
+/// that users favour, whose lengths are powers of two, have no tail.
+const TRIVIAL_OPS: u32 = 4;
 /// No loop is interleaved to more ops than this, for the sake of compile time and of the caches.
 const MAX_OPS: u32 = 1200;
 /// A larger batch lengthens the tail and the compilation. So it is chosen only if it takes at most
@@ -46,7 +49,8 @@ pub fn choose(
     let better =
         |best, copies| if cycles(copies) < WORTHWHILE * cycles(best) { copies } else { best };
     let elements = single.elements(features.vector_bits / 8);
-    let candidates = (2..=MAX_COPIES)
+    let most = if cost.ops <= TRIVIAL_OPS { 4 } else { MAX_COPIES };
+    let candidates = (2..=most)
         .filter(|copies| copies * cost.ops <= MAX_OPS && lengths.suits(copies * elements));
     let batch = Batch { copies: candidates.fold(1, better) as usize, ..single };
     Unrolling { batch: Some(batch), joins_next: pressure.joins_next, ..unrolling }
