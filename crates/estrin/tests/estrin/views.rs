@@ -145,7 +145,7 @@ fn a_weak_integer_must_fit_what_it_meets() {
 
 #[test]
 fn a_long_run_can_be_stopped() {
-    let (x, mut y) = (vec![1.0; 1 << 20], vec![0.0; 1 << 20]);
+    let (x, mut y) = (vec![1.0; 1 << 22], vec![0.0; 1 << 22]);
     let (stop, mut options) = (AtomicBool::new(false), on_threads(1));
     let ask = || stop.store(true, Ordering::Relaxed);
     options.stop = Some(&stop);
