@@ -124,9 +124,9 @@ def part(run: Run, a: Lazy, name: str) -> Any:
 def copyto(run: Run, dst: Any, src: Any, casting: Any = "same_kind", where: Any = True) -> None:
     require(is_array(dst))
     target, value = node_of(run, dst), operand(run, src)
-    # This raises if NumPy refuses the cast.
+    # This raises if NumPy refuses the cast. NumPy 2.0 would judge a sample with no axes by value.
     converted = np.ones((), target.dtype)
-    np.copyto(converted, np.ones((), value.dtype) if type(value) is Node else value, casting)
+    np.copyto(converted[None], np.ones(1, value.dtype) if type(value) is Node else value, casting)
     value = value if type(value) is Node else node_of(run, converted)
     assign(run, dst, value, _operations.condition(run, where))
 
