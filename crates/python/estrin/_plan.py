@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from . import _native, _tree
+from . import _native, _tree, _whole_arrays
 from ._native import Loop, Program
 
 INT64 = range(-(2**63), 2**63)
@@ -99,15 +99,7 @@ class Compiled:
         """A function that is not elementwise has no ufunc to convert its arrays."""
         for name in keywords.keys() - {"out"}:
             raise TypeError(f"`{name}=` does not apply to `{self.name}`, which is not elementwise")
-        results = self.loop.call([np.asarray(*it) for it in zip(operands, self.loop.inputs)], ())
-        results = results if type(results) is tuple else (results,)
-        out = keywords.get("out", (None,) * len(results))
-        for target, result in zip(out, results, strict=True):
-            if target is not None:
-                if target.shape != result.shape:
-                    raise ValueError(f"an output has the shape {target.shape}, not {result.shape}")
-                np.copyto(target, result)
-        return tuple(result if target is None else target for target, result in zip(out, results))
+        return _whole_arrays.run_converted(self.loop, operands, keywords.get("out", ()))
 
 
 def ufunc_name(name: str) -> str:

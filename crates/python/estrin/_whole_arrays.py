@@ -2,22 +2,27 @@
 
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from . import _tree
-from ._plan import Plan
+from ._native import Loop
+
+if TYPE_CHECKING:
+    from ._plan import Plan
 
 
-def run(plan: Plan, operands: Sequence[Any], out: Sequence[Any]) -> Any:
+def run(plan: "Plan", operands: Sequence[Any], out: Sequence[Any]) -> Any:
     loop = plan.compiled.loop
     if out and len(out) != plan.count:
         raise ValueError("`out=` must have one array for each result")
     results = loop.call(operands, out)
-    if results is not None:
-        return results
-    # An operand has another byte order or class, or an output has another type.
+    return run_converted(loop, operands, out) if results is None else results
+
+
+def run_converted(loop: Loop, operands: Sequence[Any], out: Sequence[Any]) -> Any:
+    """For an operand of another byte order or class, or an output of another type."""
     arrays = [np.asarray(it, dtype) for it, dtype in zip(operands, loop.inputs)]
     return store(loop.call(arrays, ()), out)
 
