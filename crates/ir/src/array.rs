@@ -13,7 +13,9 @@
 //!                                           Return (SubF x (DivF total (SIToFP count)))
 //! ```
 
-use crate::Function;
+use std::sync::Arc;
+
+use crate::{Function, Type};
 
 #[derive(Clone, Debug)]
 pub struct ArrayFunction {
@@ -55,6 +57,28 @@ pub enum ArrayOp {
     Search,
     /// `(x)`: `x` itself, if it has so many axes. Otherwise the run fails with the message.
     Rank(usize, &'static str),
+    /// `(x)`: `x` itself, if its axes have these lengths, of which `None` is any. Otherwise the run
+    /// fails, and calls it `name`.
+    Declared { name: Box<str>, lengths: Vec<Option<usize>> },
+    /// `(x, others...)`: `x`, broadcast with an array of these lengths.
+    BroadcastTo(Vec<Length>),
+    /// `(x, others...)`: as `Reshape`. One length may be `None`, for the rest.
+    ReshapeTo(Vec<Option<Length>>),
+    /// `(others...)`: the `i64`s from 0 up to this length, along one axis.
+    Iota(Length),
+    /// `()`: these elements, in row-major order and as the host lays them out.
+    Constant { ty: Type, shape: Vec<usize>, bytes: Arc<[u8]> },
+}
+
+/// The length of an axis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Length {
+    Fixed(usize),
+    /// That of an axis which the op's operand at this position has.
+    Like {
+        operand: usize,
+        axis: usize,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

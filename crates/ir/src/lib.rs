@@ -24,7 +24,7 @@ pub mod spirv;
 mod types;
 mod verify;
 
-pub use array::{ArrayFunction, ArrayOp, Axes, Reduction, Signedness, Subscript};
+pub use array::{ArrayFunction, ArrayOp, Axes, Length, Reduction, Signedness, Subscript};
 pub use attrs::{Attr, AttrData, Metadata, Resource};
 pub use builder::{Builder, Cursor};
 pub use core_model::{CoreModel, Timing};

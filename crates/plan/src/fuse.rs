@@ -179,7 +179,7 @@ impl Fusion<'_> {
     fn measure(&mut self, id: Id) {
         let node = &self.graph.nodes[id];
         let operands = match self.shaped[id].role {
-            Role::Length(_) => &[],
+            Role::Supplied(_) => &[],
             Role::View(_) => &node.operands[..1],
             _ => &node.operands[..],
         };
@@ -188,7 +188,7 @@ impl Fusion<'_> {
         let cost =
             as_large.fold(self.graph.cost(node), |cost, &it| cost.saturating_add(self.costs[it]));
         let (level, cost) = match (&self.shaped[id].role, self.unrolled_length(id)) {
-            (Role::Input(_) | Role::Length(_) | Role::Elementwise | Role::View(_), _) => {
+            (Role::Input(_) | Role::Supplied(_) | Role::Elementwise | Role::View(_), _) => {
                 (level, cost)
             }
             (_, Some(_)) => (level, cost.saturating_add(WORTH_KEEPING)),
@@ -213,7 +213,7 @@ impl Fusion<'_> {
         }
         let role = &self.shaped[node].role;
         let is_computed =
-            !matches!(role, Role::Input(_) | Role::Length(_) | Role::View(_) | Role::Reshape);
+            !matches!(role, Role::Input(_) | Role::Supplied(_) | Role::View(_) | Role::Reshape);
         if is_computed && self.homes[node].is_none() {
             self.homes[node] = Some(Home { array, stage: None });
         } else {
@@ -262,14 +262,14 @@ impl Fusion<'_> {
         let operands = &graph.nodes[node].operands;
         let storage = match *role {
             Role::Input(index) => Storage::Input(index),
-            Role::Length(length) => Storage::Length(length),
+            Role::Supplied(storage) => storage,
             Role::Reshape => Storage::Reshaped(self.row_major(operands[0])),
             _ => Storage::Temporary,
         };
         let array = self.homes[node].map_or_else(|| self.array(node, storage), |home| home.array);
         self.homes[node] = Some(Home { array, stage: None });
         match role {
-            Role::Input(_) | Role::Length(_) | Role::Reshape | Role::View(_) => {}
+            Role::Input(_) | Role::Supplied(_) | Role::Reshape | Role::View(_) => {}
             Role::Reduce { reduction, axes, target } if self.unrolled_length(node).is_none() => {
                 let target = Access { array, map: target.clone() };
                 self.sink(

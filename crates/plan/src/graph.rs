@@ -97,6 +97,14 @@ impl Graph {
         &self.checks
     }
 
+    /// The elements of a [`Storage::Constant`](crate::Storage::Constant).
+    pub fn constant(&self, number: usize) -> &[u8] {
+        match &self.nodes[number].kind {
+            Kind::Array(ArrayOp::Constant { bytes, .. }) => bytes,
+            _ => unreachable!("a plan names only constants"),
+        }
+    }
+
     pub(crate) fn outputs(&self) -> &[Id] {
         &self.results[..self.results.len() - self.checks.len()]
     }

@@ -79,6 +79,10 @@ pub enum Storage {
     Reshaped(usize),
     /// One `i64`.
     Length(usize),
+    /// The `i64`s from 0 up.
+    Iota,
+    /// What [`Graph::constant`] gives for this number.
+    Constant(usize),
 }
 
 /// The element of an array that a stage reads or writes at each point of its domain.

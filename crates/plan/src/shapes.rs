@@ -1,11 +1,11 @@
 //! Shape inference, by NumPy's rules and with its kinds of refusal.
 
-use estrin_ir::{ArrayOp, Axes, Reduction, Subscript};
+use estrin_ir::{ArrayOp, Axes, Length, Reduction, Subscript};
 use smallvec::smallvec;
 
 use crate::graph::{Graph, Kind};
 use crate::map::{self, Coordinate, Map};
-use crate::{AxisSet, Layout, Refusal, Shape};
+use crate::{AxisSet, Layout, Refusal, Shape, Storage};
 
 pub(crate) struct Shaped {
     pub shape: Shape,
@@ -18,7 +18,8 @@ pub(crate) enum Role {
     Elementwise,
     /// Elements of its first operand.
     View(Map),
-    Length(usize),
+    /// The executor supplies its elements, and no stage computes them.
+    Supplied(Storage),
     /// `target` goes from the operand's indices to the node's.
     Reduce {
         reduction: Reduction,
@@ -44,6 +45,9 @@ pub(crate) fn infer(graph: &Graph, inputs: &[Layout]) -> Infers<Vec<Shaped>> {
         let (shape, role) = match &node.kind {
             Kind::Input(index) => (inputs[*index].shape.clone(), Role::Input(*index)),
             Kind::Op(..) => (broadcast(operands.iter().copied())?, Role::Elementwise),
+            Kind::Array(ArrayOp::Constant { shape, .. }) => {
+                (shape[..].into(), Role::Supplied(Storage::Constant(all.len())))
+            }
             Kind::Array(op) => array_op(op, &operands)?,
         };
         if shape.len() > AxisSet::CAPACITY {
@@ -58,7 +62,11 @@ pub(crate) fn infer(graph: &Graph, inputs: &[Layout]) -> Infers<Vec<Shaped>> {
 }
 
 fn array_op(op: &ArrayOp, operands: &[&[usize]]) -> Infers<(Shape, Role)> {
-    let x = operands[0];
+    let x = operands.first().copied().unwrap_or_default();
+    let length = |length: &Length| match *length {
+        Length::Fixed(length) => length,
+        Length::Like { operand, axis } => operands[operand][axis],
+    };
     match op {
         ArrayOp::Reduce { reduction, axes, keep_axes } => {
             reduce(*reduction, x, axis_set(axes, operands)?, *keep_axes)
@@ -66,7 +74,8 @@ fn array_op(op: &ArrayOp, operands: &[&[usize]]) -> Infers<(Shape, Role)> {
         ArrayOp::Length(axes) => {
             let axes = axis_set(axes, operands)?;
             let lengths: Shape = (0..x.len()).filter(|&it| axes.has(it)).map(|it| x[it]).collect();
-            Ok((Shape::new(), Role::Length(element_count(&lengths).unwrap_or(0))))
+            let count = element_count(&lengths).unwrap_or(0);
+            Ok((Shape::new(), Role::Supplied(Storage::Length(count))))
         }
         ArrayOp::Index(subscripts) => index(x, subscripts),
         ArrayOp::Transpose(order) => transpose(x, order.as_deref()),
@@ -87,7 +96,27 @@ fn array_op(op: &ArrayOp, operands: &[&[usize]]) -> Infers<(Shape, Role)> {
         ArrayOp::Search => Err(Refusal::Shape("a table to search must have one axis".into())),
         ArrayOp::Rank(rank, _) if x.len() == *rank => Ok((x.into(), Role::View(map::identity(x)))),
         ArrayOp::Rank(_, message) => Err(Refusal::Shape((*message).into())),
+        ArrayOp::Declared { name, lengths } => declared(x, name, lengths),
+        ArrayOp::BroadcastTo(lengths) => {
+            let lengths: Shape = lengths.iter().map(length).collect();
+            array_op(&ArrayOp::Broadcast, &[x, &lengths])
+        }
+        ArrayOp::ReshapeTo(lengths) => {
+            let or_rest = |it: &Option<Length>| it.as_ref().map_or(-1, |it| length(it) as i64);
+            reshape(x, &lengths.iter().map(or_rest).collect::<Vec<_>>())
+        }
+        ArrayOp::Iota(count) => Ok((smallvec![length(count)], Role::Supplied(Storage::Iota))),
+        ArrayOp::Constant { .. } => unreachable!("it needs the number of its node"),
     }
+}
+
+fn declared(x: &[usize], name: &str, lengths: &[Option<usize>]) -> Infers<(Shape, Role)> {
+    let fits = |(own, declared): (&usize, &Option<usize>)| declared.is_none_or(|it| it == *own);
+    if x.len() == lengths.len() && x.iter().zip(lengths).all(fits) {
+        return Ok((x.into(), Role::View(map::identity(x))));
+    }
+    let wanted = tuple_text(lengths.iter().map(|it| it.map_or("?".into(), |it| it.to_string())));
+    Err(Refusal::Shape(format!("`{name}` must have the shape {wanted}, not {}", shape_text(x))))
 }
 
 fn axis_of(axis: i32, rank: usize) -> Infers<usize> {
@@ -297,6 +326,10 @@ pub fn element_count(shape: &[usize]) -> Option<usize> {
 
 /// As Python writes a tuple.
 pub fn shape_text(shape: &[usize]) -> String {
-    let lengths: Vec<String> = shape.iter().map(usize::to_string).collect();
-    format!("({}{})", lengths.join(", "), if shape.len() == 1 { "," } else { "" })
+    tuple_text(shape.iter().map(usize::to_string))
+}
+
+fn tuple_text(items: impl Iterator<Item = String>) -> String {
+    let items: Vec<String> = items.collect();
+    format!("({}{})", items.join(", "), if items.len() == 1 { "," } else { "" })
 }

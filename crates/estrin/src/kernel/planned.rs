@@ -123,6 +123,18 @@ impl Planned {
                     unsafe { one.view.start.cast::<i64>().write(length as i64) };
                     (one.view.clone(), Some(one))
                 }
+                Storage::Iota => {
+                    let all = Buffer::new(DType::I64, &array.shape)?;
+                    for index in 0..array.shape[0] {
+                        // SAFETY: it has room for so many.
+                        unsafe { all.view.start.cast::<i64>().add(index).write(index as i64) };
+                    }
+                    (all.view.clone(), Some(all))
+                }
+                Storage::Constant(number) => {
+                    let start = self.graph.constant(number).as_ptr().cast_mut();
+                    (View::row_major(dtype, start, &array.shape), None)
+                }
                 Storage::Temporary | Storage::Tile | Storage::Reshaped(_) => (unplaced(), None),
             };
             views.push(view);

@@ -135,7 +135,7 @@ fn array_op<'a>(ir: &Ir, op: Op, ops: &'a [ArrayOp]) -> Option<&'a ArrayOp> {
 
 /// `together` is the shape that all the operands broadcast to.
 fn infer(op: &ArrayOp, operands: &[Shape], together: Shape) -> Result<Shape, String> {
-    let x = operands[0];
+    let x = operands.first().copied().unwrap_or_default();
     let total = |axes: &Axes, keeps_axis: bool| match axes {
         Axes::Listed(axes) if !matches!(axes[..], [0 | -1]) => {
             Err(format!("an array has one axis in compiled code, so it has no axes {axes:?}"))
@@ -156,19 +156,22 @@ fn infer(op: &ArrayOp, operands: &[Shape], together: Shape) -> Result<Shape, Str
     }
 }
 
-fn describe(op: &ArrayOp) -> &'static str {
+/// What the op is called in a message.
+pub fn describe(op: &ArrayOp) -> &'static str {
     match op {
         ArrayOp::Reduce { .. } | ArrayOp::Length(_) => "a reduction",
         ArrayOp::Index(_) => "an index or a slice",
         ArrayOp::Transpose(_) => "a transpose",
-        ArrayOp::Reshape(_) => "a reshape",
-        ArrayOp::Broadcast => "a broadcast",
+        ArrayOp::Reshape(_) | ArrayOp::ReshapeTo(_) => "a reshape",
+        ArrayOp::Broadcast | ArrayOp::BroadcastTo(_) => "a broadcast",
+        ArrayOp::Iota(_) => "an array of indices",
+        ArrayOp::Constant { .. } => "a constant whose elements differ",
         ArrayOp::Concatenate(_) => "a concatenation",
         ArrayOp::Stack(_) => "a stack of arrays",
         ArrayOp::Contract => "a product of vectors or matrices",
         ArrayOp::Take(_) => "a look-up in a table",
         ArrayOp::Search => "a search in a table",
-        ArrayOp::Rank(..) => "a function of whole arrays",
+        ArrayOp::Rank(..) | ArrayOp::Declared { .. } => "a function of whole arrays",
     }
 }
 

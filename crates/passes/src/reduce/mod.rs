@@ -22,7 +22,7 @@ mod split;
 use estrin_ir::{Function, Signature, Type};
 
 use crate::vectorize::Lengths;
-pub use admit::{Admitted, Reducing, admit, refuse_array_ops};
+pub use admit::{Admitted, Reducing, admit, describe, refuse_array_ops};
 
 /// The lanes of a row. They fix the order of a reduction, whatever the target's registers.
 const ROW: u32 = 32;
