@@ -11,8 +11,10 @@ mod inline;
 mod lower;
 mod math;
 mod nesting;
+mod rare;
 mod settings;
 mod small_floats;
+mod symbol_dce;
 mod symbols;
 mod table;
 

@@ -6,23 +6,50 @@ use estrin_ir::{
 use estrin_passes::simplify::{Plan, fold, identities};
 use estrin_passes::spell::Speller;
 
+use crate::rare::{self, RareCases};
+
 /// Replaces each op under `top` that `expand` takes, and then the internal steps that this makes.
+/// The new code is straight-line.
 pub fn expand_all(
     ir: &mut Ir,
     top: Op,
+    expand: impl FnMut(&mut Builder, Op) -> Option<Values>,
+) -> Result<(), Diagnostic> {
+    expand_all_with(ir, top, RareCases::Select, expand)
+}
+
+/// As [`expand_all`], with a choice of what rare cases become.
+pub fn expand_all_with(
+    ir: &mut Ir,
+    top: Op,
+    rare_cases: RareCases,
     mut expand: impl FnMut(&mut Builder, Op) -> Option<Values>,
 ) -> Result<(), Diagnostic> {
-    let rules = [fold::constants, identities];
-    let folding = Plan { rules: &rules[..1], gathers_constants: true, ..Plan::default() };
+    let branches = rare_cases == RareCases::Branch;
+    let rules = [fold::constants, identities, rare::simplify];
+    // Equal branches never merge, so equal ops must do so before they are expanded.
+    let folding = Plan {
+        rules: &rules[..1],
+        gathers_constants: true,
+        merges_equal_ops: branches,
+        ..Plan::default()
+    };
     crate::each_region(ir, top, |ir, region: Region| {
         folding.run(ir, region);
         let mut speller = Speller::for_ops_after(ir);
         let changed = rewrite(ir, region, &mut |builder: &mut Builder, op| {
             speller.admit(builder.ir, op)?;
+            // It stays a `Rare` while the rules run, since they know nothing of a vector's reduction.
+            if branches && rare::can_branch(builder.ir, op) {
+                return None;
+            }
             expand(builder, op).or_else(|| speller.step(builder, op))
         });
         if changed {
             Plan { rules: &rules, merges_equal_ops: true, ..folding }.run(ir, region);
+        }
+        if changed && branches {
+            rewrite(ir, region, &mut rare::as_branch);
         }
     })
 }

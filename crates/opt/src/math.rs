@@ -1,29 +1,43 @@
 //! The passes that replace math and complex ops by recipes and exact expansions.
 
 use estrin_ir::{
-    Builder, Diagnostic, Expr, Flags, Ir, MathFeatures, Op, Opcode, Tier, Type, Values,
+    Builder, Diagnostic, Dialect, Expr, Flags, Ir, MathFeatures, Op, Opcode, Tier, Traits, Type,
+    Values,
 };
 use estrin_math::{ComplexRange, expand_complex, expand_real};
 
 use estrin_passes::legalize::expand_op;
 use estrin_passes::spell::AVX_LANES;
 
-use crate::lower::{element, expand_all, express, is_common_float};
+use crate::Settings;
+use crate::lower::{element, expand_all, expand_all_with, express, is_common_float};
 
 /// A longer vector would take too many instructions to spell out.
 const MAX_UNROLLED_LANES: u64 = 4096;
 
-pub fn approximate(ir: &mut Ir, top: Op, accuracy: Tier, avx2: bool) -> Result<(), Diagnostic> {
-    expand_all(ir, top, |builder, op| {
+/// The op of `--math-approximate` that has this name, with or without its dialect.
+pub fn approximable(name: &str) -> Result<Opcode, String> {
+    let all = Opcode::ALL.iter().copied();
+    named(all.filter(|it| it.dialect() == Dialect::Math && it.is(Traits::APPROXIMATE)), name)
+}
+
+pub fn approximate(
+    ir: &mut Ir,
+    top: Op,
+    accuracy: Tier,
+    settings: &Settings,
+) -> Result<(), Diagnostic> {
+    let Settings { avx2, fma, rare_cases, expanded: ref chosen, .. } = *settings;
+    expand_all_with(ir, top, rare_cases, |builder, op| {
+        if !chosen.is_empty() && !chosen.contains(&builder.ir[op].opcode) {
+            return None;
+        }
         let ty = builder.cursor.shape;
         let lanes = builder.ir.element_count(ty).filter(|_| avx2 && builder.ir.is_vector(ty));
         let estimates =
             lanes.is_some_and(|lanes| lanes % AVX_LANES == 0 && lanes <= MAX_UNROLLED_LANES);
-        // Upstream's recipes use `math.fma` too.
-        let features = MathFeatures {
-            rsqrt_estimate_bits: if estimates { 11 } else { 0 },
-            ..MathFeatures::WITH_FMA
-        };
+        let rsqrt_estimate_bits = if estimates { 11 } else { 0 };
+        let features = MathFeatures { fma, rsqrt_estimate_bits, ..MathFeatures::PLAIN };
         expand_real(builder, op, accuracy, features)
     })
 }
@@ -42,9 +56,13 @@ const EXPANDABLE: &[Opcode] = {
 
 /// The op of `--math-expand-ops` that has this name, with or without its dialect.
 pub fn expandable(name: &str) -> Result<Opcode, String> {
-    let found = EXPANDABLE.iter().find(|it| it.short_name() == name.trim_start_matches("math."));
-    found.copied().ok_or_else(|| {
-        let names: Vec<_> = EXPANDABLE.iter().map(|it| it.short_name()).collect();
+    named(EXPANDABLE.iter().copied(), name)
+}
+
+fn named(choices: impl Iterator<Item = Opcode> + Clone, name: &str) -> Result<Opcode, String> {
+    let found = choices.clone().find(|it| it.short_name() == name.trim_start_matches("math."));
+    found.ok_or_else(|| {
+        let names: Vec<_> = choices.map(|it| it.short_name()).collect();
         format!("some of {}", names.join(", "))
     })
 }

@@ -4,6 +4,8 @@ use estrin_ir::{Float, Opcode, Tier};
 use estrin_math::ComplexRange;
 use estrin_spirv::Emulation;
 
+use crate::rare::RareCases;
+
 pub struct Settings {
     pub rounds: u64,
     pub removes_blocks: bool,
@@ -12,6 +14,8 @@ pub struct Settings {
     pub threshold: u64,
     pub accuracy: Tier,
     pub avx2: bool,
+    pub fma: bool,
+    pub rare_cases: RareCases,
     pub complex_range: ComplexRange,
     pub bf16: bool,
     pub f4e2m1: bool,
@@ -33,6 +37,9 @@ impl Default for Settings {
             threshold: u64::MAX,
             accuracy: Tier::Precise,
             avx2: false,
+            // Upstream's approximations use `math.fma` too.
+            fma: true,
+            rare_cases: RareCases::Select,
             complex_range: ComplexRange::Improved,
             bf16: false,
             f4e2m1: false,
@@ -61,6 +68,18 @@ pub fn choice<T: Copy>(to: &mut T, text: &str, choices: &[(&str, T)]) -> Result<
 
 pub fn switch(to: &mut bool, text: &str) -> Result<(), String> {
     choice(to, &text.to_lowercase(), &[("true", true), ("false", false), ("1", true), ("0", false)])
+}
+
+/// For an option of upstream's that we offer at its default alone.
+pub fn only(text: &str, default: &str) -> Result<(), String> {
+    let mut is_on = false;
+    let is_default =
+        text == default || default == "true" && switch(&mut is_on, text).is_ok() && is_on;
+    match default {
+        _ if is_default => Ok(()),
+        "" => Err("its default, which is empty".into()),
+        _ => Err(format!("its default, `{default}`")),
+    }
 }
 
 /// -1 is no limit.

@@ -5,15 +5,27 @@ use estrin_passes::simplify::context::RuleSet;
 use estrin_passes::simplify::{Plan, fold, identities, powers, share};
 use estrin_spirv::convert_dialect;
 
-use crate::settings::{self, choice, list, number, switch};
+use crate::rare::RareCases;
+use crate::settings::{self, choice, list, number, only, switch};
 use crate::{Pass, PassOption, algebraic, each_region, uplift};
-use crate::{arith, canonicalize, extend, inline, math};
+use crate::{arith, canonicalize, extend, inline, math, symbol_dce};
 
 const ENABLE_AVX2: PassOption = PassOption {
     name: "enable-avx2",
     summary: "start rsqrt on vectors of 8n f32s from `x86vector.avx.rsqrt`",
     set: |to, text| switch(&mut to.avx2, text),
 };
+
+/// An option of upstream's that a command line may spell out, but not change.
+macro_rules! fixed {
+    ($name:literal = $default:literal) => {
+        PassOption {
+            name: $name,
+            summary: concat!("only its default, `", $name, "=", $default, "`"),
+            set: |_, text| only(text, $default),
+        }
+    };
+}
 
 pub static PASSES: &[Pass] = &[
     Pass {
@@ -37,6 +49,10 @@ pub static PASSES: &[Pass] = &[
                 summary: "fail if the last round still changed something",
                 set: |to, text| switch(&mut to.must_converge, text),
             },
+            fixed!("top-down" = "true"),
+            fixed!("max-num-rewrites" = "-1"),
+            fixed!("disable-patterns" = ""),
+            fixed!("enable-patterns" = ""),
         ],
         run: |module, op, settings| canonicalize::run(&mut module.ir, op, settings),
     },
@@ -64,12 +80,20 @@ pub static PASSES: &[Pass] = &[
                 summary: "the largest callee to inline, in percent of its caller's size",
                 set: |to, text| number(&mut to.threshold, text),
             },
+            fixed!("max-iterations" = "4"),
+            fixed!("op-pipelines" = ""),
         ],
         run: |module, op, settings| inline::run(&mut module.ir, op, settings),
     },
     Pass {
+        name: "symbol-dce",
+        summary: "Remove the symbols that are not public and that nothing live refers to",
+        options: &[],
+        run: |module, op, _| symbol_dce::run(module, op),
+    },
+    Pass {
         name: "math-approximate",
-        summary: "Replace math functions by straight-line code with a stated error bound",
+        summary: "Replace math functions by arithmetic with a stated error bound",
         options: &[
             PassOption {
                 name: "accuracy",
@@ -82,19 +106,35 @@ pub static PASSES: &[Pass] = &[
                     )
                 },
             },
+            PassOption {
+                name: "rare-cases",
+                summary: "`select` (the default) keeps the code straight-line; `branch` puts cold code under `scf.if`",
+                set: |to, text| {
+                    let forms = [("select", RareCases::Select), ("branch", RareCases::Branch)];
+                    choice(&mut to.rare_cases, text, &forms)
+                },
+            },
+            PassOption {
+                name: "ops",
+                summary: "the functions to replace, such as `exp,log` (default: all)",
+                set: |to, text| list(&mut to.expanded, text, math::approximable),
+            },
+            PassOption {
+                name: "fma",
+                summary: "use `math.fma` (default true); `false` is for targets that lack the instruction",
+                set: |to, text| switch(&mut to.fma, text),
+            },
             ENABLE_AVX2,
         ],
         run: |module, op, settings| {
-            math::approximate(&mut module.ir, op, settings.accuracy, settings.avx2)
+            math::approximate(&mut module.ir, op, settings.accuracy, settings)
         },
     },
     Pass {
         name: "test-math-polynomial-approximation",
         summary: "`--math-approximate` with `accuracy=fast`",
         options: &[ENABLE_AVX2],
-        run: |module, op, settings| {
-            math::approximate(&mut module.ir, op, Tier::Fast, settings.avx2)
-        },
+        run: |module, op, settings| math::approximate(&mut module.ir, op, Tier::Fast, settings),
     },
     Pass {
         name: "convert-complex-to-standard",

@@ -11,6 +11,7 @@ mod formulas;
 mod kernels;
 mod manual;
 mod opt;
+mod opt_approximate;
 mod released_api;
 mod run;
 mod scale;

@@ -45,3 +45,33 @@ func.func @g(%x: vector<2x16xf32>, %y: vector<5xf32>) -> (vector<2x16xf32>, vect
 // nextln: "x86vector.avx.rsqrt"
 // not: x86vector
 // not: math.rsqrt
+// -----
+// Only the functions that are named go, and `sincos` is one of its own.
+// run: math-approximate ops=exp,math.sin
+func.func @g(%x: f32) -> (f32, f32, f32, f32) {
+  %a = math.exp %x : f32
+  %b = math.sin %x : f32
+  %c = math.exp2 %x : f32
+  %d, %e = math.sincos %x : f32
+  return %a, %b, %c, %d : f32, f32, f32, f32
+}
+// regex: SPACE=\s
+// not: math.exp$SPACE
+// not: math.sin$SPACE
+// check: math.exp2 %arg0
+// nextln: math.sincos %arg0
+// -----
+// run: math-approximate ops=sqrt
+// refused: `--math-approximate` does not offer `ops=sqrt`
+// -----
+// run: math-approximate fma=false
+// ulps: 1
+func.func @f(%x: f32, %y: f64) -> (f32, f64) {
+  %a = math.log %x : f32
+  %b = math.cos %y : f64
+  return %a, %b : f32, f64
+}
+// not: math.fma
+// not: math.log
+// not: math.cos
+// check: return

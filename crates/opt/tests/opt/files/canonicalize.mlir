@@ -120,7 +120,7 @@ func.func @g(%z: complex<f32>) -> complex<f32> {
 %unused = arith.constant 0 : i32
 // -----
 // run: canonicalize top-down=false
-// refused: `--canonicalize` has no option `top-down`
+// refused: `--canonicalize` does not offer `top-down=false`
 // -----
 // run: canonicalize region-simplify=aggressive
 // refused: `--canonicalize` does not offer `region-simplify=aggressive`
