@@ -17,7 +17,7 @@ mod syntax;
 use estrin_ir::{Diagnostic, Module};
 
 pub use locate::locate;
-pub use print::{PrintOptions, print, print_functions, type_text};
+pub use print::{PrintOptions, print, print_functions, print_in_local_scope, type_text};
 
 /// Reads and verifies a module. Ops outside of any `module` are put in one.
 pub fn parse(text: &str) -> Result<Module, Diagnostic> {

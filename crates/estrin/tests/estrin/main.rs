@@ -12,6 +12,7 @@ mod kernels;
 mod manual;
 mod opt;
 mod opt_approximate;
+mod opt_flags;
 mod released_api;
 mod run;
 mod scale;

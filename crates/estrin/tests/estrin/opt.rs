@@ -163,7 +163,7 @@ fn what_is_not_offered_is_refused_by_name() {
     for (flags, message) in [
         (&["-convert-scf-to-cf"][..], "'--convert-scf-to-cf'"),
         (&["--canonicalise"], "'--canonicalize'"),
-        (&["--emit-bytecode=false"], "'--emit-bytecode'"),
+        (&["--emit-bytecode"], "'--emit-bytecode'"),
         (&["--cse=depth=1"], "depth"),
         (&["--math-approximate=accuracy=best"], "best"),
         (&["--pass-pipeline=builtin.module(func.func(sccp))"], "no pass called 'sccp'"),

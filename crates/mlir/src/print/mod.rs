@@ -32,6 +32,21 @@ pub fn print(module: &Module, options: PrintOptions) -> String {
     printer.out
 }
 
+/// The module's op alone, with no resources, and with no aliases but those that opaque text mentions.
+///
+/// `None` past `limit` bytes: written in full, a chain of locations can double with each link.
+pub fn print_in_local_scope(
+    module: &Module,
+    options: PrintOptions,
+    limit: usize,
+) -> Option<String> {
+    let mut printer = Printer { stop_at: limit, ..Printer::new(&module.ir, options) };
+    printer.begin(module.top, &module.metadata);
+    printer.aliases = Aliases::default();
+    printer.operation(module.top);
+    Some(printer.out).filter(|out| out.len() <= limit)
+}
+
 /// A module that holds these functions.
 pub fn print_functions(functions: &[Function]) -> String {
     let mut out = "module {\n".to_owned();
@@ -113,10 +128,14 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn file(&mut self, top: Op, metadata: &'a Metadata) {
+    fn begin(&mut self, top: Op, metadata: &'a Metadata) {
         self.names = Names::new(self.ir, top, self.options.generic);
         self.distinct = (!metadata.is_pinned).then(FxHashMap::default);
         self.define_kept_aliases(&metadata.aliases);
+    }
+
+    fn file(&mut self, top: Op, metadata: &'a Metadata) {
+        self.begin(top, metadata);
         // Most modules need no aliases, and for them the pass that looks for any is the only one.
         let (start, distinct, resources) =
             (self.out.len(), self.distinct.clone(), self.resources.clone());

@@ -41,10 +41,13 @@ impl Step {
         self.pass.run(module, &self.anchors)
     }
 
-    /// The input was verified, so any fault now is the pass's own.
-    pub fn verify(&self, module: &Module) -> Result<(), Diagnostic> {
-        let help =
-            || format!("this is a bug in estrin: the IR was valid until '{}' ran", self.name);
+    /// The input was verified, so any fault now is ours. It is this pass's own if `was_valid` says
+    /// that the module was verified just before it.
+    pub fn verify(&self, module: &Module, was_valid: bool) -> Result<(), Diagnostic> {
+        let help = || match was_valid {
+            true => format!("this is a bug in estrin: the IR was valid until '{}' ran", self.name),
+            false => "this is a bug in estrin: --verify-each names the pass at fault".into(),
+        };
         estrin_mlir::verify(module).map_err(|diagnostic| diagnostic.with_help(help()))
     }
 }

@@ -2,6 +2,8 @@
 
 use estrin_ir::{Diagnostic, Span};
 
+use super::flags::truth;
+
 pub const MARKER: &str = "// -----";
 
 pub struct Piece<'a> {
@@ -19,18 +21,24 @@ impl Piece<'_> {
     }
 }
 
+/// The marker that `--split-input-file=VALUE` asks for. The values of a switch keep their meaning.
+pub fn marker(value: &str) -> Option<&str> {
+    truth(value).map_or(Some(value), |splits| splits.then_some(MARKER))
+}
+
 /// As in `mlir-opt`, a marker may stand anywhere in a line, and the rest of that line belongs to
-/// the next piece. Without `split` the text is one piece.
-pub fn pieces(text: &str, split: bool) -> impl Iterator<Item = Piece<'_>> {
+/// the next piece. Without a marker the text is one piece.
+pub fn pieces<'a>(text: &'a str, marker: Option<&'a str>) -> impl Iterator<Item = Piece<'a>> {
     let (mut offset, mut origin) = (0, (1, 1));
-    text.splitn(if split { usize::MAX } else { 1 }, MARKER).map(move |text| {
+    let most = if marker.is_some() { usize::MAX } else { 1 };
+    text.splitn(most, marker.unwrap_or(MARKER)).map(move |text| {
         let piece = Piece { text, offset, origin };
-        if split {
-            offset += (text.len() + MARKER.len()) as u32;
-            let last_line = text.rsplit('\n').next().unwrap_or_default();
-            let line_ends = text.matches('\n').count() as u32;
+        for passed in marker.into_iter().flat_map(|marker| [text, marker]) {
+            offset += passed.len() as u32;
+            let last_line = passed.rsplit('\n').next().unwrap_or_default();
+            let line_ends = passed.matches('\n').count() as u32;
             let column = if line_ends == 0 { origin.1 } else { 1 };
-            origin = (origin.0 + line_ends, column + (last_line.len() + MARKER.len()) as u32);
+            origin = (origin.0 + line_ends, column + last_line.len() as u32);
         }
         piece
     })
