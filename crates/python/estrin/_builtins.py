@@ -11,9 +11,9 @@ from collections.abc import Callable
 from typing import Any
 
 from . import _calls, _hooks, _idioms, _ufuncs
-from ._calls import Prepared, finished, prepare
-from ._holders import CONTAINERS
-from ._lazy import Lazy
+from ._calls import Prepared
+from ._classes import CONTAINERS
+from ._native import Lazy, finished, prepare
 from ._operations import is_array, is_large
 from ._run import Run
 

@@ -40,15 +40,16 @@ MASKING = 2.0
 # A value whose elements each took longer than this is stored, if it may be needed again.
 WORTH_STORING = 0.5
 
-# What a hook adds: to an operator, to an attribute or a subscript, and to a call.
-OPERATOR = 300
-LOOKUP = 1000
-CALL = 5000
+# What a hook adds: to an operator, an attribute or a subscript, and to a call.
+HOOK = 100
+CALL = 1000
+# What one adds that is written in Python.
+SLOW_HOOK = 2000
 # To start a run, and to hand back its result.
-START = 20_000
+START = 3000
 # To record a node, to find and start a kernel, and to compile one.
-NODE = 5000
-LAUNCH = 50_000
+NODE = 600
+LAUNCH = 8000
 COMPILATION = 1_000_000
 # A call that has lost this much looks into no more functions than it must.
 PATIENCE = 10_000_000

@@ -9,10 +9,12 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from . import _calls, _foreign, _idioms, _nodes, _tree
+from . import _idioms, _native, _tree
+from ._classes import DTYPES
 from ._errors import TraceError
 from ._lazy import Lazy, settled
-from ._nodes import Node, Structure, array_op
+from ._native import Node, Structure, leaves, package_of
+from ._nodes import array_op
 from ._plan import Settings
 from ._reading import Reading
 from ._run import Run, this_thread
@@ -27,9 +29,9 @@ class NotElementwiseError(TraceError):
 class _StrictRun(Run):
     """It refuses to show NumPy any array that was computed from an argument."""
 
-    def __init__(self, settings: Settings, package: str) -> None:
-        super().__init__(settings, package, is_explained=False)
-        self.smallest = 1
+    def __init__(self, settings: Settings, package: str, is_explained: bool) -> None:
+        # A kernel raises no floating-point error, whatever `np.errstate` says.
+        self.smallest, self.is_strict = 1, True
         # The leaves of the arguments, and of what has been computed from them.
         self.derived: set[Node] = set()
         # The arguments that may be vectors of parameters, and so may be shown, as in `a, b = p`.
@@ -41,29 +43,20 @@ class _StrictRun(Run):
         raise NotElementwiseError("the function is not elementwise")
 
     def is_derived(self, node: Node) -> bool:
-        return not self.derived.isdisjoint(_nodes.leaves(node))
+        return not self.derived.isdisjoint(leaves(node))
 
-    def may_fuse(self) -> bool:
-        """A kernel raises no floating-point error, whatever `np.errstate` says."""
-        return True
-
-    def has_patience(self) -> bool:
-        return True
-
-    def _launch(self, results: list[Node], keywords: dict[str, Any]) -> tuple[Any, ...]:
+    def before_launch(self, results: list[Node], has_out: bool) -> None:
         derived = list(filter(self.is_derived, results))
-        if derived and not self.has_returned and (keywords or not _are_elementwise(derived)):
+        if derived and not self.has_returned and (has_out or not _are_elementwise(derived)):
             self.refuse()
         # The function may know what `np.any` has answered.
         self.derived.update(it for it in derived if it.shape)
-        return super()._launch(results, keywords)
 
-    def _claim(self, owner: Lazy) -> Any:
+    def before_claim(self, owner: Lazy) -> None:
         if owner._node in self.parameters:
             self.has_shown_parameters |= not self.has_returned
         elif not self.has_returned and self.is_derived(owner._node):
             self.refuse()
-        return super()._claim(owner)
 
 
 def _are_elementwise(nodes: Sequence[Node]) -> bool:
@@ -78,9 +71,9 @@ def _are_elementwise(nodes: Sequence[Node]) -> bool:
 def call(function: Any, apply: Callable[..., Any], reading: Reading, settings: Settings) -> Any:
     """`apply(values, enter)` has `enter` call the function with those values."""
     arrays = [it for it in reading.leaves if isinstance(it, np.ndarray)]
-    if not all(type(it) is np.ndarray and it.dtype in _nodes.DTYPES for it in arrays):
+    if not all(type(it) is np.ndarray and it.dtype in DTYPES for it in arrays):
         raise NotElementwiseError("an array is not of a plain kind")
-    outer, run = this_thread.run, _StrictRun(settings, _foreign.package_of(function))
+    outer, run = this_thread.run, _StrictRun(settings, package_of(function), False)
     is_empty = not all(it.size for it in arrays)
 
     def argument(leaf: Any) -> Any:
@@ -90,13 +83,13 @@ def call(function: Any, apply: Callable[..., Any], reading: Reading, settings: S
             return leaf.copy()
         # A lazy copy costs nothing.
         copy = _idioms.METHODS["copy"](run, leaf, "K")
-        run.derived.update(_nodes.leaves(copy._node))
+        run.derived.update(leaves(copy._node))
         if len(arrays) > 1 and leaf.ndim == 1 and leaf.size <= _MOST_PARAMETERS:
             run.parameters.add(copy._node)
         return copy
 
     def enter(function: Any, /, *arguments: Any, **keywords: Any) -> Any:
-        return _calls.enter(run, function, arguments, keywords)()
+        return _native.enter(run, function, arguments, keywords)()
 
     this_thread.run = run
     try:

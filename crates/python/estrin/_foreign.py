@@ -12,12 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from ._holders import CONTAINERS, may_hold
-from ._lazy import Lazy
-from ._operations import NUMBERS, is_large
+from . import _costs
+from ._classes import CONTAINERS, SCALARS
+from ._holders import may_hold
+from ._native import Lazy, is_large, package_of
 from ._run import Run
-
-SCALARS = NUMBERS | {str, bytes, type(None), type(...), range}
 
 # Looking at one of these runs no code of the user's.
 _INERT = (
@@ -57,7 +56,13 @@ def is_inert(thing: Any, depth: int = 3) -> bool:
     return issubclass(kind, _INERT) or kind.__name__ == "PyCapsule" or kind.__module__ == "typing"
 
 
-def package_of(function: Any) -> str:
+def find_package(function: Any) -> tuple[str, bool]:
+    """What `package_of` remembers, and whether that is a library."""
+    package = _package(function)
+    return package, is_library(package)
+
+
+def _package(function: Any) -> str:
     kind = type(function)
     if kind is types.FunctionType:
         package = _top(function.__module__)
@@ -81,14 +86,27 @@ def is_library(package: str) -> bool:
     return package in _LIBRARIES
 
 
+def before_operator(run: Run, operands: tuple[Any, ...], writes: bool) -> None:
+    """On real operands. If it `writes`, that is to the first."""
+    if not all(map(is_inert, operands)):
+        run.before_foreign_code()
+    elif writes and type(operands[0]) is np.ndarray:
+        run.protect(operands[:1])
+
+
 def call(
-    run: Run, function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any], reason: str = ""
+    run: Run,
+    function: Any,
+    arguments: tuple[Any, ...],
+    keywords: dict[str, Any],
+    reason: str | None = None,
 ) -> Callable[[], Any]:
     """The call, on real arrays, once it is safe to make."""
+    run.saving -= _costs.SLOW_HOOK
     if run.notes is not None and reason and is_large(run, (*arguments, *keywords.values())):
         name = getattr(function, "__name__", type(function).__name__)
         run.note(f"NumPy: `{name}`, since {reason}")
-    if run.references or run.owned:
+    if run.is_in_use:
         function, arguments, keywords = _escaped(run, function, arguments, keywords)
     if run.reads_exposed or run.cells:
         _protect(run, function, arguments, keywords)

@@ -8,30 +8,20 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from . import _rewriting
+from ._classes import DICT_VIEWS, HOLDERS, ITERATORS
 from ._lazy import Lazy, settled
 
 if TYPE_CHECKING:
     from ._run import Run
 
-_DICT_VIEWS: tuple[type, ...] = (type({0: 0}.keys()), type({0: 0}.values()), type({0: 0}.items()))
-CONTAINERS = frozenset({tuple, list, dict, set, frozenset, *_DICT_VIEWS})
-
-_ITERABLES: list[Any] = [(), [], {}, {0: 0}.values(), {0: 0}.items()]
-_ITERATORS = frozenset(
-    {types.GeneratorType, zip, enumerate, map, type(iter({0}))}
-    | {type(start(it)) for start in (iter, reversed) for it in _ITERABLES}
-)
-_CALLABLES = {functools.partial, types.FunctionType, types.MethodType, types.BuiltinMethodType}
-_HOLDERS = CONTAINERS | _ITERATORS | _CALLABLES | {Lazy, slice}
-
 
 def may_hold(kind: type) -> bool:
-    return kind in _HOLDERS or issubclass(kind, tuple)
+    return kind in HOLDERS or issubclass(kind, tuple)
 
 
 def any_may_hold(items: Iterable[Any]) -> bool:
     for kind in set(map(type, items)):
-        if kind in _HOLDERS or issubclass(kind, tuple):
+        if kind in HOLDERS or issubclass(kind, tuple):
             return True
     return False
 
@@ -55,9 +45,9 @@ class Search:
         if kind is frozenset or issubclass(kind, tuple):
             items = self._changed(thing)
             return thing if items is None else getattr(kind, "_make", kind)(items)
-        if kind not in _HOLDERS:
+        if kind not in HOLDERS:
             return thing
-        if kind in _ITERATORS:
+        if kind in ITERATORS:
             return self._iterator(thing)
         if kind is slice:
             items = self._changed((thing.start, thing.stop, thing.step))
@@ -89,7 +79,7 @@ class Search:
             self._update_dict(thing)
         elif kind is types.FunctionType:
             self._update_function(thing)
-        elif kind in _DICT_VIEWS:
+        elif kind in DICT_VIEWS:
             self._changed(gc.get_referents(thing))
         elif (items := self._changed(thing)) is not None:
             thing.clear()

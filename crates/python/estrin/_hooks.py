@@ -1,10 +1,10 @@
 """What rewritten code calls in place of Python's operators, subscripts, attributes and stores.
 
 Each hook records the operation if it can. Otherwise it does just what Python would, on real arrays.
+The native half has the commonest hooks, and leaves their rarer cases to this module.
 """
 
 import functools
-import math
 import operator
 import sys
 import types
@@ -13,124 +13,57 @@ from typing import Any
 
 import numpy as np
 
-from . import _costs, _foreign, _idioms_creation, _indexing, _nodes, _operations, _ufuncs
-from ._calls import class_attribute, prepare, real
-from ._foreign import SCALARS
-from ._holders import CONTAINERS
+from . import _costs, _foreign, _idioms_creation, _indexing, _operations, _ufuncs
+from ._classes import CONTAINERS, NUMBERS, OPERANDS, PLAIN, SCALARS, TRANSPARENT, get_plainly
 from ._idioms import FAILURES, reason_of
-from ._idioms_reductions import matmul
-from ._lazy import Lazy, is_lazy_scalar, settled
-from ._nodes import Literal, operator_op
-from ._operations import NUMBERS, any_is_large, is_array, is_large
-from ._run import Run, this_thread
+from ._lazy import is_lazy_scalar
+from ._native import (
+    Lazy,
+    Literal,
+    attribute,
+    binary,
+    class_attribute,
+    escape,
+    getitem,
+    in_python,
+    is_large,
+    items,
+    own,
+    prepare,
+    real,
+    settled,
+    this_thread,
+    unary,
+)
+from ._nodes import operator_op
+from ._operations import is_array
+from ._run import Run
 
-__all__ = ["prepare", "settled"]
+__all__ = [
+    "attribute",
+    "binary",
+    "escape",
+    "getitem",
+    "items",
+    "own",
+    "prepare",
+    "settled",
+    "unary",
+]
 
 FUNCTIONS = {name: _ufuncs.python_operator(name) for name in (*_ufuncs.OPERATORS, "matmul")}
 UPDATES = {name: _ufuncs.python_operator(f"i{name}") for name in (*_ufuncs.BINARY, "matmul")}
 
-_OPERANDS = NUMBERS | {np.ndarray, Lazy, list, tuple}
-# `[1, 2] * n` repeats a list, and a Python complex number takes an `np.float64` itself.
-_ACT_ON_SCALARS = frozenset({list, tuple, complex})
-_PLAIN = SCALARS | CONTAINERS
-# Their attributes are had without any code of the user's.
-_TRANSPARENT = _PLAIN | {np.ndarray, types.ModuleType, np.ufunc, type, types.FunctionType}
-_TRANSPARENT |= {type(it) for it in _nodes.DTYPES}
-# NumPy asks for the `__index__` of a lazy bound of a slice.
-_BASIC_ENTRIES = frozenset({int, slice, type(None), type(...)})
 _OWN_ARITHMETIC = "an operand has arithmetic of its own"
 _SEEN_BY_OTHERS = "it writes to an array that others may see"
-
-
-def escape(thing: Any) -> Any:
-    run = this_thread.run
-    return real(thing) if run is None else run.escape(thing)
-
-
-def in_python(
-    function: Callable[..., Any], reason: str, *operands: Any, writes: bool = False
-) -> Any:
-    """The operation itself, on real arrays. If it `writes`, that is to its first operand."""
-    run = this_thread.run
-    if run is None:
-        return function(*map(real, operands))
-    run.saving -= _costs.LOOKUP
-    if run.notes is not None and reason and is_large(run, operands):
-        run.note(f"NumPy: `{function.__name__}`, since {reason}")
-    operands = run.escape(operands)
-    if not all(map(_foreign.is_inert, operands)):
-        run.before_foreign_code()
-    elif writes and type(operands[0]) is np.ndarray:
-        run.protect(operands[:1])
-    return function(*operands)
 
 
 # Operators
 
 
-def binary(name: str, left: Any, right: Any, literals: int = 0) -> Any:
-    """Bits 0 and 1 of `literals` say which operands are numbers in the source."""
-    run, first, second = this_thread.run, type(left), type(right)
-    if run is None:
-        return FUNCTIONS[name](real(left), real(right))
-    if first in _PLAIN and second in _PLAIN and _ignores_items(name, first, second):
-        run.saving -= _costs.OPERATOR
-        return FUNCTIONS[name](left, right)
-    if first not in _OPERANDS or second not in _OPERANDS:
-        return in_python(FUNCTIONS[name], _OWN_ARITHMETIC, left, right)
-    reason = ""
-    if _is_worth_recording(run, left, right) and run.may_fuse():
-        try:
-            if name == "matmul":
-                return matmul(run, settled(left), settled(right))
-            return _operations.apply(run, (operator_op, name), _operands(left, right, literals))
-        except FAILURES as error:
-            reason = reason_of(error)
-    return in_python(FUNCTIONS[name], reason, left, right)
-
-
-def _ignores_items(name: str, first: type, second: type) -> bool:
-    """Whether an operator on scalars and containers leaves any lazy array in them alone."""
-    if first in SCALARS and second in SCALARS:
-        return True
-    return name in ("add", "mul", "or") and (first is second or int in (first, second))
-
-
-def _operands(left: Any, right: Any, literals: int) -> tuple[Any, Any]:
-    if literals & 2 and type(right) in NUMBERS:
-        return left, Literal(right, repr(right))
-    if literals & 1 and type(left) in NUMBERS:
-        return Literal(left, repr(left)), right
-    return left, right
-
-
-def _is_worth_recording(run: Run, left: Any, right: Any) -> bool:
-    if type(left) in _ACT_ON_SCALARS or type(right) in _ACT_ON_SCALARS:
-        arrays = [it for it in (left, right) if is_array(it) and not is_lazy_scalar(it)]
-        return any_is_large(run, arrays)
-    return any_is_large(run, (left, right)) or _is_outer_product(run, left, right)
-
-
-def _is_outer_product(run: Run, left: Any, right: Any) -> bool:
-    """A column and a row may each be small, and yet make a large result."""
-    if type(left) is not np.ndarray or type(right) is not np.ndarray or left.shape == right.shape:
-        return False
-    try:
-        return math.prod(_nodes.broadcast(left.shape, right.shape)) >= 8 * run.smallest
-    except ValueError:
-        return False
-
-
-def unary(name: str, operand: Any) -> Any:
-    run, reason = this_thread.run, _OWN_ARITHMETIC
-    if type(operand) in SCALARS:
-        return FUNCTIONS[name](operand)
-    if run is not None and is_array(operand) and is_large(run, operand) and run.may_fuse():
-        try:
-            return _operations.apply(run, (operator_op, name), [operand])
-        except FAILURES as error:
-            reason = reason_of(error)
-    return in_python(FUNCTIONS[name], reason, operand)
+def overloaded(name: str, *operands: Any) -> Any:
+    """An operator with an operand that is not NumPy's or Python's own."""
+    return in_python(FUNCTIONS[name], _OWN_ARITHMETIC, *operands)
 
 
 def update(name: str, target: Any, other: Any, literals: int = 0) -> Any:
@@ -140,13 +73,14 @@ def update(name: str, target: Any, other: Any, literals: int = 0) -> Any:
         return binary(name, target, other, literals)
     if run is not None and id(target) in run.owned and type(other) in CONTAINERS:
         return UPDATES[name](target, other)
-    if run is not None and is_array(target) and type(other) in _OPERANDS and name != "matmul":
+    if run is not None and is_array(target) and type(other) in OPERANDS and name != "matmul":
         reason = _SEEN_BY_OTHERS
         # On real arrays alone, one simple operation gains nothing.
         gains = Lazy in (type(settled(target)), type(settled(other))) or name == "pow"
         if gains and is_large(run, (target, other)) and run.may_fuse():
             try:
-                operands = _operands(target, other, literals)
+                is_literal = literals and type(other) in NUMBERS
+                operands = target, Literal(other) if is_literal else other
                 _operations.update(run, (operator_op, name), operands, target)
                 return target
             except FAILURES as error:
@@ -156,7 +90,7 @@ def update(name: str, target: Any, other: Any, literals: int = 0) -> Any:
 
 def contains(item: Any, container: Any) -> bool:
     """`item in container`"""
-    if type(container) in _PLAIN and not is_array(item):
+    if type(container) in PLAIN and not is_array(item):
         return escape(item) in container
     return bool(in_python(operator.contains, "it searches an array", container, item))
 
@@ -164,32 +98,23 @@ def contains(item: Any, container: Any) -> bool:
 # Subscripts
 
 
-def getitem(container: Any, key: Any) -> Any:
-    run, container = this_thread.run, settled(container)
-    kind, reason = type(container), ""
-    if run is None:
-        return real(container)[real(key)]
-    run.saving -= _costs.LOOKUP
-    if kind is Lazy or (kind is np.ndarray and _indexing.is_worth_reading(run, container, key)):
-        if is_large(run, (container, key)) and run.may_fuse():
-            try:
-                return _indexing.getitem(run, container, key)
-            except FAILURES as error:
-                reason = reason_of(error)
-    elif kind is np.ndarray or kind in _PLAIN:
-        is_simple = _BASIC_ENTRIES.issuperset(map(type, key if type(key) is tuple else (key,)))
-        return container[key if is_simple and kind is np.ndarray else run.escape(key)]
-    elif type(method := class_attribute(kind, "__getitem__")) is types.FunctionType:
-        return prepare(method, container, key)()
-    elif issubclass(kind, dict | tuple | list | type) and not hasattr(kind, "__missing__"):
+def other_item(run: Run, container: Any, key: Any) -> Any:
+    """`getitem`, where there is nothing to record."""
+    kind = type(container)
+    run.saving -= _costs.SLOW_HOOK
+    if kind is np.ndarray or kind in PLAIN:
         return container[run.escape(key)]
-    return in_python(operator.getitem, reason, container, key)
+    if type(method := class_attribute(kind, "__getitem__")) is types.FunctionType:
+        return prepare(method, container, key)()
+    if issubclass(kind, dict | tuple | list | type) and not hasattr(kind, "__missing__"):
+        return container[run.escape(key)]
+    return in_python(operator.getitem, None, container, key)
 
 
 def setitem(container: Any, key: Any, value: Any) -> None:
     run, container, reason = this_thread.run, settled(container), _SEEN_BY_OTHERS
     if run is not None and type(container) in CONTAINERS:
-        is_kept = id(container) in run.owned and (type(key) is not slice or type(value) in _PLAIN)
+        is_kept = id(container) in run.owned and (type(key) is not slice or type(value) in PLAIN)
         container[run.escape(key)] = value if is_kept else run.escape(value)
         return
     if run is not None and is_array(container) and is_large(run, container):
@@ -205,19 +130,15 @@ def setitem(container: Any, key: Any, value: Any) -> None:
 # Attributes
 
 
-def get_attribute(thing: Any, name: str) -> Any:
-    """A property is code too."""
-    run, kind = this_thread.run, type(thing)
-    if kind is Lazy:
-        # Its own slots must not show.
-        return thing.__getattr__(name)
-    if run is not None and kind not in _TRANSPARENT:
-        run.saving -= _costs.LOOKUP
-        found = class_attribute(kind, name)
-        if type(found) is property and found.fget is not None and not _has_own_lookup(kind):
-            return prepare(found.fget, thing)()
-        if (run.reads_exposed or run.cells) and _runs_code(thing, name, found):
-            run.before_foreign_code()
+def computed_attribute(run: Run, thing: Any, name: str) -> Any:
+    """`attribute`, where it may take code, as a property does."""
+    kind = type(thing)
+    run.saving -= _costs.SLOW_HOOK
+    found = class_attribute(kind, name)
+    if type(found) is property and found.fget is not None and not _has_own_lookup(kind):
+        return prepare(found.fget, thing)()
+    if (run.reads_exposed or run.cells) and _runs_code(thing, name, found):
+        run.before_foreign_code()
     return getattr(thing, name)
 
 
@@ -230,7 +151,7 @@ def _has_own_lookup(kind: type) -> bool:
 def _runs_code(thing: Any, name: str, found: Any) -> bool:
     """`found` is what the thing's class has of that name."""
     if type(thing) is super:
-        bases = _get(thing, "__thisclass__").__mro__
+        bases = get_plainly(thing, "__thisclass__").__mro__
         return any(_is_computed(vars(it).get(name)) for it in bases)
     if _foreign.is_inert(thing):
         return False
@@ -241,16 +162,16 @@ def _runs_code(thing: Any, name: str, found: Any) -> bool:
     return _is_computed(found)
 
 
-def _is_computed(attribute: Any) -> bool:
-    getter = class_attribute(type(attribute), "__get__")
-    return isinstance(attribute, property) or type(getter) is types.FunctionType
+def _is_computed(found: Any) -> bool:
+    getter = class_attribute(type(found), "__get__")
+    return isinstance(found, property) or type(getter) is types.FunctionType
 
 
 def set_attribute(thing: Any, name: str, value: Any) -> None:
     run = this_thread.run
     thing, value = (real(thing), real(value)) if run is None else run.escape((thing, value))
     if run is not None:
-        run.saving -= _costs.LOOKUP
+        run.saving -= _costs.SLOW_HOOK
         kind = type(thing)
         found = class_attribute(kind, name)
         has_setter = hasattr(type(found), "__set__") and type(found) is not _SLOT
@@ -267,15 +188,14 @@ def flags(thing: Any) -> Any:
             return _idioms_creation.flags(run, thing)
         except FAILURES:
             pass
-    return get_attribute(thing, "flags")
+    return attribute(thing, "flags")
 
 
 _SLOT = types.MemberDescriptorType
-_get = object.__getattribute__
 
 
 class _Proxy:
-    """Its attributes and items are those of its subject, by way of the hooks."""
+    """Its attributes are those of its subject, by way of the hooks."""
 
     __slots__ = ("subject",)
 
@@ -283,10 +203,7 @@ class _Proxy:
         _set_subject(self, subject)
 
     def __getattribute__(self, name: str) -> Any:
-        return get_attribute(_get(self, "subject"), name)
-
-    def __getitem__(self, key: Any) -> Any:
-        return getitem(_get(self, "subject"), key)
+        return attribute(get_plainly(self, "subject"), name)
 
 
 _set_subject = vars(_Proxy)["subject"].__set__
@@ -298,22 +215,22 @@ class _Target(_Proxy):
     __slots__ = ()
 
     def __getattribute__(self, name: str) -> Any:
-        return _Updated(get_attribute(_get(self, "subject"), name))
+        return _Updated(attribute(get_plainly(self, "subject"), name))
 
     def __getitem__(self, key: Any) -> Any:
-        return _Updated(getitem(_get(self, "subject"), key))
+        return _Updated(getitem(get_plainly(self, "subject"), key))
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        setitem(_get(self, "subject"), key, value)
+        setitem(get_plainly(self, "subject"), key, value)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        set_attribute(_get(self, "subject"), name, value)
+        set_attribute(get_plainly(self, "subject"), name, value)
 
     def __delitem__(self, key: Any) -> None:
-        prepare(operator.delitem, _get(self, "subject"), key)()
+        prepare(operator.delitem, get_plainly(self, "subject"), key)()
 
     def __delattr__(self, name: str) -> None:
-        prepare(delattr, _get(self, "subject"), name)()
+        prepare(delattr, get_plainly(self, "subject"), name)()
 
 
 class _Updated:
@@ -331,11 +248,8 @@ for _name in UPDATES:
 
 
 def attributes(thing: Any) -> Any:
-    return thing if type(thing) in _TRANSPARENT else _Proxy(thing)
-
-
-def items(thing: Any) -> Any:
-    return thing if type(thing) in (tuple, list, str) else _Proxy(thing)
+    """For `getattr`, and for a private name, which only the compiler can mangle."""
+    return thing if type(thing) in TRANSPARENT else _Proxy(thing)
 
 
 def store(thing: Any) -> Any:
@@ -343,13 +257,6 @@ def store(thing: Any) -> Any:
 
 
 # Functions, loops and `with`
-
-
-def own(holder: Any) -> Any:
-    """Until it escapes, it may hold lazy arrays."""
-    if (run := this_thread.run) is not None:
-        run.own(holder)
-    return holder
 
 
 def entered() -> bool:
@@ -379,7 +286,7 @@ def caller(function: Any) -> Callable[[Any], Any]:
 def is_seen(run: Run, iterable: Any) -> bool:
     """Whether its items come without any foreign code."""
     kind = type(iterable)
-    return kind in _PLAIN or is_array(iterable) or id(iterable) in run.owned or _is_record(kind)
+    return kind in PLAIN or is_array(iterable) or id(iterable) in run.owned or _is_record(kind)
 
 
 def _is_record(kind: type) -> bool:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ._lazy import Lazy, dtype_of, ndim_of, settled
+from ._native import Replayed
 from ._nodes import Unfusable, supported
 
 Handler = Callable[..., Any]
@@ -40,6 +41,15 @@ def implements(*targets: Any) -> Callable[[Handler], Handler]:
         return handler
 
     return register
+
+
+def replays(*targets: Any) -> Callable[[Handler], Handler]:
+    """As `implements`, for a handler that looks at no element of its array and changes nothing.
+
+    If its other arguments are options, it runs once for each kind of call. Later calls are given
+    what it recorded then.
+    """
+    return lambda handler: implements(*targets)(Replayed(handler))
 
 
 def require(condition: Any, reason: str = _USUAL_REASON) -> None:

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from . import _layouts, _operations, _shaping
-from ._idioms import as_dtype, implements, require, sample
+from ._classes import NUMBERS, SCALAR_TYPES
+from ._idioms import as_dtype, implements, replays, require, sample
 from ._layouts import Shape, Strides
 from ._lazy import (
     Lazy,
@@ -24,14 +25,14 @@ from ._lazy import (
     settled,
     shape_of,
 )
-from ._nodes import SCALAR_TYPES, Node
-from ._operations import NUMBERS, cast, is_array, lazy, node_of
+from ._nodes import Node
+from ._operations import cast, is_array, lazy, node_of
 from ._run import Run
 
 _COPY_MODES = {"ALWAYS": True, "IF_NEEDED": None, "NEVER": False}
 
 
-@implements(np.array)
+@replays(np.array)
 def array(
     run: Run,
     object: Any,
@@ -91,7 +92,7 @@ def _nested(run: Run, items: Any, dtype: Any, depth: int = 3) -> Node:
     return _shaping.stack([cast(it, common) for it in parts], 0)
 
 
-@implements(np.asarray, np.asanyarray)
+@replays(np.asarray, np.asanyarray)
 def asarray(
     run: Run, a: Any, dtype: Any = None, order: Any = None, *, copy: Any = None, device: Any = None
 ) -> Any:
@@ -99,12 +100,12 @@ def asarray(
     return array(run, a, dtype, copy=copy, order=order)
 
 
-@implements(np.ascontiguousarray)
+@replays(np.ascontiguousarray)
 def ascontiguousarray(run: Run, a: Any, dtype: Any = None) -> Any:
     return array(run, a, dtype, copy=None, order="C", ndmin=1)
 
 
-@implements("astype")
+@replays("astype")
 def astype(
     run: Run,
     a: Any,
@@ -121,12 +122,12 @@ def astype(
     return result
 
 
-@implements("copy")
+@replays("copy")
 def copy_method(run: Run, a: Any, order: Any = "C") -> Any:
     return astype(run, a, dtype_of(a), "C" if order is None else order)
 
 
-@implements("__copy__", copy.copy, copy.deepcopy)
+@replays("__copy__", copy.copy, copy.deepcopy)
 def copy_function(run: Run, a: Any, /) -> Any:
     return copy_method(run, a, "K") if is_array(a) else NotImplemented
 
@@ -138,7 +139,7 @@ def _convert(kind: type, run: Run, a: Any, /) -> Any:
 
 
 for _kind in SCALAR_TYPES:
-    implements(_kind)(functools.partial(_convert, _kind))
+    replays(_kind)(functools.partial(_convert, _kind))
 
 
 def as_shape(shape: Any) -> Shape:
@@ -170,7 +171,7 @@ def _filling(run: Run, value: Any, dtype: Any) -> Node:
     return node if dtype is None else cast(node, dtype)
 
 
-@implements(np.full_like)
+@replays(np.full_like)
 def full_like(
     run: Run,
     a: Any,
@@ -204,8 +205,8 @@ def _new_like(value: bool, run: Run, a: Any, *rest: Any, **named: Any) -> Any:
 
 implements(np.zeros, np.empty)(functools.partial(_new, False))
 implements(np.ones)(functools.partial(_new, True))
-implements(np.zeros_like, np.empty_like)(functools.partial(_new_like, False))
-implements(np.ones_like)(functools.partial(_new_like, True))
+replays(np.zeros_like, np.empty_like)(functools.partial(_new_like, False))
+replays(np.ones_like)(functools.partial(_new_like, True))
 
 
 def _ask(function: Any, run: Run, *arguments: Any, **keywords: Any) -> Any:

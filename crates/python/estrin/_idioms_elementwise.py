@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from . import _functions, _indexing, _operations
-from ._idioms import as_dtype, implements, require
+from ._classes import NUMBERS
+from ._idioms import as_dtype, implements, replays, require
 from ._lazy import (
     Lazy,
     View,
@@ -17,7 +18,7 @@ from ._lazy import (
     view_of,
 )
 from ._nodes import Node, elementwise, function_op, ufunc_op
-from ._operations import BOOL, NUMBERS, WHERE, apply, assign, cast, is_array, lazy, node_of, operand
+from ._operations import BOOL, WHERE, apply, assign, cast, is_array, lazy, node_of, operand
 from ._run import Run
 
 
@@ -74,7 +75,7 @@ def _clip(trace: Any, a: Any, *rest: Any) -> Any:
     return _functions.clip(trace, a, *([] if has_low else [None]), *bounds)
 
 
-@implements("clip")
+@replays("clip")
 def clip_method(run: Run, a: Any, min: Any = None, max: Any = None, out: Any = None) -> Any:
     require(is_array(a) and (min is not None or max is not None))
     op = (function_op, _clip, min is not None)
@@ -85,12 +86,12 @@ def clip_method(run: Run, a: Any, min: Any = None, max: Any = None, out: Any = N
     return out
 
 
-@implements(np.clip)
+@replays(np.clip)
 def clip(run: Run, a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
     return clip_method(run, a, a_min, a_max, out)
 
 
-@implements(np.round, np.around, "round")
+@replays(np.round, np.around, "round")
 def round_(run: Run, a: Any, decimals: int = 0) -> Any:
     require(is_array(a) and dtype_of(a).kind == "f" and type(decimals) is int)
     if decimals == 0:

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _costs, _shaping
+from ._classes import NO_VALUE
 from ._costs import Cost
-from ._idioms import as_dtype, implements, require
+from ._idioms import as_dtype, implements, replays, require
 from ._idioms_creation import asarray
 from ._idioms_elementwise import call_ufunc
 from ._layouts import Shape
@@ -32,7 +33,6 @@ _OF_UFUNC = {
 _NEUTRAL = {"sum": False, "nansum": False, "count_nonzero": False, "any": False, "all": True}
 _LOGICAL = {"any": (operator_op, "or"), "all": (operator_op, "and")}
 _MULTIPLY, _ADD = (operator_op, "mul"), (operator_op, "add")
-_NO_VALUE: Any = vars(np)["_NoValue"]
 _SHORT_ROW = 32
 # An example has two elements along each axis.
 _MOST_AXES = 12
@@ -56,7 +56,7 @@ class _Reduction(NamedTuple):
 
 def reduce(name: str, run: Run, a: Any, axis: Any = None, *rest: Any, **keywords: Any) -> Any:
     require(len(rest) < 2 and all(it is None for it in rest))
-    given = {key: it for key, it in keywords.items() if it is not _NO_VALUE}
+    given = {key: it for key, it in keywords.items() if it is not NO_VALUE}
     require(not any(map(is_array, (axis, *given.values()))))
     a = a if type(a) is Lazy else asarray(run, a)
     require(type(a) is Lazy or a.dtype != BOOL, "NumPy is quicker on a real mask")
@@ -139,11 +139,11 @@ def _without_reduction(name: str, node: Node, how: _Reduction) -> Node | None:
 
 
 for _name in _NAMES:
-    implements(getattr(np, _name))(functools.partial(reduce, _name))
+    replays(getattr(np, _name))(functools.partial(reduce, _name))
     if callable(getattr(np.ndarray, _name, None)):
-        implements(_name)(functools.partial(reduce, _name))
-implements(np.amin)(functools.partial(reduce, "min"))
-implements(np.amax)(functools.partial(reduce, "max"))
+        replays(_name)(functools.partial(reduce, _name))
+replays(np.amin)(functools.partial(reduce, "min"))
+replays(np.amax)(functools.partial(reduce, "max"))
 
 
 def reduce_ufunc(
@@ -159,7 +159,7 @@ def reduce_ufunc(
     return reduce(name, run, array, axis, **keywords)
 
 
-@implements(np.linalg.norm)
+@replays(np.linalg.norm)
 def norm(run: Run, x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
     require(is_array(x) and dtype_of(x).char in "fd" and (axis is None or type(axis) is int))
     require(ord is None or (ord == 2 and (axis is not None or ndim_of(x) == 1)))

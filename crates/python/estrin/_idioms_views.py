@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from . import _layouts, _shaping
-from ._idioms import as_dtype, implements, require
+from ._classes import NUMBERS
+from ._idioms import as_dtype, implements, replays, require
 from ._idioms_creation import as_shape
 from ._layouts import Shape
 from ._lazy import Lazy, View, layout, settled, shape_of, strides_of, view_of
 from ._nodes import Node
-from ._operations import NUMBERS, cast, is_array, lazy, node_of
+from ._operations import cast, is_array, lazy, node_of
 from ._run import Run
 from ._shaping import repeated
 
@@ -24,7 +25,7 @@ def _viewed_shape(run: Run, a: Lazy) -> Shape:
     return node_of(run, a).shape
 
 
-@implements("transpose")
+@replays("transpose")
 def transpose(run: Run, a: Any, *axes: Any) -> Any:
     if type(a) is not Lazy:
         return NotImplemented
@@ -44,7 +45,7 @@ def transpose(run: Run, a: Any, *axes: Any) -> Any:
     return view_of(a, view, [strides[it] for it in order])
 
 
-@implements("swapaxes")
+@replays("swapaxes")
 def swapaxes(run: Run, a: Any, first: int, second: int, /) -> Any:
     if type(a) is not Lazy:
         return NotImplemented
@@ -53,7 +54,7 @@ def swapaxes(run: Run, a: Any, first: int, second: int, /) -> Any:
     return transpose(run, a, order)
 
 
-@implements("reshape")
+@replays("reshape")
 def reshape(run: Run, a: Any, *lengths: Any, order: Any = "C", copy: None = None) -> Any:
     if type(a) is not Lazy:
         return NotImplemented
@@ -79,7 +80,7 @@ def _reshaped_strides(a: Lazy, old: Shape, new: Shape) -> list[int]:
     return [steps.pop(0) if it > 1 else 0 for it in new]
 
 
-@implements("ravel")
+@replays("ravel")
 def ravel(run: Run, a: Any, order: Any = "C") -> Any:
     if type(a) is not Lazy:
         return NotImplemented
@@ -89,14 +90,14 @@ def ravel(run: Run, a: Any, order: Any = "C") -> Any:
     return flatten(run, a, order)
 
 
-@implements("flatten")
+@replays("flatten")
 def flatten(run: Run, a: Any, order: Any = "C") -> Any:
     require(order == "C")
     node = node_of(run, a)
     return lazy(run, _shaping.reshaped(node, (node.size,)))
 
 
-@implements("squeeze")
+@replays("squeeze")
 def squeeze(run: Run, a: Any, axis: Any = None) -> Any:
     if type(a) is not Lazy:
         return NotImplemented
@@ -113,7 +114,7 @@ def _broadcast(run: Run, a: Lazy, shape: Shape, of_array: Callable[[Any], Any]) 
     return view_of(a, view, [0] * (len(shape) - len(old)) + steps)
 
 
-@implements(np.broadcast_to)
+@replays(np.broadcast_to)
 def broadcast_to(run: Run, array: Any, shape: Any, subok: bool = False) -> Any:
     array = settled(array)
     if type(array) is not Lazy:

@@ -21,6 +21,7 @@ from ._lazy import (
     strides_of,
     view_of,
 )
+from ._native import Replayed
 from ._nodes import Node, Unfusable, elementwise, operator_op
 from ._operations import BOOL, is_array, lazy, node_of, operand
 from ._run import Run
@@ -32,6 +33,7 @@ _SMALL_SHARE = 1 / 16
 _LARGEST_TABLE = 1 << 14
 
 
+@Replayed
 def getitem(run: Run, array: Any, key: Any) -> Any:
     key = _entries(key)
     if (result := _select_again(run, array, key)) is not None:

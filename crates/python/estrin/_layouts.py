@@ -4,7 +4,6 @@ The layout shows in `.flags`, and it decides whether `reshape` and `ravel` give 
 NumPy's rules for it are intricate, so NumPy is asked: it does the operation on small *models*.
 """
 
-import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -24,11 +23,6 @@ def normalized(shape: Shape, strides: Sequence[int]) -> Strides:
     dense = explicit(shape, None)
     is_dense = all(length == 1 or a == b for length, a, b in zip(shape, strides, dense))
     return None if is_dense else tuple(strides)
-
-
-def descend(strides: Sequence[int]) -> bool:
-    """Whether each is positive, and less than the one before."""
-    return strides[-1] > 0 and all(map(operator.gt, strides, strides[1:]))
 
 
 def model(shape: Shape, strides: Strides) -> Any:

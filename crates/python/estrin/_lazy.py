@@ -6,18 +6,16 @@ it is merely another name for a real array.
 """
 
 import operator
-import weakref
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _layouts
+from . import _layouts, _native
 from ._layouts import Shape, Strides
-from ._nodes import Node
+from ._native import Lazy, Node, current, is_row_major, owner_of, settled
 
-if TYPE_CHECKING:
-    from ._run import Run
+__all__ = ["Lazy", "current", "owner_of", "settled"]
 
 
 class View(NamedTuple):
@@ -31,79 +29,9 @@ class View(NamedTuple):
     key: tuple[Any, ...] | None = None
 
 
-class Lazy:
-    """`_protocols` gives this class the special methods and the attributes of an array."""
-
-    __slots__ = (
-        "__weakref__",
-        "_is_scalar",
-        "_mask",
-        "_node",
-        "_owner",
-        "_real",
-        "_run",
-        "_seen",
-        "_strides",
-        "_views",
-    )
-
-    def __init__(
-        self,
-        run: "Run",
-        node: Node,
-        strides: Strides = None,
-        is_scalar: bool = False,
-        mask: Node | None = None,
-    ) -> None:
-        self._run = run
-        self._node = node
-        self._strides = strides
-        self._is_scalar = is_scalar
-        # If it is `x[mask]`: the mask. The node is then all of `x`, and no element has been moved.
-        self._mask = mask
-        self._real: Any = None
-        # If it is a view: the lazy array that has the elements, the steps from that, and the node
-        # of that from which this one's was made.
-        self._owner: Lazy | None = None
-        self._views: tuple[View, ...] = ()
-        self._seen: Node | None = None
-        run.references.append(weakref.ref(self))
-
-    @property  # type: ignore[misc]
-    def __class__(self) -> type:
-        return self._node.dtype.type if self._is_scalar else np.ndarray
-
-
 def view_of(array: Lazy, view: View, strides: Sequence[int]) -> Lazy:
     node = view.of_node(current(array))
-    result = Lazy(array._run, node, _layouts.normalized(node.shape, strides))
-    array._run.has_views = True
-    result._owner = owner_of(array)
-    result._views = (*array._views, view)
-    result._seen = result._owner._node
-    return result
-
-
-def owner_of(array: Lazy) -> Lazy:
-    return array if array._owner is None else array._owner
-
-
-def settled(thing: Any) -> Any:
-    """The real array of a lazy one that has escaped. Anything else stays as it is."""
-    if type(thing) is not Lazy or thing._real is None:
-        return thing
-    return thing._real
-
-
-def current(array: Lazy) -> Node:
-    """The node of one that has not escaped. A view sees what has been written to its owner."""
-    owner = array._owner
-    if owner is not None and array._seen is not owner._node:
-        node = owner._node
-        for view in array._views:
-            node = view.of_node(node)
-        array._node, array._seen = node, owner._node
-    return array._node
+    return _native.view_of(array, view, node, _layouts.normalized(node.shape, strides))
 
 
 # Each of these takes a real array, or a lazy one that has not escaped.
@@ -152,17 +80,9 @@ def strides_of(array: Lazy) -> tuple[int, ...]:
 
 def layout(function: Callable[..., Any], operands: Sequence[Any], shape: Shape) -> Strides:
     """Of the new array of `shape` that one of NumPy's functions gives for these operands."""
-    if len(shape) < 2 or all(map(_is_row_major, operands)):
+    if len(shape) < 2 or all(map(is_row_major, operands)):
         return None
     return _layouts.like(function(*map(_model, operands)), shape)
-
-
-def _is_row_major(thing: Any) -> bool:
-    """As a slice of a C-contiguous array is."""
-    if is_c_contiguous(thing):
-        return True
-    thing = settled(thing)
-    return _layouts.descend(strides_of(thing) if type(thing) is Lazy else thing.strides)
 
 
 def _model(thing: Any) -> Any:

@@ -7,30 +7,25 @@ from typing import Any
 import numpy as np
 
 from . import _costs, _functions, _layouts, _nodes, _shaping, _ufuncs
-from ._layouts import Strides
+from ._classes import NUMBERS
 from ._lazy import (
     Lazy,
-    current,
     dtype_of,
     is_lazy_scalar,
-    layout,
     mask_of,
     owner_of,
     settled,
     shape_of,
 )
+from ._native import apply, is_large, lazy, operand
 from ._nodes import Literal, Node, Op, Unfusable, elementwise, function_op
 from ._run import Run
 from ._trace import Trace, Value
 
-NUMBERS = _nodes.SCALAR_TYPES | {bool, int, float, complex}
+__all__ = ["apply", "is_large", "lazy", "operand"]
 
 BOOL = np.dtype(bool)
 WHERE: Op = (function_op, _functions.where)
-
-# NumPy is asked for an array of more elements, so that it can raise `MemoryError`.
-_LARGEST = 1 << 33
-_LONGEST_SEQUENCE = 32
 
 # On x86, a NaN or a float that does not fit becomes the least integer, and code relies on that. A
 # kernel saturates, as other processors do.
@@ -42,40 +37,9 @@ def is_array(thing: Any) -> bool:
     return type(thing) is np.ndarray or type(thing) is Lazy
 
 
-def is_large(run: Run, thing: Any) -> bool:
-    """Whether it is yet to be computed, or is an array that repays recording, or lists one."""
-    return any_is_large(run, (thing,))
-
-
-def any_is_large(run: Run, things: Sequence[Any], depth: int = 3) -> bool:
-    for thing in things:
-        kind = type(thing)
-        if kind is Lazy:
-            node = thing._node
-            if node.size >= run.smallest or (node.array is None and thing._real is None):
-                return True
-        elif kind is np.ndarray:
-            if thing.size >= run.smallest:
-                return True
-        elif (kind is tuple or kind is list) and depth and len(thing) <= _LONGEST_SEQUENCE:
-            if any_is_large(run, thing, depth - 1):
-                return True
-    return False
-
-
-def operand(run: Run, thing: Any) -> Any:
-    """A node or a number."""
+def leaf_of_sequence(thing: Any) -> Node:
+    """`operand`, for what is neither an array nor a number."""
     kind = type(thing)
-    if kind is Lazy:
-        if thing._real is not None:
-            return operand(run, thing._real)
-        if thing._mask is not None:
-            _gather(run, thing)
-        return thing._node if thing._owner is None else current(thing)
-    if kind is np.ndarray:
-        return run.read(thing)
-    if kind is Literal or kind in NUMBERS:
-        return thing
     if kind in (list, tuple, range) and _has_only_numbers(thing):
         return _nodes.private_leaf(np.array(thing))
     raise Unfusable(f"an operand is of the class `{kind.__name__}`")
@@ -88,7 +52,7 @@ def _has_only_numbers(items: Any, depth: int = 3) -> bool:
     return kinds <= {list, tuple} and all(_has_only_numbers(it, depth - 1) for it in items)
 
 
-def _gather(run: Run, array: Lazy) -> None:
+def gather(run: Run, array: Lazy) -> None:
     """Puts the elements of `x[mask]` side by side."""
     node, mask, shape = array._node, array._mask, shape_of(array)
     assert mask is not None
@@ -108,34 +72,11 @@ def node_of(run: Run, thing: Any) -> Node:
     return found if type(found) is Node else _nodes.private_leaf(np.array(found))
 
 
-def lazy(
-    run: Run,
-    node: Node,
-    strides: Strides = None,
-    is_scalar: bool = False,
-    mask: Node | None = None,
-) -> Lazy:
-    if not 0 < node.size <= _LARGEST:
-        raise Unfusable("an array is huge" if node.size else "an array is empty")
-    run.limit(node)
-    return Lazy(run, node, strides, is_scalar, mask)
-
-
-def apply(run: Run, op: Op, things: Sequence[Any], gives_scalars: bool = True) -> Lazy:
-    """`gives_scalars` if, as a ufunc does, it makes a scalar of a result without axes."""
-    for it in things:
-        if type(it) is Lazy and it._mask is not None and it._real is None:
-            selected = under_mask(run, it._mask, things, len(it._node.shape))
-            if selected is not None:
-                return lazy(run, elementwise(op, selected), mask=it._mask)
-            break
-    operands = []
-    for it in things:
-        operands.append(operand(run, it))
-    node = elementwise(op, operands)
-    if len(node.shape) < 2:
-        return lazy(run, node, None, gives_scalars and not node.shape)
-    return lazy(run, node, layout(_layouts.broadcast_result, things, node.shape))
+def apply_under_mask(run: Run, op: Op, things: Sequence[Any], selection: Lazy) -> Lazy | None:
+    """`apply`, if all of `things` line up with `selection`, which is one of them."""
+    assert selection._mask is not None
+    selected = under_mask(run, selection._mask, things, len(selection._node.shape))
+    return None if selected is None else lazy(run, elementwise(op, selected), mask=selection._mask)
 
 
 def under_mask(run: Run, mask: Node, things: Sequence[Any], rank: int) -> list[Any] | None:

@@ -12,10 +12,18 @@ from typing import Any
 
 import numpy as np
 
-from . import _calls, _hooks, _idioms, _idioms_elementwise, _idioms_views, _ufuncs
-from ._calls import prepare, real
+from . import (  # noqa: F401 (all of the table of methods must be filled)
+    _hooks,
+    _idioms,
+    _idioms_creation,
+    _idioms_elementwise,
+    _idioms_reductions,
+    _idioms_tables,
+    _idioms_views,
+    _ufuncs,
+)
 from ._lazy import Lazy, dtype_of, ndim_of, shape_of
-from ._run import this_thread
+from ._native import prepare, real, this_thread
 from ._shaping import SHORT_AXIS
 
 _METADATA: dict[str, Callable[[Lazy], Any]] = {
@@ -35,7 +43,20 @@ _VIEWS: dict[str, Callable[..., Any]] = {
 }
 
 
-def _getattr(array: Lazy, name: str) -> Any:
+def _bindable(name: str) -> Callable[..., Any]:
+    """What a lazy array binds in place of the real method. `prepare` goes by its name."""
+
+    def method(array: Lazy, /, *arguments: Any, **keywords: Any) -> Any:
+        return prepare(types.MethodType(method, array), *arguments, **keywords)()
+
+    method.__name__ = name
+    return method
+
+
+METHODS = {name: _bindable(name) for name in _idioms.METHODS}
+
+
+def other_attribute(array: Lazy, name: str) -> Any:
     if array._real is not None:
         return getattr(array._real, name)
     if name in _METADATA:
@@ -46,8 +67,8 @@ def _getattr(array: Lazy, name: str) -> Any:
         raise AttributeError(f"'numpy.{kind.__name__}' object has no attribute '{name}'", name=name)
     if name in _OF_ANY_ARRAY:
         return getattr(_idioms.sample(array), name)
-    if name in _idioms.METHODS:
-        return types.MethodType(_calls.array_method(name), array)
+    if name in METHODS:
+        return types.MethodType(METHODS[name], array)
     if name in _VIEWS and array._run is this_thread.run:
         try:
             return _VIEWS[name](array._run, array)
@@ -99,7 +120,7 @@ _SPECIAL_METHODS = {
     **{it.__name__: _reader(it) for it in _READERS},
     "array": _array,
     "array_ufunc": _array_ufunc,
-    "getattr": _getattr,
+    "getattr": other_attribute,
     "getitem": _hooks.getitem,
     "setitem": _hooks.setitem,
     "iter": _iter,

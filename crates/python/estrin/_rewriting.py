@@ -1,6 +1,6 @@
 """A function's *twin*, in which every call, operator, subscript and store goes through `_hooks`.
 
-    y = np.exp(x[1:] * 2)   =>   y = prepare(attributes(np).exp, binary("mul", items(x)[1:], 2))()
+    y = np.exp(x[1:] * 2)   =>   y = prepare(attribute(np, "exp"), binary("mul", items(x)[1:], 2))()
     self.total += y              store(self).total += y
 
 Each call is still made from the function's own frame, so `super()`, `stacklevel` and tracebacks
@@ -20,7 +20,6 @@ _HOOKS = "\0estrin's hooks"
 _HOOKS_MODULE = f"{__package__}._hooks"
 # The variable in which a nested function keeps what `_hooks.entered` said.
 _IS_FROM_HOOK = ".is_from_hook"
-_MAX_FUNCTIONS = 4096
 
 _OPERATORS = {
     ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.FloorDiv: "floordiv",
@@ -33,34 +32,20 @@ _OPERATORS = {
 _FRAME_READERS = {"locals", "vars", "eval", "exec", "_getframe", "currentframe", "breakpoint"}
 _SUSPENDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 
-# By the `id` of a code object: that object, and its twin or the reason that it has none.
-_twins: dict[int, tuple[types.CodeType, types.CodeType | str]] = {}
-
 
 class _Refused(Exception):
     pass
-
-
-def twin(function: types.FunctionType) -> types.FunctionType | str:
-    """Or else the reason that there is none. A function made by a twin is its own twin."""
-    code = function.__code__
-    entry = _twins.get(id(code))
-    if entry is None:
-        if len(_twins) >= _MAX_FUNCTIONS:
-            _twins.clear()
-        entry = _twins[id(code)] = code, code if is_rewritten(code) else _rewrite(function)
-    new = entry[1]
-    if isinstance(new, str):
-        return new
-    return function if new is code else _syntax.with_code(function, new)
 
 
 def is_rewritten(code: types.CodeType) -> bool:
     return sys.modules[_HOOKS_MODULE] in code.co_consts
 
 
-def _rewrite(function: types.FunctionType) -> types.CodeType | str:
+def rewrite(function: types.FunctionType) -> types.CodeType | str:
+    """The code of its twin, or else the reason that there is none."""
     code = function.__code__
+    if is_rewritten(code):
+        return code
     if code.co_flags & _SUSPENDS:
         return "it is a generator or a coroutine"
     if _reads_frames(code):
@@ -102,6 +87,10 @@ def _is_literal(node: ast.AST) -> bool:
     if isinstance(node, ast.BinOp):
         return _is_literal(node.left) and _is_literal(node.right)
     return isinstance(node, ast.Constant)
+
+
+def _is_private(name: str) -> bool:
+    return name.startswith("__") and not name.endswith("__")
 
 
 class _Rewriter(ast.NodeTransformer):
@@ -205,6 +194,8 @@ class _Rewriter(ast.NodeTransformer):
             node.value = _hook("flags", base, self.visit(base.value))
         else:
             self.generic_visit(node)
+        if is_load and isinstance(node, ast.Attribute) and not _is_private(node.attr):
+            return _hook("attribute", node, node.value, node.attr)
         load = "attributes" if isinstance(node, ast.Attribute) else "items"
         node.value = _hook(load if is_load else "store", node, node.value)
         return node

@@ -21,6 +21,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from . import _syntax
+from ._native import with_code
 
 # The run that rewritten code reports to.
 current: contextvars.ContextVar[Any] = contextvars.ContextVar("scalar run")
@@ -56,7 +57,7 @@ def rewritten(function: types.FunctionType) -> types.FunctionType | None:
     if any(it is current for it in function.__code__.co_consts):
         return function
     code = _rewritten_code(_Key(function))
-    return code and _syntax.with_code(function, code)
+    return code and with_code(function, code)
 
 
 class _Key:

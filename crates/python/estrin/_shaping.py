@@ -4,6 +4,7 @@ A few components along an axis are kept apart, as a `stack`. So `rgb[..., 0] = r
 `rgb[..., 0]` cost nothing.
 """
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -25,6 +26,7 @@ ALL = slice(None)
 Key = tuple[Any, ...]
 
 _FALSE = np.zeros((), bool)
+_broadcast = functools.lru_cache(maxsize=256)(np.broadcast_shapes)
 
 
 def setting(value: Any) -> str:
@@ -66,7 +68,7 @@ def filled(node: Node, shape: Shape) -> Node:
     """`node`, broadcast to `shape`."""
     if node.shape == shape:
         return node
-    if _nodes.broadcast(node.shape, shape) != shape:
+    if _broadcast(node.shape, shape) != shape:
         raise ValueError("the value does not broadcast to the shape")
     if is_uniform(node):
         return _uniform_like(node, shape)

@@ -71,17 +71,6 @@ def compile_like(
     return _finished(compiled, compiled.co_qualname, code.co_qualname, constants or {})
 
 
-def with_code(function: types.FunctionType, code: types.CodeType) -> types.FunctionType:
-    """`function`, running a `code` that was compiled like its own."""
-    closure = function.__closure__
-    if closure and code.co_freevars != function.__code__.co_freevars:
-        cells = dict(zip(function.__code__.co_freevars, closure))
-        closure = tuple(cells[name] for name in code.co_freevars)
-    twin = types.FunctionType(code, function.__globals__, None, function.__defaults__, closure)
-    twin.__kwdefaults__ = function.__kwdefaults__
-    return twin
-
-
 def _classes(code: types.CodeType) -> list[str]:
     parts = code.co_qualname.split(".")
     return [it for it, after in zip(parts, parts[1:]) if it.isidentifier() and after != "<locals>"]

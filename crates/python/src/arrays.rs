@@ -104,11 +104,15 @@ pub fn scalar_input(scalar: &Scalar, dtype: DType) -> Input<'_> {
     unsafe { Input::from_raw_parts(dtype, scalar.as_ptr().cast(), &[], &[]) }
 }
 
-pub fn as_output<'a>(array: &'a Array, dtype: DType) -> Option<Output<'a>> {
+pub fn is_writable(array: &Array) -> bool {
     // SAFETY: the array is alive.
     let flags = unsafe { (*npyffi::_PyArray_GET_ITEM_DATA(array.as_array_ptr())).flags };
+    flags & NPY_ARRAY_WRITEABLE != 0
+}
+
+pub fn as_output<'a>(array: &'a Array, dtype: DType) -> Option<Output<'a>> {
     // SAFETY: as for an input, and the array is writable.
-    (has_type(array, dtype) && flags & NPY_ARRAY_WRITEABLE != 0).then(|| unsafe {
+    (has_type(array, dtype) && is_writable(array)).then(|| unsafe {
         Output::from_raw_parts(dtype, data(array), array.shape(), array.strides())
     })
 }
@@ -175,5 +179,16 @@ pub fn as_result(array: Array<'_>) -> PyResult<Bound<'_, PyAny>> {
     // SAFETY: `PyArray_Return` takes over a reference to an array, and gives a new reference.
     unsafe {
         Bound::from_owned_ptr_or_err(py, PY_ARRAY_API.PyArray_Return(py, array.into_ptr().cast()))
+    }
+}
+
+/// The inverse of `as_result`.
+pub fn from_result(result: Bound<'_, PyAny>) -> PyResult<Array<'_>> {
+    let py = result.py();
+    // SAFETY: `PyArray_EnsureArray` takes over a reference to any object, and gives a new reference
+    // to an array.
+    unsafe {
+        let array = PY_ARRAY_API.PyArray_EnsureArray(py, result.into_ptr());
+        Ok(Bound::from_owned_ptr_or_err(py, array)?.cast_into_unchecked())
     }
 }

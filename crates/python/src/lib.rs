@@ -5,6 +5,7 @@ mod arrays;
 mod calls;
 mod dispatch;
 mod interrupt;
+mod jit;
 mod loops;
 mod plan;
 mod program;
@@ -79,9 +80,10 @@ mod _native {
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-    /// The names of the functions that a graph may apply.
+    /// Adds what `jit` needs, and the names of the functions that a graph may apply.
     #[pymodule_init]
     fn add_functions(module: &Bound<PyModule>) -> PyResult<()> {
+        jit::export(module)?;
         let names = pyo3::types::PyFrozenSet::new(module.py(), estrin::function_names())?;
         module.add("FUNCTIONS", names)
     }

@@ -15,7 +15,7 @@ from typing import Any
 import estrin
 import numpy as np
 import pytest
-from estrin import _jit, _nodes, _rewriting, _run
+from estrin import _memos, _run
 from jit_support import assert_agrees, assert_same, count_kernels, from_source
 
 X = np.linspace(0.5, 2, 100_000)
@@ -36,8 +36,7 @@ def decorated(x: Any) -> Any:
 def kernels(monkeypatch: pytest.MonkeyPatch) -> list[int]:
     """How many kernels each call has run, of the calls that were not left to the plain function."""
     counts: list[int] = []
-    close = _run.Run.close
-    monkeypatch.setattr(_run.Run, "close", lambda run: (close(run), counts.append(run.kernels)))
+    monkeypatch.setattr(_run.Run, "__del__", lambda run: counts.append(run.kernels), raising=False)
     return counts
 
 
@@ -65,9 +64,40 @@ def test_globals_and_random_draws_are_seen_afresh(monkeypatch: pytest.MonkeyPatc
 def test_a_new_number_or_length_needs_no_new_kernel() -> None:
     ours = estrin.jit(wave)
     ours(X, 0.25)
-    before = _nodes._plans.cache_info().misses
+    before = len(_memos.PLANS)
     assert_same(ours(X[9:], 0.75), wave(X[9:], 0.75))
-    assert _nodes._plans.cache_info().misses == before
+    assert len(_memos.PLANS) == before
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "a.sum(0), a.sum(1), a.sum(axis=0, keepdims=True), np.std(a, ddof=1), np.std(a, ddof=0)",
+        "a[1:], a[:-1], a[::2], a[:, 1], a[..., None], a.T, a.T[3], a.reshape(-1), a.ravel()",
+        "a.clip(0, 1), a.clip(0.0, 1.5), a.clip(None, 1), np.round(a, 1), np.round(a, 2)",
+        "np.asarray(a), np.array(a), a.astype('f'), a.copy(), np.ones_like(a), np.zeros_like(a)",
+    ],
+)
+def test_a_replayed_call_takes_its_own_array(call: str) -> None:
+    function = from_source(
+        f"def f(x, is_lazy):\n    a = x * 2 if is_lazy else x\n    b = {call}\n    return a, b"
+    )
+    draw = np.random.default_rng(0)
+    for _ in range(2):
+        x = draw.integers(-99, 99, (60, 80)) / 16
+        for array in (x, x.T, np.asfortranarray(x), x[1:], x.astype("f"), x.astype("i")):
+            assert_agrees(function, array, False)
+            assert_agrees(function, array, True)
+
+
+def test_a_long_chain_of_views_or_of_choices() -> None:
+    def f(x: Any) -> Any:
+        y = x * 2
+        for _ in range(1001):
+            y = y[::-1]
+        return y + 1, np.select([y > 3] * 1000, [y] * 1000)
+
+    assert_agrees(f, X[:3000])
 
 
 def test_what_gains_nothing_is_left_to_the_plain_function(kernels: list[int]) -> None:
@@ -191,15 +221,16 @@ def test_explain_leaves_the_arguments_alone() -> None:
 
 
 def test_the_caches_are_bounded(monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.setattr(_rewriting, "_MAX_FUNCTIONS", 4)
-    monkeypatch.setattr(_nodes, "_MAX_TYPED_OPS", 4)
+    memos = _memos.TWINS, _memos.TYPED_OPS, _memos.TEMPLATES, _memos.PLANS
+    for memo in memos:
+        monkeypatch.setattr(memo, "limit", 4)
     for k in range(10):
-        assert_agrees(from_source(f"def f(x):\n    return x * {k}.125"), X)
-    assert len(_rewriting._twins) <= 4 and len(_nodes._typed_ops) <= 4
+        assert_agrees(from_source(f"def f(x):\n    return x.clip({k}) * {k}.125"), X)
+    assert all(0 < len(it) <= 4 for it in memos)
     ours = estrin.jit(lambda name: name)
     for k in range(1000):
         ours(str(k))
-    assert len(ours._plain_calls) <= _jit._MAX_KINDS
+    assert 0 < ours._plain_kinds <= 256
 
 
 def test_a_loop_of_ever_new_kernels_goes_on_in_numpy(kernels: list[int]) -> None:
@@ -217,7 +248,7 @@ def test_a_loop_does_not_keep_every_array_alive(monkeypatch: pytest.MonkeyPatch)
             total = total + np.linspace(0, 1, len(x))
         return total
 
-    monkeypatch.setattr(_run, "_MOST_BYTES_HELD", X.nbytes)
+    monkeypatch.setattr(_run.Run, "most_bytes_held", X.nbytes)
     tracemalloc.start()
     try:
         estrin.jit(f)(X)
