@@ -3,8 +3,8 @@
 //! It is a thousand times faster than the oracle, which then judges only the worst inputs.
 
 use estrin_ir::{
-    Builder, Dialect, Expr, Flags, FloatPredicate, Function, MathFeatures, Opcode, Scalar,
-    Signature, Type, Value, Values, rewrite,
+    Builder, Expr, Flags, FloatPredicate, Function, MathFeatures, Opcode, Scalar, Signature, Type,
+    Value, Values, rewrite,
 };
 use estrin_passes::inline::Cloner;
 
@@ -58,8 +58,7 @@ fn widened(function: &Function) -> Option<Function> {
     let (mut ops, mut values) = (Vec::new(), function.arguments().to_vec());
     ir.walk(region, &mut |op| ops.push(op));
     for op in ops {
-        if matches!(ir[op].opcode, Opcode::Bitcast | Opcode::IsNormal)
-            || ir[op].opcode.dialect() == Dialect::Complex
+        if matches!(ir[op].opcode, Opcode::Bitcast | Opcode::IsNormal) || ir[op].opcode.is_complex()
         {
             return None;
         }

@@ -1,7 +1,7 @@
 //! From a typed function to exact ops. These passes decide the bits of the results, and the
 //! interpreter runs what they leave.
 
-use estrin_ir::{Diagnostic, Dialect, Flags, Function, MathFeatures, Op, Traits};
+use estrin_ir::{Diagnostic, Flags, Function, MathFeatures, Op, Traits};
 use estrin_math::ComplexRange;
 use estrin_passes::{expand, legalize, simplify, spell, stop};
 
@@ -95,7 +95,7 @@ fn expand_for(
     let (mut expected_ops, mut has_complex) = (0, false);
     function.ir.walk(function.region, &mut |op| {
         let opcode = function.ir[op].opcode;
-        let is_complex = opcode.dialect() == Dialect::Complex;
+        let is_complex = opcode.is_complex();
         has_complex |= is_complex;
         expected_ops += if is_complex || opcode.is(Traits::APPROXIMATE) { 100 } else { 1 };
     });

@@ -51,6 +51,10 @@ impl<'p, M: Mantissa> Complex<'p, M> {
         complex(self.im, -self.re)
     }
 
+    fn swapped(&self) -> Self {
+        complex(self.im.clone(), self.re.clone())
+    }
+
     pub fn neg(&self) -> Self {
         self.map(|part| -part)
     }
@@ -128,13 +132,21 @@ impl<'p, M: Mantissa> Complex<'p, M> {
     }
 
     pub fn exp(&self) -> Self {
-        let (size, y) = (self.re.exp(), &self.im);
+        Self::polar(self.re.exp(), &self.im)
+    }
+
+    pub fn exp2(&self) -> Self {
+        Self::polar(self.re.exp2(), &(&self.im * self.im.precision.ln_2()))
+    }
+
+    /// `size * e^(iy)`
+    fn polar(size: Real<'p, M>, y: &Real<'p, M>) -> Self {
         if y.is_zero() {
             complex(size, y.clone())
         } else if !y.is_finite() && size.is_zero() {
             complex(size.clone(), size)
         } else if !y.is_finite() && size.is_infinite() {
-            complex(size, self.special(f64::NAN))
+            complex(size, y.precision.special(f64::NAN))
         } else {
             complex(&size * y.cos(), size * y.sin())
         }
@@ -227,6 +239,70 @@ impl<'p, M: Mantissa> Complex<'p, M> {
         self.times_i().tanh().over_i()
     }
 
+    /// `cos u cosh v` and `|v|`, where `u + iv` is the arcsine. In the first quadrant both are sums
+    /// of positive products of the parts of `sqrt(1 - z)` and `sqrt(1 + z)`.
+    fn arcsine_terms(&self) -> [Real<'p, M>; 2] {
+        let Complex { re: x, im: y } = self.map(Real::abs);
+        if !self.is_finite() {
+            return [if x.is_zero() { self.one().re } else { y }, self.abs()];
+        }
+        let (below, above) = (complex(-&x + 1, y.clone()).sqrt(), complex(x + 1, y).sqrt());
+        let sinh = &below.re * &above.im + &below.im * &above.re;
+        [below.re * above.re + below.im * above.im, sinh.asinh()]
+    }
+
+    pub fn asin(&self) -> Self {
+        let [leg, height] = self.arcsine_terms();
+        complex(self.re.atan2(&leg), height.copysign(&self.im))
+    }
+
+    pub fn acos(&self) -> Self {
+        let [leg, height] = self.arcsine_terms();
+        complex(leg.atan2(&self.re), -height.copysign(&self.im))
+    }
+
+    pub fn asinh(&self) -> Self {
+        self.swapped().asin().swapped()
+    }
+
+    pub fn acosh(&self) -> Self {
+        let Complex { re: angle, im: height } = self.acos();
+        complex(height.abs(), angle.copysign(&self.im))
+    }
+
+    pub fn atanh(&self) -> Self {
+        let Complex { re: x, im: y } = self.map(Real::abs);
+        let (re, im) = if self.is_infinite() {
+            (self.special(0.0), if y.is_nan() { y } else { y.precision.pi() })
+        } else if x.is_zero() {
+            (x, y.atan().scaled(1))
+        } else {
+            let gap = -&x + 1;
+            let excess = x.clone().scaled(2) / (gap.square() + y.square());
+            (excess.log1p(), y.clone().scaled(1).atan2(&(gap * (x + 1) - y.square())))
+        };
+        complex(re.scaled(-2).copysign(&self.re), im.scaled(-1).copysign(&self.im))
+    }
+
+    pub fn atan(&self) -> Self {
+        self.swapped().atanh().swapped()
+    }
+
+    /// A whole power, in the order of NumPy's products, which decides the signs of zeros.
+    fn whole_power(&self, count: i128) -> Self {
+        if (1..=3).contains(&count) {
+            return self.powi(count);
+        }
+        let (mut power, mut square) = (self.one(), self.clone());
+        for bit in 0..=count.unsigned_abs().ilog2() {
+            if count.unsigned_abs() >> bit & 1 == 1 {
+                power = power.mul(&square);
+            }
+            square = square.mul(&square);
+        }
+        if count < 0 { self.one().div(&power) } else { power }
+    }
+
     pub fn powi(&self, count: i128) -> Self {
         let power = repeat(self, count.unsigned_abs(), Self::mul).unwrap_or_else(|| self.one());
         if count < 0 { self.one().div(&power) } else { power }
@@ -243,12 +319,20 @@ impl<'p, M: Mantissa> Complex<'p, M> {
             Some((count, roots))
                 if exponent.im.is_zero() && self.is_finite() && !self.is_zero() =>
             {
+                if roots == 0 {
+                    return self.whole_power(count);
+                }
                 let power = (0..roots).fold(self.clone(), |z, _| z.sqrt()).powi(count);
                 // On the positive axis the angle is a zero, whose sign is that of the formula.
                 match self.im.is_zero() && self.re.class() == Some(1.0) {
                     true => complex(power.re, exponent.mul(&self.log()).im),
                     false => power,
                 }
+            }
+            Some((count @ 1.., 0)) if exponent.im.is_zero() && self.is_infinite() => {
+                let power = self.whole_power(count);
+                let is_number = !power.re.is_nan() && !power.im.is_nan();
+                if is_number { power } else { exponent.mul(&self.log()).exp() }
             }
             _ => exponent.mul(&self.log()).exp(),
         }

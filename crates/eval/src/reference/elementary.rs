@@ -3,6 +3,7 @@
 //! Balls make any true formula right. These are chosen to avoid cancellation, so that the first
 //! precision nearly always decides, and to be exact wherever a result can be a tie.
 
+use std::cmp::Ordering;
 use std::f64::consts::{LN_2, SQRT_2};
 
 use super::number::{Kind, Magnitude, Mantissa, Real};
@@ -111,6 +112,26 @@ impl<M: Mantissa> Real<'_, M> {
         function(turns, &rest)
     }
 
+    /// A zero has the sign of the argument.
+    pub fn sinpi(&self) -> Self {
+        self.odd(|x| x.sine_of_half_turns(0))
+    }
+
+    pub fn cospi(&self) -> Self {
+        self.sine_of_half_turns(1)
+    }
+
+    /// `sin(π self)`, so many quarter turns `ahead`. A zero is +0.
+    fn sine_of_half_turns(&self, ahead: u32) -> Self {
+        let precision = self.precision;
+        if !self.is_finite() {
+            return precision.special(f64::NAN);
+        }
+        let turns = self.clone().scaled(1).nearest();
+        let rest = (self - turns.clone().scaled(-1)) * precision.pi();
+        sine(turns.modulo_4() + ahead, &rest) + precision.special(0.0)
+    }
+
     pub fn atan(&self) -> Self {
         let pi = self.precision.pi();
         self.odd(|x| match x.estimate() {
@@ -198,6 +219,15 @@ impl<M: Mantissa> Real<'_, M> {
         let lead = self - other;
         let larger = if lead.estimate() < 0.0 { other } else { self };
         larger + (-lead.abs()).exp().log1p()
+    }
+
+    pub fn log_add_exp2(&self, other: &Self) -> Self {
+        if self.compare(other) == Some(Some(Ordering::Equal)) {
+            return self + 1;
+        }
+        let lead = self - other;
+        let larger = if lead.estimate() < 0.0 { other } else { self };
+        larger + (-lead.abs()).exp2().log1p() / self.precision.ln_2()
     }
 
     pub fn cbrt(&self) -> Self {

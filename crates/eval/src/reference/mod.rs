@@ -9,7 +9,7 @@ pub mod number;
 mod power;
 mod special;
 
-use estrin_ir::{Dialect, Opcode};
+use estrin_ir::Opcode;
 
 pub use ideal::{Ideal, Value};
 
@@ -61,7 +61,7 @@ fn unrounded<M: Mantissa>(
     let zero = x.precision.special(0.0);
     match opcode {
         Opcode::SinCos => Some([x.sin(), x.cos()]),
-        _ if opcode.dialect() == Dialect::Complex => {
+        _ if opcode.is_complex() => {
             on_complex(opcode, Complex { re: x, im: y }, &Complex { re: u, im: v }, count)
         }
         _ => Some([on_reals(opcode, x, &y, &u, count)?, zero]),
@@ -88,6 +88,8 @@ fn on_reals<'p, M: Mantissa>(
         Sin => x.sin(),
         Cos => x.cos(),
         Tan => x.tan(),
+        SinPi => x.sinpi(),
+        CosPi => x.cospi(),
         Asin => x.asin(),
         Acos => x.acos(),
         Atan => x.atan(),
@@ -108,6 +110,7 @@ fn on_reals<'p, M: Mantissa>(
         Expit => x.expit(),
         Softplus => x.log_add_exp(&x.precision.special(0.0)),
         LogAddExp => x.log_add_exp(y),
+        LogAddExp2 => x.log_add_exp2(y),
         Exprel => x.exprel(),
         Cosm1 => x.cosm1(),
         Logit => x.logit(),
@@ -168,6 +171,7 @@ fn on_complex<'p, M: Mantissa>(
         ComplexSqrt => z.sqrt(),
         ComplexRsqrt => z.rsqrt(),
         ComplexExp => z.exp(),
+        ComplexExp2 => z.exp2(),
         ComplexExpm1 => z.expm1(),
         ComplexLog => z.log(),
         ComplexLog1p => z.log1p(),
@@ -175,6 +179,12 @@ fn on_complex<'p, M: Mantissa>(
         ComplexCos => z.cos(),
         ComplexTan => z.tan(),
         ComplexTanh => z.tanh(),
+        ComplexAsin => z.asin(),
+        ComplexAcos => z.acos(),
+        ComplexAtan => z.atan(),
+        ComplexAsinh => z.asinh(),
+        ComplexAcosh => z.acosh(),
+        ComplexAtanh => z.atanh(),
         ComplexPow => z.pow(w),
         ComplexPowI => z.powi(count),
         ComplexAtan2 => z.atan2(w),

@@ -1,6 +1,6 @@
 //! The complex functions are correctly rounded in each part, and have Annex G's special values.
 
-use std::f64::consts::{FRAC_PI_2, FRAC_PI_4, PI};
+use std::f64::consts::{FRAC_PI_2, FRAC_PI_4, FRAC_PI_6, PI};
 
 use estrin_ir::Opcode::{self, *};
 use estrin_ir::{Float, Type};
@@ -34,6 +34,15 @@ fn parts_are_right_where_formulas_overflow_or_cancel() {
         (ComplexCos, &[1e-200, 700.0], [5.0711602736750225e+303, -5.071160273675023e+103]),
         (ComplexTan, &[1.5, 1e-30], [14.101419947171719, 1.9985004452649248e-28]),
         (ComplexTanh, &[-300.0, 1.0], [-1.0, 4.819997531428952e-261]),
+        (ComplexExp2, &[0.5, 1e300], [1.2153954487525864, -0.7230587134883993]),
+        (ComplexAsin, &[1.0, 1e-300], [FRAC_PI_2, 1e-150]),
+        (ComplexAsin, &[1e308, -1e308], [FRAC_PI_4, -710.235929413006]),
+        (ComplexAcos, &[-3.0, 1e-200], [PI, -1.762747174039086]),
+        (ComplexAtan, &[0.6, 0.8], [FRAC_PI_4, 0.5493061443340549]),
+        (ComplexAsinh, &[1e-30, 0.5], [1.1547005383792516e-30, FRAC_PI_6]),
+        (ComplexAcosh, &[0.6, 0.8], [0.8047189562170503, 1.1071487177940906]),
+        (ComplexAtanh, &[1.0, 1e-300], [345.73433753938684, FRAC_PI_4]),
+        (ComplexAtanh, &[-1e150, 1e151], [-9.900990099009901e-153, FRAC_PI_2]),
         (ComplexSign, &[3e+300, -4e+300], [0.6, -0.8]),
         (ComplexDiv, &[1e+308, 1e-308, 1e+200, 1e-200], [1e+108, -1e-292]),
         (ComplexPow, &[1.5, -0.5, 0.3, 2.0], [1.49002751061402, 1.5961325935459934]),
@@ -49,6 +58,12 @@ fn branch_cuts_follow_the_sign_of_zero() {
         (ComplexLog, &[-1.0, -0.0], [0.0, -PI]),
         (ComplexLog, &[-0.0, 0.0], [-INF, PI]),
         (ComplexLog, &[0.0, 1.0], [0.0, FRAC_PI_2]),
+        (ComplexAsin, &[-3.0, -0.0], [-FRAC_PI_2, -1.762747174039086]),
+        (ComplexAcos, &[3.0, 0.0], [0.0, -1.762747174039086]),
+        (ComplexAcosh, &[-3.0, -0.0], [1.762747174039086, -PI]),
+        (ComplexAsinh, &[-0.0, 3.0], [-1.762747174039086, FRAC_PI_2]),
+        (ComplexAtanh, &[2.0, -0.0], [0.5493061443340549, -FRAC_PI_2]),
+        (ComplexAtan, &[-0.0, 1.0], [-0.0, INF]),
         (ComplexPow, &[-4.0, -0.0, 0.5, 0.0], [0.0, -2.0]),
         (ComplexPow, &[0.0, 1.0, 2.0, 0.0], [-1.0, 0.0]),
     ]);
@@ -70,6 +85,14 @@ fn infinities_and_nans_are_annex_gs() {
         (ComplexCos, &[0.0, INF], [INF, -0.0]),
         (ComplexTanh, &[-INF, 2.0], [-1.0, -0.0]),
         (ComplexTanh, &[0.0, INF], [0.0, NAN]),
+        (ComplexAcos, &[-0.0, NAN], [FRAC_PI_2, NAN]),
+        (ComplexAcos, &[NAN, INF], [NAN, -INF]),
+        (ComplexAcosh, &[-INF, -1.0], [INF, -PI]),
+        (ComplexAsinh, &[INF, INF], [INF, FRAC_PI_4]),
+        (ComplexAsinh, &[NAN, -0.0], [NAN, -0.0]),
+        (ComplexAtanh, &[-0.0, NAN], [-0.0, NAN]),
+        (ComplexAtanh, &[NAN, -INF], [0.0, -FRAC_PI_2]),
+        (ComplexAtanh, &[INF, NAN], [0.0, NAN]),
         (ComplexDiv, &[1.0, -1.0, 0.0, 0.0], [INF, -INF]),
         (ComplexDiv, &[INF, NAN, 1.0, 1.0], [INF, -INF]),
         (ComplexDiv, &[1.0, 1.0, NAN, INF], [0.0, -0.0]),

@@ -121,6 +121,12 @@ impl Opcode {
         self.info().dialect
     }
 
+    /// Whether it is of the complex dialect, or one of our own functions of complex numbers.
+    pub const fn is_complex(self) -> bool {
+        matches!(self.dialect(), Dialect::Complex)
+            || matches!(self.info().relation, Relation::Same(_, Class::Complex))
+    }
+
     /// Its name without its dialect's.
     pub fn short_name(self) -> &'static str {
         &self.name()[self.dialect().prefix().len()..]

@@ -151,6 +151,9 @@ ops! {
     Ndtr "estrin.ndtr": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
     Hypot "estrin.hypot": Same(2, Float), is PURE | APPROXIMATE, carries FAST;
     LogAddExp "estrin.logaddexp": Same(2, Float), is PURE | APPROXIMATE, carries FAST;
+    LogAddExp2 "estrin.logaddexp2": Same(2, Float), is PURE | APPROXIMATE, carries FAST;
+    SinPi "estrin.sinpi": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
+    CosPi "estrin.cospi": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
     Exprel "estrin.exprel": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
     Cosm1 "estrin.cosm1": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
     Logit "estrin.logit": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
@@ -198,6 +201,15 @@ ops! {
     ComplexPow "complex.pow": Same(2, Complex), is PURE | SCALAR | APPROXIMATE, carries FAST;
     ComplexAtan2 "complex.atan2": Same(2, Complex), is PURE | SCALAR | APPROXIMATE, carries FAST;
     ComplexPowI "complex.powi": Power(Complex), is PURE | SCALAR | APPROXIMATE, carries FAST;
+
+    // Complex functions that only formulas have
+    ComplexExp2 "estrin.cexp2": Same(1, Complex), is PURE | SCALAR | APPROXIMATE, carries FAST;
+    ComplexAsin "estrin.casin": Same(1, Complex), is PURE | SCALAR | APPROXIMATE, carries FAST;
+    ComplexAcos "estrin.cacos": Same(1, Complex), is PURE | SCALAR | APPROXIMATE, carries FAST;
+    ComplexAtan "estrin.catan": Same(1, Complex), is PURE | SCALAR | APPROXIMATE, carries FAST;
+    ComplexAsinh "estrin.casinh": Same(1, Complex), is PURE | SCALAR | APPROXIMATE, carries FAST;
+    ComplexAcosh "estrin.cacosh": Same(1, Complex), is PURE | SCALAR | APPROXIMATE, carries FAST;
+    ComplexAtanh "estrin.catanh": Same(1, Complex), is PURE | SCALAR | APPROXIMATE, carries FAST;
 
     // Structure
     Module "builtin.module": Own, is ISOLATED;

@@ -48,7 +48,8 @@ fn quotient<'s>(z: Complex<'s>, w: Complex<'s>, norm: Expr<'s>) -> Complex<'s> {
     Complex { re: a.mul_add(c, b * d), im: b * c - a * d }.over(norm)
 }
 
-fn scaled_quotient<'s>(z: Complex<'s>, w: Complex<'s>) -> Complex<'s> {
+/// The slow path of [`div`], which serves any operands.
+pub(super) fn scaled_quotient<'s>(z: Complex<'s>, w: Complex<'s>) -> Complex<'s> {
     let (of_z, of_w) = (Scaling::of(z), Scaling::of(w));
     let (mut dividend, mut divisor) = (of_z.apply(z), of_w.apply(w));
     // Opposite factors could overflow between them, so they are left out.

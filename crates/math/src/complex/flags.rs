@@ -14,6 +14,9 @@ pub(super) trait Permissions: Copy {
     /// Runs steps that may make a NaN although the op has none among its arguments and results.
     fn making_nans<R>(self, steps: impl FnOnce() -> R) -> R;
 
+    /// Runs steps that go without every flag.
+    fn exactly<R>(self, steps: impl FnOnce() -> R) -> R;
+
     /// The short formula will do.
     fn is_approximate(self) -> bool {
         self.allows(Flags::AFN)
@@ -43,5 +46,9 @@ impl Permissions for Expr<'_> {
 
     fn making_nans<R>(self, steps: impl FnOnce() -> R) -> R {
         self.scope().without(Flags::NNAN, steps)
+    }
+
+    fn exactly<R>(self, steps: impl FnOnce() -> R) -> R {
+        self.scope().without(Flags::FAST, steps)
     }
 }

@@ -1,6 +1,6 @@
 //! The logarithms, and `atan2`, which is one.
 
-use std::f64::consts::LN_2;
+use std::f64::consts::{FRAC_1_SQRT_2, LN_2};
 
 use estrin_ir::{Flags, Opcode};
 
@@ -10,7 +10,11 @@ use super::flags::Permissions;
 use super::number::Complex;
 use super::roots::sqrt;
 use super::scaling::{Scaling, is_extreme_norm, size};
+use super::squares::exact_square;
+use crate::logarithmic::Decomposed;
 use crate::steps::*;
+
+include!("generated/ln_2.rs");
 
 /// `log z = log(x^2 + y^2) / 2 + i atan2(y, x)`. Near the unit circle the real part is near 0, and
 /// [`log_norm`] keeps its precision there.
@@ -39,12 +43,42 @@ pub(super) fn log1p(z: Complex) -> Complex {
     Complex { re: twice * 0.5, im: shifted.angle() }
 }
 
-/// `log(|z|^2 + tiny)` as `log(m) + rest / m`, where `m` is that sum rounded.
+/// `log |z|`, whose absolute error stays below an ULP of 1 however large it is. The multiple of ln 2
+/// that the norm's exponent stands for is kept apart from the logarithm of its mantissa.
 ///
-/// Near 1 all of the result may lie in `rest`, so the four halves of the two squares are added
-/// without loss, the large ones first.
+/// Where the result is not finite, only its high word is of use.
+pub(super) fn double_word_log_abs(z: Complex) -> DoubleWord {
+    let (is_extreme, [norm, rest]) = rounded_norm(z, None);
+    let [norm, rest, shift] = z.re.scope().rare(is_extreme, [norm, rest, norm.like(0.0)], || {
+        let (norm, scaling) = scaled_norm(z);
+        [norm, norm.like(0.0), scaling.constant(|n| f64::from(-2 * n))]
+    });
+    let decomposed = Decomposed::new(norm, FRAC_1_SQRT_2);
+    let mantissa = decomposed.mantissa().unless(decomposed.is_irregular(), norm);
+    let ([ln_2, ln_2_lo], small) = (norm.by_type(LN_2_F32, LN_2_F64), mantissa.unary(Opcode::Log));
+    norm.as_written(|| {
+        let exponent = decomposed.exponent() + shift;
+        let twice = (exponent * ln_2).fast_two_sum(small + exponent.mul_add(ln_2_lo, rest));
+        twice.map(|word| word * 0.5)
+    })
+}
+
+/// `log(|z|^2 + tiny)` as `log(m) + rest / m`, where `m` is that sum rounded.
 fn log_norm<'s>(z: Complex<'s>, tiny: Option<Expr<'s>>) -> Expr<'s> {
-    let (is_extreme, usual) = z.re.as_written(|| {
+    let (is_extreme, usual) = rounded_norm(z, tiny);
+    let [argument, offset] = z.re.scope().rare(is_extreme, usual, || {
+        let (norm, scaling) = scaled_norm(z);
+        [norm, scaling.constant(|n| -2.0 * LN_2 * f64::from(n))]
+    });
+    argument.unary(Opcode::Log) + offset
+}
+
+/// Whether `|z|^2 + tiny` is extreme; and if not, that sum rounded and its relative error.
+///
+/// Near 1 all of a logarithm may lie in that error, so the four halves of the two squares are added
+/// without loss, the large ones first.
+fn rounded_norm<'s>(z: Complex<'s>, tiny: Option<Expr<'s>>) -> (Expr<'s>, [Expr<'s>; 2]) {
+    z.re.as_written(|| {
         let [xx, yy] = z.parts().map(exact_square);
         let is_extreme = is_extreme_norm(z.re.overflowing(|| xx.hi + yy.hi));
         let large = xx.hi.at_least(yy.hi).fast_two_sum(yy.hi.at_most(xx.hi));
@@ -53,28 +87,13 @@ fn log_norm<'s>(z: Complex<'s>, tiny: Option<Expr<'s>>) -> Expr<'s> {
         let rounded = large.hi + plus_tiny(large.lo + small.hi);
         let rest = plus_tiny(large.hi - rounded + large.lo + small.hi) + small.lo;
         (is_extreme, [rounded, rest / rounded])
-    });
-    let [argument, offset] = z.re.scope().rare(is_extreme, usual, || {
-        let scaling = Scaling::of(z);
-        let mut norm = scaling.apply(z).norm();
-        if norm.may_be_infinite() {
-            norm = norm.unless(z.is_infinite(), f64::INFINITY);
-        }
-        [norm, scaling.constant(|n| -2.0 * LN_2 * f64::from(n))]
-    });
-    argument.unary(Opcode::Log) + offset
+    })
 }
 
-/// Without FMA this takes Veltkamp's split, since `two_product` is then not quite exact.
-fn exact_square(x: Expr) -> DoubleWord {
-    let square = x.overflowing(|| x * x);
-    if x.has_fma() {
-        return DoubleWord { hi: square, lo: x.fma(x, -square) };
-    }
-    let spread = x * (two_to(x.mantissa_bits() / 2 + 1) + 1.0);
-    let hi = spread + (x - spread);
-    let lo = x - hi;
-    DoubleWord { hi: square, lo: hi * hi - square + (hi + hi) * lo + lo * lo }
+fn scaled_norm(z: Complex) -> (Expr, Scaling) {
+    let scaling = Scaling::of(z);
+    let norm = scaling.apply(z).norm();
+    (if norm.may_be_infinite() { norm.unless(z.is_infinite(), INF) } else { norm }, scaling)
 }
 
 /// `atan2(y, x) = -i log((x + iy) / sqrt((x + iy)(x - iy)))`, where both `x` and `y` are complex. Real

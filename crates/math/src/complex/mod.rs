@@ -4,20 +4,22 @@
 //! A recipe is the short formula, a test for the arguments that it gets wrong, and a slow path for
 //! those. Its ops inherit the flags of the op that it replaces, but for the steps that `flags` wraps.
 //!
-//! Throughout, `z = x + iy`. "Worst measured" is what `estrin check` finds in about 300,000 samples
+//! Throughout, `z = x + iy`. "Worst measured" is the greatest error found in about 300,000 samples
 //! of finite arguments, in `precise`, and is the greater of the figures with and without FMA.
 
 mod arithmetic;
 mod exponential;
 mod flags;
 mod hyperbolic;
+mod inverse;
 mod logarithm;
 mod number;
 mod power;
 mod roots;
 mod scaling;
+mod squares;
 
-use estrin_ir::{Builder, Dialect, Expr, MathFeatures, Op, Opcode, Scope, Type, Value, Values};
+use estrin_ir::{Builder, Expr, MathFeatures, Op, Opcode, Scope, Type, Value, Values};
 
 use number::Complex;
 
@@ -45,7 +47,7 @@ pub fn expand_complex(
     let opcode = builder.ir[op].opcode;
     let is_structural =
         matches!(opcode, ComplexConst | ComplexCreate | ComplexRe | ComplexIm | ComplexBitcast);
-    if is_structural || opcode.dialect() != Dialect::Complex {
+    if is_structural || !opcode.is_complex() {
         return None;
     }
     let operands = Values::from_slice(builder.ir.operands(op));
@@ -90,6 +92,7 @@ fn expand(scope: &Scope, opcode: Opcode, operands: &[Value], range: ComplexRange
         ComplexSqrt => roots::sqrt(z),
         ComplexRsqrt => roots::rsqrt(z),
         ComplexExp => exponential::exp(z),
+        ComplexExp2 => exponential::exp2(z),
         ComplexExpm1 => exponential::expm1(z),
         ComplexLog => logarithm::log(z),
         ComplexLog1p => logarithm::log1p(z),
@@ -97,6 +100,12 @@ fn expand(scope: &Scope, opcode: Opcode, operands: &[Value], range: ComplexRange
         ComplexCos => hyperbolic::cosh(z.times_i()),
         ComplexTan => hyperbolic::tanh(z.times_i()).over_i(),
         ComplexTanh => hyperbolic::tanh(z),
+        ComplexAsin => inverse::asin(z),
+        ComplexAcos => inverse::acos(z),
+        ComplexAtan => inverse::atanh(z.swapped()).swapped(),
+        ComplexAsinh => inverse::asin(z.swapped()).swapped(),
+        ComplexAcosh => inverse::acosh(z),
+        ComplexAtanh => inverse::atanh(z),
         ComplexPow => power::pow(z, operand(1)),
         ComplexPowI => power::powi(z, scope.expr(operands[1]), range),
         ComplexAtan2 => logarithm::atan2(z, operand(1), range),

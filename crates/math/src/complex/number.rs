@@ -52,6 +52,12 @@ impl<'s> Complex<'s> {
         Complex { re: self.im, im: -self.re }
     }
 
+    /// The mirror image in the diagonal. If `f` is odd and commutes with `conj`, then `-i f(iz)` is
+    /// `f` between two of these.
+    pub fn swapped(self) -> Self {
+        Complex { re: self.im, im: self.re }
+    }
+
     pub fn angle(self) -> Expr<'s> {
         self.im.binary(Opcode::Atan2, self.re)
     }

@@ -3,6 +3,7 @@
 use super::flags::Permissions;
 use super::number::{Complex, is_infinite};
 use super::scaling::{Scaling, tested_norm};
+use super::squares::{exact_square, plus_float, root};
 use crate::power::hypot;
 use crate::steps::*;
 
@@ -79,27 +80,34 @@ pub(super) fn sqrt<'s>(z: Complex<'s>) -> Complex<'s> {
 /// `1 / sqrt(z) = conj(sqrt(z)) / |z|`, with the root as in [`sqrt`], and one `|z|` for both. At zero it
 /// is infinite, with no direction: the imaginary part is NaN.
 ///
-/// Worst measured, against the larger part: 4.91 ULP in f32, 4.98 in f64. That is near the imaginary axis,
-/// where the part that takes two divisions is as large as the other.
+/// In single words the errors of the two roots and the two quotients add up to 5 ULP near the imaginary
+/// axis. So `|z|` and `t` are double words, and the parts are `t / |z|` and `y / (2 t |z|)`.
+///
+/// Worst measured, against the larger part: 1.44 ULP in f32 and in f64.
 pub(super) fn rsqrt<'s>(z: Complex<'s>) -> Complex<'s> {
-    let formula = |z: Complex<'s>, norm: Expr<'s>| {
-        let modulus = norm.sqrt();
-        let larger = above_zero(larger_part(z, modulus));
-        arrange(z, [larger, z.im / (larger + larger)]).conj().over(modulus)
-    };
     if z.re.is_approximate() {
-        return formula(z, z.norm());
+        let modulus = z.norm().sqrt();
+        let larger = above_zero(larger_part(z, modulus));
+        return arrange(z, [larger, z.im / (larger + larger)]).conj().over(modulus);
     }
+    let formula = |z: Complex<'s>| {
+        let parts = z.re.as_written(|| {
+            let modulus = root(exact_square(z.re).plus(exact_square(z.im)));
+            let larger = root(plus_float(modulus, z.re.abs()).map(|word| word * 0.5));
+            [larger.over(modulus).rounded(), z.im / (larger.times(modulus).rounded() * 2.0)]
+        });
+        arrange(z, parts).conj()
+    };
     let [norm, is_extreme] = tested_norm(z);
-    formula(z, norm).rarely(is_extreme, || {
+    formula(z).rarely(is_extreme, || {
         let scaling = Scaling::of(z);
-        let scaled = scaling.apply(z);
-        let root = formula(scaled, scaled.norm());
+        let root = formula(scaling.apply(z));
         let result = norm.as_written(|| root.times(scaling.constant(|n| two_to(n / 2))));
         if !z.re.may_be_infinite() {
             return result;
         }
         let zero = norm.like(0.0);
+        let result = Complex { re: result.re.unless(z.is_zero(), INF), ..result };
         result.unless(z.is_infinite(), Complex { re: zero, im: -zero.copysign(z.im) })
     })
 }

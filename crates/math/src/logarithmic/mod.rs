@@ -44,6 +44,7 @@ pub(crate) const FAMILY: Family = Family {
         &atanh::ATANH,
         &softplus::SOFTPLUS,
         &softplus::LOGADDEXP,
+        &softplus::LOGADDEXP2,
         &softplus::LOG_EXPIT,
         &logit::LOGIT,
         &entropy::XLOGY,

@@ -1,5 +1,6 @@
 //! Logarithms of sums of exponentials.
 
+use super::constants::{LOG2_E_F32, LOG2_E_F64};
 use super::reduced::Reduced;
 use crate::exponential::{self, Base, times_power_of_two};
 use crate::steps::*;
@@ -91,21 +92,66 @@ pub(super) static LOGADDEXP: Spec = Spec {
 /// where `l - g` is a double word. Both tiers are alike. For a negative `g` the sum may cancel, so the
 /// error is counted in ULPs of the result or of `g`, whichever is the larger in magnitude.
 fn logaddexp<'s>(a: Expr<'s>, b: Expr<'s>, mode: Mode) -> Expr<'s> {
+    let (greater, ratio) = greater_and_ratio(a, b, Base::E, mode);
+    greater + log_one_plus(ratio, mode)
+}
+
+pub(super) static LOGADDEXP2: Spec = Spec {
+    names: &["logaddexp2"],
+    bound: PerTier { precise: 3.5, fast: 3.5 },
+    error_scale: Some(|x| x[0].max(x[1]).abs()),
+    everyday: &[-10.0..=10.0, -10.0..=10.0],
+    test_intervals: &[-3.0..=0.0],
+    // From mpmath, at 5,000 bits.
+    known_values: &[
+        (&[1000.0, 999.0], 1000.5849625007212),
+        (&[0.0, -100.0], 1.1380857159135323e-30),
+        (&[-1.0, -1.0], 0.0),
+        (&[-INF, -INF], -INF),
+        (&[INF, -INF], INF),
+        (&[INF, f64::NAN], f64::NAN),
+    ],
+    sweep_samples: Some(200_000),
+    measured_f32: PerTier { precise: [2.05, 2.05], fast: [2.05, 2.05] },
+    measured_f64: PerTier { precise: [2.00, 2.00], fast: [2.00, 2.00] },
+    ..Spec::new(Opcode::LogAddExp2, Binary(logaddexp2))
+};
+
+/// `g + log2(1 + 2^(l - g))`, on the terms of [`logaddexp`]. The logarithm is a double word until it
+/// has been scaled.
+fn logaddexp2<'s>(a: Expr<'s>, b: Expr<'s>, mode: Mode) -> Expr<'s> {
+    let (greater, ratio) = greater_and_ratio(a, b, Base::Two, mode);
+    let (sum, log_e) = (one_plus(ratio, mode), a.by_type(LOG2_E_F32, LOG2_E_F64));
+    let fraction = sum.fraction_log().times(DoubleWord::constant(a, log_e));
+    greater + (sum.exponent + fraction.rounded())
+}
+
+/// The greater argument `g`, and `base^(l - g)`, where `l` is the lesser.
+fn greater_and_ratio<'s>(
+    a: Expr<'s>,
+    b: Expr<'s>,
+    base: Base,
+    mode: Mode,
+) -> (Expr<'s>, exponential::Reduced<'s>) {
     let (greater, lesser) = (a.at_least(b), b.at_most(a));
     let mut gap = lesser.two_sum(-greater);
     if !mode.no_infinities {
         // Equal infinities have no difference.
         gap = gap.map(|word| word.unless(a.eq(b), 0.0));
     }
-    greater + log_one_plus(exponential::Reduced::new(gap.hi, Base::E, 0).plus_small(gap.lo), mode)
+    (greater, exponential::Reduced::new(gap.hi, base, 0).plus_small(gap.lo))
 }
 
-/// `log(1 + power)`, for a power of at most e^`LOPSIDED`.
 fn log_one_plus<'s>(power: exponential::Reduced<'s>, mode: Mode) -> Expr<'s> {
+    one_plus(power, mode).log(Mode::PRECISE)
+}
+
+/// `1 + power`, for a power of at most e^`LOPSIDED`.
+fn one_plus<'s>(power: exponential::Reduced<'s>, mode: Mode) -> Reduced<'s> {
     let (n, reduced) = (power.n, power.power().normalized());
     let v = times_power_of_two(reduced.hi, n, Mode { no_infinities: true, ..mode });
     let scale = v.like(1.0).add_to_exponent(n.exponent_field());
     // Further down `scale` may not be normal. From 2^-60 down the result rounds as `v` does anyway.
     let tail = (reduced.lo * scale).unless(n.value.lt(-1.5 * LOPSIDED), 0.0);
-    Reduced::of_one_plus(v, Some(tail)).log(Mode::PRECISE)
+    Reduced::of_one_plus(v, Some(tail))
 }

@@ -61,7 +61,7 @@ pub(crate) fn sin_cos(x: Expr, mode: Mode) -> [Expr; 2] {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Wave {
+pub(super) enum Wave {
     Sine,
     Cosine,
 }
@@ -94,7 +94,11 @@ fn waves<const N: usize>(x: Expr, waves: [Wave; N], mode: Mode) -> [Expr; N] {
         });
         return angles.map(wide_sine);
     }
-    let quadrant = Quadrant::of(x, mode);
+    waves_of(Quadrant::of(x, mode), waves)
+}
+
+/// The waves of an angle that has been reduced, within 1 ULP.
+pub(super) fn waves_of<const N: usize>(quadrant: Quadrant, waves: [Wave; N]) -> [Expr; N] {
     let [sine, cosine] = sine_and_cosine(quadrant);
     waves.map(|wave| wave.turned(quadrant.count, sine, cosine))
 }

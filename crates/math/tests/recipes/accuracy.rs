@@ -1,7 +1,7 @@
 //! Each recipe keeps what its `Spec` promises: the bound, the domain, the image and the special values.
 
 use estrin_eval::{Interpreter, Oracle};
-use estrin_ir::{Dialect, Function, Opcode, Scalar, Tier, Traits, Type};
+use estrin_ir::{Function, Opcode, Scalar, Tier, Traits, Type};
 use estrin_math::{SPECS, Spec};
 use estrin_testing::functions::error;
 
@@ -26,7 +26,7 @@ fn narrow_types_are_within_bounds() {
 #[test]
 fn every_real_function_has_a_spec() {
     for &opcode in Opcode::ALL.iter().filter(|opcode| opcode.is(Traits::APPROXIMATE)) {
-        let needs_none = opcode == Opcode::SinCos || opcode.dialect() == Dialect::Complex;
+        let needs_none = opcode == Opcode::SinCos || opcode.is_complex();
         assert!(needs_none || Spec::of(opcode).is_some(), "{opcode:?}");
     }
 }

@@ -39,6 +39,45 @@ pub(crate) const HALF_PI_F32: [f64; 2] = crate::literals::hexes([
     "0x1.921fb6p0", "-0x1.777a5cp-25",
 ]);
 
+/// 2 ln(2)/pi, scaled for each span of exponents and taken modulo 4, in four fixed-point pieces.
+pub(crate) static BINARY_0_F32: estrin_ir::Table = estrin_ir::Table(&crate::literals::float_bits(32, [
+    "0", "0x1.c4p-16", "0x1.c3dcp-8",
+    "0x1.c3dc98p0", "-0x1.1b384p-3", "0x1.31efdp-1",
+    "0x1.efd2dp-1", "-0x1.69644p-4", "0x1.69bbb4p0",
+    "0x1.bbb2d8p0", "-0x1.349f8p-2", "-0x1.27deap0",
+    "0x1.0b05cp-3", "0x1.60b958p0", "0x1.72aff8p-1",
+    "0x1.57fbdp0",
+]));
+pub(crate) static BINARY_1_F32: estrin_ir::Table = estrin_ir::Table(&crate::literals::float_bits(32, [
+    "0x1.c3dc98p-24", "-0x1.1b384p-27", "0x1.31efdp-25",
+    "0x1.efd2dp-25", "-0x1.69644p-28", "0x1.69bbb4p-24",
+    "0x1.bbb2d8p-24", "-0x1.349f8p-26", "-0x1.27deap-24",
+    "0x1.0b05cp-27", "0x1.60b958p-24", "0x1.72aff8p-25",
+    "0x1.57fbdp-24", "-0x1.0c22p-30", "-0x1.844e4p-27",
+    "-0x1.138f6p-25",
+]));
+pub(crate) static BINARY_2_F32: estrin_ir::Table = estrin_ir::Table(&crate::literals::float_bits(32, [
+    "0x1.efd2dp-49", "-0x1.69644p-52", "0x1.69bbb4p-48",
+    "0x1.bbb2d8p-48", "-0x1.349f8p-50", "-0x1.27deap-48",
+    "0x1.0b05cp-51", "0x1.60b958p-48", "0x1.72aff8p-49",
+    "0x1.57fbdp-48", "-0x1.0c22p-54", "-0x1.844e4p-51",
+    "-0x1.138f6p-49", "-0x1.c7b104p-48", "0x1.3becdp-50",
+    "-0x1.04cb8cp-48",
+]));
+pub(crate) static BINARY_3_F32: estrin_ir::Table = estrin_ir::Table(&crate::literals::float_bits(32, [
+    "0x1.bbb2d8p-72", "-0x1.349f7ap-74", "-0x1.27deap-72",
+    "0x1.0b05cap-75", "0x1.60b958p-72", "0x1.72aff8p-73",
+    "0x1.57fbdp-72", "-0x1.0c2272p-78", "-0x1.844e3ep-75",
+    "-0x1.138f62p-73", "-0x1.c7b104p-72", "0x1.3becd2p-74",
+    "-0x1.04cb8ap-72", "-0x1.9715b6p-73", "0x1.d495c4p-74",
+    "0x1.2570d8p-72",
+]));
+
+/// 2 ln(2)/pi, in three pieces.
+pub(crate) const BINARY_RATE_F32: [f64; 3] = crate::literals::hexes([
+    "0x1.c3dc98p-2", "0x1.efd2d4p-27", "-0x1.1134ap-52",
+]);
+
 /// 2/pi, scaled for each span of exponents and taken modulo 4, in four fixed-point pieces.
 pub(crate) static PIECE_0_F64: estrin_ir::Table = estrin_ir::Table(&crate::literals::float_bits(64, [
     "0x1p-51", "0x1.45f306dcp-20", "-0x1.9f246c6efab58p-1",
@@ -96,4 +135,63 @@ pub(crate) static PIECE_3_F64: estrin_ir::Table = estrin_ir::Table(&crate::liter
 /// In two pieces.
 pub(crate) const HALF_PI_F64: [f64; 2] = crate::literals::hexes([
     "0x1.921fb54442d18p0", "0x1.1a62633145c07p-54",
+]);
+
+/// 2 ln(2)/pi, scaled for each span of exponents and taken modulo 4, in four fixed-point pieces.
+pub(crate) static BINARY_0_F64: estrin_ir::Table = estrin_ir::Table(&crate::literals::float_bits(64, [
+    "0", "0x1.c3dc98f8p-21", "-0x1.1b3840b4b2226p0",
+    "-0x1.6444d27de9f48p-1", "0x1.0b05cabfde7bcp0", "-0x1.0c2271ec4133p-3",
+    "-0x1.88265c56d4794p0", "0x1.2b86c3ae40276p0", "-0x1.bfd8a2ac0e06cp0",
+    "-0x1.c0d6245e640cp-5", "0x1.0cdf936917c9p0", "0x1.17c902beb96ep0",
+    "-0x1.469204e823bdep0", "-0x1.1deefc6b24dp-3", "-0x1.6499fbe52295cp0",
+    "-0x1.2295b9e00aca2p0", "-0x1.5945bcd0e32cp-5", "0x1.78e6aa26b19dap0",
+    "-0x1.4e625307e4988p0", "0x1.b678921a2b7cp-4", "0x1.a2b7bb23453eap0",
+    "-0x1.7582a5f6ff544p-1", "0x1.00abd7a3e709p-1", "0x1.f38477fe2b978p0",
+    "-0x1.d46871c1f4024p0", "-0x1.f402403e89f3cp0", "0x1.760c455191ecep0",
+    "0x1.91ecee61388b4p0", "0x1.388b4ea045056p0", "0x1.1415756861218p-2",
+    "-0x1.e7b794755b08ap0", "-0x1.5b08914c19744p0",
+]));
+pub(crate) static BINARY_1_F64: estrin_ir::Table = estrin_ir::Table(&crate::literals::float_bits(64, [
+    "0x1.c3dc98f7e969cp-53", "-0x1.696444d27deap-57", "-0x1.27de9f46a8044p-53",
+    "0x1.57fbcf76384fp-53", "-0x1.c7b104cb8ada8p-53", "0x1.d495c361d72p-55",
+    "0x1.d72013aea9f9p-55", "-0x1.5607035891798p-55", "0x1.dba19bf26d23p-53",
+    "-0x1.92dd06dfa828ep-53", "0x1.5f5cb6fd8beep-55", "-0x1.3a08ef77e3594p-54",
+    "0x1.ca6d98106b74p-58", "0x1.06b75a9187fd4p-54", "0x1.87fd4d74865e4p-54",
+    "-0x1.bcd0e32abb29cp-53", "0x1.44d633b59f036p-53", "0x1.9f036cf124346p-53",
+    "0x1.243456f76468ap-53", "-0x1.372eb054beep-54", "0x1.a0900abd7a3e8p-53",
+    "0x1.7a3e708effc58p-53", "-0x1.003a8d0e383e8p-53", "0x1.c7c17fb7f82ecp-53",
+    "-0x1.f44f9dd5737p-59", "0x1.54647b3b984e4p-54", "0x1.cc271169d408ap-53",
+    "0x1.d408a0abab43p-53", "-0x1.52f3dbca3aad8p-55", "0x1.71549eedd67cep-53",
+    "0x1.d67cd178b418ap-53", "0x1.683147458d2bp-54",
+]));
+pub(crate) static BINARY_2_F64: estrin_ir::Table = estrin_ir::Table(&crate::literals::float_bits(64, [
+    "-0x1.1349f7a7d1aap-107", "0x1.72aff79eec7p-110", "0x1.eec709df668eap-106",
+    "-0x1.32e2b6a3c9e28p-107", "-0x1.e4f146ff628acp-106", "0x1.3aea9f8fca77p-107",
+    "-0x1.ac48bcc81b26p-110", "-0x1.0364b741b7eap-107", "-0x1.b7ea0a3490274p-107",
+    "0x1.b7ec5f710881cp-106", "0x1.0881ca6d98106p-106", "0x1.98106b75a9188p-106",
+    "0x1.a9187fd4d7486p-106", "0x1.ae90cbc735514p-107", "-0x1.955d94e625308p-108",
+    "-0x1.894c1f9261db8p-106", "0x1.9e24868adeec8p-106", "-0x1.211372eb054bep-106",
+    "0x1.f5682402af5e8p-107", "0x1.57af47ce11ep-106", "-0x1.ee200751a1c7p-106",
+    "-0x1.a1c707d00901p-106", "-0x1.201f44f9dd58p-111", "0x1.88aa323d9dccp-109",
+    "-0x1.3119ec774b16p-108", "-0x1.d2c57eebea8aap-106", "0x1.575686121ae2p-110",
+    "0x1.21ae2a93ddbacp-106", "-0x1.1229832e874cp-109", "-0x1.d0e97ceb8ba72p-106",
+    "0x1.d1634ac744a8p-108", "0x1.d129f3148c752p-106",
+]));
+pub(crate) static BINARY_3_F64: estrin_ir::Table = estrin_ir::Table(&crate::literals::float_bits(64, [
+    "-0x1.0c2271ec4132ep-163", "0x1.3becd1d495c36p-159", "0x1.2b86c3ae40276p-160",
+    "-0x1.bfd8a2ac0e06bp-160", "0x1.f8fca76e866fdp-159", "-0x1.7990364b741b8p-159",
+    "0x1.17c902beb96ep-160", "-0x1.469204e823bdep-160", "-0x1.1deefc6b24cfep-163",
+    "0x1.4db3020d6eb52p-159", "0x1.6eb5230ffa9afp-159", "-0x1.5945bcd0e32acp-165",
+    "0x1.78e6aa26b19dbp-160", "-0x1.4e625307e4987p-160", "0x1.b678921a2b7bbp-164",
+    "0x1.a2b7bb23453ebp-160", "0x1.a29f5682402afp-159", "-0x1.bfd50a17063dcp-159",
+    "0x1.f38477fe2b979p-160", "-0x1.d46871c1f4024p-160", "-0x1.f402403e89f3cp-160",
+    "0x1.760c455191ecfp-160", "0x1.91ecee61388b5p-160", "0x1.388b4ea045056p-160",
+    "0x1.141575686121bp-162", "0x1.0c2435c5527bbp-159", "0x1.527bb759f345ep-159",
+    "0x1.f345e2d0628e9p-159", "0x1.8a3a2c6958e89p-161", "-0x1.a9c5dac19d6e7p-159",
+    "-0x1.9d6e715a00254p-159", "0x1.ffdabeac0d47ap-159",
+]));
+
+/// 2 ln(2)/pi, in three pieces.
+pub(crate) const BINARY_RATE_F64: [f64; 3] = crate::literals::hexes([
+    "0x1.c3dc98f7e969cp-2", "-0x1.1349f7a7d1aap-56", "-0x1.0c2271ec4132ep-112",
 ]);

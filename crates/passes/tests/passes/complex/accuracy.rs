@@ -18,9 +18,11 @@ enum Measure {
     LargerPart,
     /// Against the larger part, for operands within [-2, 2] and results of at least 1/2.
     Moderate,
+    /// Against the larger part, for any first operand and a second within [-4, 4], short of overflow.
+    AnyBase,
 }
 
-const BOUNDS: [(Opcode, Measure, f64); 17] = [
+const BOUNDS: &[(Opcode, Measure, f64)] = &[
     (ComplexAbs, Measure::EachPart, 2.0),
     (ComplexAngle, Measure::EachPart, 1.0),
     (ComplexSqrt, Measure::EachPart, 4.0),
@@ -28,6 +30,13 @@ const BOUNDS: [(Opcode, Measure, f64); 17] = [
     (ComplexLog, Measure::EachPart, 4.0),
     (ComplexSin, Measure::EachPart, 4.0),
     (ComplexCos, Measure::EachPart, 4.0),
+    (ComplexExp2, Measure::EachPart, 4.0),
+    (ComplexAsin, Measure::EachPart, 4.0),
+    (ComplexAcos, Measure::EachPart, 4.0),
+    (ComplexAtan, Measure::EachPart, 4.0),
+    (ComplexAsinh, Measure::EachPart, 4.0),
+    (ComplexAcosh, Measure::EachPart, 4.0),
+    (ComplexAtanh, Measure::EachPart, 4.0),
     (ComplexTan, Measure::EachPart, 6.0),
     (ComplexTanh, Measure::EachPart, 6.0),
     (ComplexLog1p, Measure::LargerPart, 4.0),
@@ -35,7 +44,7 @@ const BOUNDS: [(Opcode, Measure, f64); 17] = [
     (ComplexRsqrt, Measure::LargerPart, 4.0),
     (ComplexSign, Measure::LargerPart, 4.0),
     (ComplexDiv, Measure::LargerPart, 4.0),
-    (ComplexPow, Measure::Moderate, 32.0),
+    (ComplexPow, Measure::AnyBase, 32.0),
     (ComplexPowI, Measure::Moderate, 32.0),
     (ComplexAtan2, Measure::Moderate, 16.0),
 ];
@@ -50,25 +59,26 @@ fn run(subject: Subject, range: ComplexRange, arguments: &[f64]) -> Vec<f64> {
     numbers(&compiled(subject, range, WITH_FMA).call(&subject.scalars(arguments)))
 }
 
-/// Tiny, huge, near where `exp` overflows, on the unit circle, or ordinary.
+/// Tiny, huge, near where `exp` overflows, on the unit circle, beside ±1, or ordinary.
 fn sample(random: &mut Rng, part: Type, measure: Measure) -> [f64; 2] {
     let format = part.format().unwrap();
     let (top, digits) = (f64::from(format.bias() + 1), f64::from(format.mantissa_bits()));
     if random.u8(..8) == 0 {
         return (8.0 * random.f64() - 4.0).sin_cos().into();
     }
-    let magnitude = |random: &mut Rng| match random.u8(..4) {
+    let magnitude = |random: &mut Rng| match random.u8(..5) {
         _ if measure == Measure::Moderate => 2.0 * random.f64(),
         0 => (top - 0.01 - random.f64() * (2.0 * top + digits - 3.0)).exp2(),
         1 => top * (0.6 + random.f64()),
         2 => (-20.0 * random.f64()).exp2(),
+        3 => 1.0 + (random.f64() - 0.5) * (-1.5 * digits * random.f64()).exp2(),
         _ => 4.0 * random.f64(),
     };
     [(); 2].map(|()| magnitude(random) * if random.bool() { 1.0 } else { -1.0 })
 }
 
 fn check_bounds(part: Type, features: MathFeatures, samples: usize, limit: impl Fn(f64) -> f64) {
-    for (opcode, measure, bound) in BOUNDS {
+    for &(opcode, measure, bound) in BOUNDS {
         let subject =
             Subject { returns_parts: measure == Measure::EachPart, ..Subject::new(opcode, part) };
         let kernel = compiled(subject, ComplexRange::Improved, features);
@@ -76,8 +86,19 @@ fn check_bounds(part: Type, features: MathFeatures, samples: usize, limit: impl 
         let random = &mut Rng::with_seed(opcode as u64);
         let mut judged = 0;
         for _ in 0..samples {
-            let point: Vec<f64> =
+            let mut point: Vec<f64> =
                 (0..part_count(opcode) / 2).flat_map(|_| sample(random, part, measure)).collect();
+            if measure == Measure::AnyBase {
+                point[2..].fill_with(|| 8.0 * random.f64() - 4.0);
+                if random.u8(..4) == 0 {
+                    (point[2], point[3]) = (point[2].round(), 0.0);
+                }
+                let [x, y, a, b] = point[..] else { unreachable!() };
+                let binades = (a * x.hypot(y).ln() - b * y.atan2(x)) * std::f64::consts::LOG2_E;
+                if binades > f64::from(part.format().unwrap().bias() + 1) {
+                    continue;
+                }
+            }
             let arguments = subject.scalars(&point);
             let results = kernel.call(&arguments);
             let size = numbers(&results).iter().fold(0.0, |size, part| part.abs().max(size));
@@ -123,7 +144,7 @@ fn agrees(got: &[f64], want: &[f64], point: &[f64]) -> bool {
 #[test]
 fn special_values_follow_annex_g() {
     let points = grid(&[0.0, -0.0, 1.0, -2.5, 2000.0, -2000.0, INF, -INF, NAN], 2);
-    for (opcode, ..) in BOUNDS.into_iter().filter(|row| row.1 == Measure::EachPart) {
+    for (opcode, ..) in BOUNDS.iter().copied().filter(|row| row.1 == Measure::EachPart) {
         for part in [Type::F32, Type::F64] {
             let subject = Subject::new(opcode, part);
             let kernel = compiled(subject, ComplexRange::Improved, WITH_FMA);
@@ -144,7 +165,7 @@ fn special_values_follow_annex_g() {
 #[test]
 fn zeros_and_infinities_have_the_signs_that_folding_gives() {
     let mut differences = Vec::new();
-    for (opcode, ..) in BOUNDS {
+    for &(opcode, ..) in BOUNDS {
         let subject = Subject::new(opcode, Type::F64);
         let kernel = compiled(subject, ComplexRange::Improved, WITH_FMA);
         let reference = Interpreter::new(&subject.function()).unwrap();
@@ -246,6 +267,17 @@ fn powers_of_zero_and_zeroth_powers() {
     assert_eq!(powi(6, &[1.0, 1.0]), [0.0, -8.0]);
     assert_eq!(powi(-5, &[1e100, 1e100]), [0.0, 0.0]);
     assert!((powi(200, &[2.0, 0.0])[0] / 200f64.exp2() - 1.0).abs() < 1e-13);
+}
+
+#[test]
+fn whole_powers_are_exact_until_their_products_leave_the_range() {
+    let pow =
+        |arguments| run(Subject::new(ComplexPow, Type::F64), ComplexRange::Improved, arguments);
+    assert_eq!(pow(&[0.0, 1.0, 99.0, 0.0]), [0.0, -1.0]);
+    assert_eq!(pow(&[1.0, 1.0, -6.0, 0.0]), [0.0, 0.125]);
+    assert_eq!(pow(&[1e100, 1e100, -5.0, 0.0]), [0.0, 0.0]);
+    assert_eq!(pow(&[-1e200, 1.0, 2.0, 0.0]), [INF, -2e200]);
+    assert_eq!(pow(&[1e155, 0.0, -2.0, 0.0]), [1e-310, 0.0]);
 }
 
 /// Each point is within a rounding of the root's cut or of the logarithm's.

@@ -174,6 +174,14 @@ fn check_finite_results(opcode: Opcode, flag_sets: &[Flags], values: &[f64]) {
 }
 
 #[test]
+fn no_flag_narrows_the_range_of_the_functions_that_only_formulas_have() {
+    let is_ours = |opcode: &&Opcode| opcode.is_complex() && opcode.dialect() == Dialect::Estrin;
+    for &opcode in Opcode::ALL.iter().filter(is_ours) {
+        check_finite_results(opcode, &[Flags::FAST], &[0.0, 1.0, -2.5, 1e-42, -3e38]);
+    }
+}
+
+#[test]
 fn no_flag_spoils_zero_or_the_axes() {
     let mut flag_sets = Flags::FASTMATH_NAMES.map(|row| row.1).to_vec();
     flag_sets.push(Flags::FAST);

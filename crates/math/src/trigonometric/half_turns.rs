@@ -1,0 +1,58 @@
+//! sin(πx) and cos(πx). Both tiers are alike.
+//!
+//! `x = n / 2 + f` with `|f| <= 1/4` is exact for every `x`. The angle `π f` is a double word, and
+//! the polynomials are those of the sine and the cosine.
+
+use super::huge::half_pi;
+use super::quadrant::Quadrant;
+use super::sin_cos::{Wave, waves_of};
+use crate::steps::*;
+
+pub(super) static SINPI: Spec = Spec {
+    names: &["sinpi"],
+    domain: &[FINITE],
+    image: -1.0..=1.0,
+    everyday: &[-10.0..=10.0],
+    test_intervals: &[-0.5..=0.5, 0.0..=2e7, 0.0..=1e16],
+    sweep_samples: Some(200_000),
+    measured_f32: PerTier { precise: [0.84, 0.83], fast: [0.84, 0.83] },
+    measured_f64: PerTier { precise: [0.83, 0.79], fast: [0.83, 0.79] },
+    ..Spec::new(Opcode::SinPi, Unary(sinpi))
+};
+
+/// A zero has the sign of `x`. The rare case is an `x` so small that the low word of `π x` underflows.
+fn sinpi(x: Expr, _: Mode) -> Expr {
+    let (size, reach) = (x.abs(), 2 * x.mantissa_bits());
+    let is_tiny = size.lt(two_to(reach - x.exponent_bias())) & size.gt(0.0);
+    let lifted = || times_pi(size * two_to(reach + 8)).hi * two_to(-reach - 8);
+    wave_of_half_turns(size, Wave::Sine).rarely(is_tiny, lifted).flip_sign(x.sign_bit())
+}
+
+pub(super) static COSPI: Spec = Spec {
+    names: &["cospi"],
+    domain: &[FINITE],
+    image: -1.0..=1.0,
+    everyday: &[-10.0..=10.0],
+    test_intervals: &[-0.5..=0.5, 0.0..=2e7, 0.0..=1e16],
+    sweep_samples: Some(200_000),
+    measured_f32: PerTier { precise: [0.84, 0.81], fast: [0.84, 0.81] },
+    measured_f64: PerTier { precise: [0.81, 0.85], fast: [0.81, 0.85] },
+    ..Spec::new(Opcode::CosPi, Unary(cospi))
+};
+
+fn cospi(x: Expr, _: Mode) -> Expr {
+    wave_of_half_turns(x, Wave::Cosine)
+}
+
+/// A zero is +0.
+fn wave_of_half_turns(x: Expr, wave: Wave) -> Expr {
+    // Without its whole turns, any finite `x` is small enough for `round_to`.
+    let x = x.sub_product((x * 0.5).unary(Opcode::RoundEven), 2.0);
+    let n = x.round_to(0.5);
+    let angle = times_pi(x - n.value);
+    waves_of(Quadrant { count: n.bits, r: angle.hi, excess: -angle.lo }, [wave])[0] + 0.0
+}
+
+fn times_pi(x: Expr) -> DoubleWord {
+    half_pi(x).times_float(x + x).normalized()
+}
