@@ -57,11 +57,13 @@ PATIENCE = 10_000_000
 _SIMPLE = """add subtract multiply negative positive absolute fabs square minimum maximum fmin
     fmax floor ceil trunc rint conjugate copysign signbit invert left_shift right_shift real imag
     isnan isinf isfinite equal not_equal less less_equal greater greater_equal logical_and
-    logical_or logical_xor logical_not bitwise_and bitwise_or bitwise_xor""".split()
+    logical_or logical_xor logical_not bitwise_and bitwise_or bitwise_xor bitwise_count""".split()
 _BY_FUNCTION = {
     **dict.fromkeys(_SIMPLE, SIMPLE),
-    **dict.fromkeys(("divide", "sqrt", "reciprocal"), DIVISION),
+    **dict.fromkeys(("divide", "sqrt", "reciprocal", "around"), DIVISION),
     **dict.fromkeys("where sign heaviside deg2rad rad2deg radians degrees".split(), SELECTION),
+    **dict.fromkeys("isclose nan_to_num finfo.max finfo.min spacing ldexp".split(), SELECTION),
+    **dict.fromkeys("frexp[0] frexp[1] modf[0] modf[1]".split(), SELECTION),
     **dict.fromkeys("exp exp2 log log2 log10".split(), COMMON_FUNCTION),
     "power": POWER,
 }

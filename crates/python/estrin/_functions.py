@@ -1,6 +1,7 @@
 """The table of NumPy's functions, other than ufuncs, that a traced value may be given to."""
 
 import functools
+import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -95,6 +96,8 @@ def clip(
         return np.clip(sample, *(dict(zip(names, limits)).get(name) for name in given))
 
     def build(dtype: np.dtype[Any]) -> int:
+        if dtype.kind == "c":
+            trace.refuse("`clip` of complex numbers cannot be traced: use `np.maximum`")
         node = trace.convert(value, dtype)
         for name, bound in zip(names, bounds):
             node = trace.graph.add(
@@ -120,12 +123,76 @@ _CLIP_TAKES_WIDE_BOUNDS = np.lib.NumpyVersion(np.__version__) >= "2.1.0"
 
 
 @_implements(np.round, np.around)
-def round_(trace: Trace, a: Value, decimals: Any = 0) -> Value:
-    if type(decimals) is not int or decimals != 0:
-        trace.refuse("`round` is traced without decimals: write `np.rint(x * 100) / 100`")
+def round_(trace: Trace, a: Any, decimals: Any = 0) -> Value:
+    value, digits = _values(trace, a, decimals)
+    if not digits.is_known:
+        trace.refuse("`decimals` must be a number, not a traced array")
+    # It is compiled in, so another count needs another kernel.
+    count = operator.index(digits.sample)
+    trace.guard(operator.eq, digits, trace.constant(count))
+
+    def build(dtype: np.dtype[Any]) -> int:
+        node = trace.convert(value, dtype)
+        if count == 0:
+            return trace.graph.add("apply round", node)
+        return trace.graph.add("apply around", node, trace.graph.literal(count))
+
+    return _like(trace, functools.partial(np.round, decimals=count), [value], build)
+
+
+@_implements(np.sinc)
+def sinc(trace: Trace, x: Value) -> Value:
     return _like(
-        trace, np.round, [a], lambda to: trace.graph.add("apply round", trace.convert(a, to))
+        trace, np.sinc, [x], lambda to: trace.graph.add("apply sinc", trace.convert(x, to))
     )
+
+
+@_implements(np.isclose)
+def isclose(
+    trace: Trace, a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: Any = False
+) -> Value:
+    *numbers, flag = operands = _values(trace, a, b, rtol, atol, equal_nan)
+    if not flag.is_known:
+        trace.refuse("`equal_nan` must be True or False")
+
+    def build(_: np.dtype[Any]) -> int:
+        nodes = [trace.node(_as_float(trace, it)) for it in numbers]
+        return trace.graph.add("apply isclose", *nodes, trace.convert(flag, _BOOL))
+
+    return _like(trace, np.isclose, operands, build)
+
+
+def _as_float(trace: Trace, value: Value) -> Value:
+    """A Python integer that is about to meet a float, and so need fit no integer type."""
+    return trace.compute(float, value) if type(value.sample) is int and value.is_known else value
+
+
+@_implements(np.nan_to_num)
+def nan_to_num(
+    trace: Trace, x: Any, copy: Any = True, nan: Any = 0.0, posinf: Any = None, neginf: Any = None
+) -> Value:
+    if copy is not True:
+        trace.refuse("`nan_to_num` cannot be traced in place: use its result")
+    given = {"nan": nan, "posinf": posinf, "neginf": neginf}
+    keys = [key for key, it in given.items() if it is not None or key == "nan"]
+    value, *substitutes = operands = _values(trace, x, *(given[key] for key in keys))
+    for substitute in substitutes:
+        trace.require_shape(value, substitute, "a substitute does not broadcast to the array")
+
+    def nan_to_num(sample: Any, *others: Any) -> Any:
+        return np.nan_to_num(sample, True, **dict(zip(keys, others)))
+
+    def build(dtype: np.dtype[Any]) -> int:
+        node, add = trace.convert(value, dtype), trace.graph.add
+        if dtype.kind not in "fc":
+            return node
+        nodes = {"posinf": add("apply finfo.max", node), "neginf": add("apply finfo.min", node)}
+        nodes |= {
+            key: trace.convert(it, np.finfo(dtype).dtype) for key, it in zip(keys, substitutes)
+        }
+        return add("apply nan_to_num", node, *(nodes[key] for key in given))
+
+    return _like(trace, nan_to_num, operands, build)
 
 
 @_implements(np.fix)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _functions, _indexing, _operations
+from . import _functions, _indexing, _operations, _ufuncs
 from ._classes import NUMBERS
 from ._idioms import as_dtype, implements, replays, require
 from ._lazy import (
@@ -33,8 +33,11 @@ def call_ufunc(
     casting: str = "same_kind",
     subok: bool = True,
 ) -> Any:
-    require(ufunc.nout == 1, "it has several results")
     require(casting == "same_kind" or (casting == "unsafe" and dtype is None))
+    if ufunc.nout > 1:
+        require(len(arguments) == ufunc.nin and out is None and where is True and dtype is None)
+        ops = [(_one_result_op, ufunc, it) for it in range(ufunc.nout)]
+        return tuple(apply(run, op, arguments) for op in ops)
     if len(arguments) == ufunc.nin + 1 and out is None:
         arguments, out = arguments[:-1], arguments[-1]
         require(out is None or is_array(out))
@@ -47,6 +50,10 @@ def call_ufunc(
         return apply(run, op, arguments)
     _operations.update(run, op, arguments, out, where)
     return out
+
+
+def _one_result_op(trace: Any, operands: Any, ufunc: Any, result: int) -> Any:
+    return _ufuncs.call(trace, ufunc, operands, None, result)
 
 
 @implements(np.where)
@@ -93,14 +100,45 @@ def clip(run: Run, a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
 
 @replays(np.round, np.around, "round")
 def round_(run: Run, a: Any, decimals: int = 0) -> Any:
-    require(is_array(a) and dtype_of(a).kind == "f" and type(decimals) is int)
-    if decimals == 0:
+    require(is_array(a) and dtype_of(a).kind in "fc" and type(decimals) is int)
+    if decimals == 0 and dtype_of(a).kind == "f":
         return call_ufunc(run, np.rint, a)
-    require(abs(decimals) < 16 and is_c_contiguous(a))
-    there, back = (np.multiply, np.divide) if decimals > 0 else (np.divide, np.multiply)
-    scale = 10.0 ** abs(decimals)
-    scaled = call_ufunc(run, there, a, scale)
-    return call_ufunc(run, back, call_ufunc(run, np.rint, scaled), scale)
+    return _in_c_order(run, (function_op, _functions.round_, decimals), a)
+
+
+@replays(np.sinc)
+def sinc(run: Run, x: Any) -> Any:
+    return _in_c_order(run, (function_op, _functions.sinc), x)
+
+
+@implements(np.isclose)
+def isclose(
+    run: Run, a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: Any = False
+) -> Any:
+    require(type(equal_nan) is bool)
+    return _in_c_order(run, (function_op, _functions.isclose, equal_nan), a, b, rtol, atol)
+
+
+def _nan_to_num(trace: Any, x: Any, *substitutes: Any) -> Any:
+    return _functions.nan_to_num(trace, x, True, *substitutes)
+
+
+@implements(np.nan_to_num)
+def nan_to_num(
+    run: Run, x: Any, copy: Any = True, nan: Any = 0.0, posinf: Any = None, neginf: Any = None
+) -> Any:
+    require(copy is True and is_array(x) and dtype_of(x).kind in "fc")
+    top = np.finfo(dtype_of(x)).max
+    substitutes = nan, top if posinf is None else posinf, -top if neginf is None else neginf
+    require(all(type(it) in NUMBERS for it in substitutes))
+    return _in_c_order(run, (function_op, _nan_to_num), x, *substitutes)
+
+
+def _in_c_order(run: Run, op: Any, *things: Any) -> Any:
+    """A function that NumPy does in several steps. In other orders, its result's layout need not
+    be a ufunc's."""
+    require(all(is_c_contiguous(it) for it in things if is_array(it)))
+    return apply(run, op, things)
 
 
 @implements("conj", "conjugate")

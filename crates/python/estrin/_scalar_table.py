@@ -73,6 +73,7 @@ for _module, _apply, _result, _names in (
     (math, _real, 1.0, "fabs fmod copysign degrees radians fma"),
     (math, _real, True, "isnan isinf isfinite"),
     (cmath, _complex, 1j, "sqrt exp log10 sin cos tan sinh cosh tanh"),
+    (cmath, _complex, 1j, "asin acos atan asinh acosh atanh"),
     (cmath, _complex, True, "isnan isinf isfinite"),
 ):
     for _name in _names.split():
@@ -111,6 +112,32 @@ def _hypot(run: Arithmetic, first: Any, *rest: Any) -> Any:
     return functools.reduce(functools.partial(_real, "hypot", 1.0, run), rest or [0.0], first)
 
 
+def _divisibility(name: str, identity: int, run: Arithmetic, *numbers: Any) -> Any:
+    _require("biu", *numbers)
+    return functools.reduce(functools.partial(run.emit, name, 1, int), numbers, identity)
+
+
+FUNCTIONS[math.gcd] = functools.partial(_divisibility, "gcd", 0)
+FUNCTIONS[math.lcm] = functools.partial(_divisibility, "lcm", 1)
+
+
+@_implements(math.frexp)
+def _frexp(run: Arithmetic, x: Any, /) -> Any:
+    return _real("frexp[0]", 1.0, run, x), _real("frexp[1]", 1, run, x)
+
+
+@_implements(math.modf)
+def _modf(run: Arithmetic, x: Any, /) -> Any:
+    return _real("modf[0]", 1.0, run, x), _real("modf[1]", 1.0, run, x)
+
+
+@_implements(math.ldexp)
+def _ldexp(run: Arithmetic, x: Any, i: Any, /) -> Any:
+    _require("biuf", x)
+    _require("biu", i)
+    return _real("positive", 1.0, run, np.ldexp(run.convert(x, 1.0), run.convert(i, 1)))
+
+
 @_implements(complex)
 def _make_complex(run: Arithmetic, real: Any, imag: Any = None) -> Any:
     return run.convert(real, 1j) if imag is None else _real("complex", 1j, run, real, imag)
@@ -128,10 +155,10 @@ def _round(run: Arithmetic, number: Any, ndigits: Any = None) -> Any:
     _require("f", number)
     if ndigits not in range(23):
         run.trace.refuse("`round` takes from 0 to 22 digits")
+    if type(sample(number)) not in PYTHON_NUMBERS:
+        return np.round(number, ndigits)
     scale = 10.0**ndigits
     scaled = number * scale
-    if type(sample(number)) not in PYTHON_NUMBERS:
-        return np.rint(scaled) / scale
     # Python rounds the exact product. So at a tie, the product's rounding error decides.
     lost, nearest = _real("fma", 1.0, run, number, scale, -scaled), _real("rint", 1.0, run, scaled)
     is_false_tie = (abs(scaled - nearest) == 0.5) & (lost != 0)
@@ -188,13 +215,6 @@ def _all(items: Any, /) -> Any:
     return not any(not it for it in items)
 
 
-def _gcd(a: Any, b: Any, /) -> Any:
-    a, b = a | 0, b | 0
-    while b:
-        a, b = b, a % b
-    return abs(a)
-
-
 def _isclose(a: Any, b: Any, *, rel_tol: Any = 1e-9, abs_tol: Any = 0.0) -> Any:
     if cmath.isinf(a) or cmath.isinf(b):
         return a == b
@@ -220,7 +240,6 @@ IN_PYTHON: dict[Any, Callable[..., Any]] = {
     any: _any,
     all: _all,
     math.prod: _prod,
-    math.gcd: _gcd,
     math.isclose: _isclose,
     cmath.isclose: _isclose,
     _loops.while_loop: _while_loop,

@@ -44,10 +44,8 @@ class StandIn(Traced):
         dtype, operands = keywords.pop("dtype", None), values(trace, *inputs)
         if keywords:
             trace.refuse(f"`{next(iter(keywords))}=` cannot be traced: use `{name}`'s result")
-        if ufunc is np.divmod:
-            parts = (np.floor_divide, np.remainder)
-            return tuple(wrap(trace, _ufuncs.call(trace, it, operands, dtype)) for it in parts)
-        return wrap(trace, _ufuncs.call(trace, ufunc, operands, dtype))
+        results = [_ufuncs.call(trace, ufunc, operands, dtype, it) for it in range(ufunc.nout)]
+        return tuple(wrap(trace, it) for it in results) if results[1:] else wrap(trace, results[0])
 
     def __array_function__(self, function: Any, _: Any, arguments: Any, keywords: Any) -> Any:
         trace, name = _trace_of(self), function.__name__

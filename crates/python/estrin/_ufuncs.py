@@ -54,7 +54,7 @@ def python_operator(name: str) -> Callable[..., Any]:
 def module_of(ufunc: Any) -> str | None:
     """Where a ufunc that estrin has comes from."""
     name = ufunc.__name__
-    homes = ("numpy", "scipy.special") if name in FUNCTIONS or name == "divmod" else ()
+    homes = ("numpy", "scipy.special") if name in FUNCTIONS else ()
     return next((it for it in homes if getattr(sys.modules.get(it), name, None) is ufunc), None)
 
 
@@ -108,12 +108,21 @@ def operate(trace: Trace, name: str, *operands: Value) -> Value:
     return traced(trace, function, operands, sample, node)
 
 
-def call(trace: Trace, ufunc: Any, operands: Sequence[Value], dtype: Any = None) -> Value:
+def call(
+    trace: Trace, ufunc: Any, operands: Sequence[Value], dtype: Any = None, result: int = 0
+) -> Value:
+    """`result` chooses among those of a ufunc that has several."""
     if module_of(ufunc) is None:
         trace.refuse(lacking(ufunc.__name__))
     function = ufunc if dtype is None else functools.partial(ufunc, dtype=dtype)
+    if ufunc.nout > 1:
+        function = functools.partial(_one_result, function, result)
     sample = sample_of(trace, ufunc.__name__, function, *operands)
-    return traced(trace, function, operands, sample, _apply(trace, ufunc, operands, dtype))
+    return traced(trace, function, operands, sample, _apply(trace, ufunc, operands, dtype, result))
+
+
+def _one_result(function: Callable[..., Any], result: int, *arguments: Any) -> Any:
+    return function(*arguments)[result]
 
 
 def reduce(trace: Trace, ufunc: Any, operands: Sequence[Value]) -> Value:
@@ -139,7 +148,7 @@ def cast(trace: Trace, value: Value, dtype: np.dtype[Any]) -> Value:
     return traced(trace, function, (value,), sample, trace.convert(value, dtype))
 
 
-def _apply(trace: Trace, ufunc: Any, operands: Sequence[Value], dtype: Any) -> int:
+def _apply(trace: Trace, ufunc: Any, operands: Sequence[Value], dtype: Any, result: int = 0) -> int:
     name = ufunc.__name__
     if ufunc in COMPARISONS.values() and all(it.dtype.kind in "iu" for it in operands):
         # Integers compare by value, whatever their types.
@@ -147,8 +156,9 @@ def _apply(trace: Trace, ufunc: Any, operands: Sequence[Value], dtype: Any) -> i
     given = [
         it.dtype if not it.is_weak or it.dtype == _BOOL else type(it.sample) for it in operands
     ]
-    signature = (None,) * ufunc.nin + (None if dtype is None else np.dtype(dtype),)
-    types = ufunc.resolve_dtypes((*given, None), signature=signature, casting="unsafe")
+    signature = (None,) * ufunc.nin + (None if dtype is None else np.dtype(dtype),) * ufunc.nout
+    unknown = (None,) * ufunc.nout
+    types = ufunc.resolve_dtypes((*given, *unknown), signature=signature, casting="unsafe")
     if name.startswith("logical_"):
         types = (_BOOL,) * len(types)
     if ufunc is np.power and types[1].kind == "i":
@@ -158,11 +168,11 @@ def _apply(trace: Trace, ufunc: Any, operands: Sequence[Value], dtype: Any) -> i
     nodes = [trace.convert(operands[0], types[0])]
     for operand, to in zip(operands[1:], types[1:]):
         # A known exponent or divisor makes for much quicker code.
-        if name in ("power", "floor_divide", "remainder") and _is_written(trace, operand):
+        if name in ("power", "floor_divide", "remainder", "divmod") and _is_written(trace, operand):
             nodes.append(trace.graph.add("cast", trace.type_name(to), trace.literal(operand)))
         else:
             nodes.append(trace.convert(operand, to))
-    node = trace.graph.add("apply", name, *nodes)
+    node = trace.graph.add("apply", name if ufunc.nout == 1 else f"{name}[{result}]", *nodes)
     if ufunc is np.power and types[0].kind == "f" and operands[1].is_known:
         node = _as_root_at_one_half(trace, node, nodes[0], operands[1])
     if name == "gammaln":

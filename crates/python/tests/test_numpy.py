@@ -13,19 +13,16 @@ import scipy.special
 DTYPES = [np.dtype(code) for code in "?bhilBHILefdFD"]
 SOME_DTYPES = [np.dtype(code) for code in "?bBlLefdD"]
 
-EXACT = """positive negative absolute fabs sign square sqrt floor ceil trunc rint conjugate isnan
-    isinf isfinite signbit invert logical_not add subtract multiply divide floor_divide remainder
-    fmod copysign minimum maximum fmin fmax heaviside equal not_equal less less_equal greater
-    greater_equal logical_and logical_or logical_xor bitwise_and bitwise_or bitwise_xor left_shift
-    right_shift nextafter""".split()
+# NumPy's own list, but for the products of matrices and a test of dates.
+UFUNCS = sorted(
+    {it.__name__ for it in vars(np).values() if isinstance(it, np.ufunc) and not it.signature}
+    - {"isnat"}
+)
 APPROXIMATE = """exp exp2 expm1 log log2 log10 log1p cbrt sin cos tan arcsin arccos arctan sinh cosh
     tanh arcsinh arccosh arctanh deg2rad rad2deg hypot arctan2 logaddexp power reciprocal
-    float_power""".split()
+    float_power logaddexp2 degrees radians""".split()
 SPECIAL = """exprel cosm1 logit log_expit xlogy xlog1py entr rel_entr erfcx log_ndtr erfinv erfcinv
     ndtri gamma gammaln""".split()
-# NumPy takes complex numbers in these, and estrin refuses them.
-REAL_ONLY = """exp2 arcsin arccos arctan arcsinh arccosh arctanh minimum maximum fmin fmax less
-    less_equal greater greater_equal""".split()
 
 
 def samples(dtype: np.dtype[Any]) -> Any:
@@ -59,26 +56,34 @@ def assert_as_numpy(function: Callable[..., Any], *arguments: Any, ulps: int = 0
         assert_same(np.asarray(left), np.asarray(right), ulps)
 
 
-@pytest.mark.parametrize("name", EXACT + APPROXIMATE)
+@pytest.mark.parametrize("name", UFUNCS)
 def test_a_ufunc_on_each_type(name: str) -> None:
     ufunc = getattr(np, name)
     function = (lambda x: ufunc(x)) if ufunc.nin == 1 else (lambda x, y: ufunc(x, y))
-    for dtype in DTYPES if name in EXACT else SOME_DTYPES:
+    for dtype in SOME_DTYPES if name in APPROXIMATE else DTYPES:
         values = samples(dtype)
         if dtype.kind in "iu" and name in ("power", "reciprocal"):
             values = values[values > 0]
-        arguments = [values, values[:, None]][: ufunc.nin]
+        second = samples(np.dtype("l")) if name == "ldexp" and dtype.kind == "f" else values
+        arguments = [values, second[:, None]][: ufunc.nin]
         try:
-            ufunc.resolve_dtypes((dtype,) * ufunc.nin + (None,))
-            is_refused = dtype.kind == "c" and name in REAL_ONLY
+            ufunc(*(np.empty(0, it.dtype) for it in arguments))
         except TypeError:
-            is_refused = True
-        if is_refused:
             with pytest.raises(estrin.CompileError, match="does not take"):
                 estrin.vectorize(function)(*arguments)
         else:
-            is_exact = name in EXACT and (name, dtype.kind) != ("absolute", "c")
+            is_exact = name not in APPROXIMATE and (name, dtype.kind) != ("absolute", "c")
             assert_as_numpy(function, *arguments, ulps=0 if is_exact else 16)
+
+
+def test_formulas_have_every_name_of_a_ufunc() -> None:
+    for name, ufunc in vars(np).items():
+        if isinstance(ufunc, np.ufunc) and ufunc.__name__ in UFUNCS:
+            arguments = [np.array([1, 2, 6], np.int32), np.array([3, 1, 4], np.int32)][: ufunc.nin]
+            with np.errstate(all="ignore"):
+                expected = ufunc(*arguments)
+            got = estrin.vectorize(f"{name}({', '.join('xy'[: ufunc.nin])})")(*arguments)
+            assert_same(np.array(got), np.array(expected), ulps=16)
 
 
 def test_zeros_keep_their_signs() -> None:
@@ -93,6 +98,7 @@ def test_zeros_keep_their_signs() -> None:
             x**0.5,
         )
         results += (np.nextafter(x, y), np.nextafter(np.nextafter(x, y), x))
+        results += (*np.modf(x), np.frexp(x)[0], np.ldexp(x, -2000), np.round(x / 9, -1))
         return tuple(np.signbit(result) & (result == 0) for result in results)
 
     for dtype in map(np.dtype, "efd"):

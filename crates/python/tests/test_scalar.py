@@ -216,7 +216,7 @@ def test_it_pickles_without_its_source() -> None:
         ("return isinstance(n if x > 0 else x, int)", "type of a value"),
         ("return int(x) is n", "`is`"),
         ("return f(x - 1, n) if x > 0 else n", "calls itself"),
-        ("return math.frexp(x)", "no `math.frexp`"),
+        ("return math.ulp(x)", "no `math.ulp`"),
         ("return int(x) ** n", "negative power"),
     ],
 )

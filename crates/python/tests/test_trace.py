@@ -77,7 +77,7 @@ IDENTITY = estrin.from_mlir("func.func @same(%x: f64) -> f64 { return %x : f64 }
     ("function", "message"),
     [
         (eval("lambda x: x if x > 0 else -x"), "source.*`np.where` for `if`"),
-        (lambda x: math.frexp(x), "no `math.frexp`"),
+        (lambda x: math.ulp(x), "no `math.ulp`"),
         (lambda x: scipy.special.zetac(x), "no `zetac`.*outside"),
         (lambda x: np.sum(x), "no `sum`"),
         (lambda x: x.mean(), "`.mean`"),

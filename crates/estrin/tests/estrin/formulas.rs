@@ -124,6 +124,37 @@ fn small_functions_keep_their_special_values() {
         ("rad2deg(x)", std::f64::consts::PI, 180.0),
         ("round(x)", 2.5, 2.0),
         ("real((x * 1j)**2)", 1.0, -1.0),
+        ("imag(1j**x)", 2.0, 0.0),
+        ("sinc(x)", 0.0, 1.0),
+        ("sinpi(x)", -3.0, -0.0),
+        ("cospi(x)", 1.5, 0.0),
+        ("ldexp(x, 2097)", 5e-324, 2_f64.powi(1023)),
+        ("float64(spacing(bfloat16(x)))", -1.0, -0.0078125),
+        ("1.0 * (gcd(int8(x), 18) + lcm(4, 6))", -12.0, 18.0),
+    ]);
+}
+
+#[test]
+fn a_function_may_have_two_results() {
+    check_values(&[
+        ("m, e = frexp(x); m + 10 * e", 12.0, 40.75),
+        ("x, y = np.modf(x); y - x", 2.25, 1.75),
+        ("divmod(x, 4)[0] + divmod(x, 4)[-1] / 8", -5.0, -1.625),
+        ("frexp = 2; frexp * x", 3.0, 6.0),
+    ]);
+}
+
+#[test]
+fn options_are_given_by_position_or_by_name() {
+    check_values(&[
+        ("round(x, 1) + x.round(decimals=-1) + np.around(x)", 12.34, 34.3),
+        ("1.0 * round(int8(x), -1)", -25.0, -20.0),
+        ("1.0 * isclose(x, 1) + 2 * isclose(x, 1, 0, atol=0.01)", 1.001, 2.0),
+        ("1.0 * isclose(x, x, equal_nan=True)", f64::NAN, 1.0),
+        ("nan_to_num(x, nan=7)", f64::NAN, 7.0),
+        ("nan_to_num(x, posinf=None, neginf=0)", f64::INFINITY, f64::MAX),
+        ("float64(nan_to_num(float16(x), posinf=1))", -1e9, -65504.0),
+        ("float64(nan_to_num(bfloat16(x)))", f64::INFINITY, 255.0 * 2_f64.powi(120)),
     ]);
 }
 
@@ -162,6 +193,8 @@ fn weak_values_take_the_type_that_they_meet() {
         ("g(y: f32, n: i32) = y, n, y * n", &[], &[F32, I32, F64]),
         ("g(y: f32) = y", &[F16], &[F32]),
         ("exp(x)", &[BF16], &[BF16]),
+        ("frexp(x)", &[BF16], &[BF16, I32]),
+        ("ldexp(x, y), bitwise_count(y), sinc(y), round(x, 2)", &[F16, I64], &[F16, U8, F64, F16]),
     ];
     for &(formula, inputs, outputs) in rows {
         let kernel = Program::from_formula(formula).unwrap().compile(inputs, &Options::default());
@@ -212,6 +245,17 @@ fn a_mistake_is_pointed_at_and_explained() {
         ("x[0)", ")", "expected `]`"),
         ("x.men()", "men", "did you mean `mean`?"),
         ("2x", "x", "needs a `*`"),
+        ("frexp(x) + 1", "frexp", "two results"),
+        ("modf(x)[2]", "modf", "`[0]` or `[1]`"),
+        ("divmod(x)", "divmod", "`divmod` takes 2 arguments"),
+        ("a, b = sin(x); a", "=", "two results"),
+        ("ldexp(x, x)", "ldexp", "f64 as its exponent"),
+        ("round(x, n)", "round", "constant integer"),
+        ("round(x, 1, decimals=2)", "decimals", "given twice"),
+        ("isclose(x, 1, rtoll=1)", "rtoll", "did you mean `rtol`?"),
+        ("isclose(x, rtol=1, y)", "y", "expected a keyword"),
+        ("nan_to_num(x, 0)", "nan_to_num", "`nan=`"),
+        ("nan_to_num(x, nan=1j)", "nan_to_num", "c128 as a substitute"),
         ("x(1 + x)", "x", "needs a `*`"),
         ("x²", "²", "`x**2`"),
         ("{x}", "{", "round brackets"),
@@ -248,7 +292,7 @@ fn a_mistake_is_pointed_at_and_explained() {
 fn no_string_of_tokens_panics() {
     let words = "x y 1 -1 2.5 1j 9e999 0x 300 True ( ( ) ) , ; = : . + - * / // % ** & | ^ ~ << < \
                  == if else not and where abs int8 uint64 f16 bool real np f pi é \
-                 [ ] ... @ sum min None T \n";
+                 [ ] ... @ sum min None T frexp round \n";
     let words: Vec<&str> = words.split(' ').collect();
     let mut random = fastrand::Rng::with_seed(1);
     let mut options = Options::default();

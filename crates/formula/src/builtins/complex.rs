@@ -3,7 +3,7 @@
 use std::f64::consts::{LOG2_E, LOG10_E};
 
 use estrin_ir::Opcode::{self, *};
-use estrin_ir::{Expr, Type};
+use estrin_ir::{Expr, FloatPredicate, Type};
 
 fn parts(z: Expr<'_>) -> [Expr<'_>; 2] {
     [z.unary(ComplexRe), z.unary(ComplexIm)]
@@ -29,8 +29,31 @@ pub(super) fn test_parts(z: Expr<'_>, test: Opcode, combine: Opcode) -> Expr<'_>
     real.binary(combine, imaginary)
 }
 
+pub(super) fn map_parts<'s>(z: Expr<'s>, step: impl FnMut(Expr<'s>) -> Expr<'s>) -> Expr<'s> {
+    compose(parts(z).map(step))
+}
+
 pub(super) fn round<'s>(z: &[Expr<'s>]) -> Expr<'s> {
-    compose(parts(z[0]).map(|part| part.unary(RoundEven)))
+    map_parts(z[0], |part| part.unary(RoundEven))
+}
+
+/// NumPy orders by the real parts, and then by the imaginary ones. A NaN in either has no order.
+fn is_before<'s>(z: Expr<'s>, w: Expr<'s>, by_imaginary: FloatPredicate) -> Expr<'s> {
+    let ([a, b], [c, d]) = (parts(z), parts(w));
+    (a.lt(c) & b.cmpf(FloatPredicate::Ord, d)) | (a.eq(c) & b.cmpf(by_imaginary, d))
+}
+
+pub(super) fn is_less<'s>(z: Expr<'s>, w: Expr<'s>) -> Expr<'s> {
+    is_before(z, w, FloatPredicate::Olt)
+}
+
+pub(super) fn is_at_most<'s>(z: Expr<'s>, w: Expr<'s>) -> Expr<'s> {
+    is_before(z, w, FloatPredicate::Ole)
+}
+
+/// The first of the `pair` if it `wins` or if `tested` holds a NaN, and else the second.
+pub(super) fn extreme<'s>(pair: &[Expr<'s>], wins: Expr<'s>, tested: Expr<'s>) -> Expr<'s> {
+    (wins | test_parts(tested, IsNan, OrI)).select(pair[0], pair[1])
 }
 
 pub(super) fn reciprocal(z: Expr<'_>) -> Expr<'_> {
@@ -38,11 +61,11 @@ pub(super) fn reciprocal(z: Expr<'_>) -> Expr<'_> {
 }
 
 pub(super) fn log2<'s>(z: &[Expr<'s>]) -> Expr<'s> {
-    compose(parts(z[0].unary(ComplexLog)).map(|part| part * LOG2_E))
+    map_parts(z[0].unary(ComplexLog), |part| part * LOG2_E)
 }
 
 pub(super) fn log10<'s>(z: &[Expr<'s>]) -> Expr<'s> {
-    compose(parts(z[0].unary(ComplexLog)).map(|part| part * LOG10_E))
+    map_parts(z[0].unary(ComplexLog), |part| part * LOG10_E)
 }
 
 fn times_i(z: Expr<'_>) -> Expr<'_> {
@@ -60,7 +83,7 @@ pub(super) fn cosh<'s>(z: &[Expr<'s>]) -> Expr<'s> {
     times_i(z[0]).unary(ComplexCos)
 }
 
-/// As in NumPy, a small whole exponent multiplies, so that `1j**2` is exactly -1.
+/// A small whole constant needs only its products. `ComplexPow` multiplies for such an argument too.
 pub(super) fn power<'s>(operands: &[Expr<'s>]) -> Expr<'s> {
     let (base, exponent) = (operands[0], operands[1]);
     match small_whole_constant(exponent) {

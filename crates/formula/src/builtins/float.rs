@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use estrin_ir::{Expr, Flags, Opcode, Type};
+use estrin_ir::{Expr, Flags, Opcode, Scalar, Type};
 
 /// -1, 0 or 1, and NaN for a NaN.
 pub(super) fn sign<'s>(x: &[Expr<'s>]) -> Expr<'s> {
@@ -24,6 +24,43 @@ pub(super) fn next_after<'s>(operands: &[Expr<'s>]) -> Expr<'s> {
     // Of two zeros, C gives the second, and NumPy's own f16 routine the first.
     let either = if x.ty() == Type::F16 { x } else { y };
     stepped.unless(x.eq(0.0), least).unless(x.eq(y), either).unless(x.ne(x) | y.ne(y), x + y)
+}
+
+/// The step from `x` to its neighbour further from zero, and the positive one from a zero. NumPy's
+/// own f16 routine steps up instead.
+pub(super) fn spacing<'s>(x: &[Expr<'s>]) -> Expr<'s> {
+    let (x, ty) = (x[0], x[0].ty());
+    let digits = ty.format().expect("it is a float").mantissa_bits();
+    x.scope().without(Flags::FAST, || {
+        // The one of the two neighbours that is nearer to zero has the step as its last place.
+        let (bits, steps_up) = (x.abs().to_bits(), ty == Type::F16);
+        let inner = if steps_up { bits.unless(x.lt(0.0), bits - 1) } else { bits };
+        let binade = (inner & -1_i64 << digits).cast(Opcode::Bitcast, ty);
+        let least = x.scope().bits(ty, 1);
+        let step = (binade * (1.0 / (1_u64 << digits) as f64)).unless(binade.eq(0.0), least);
+        let step = step.unless(inner.eq(largest(x).to_bits()), f64::INFINITY);
+        let step = if steps_up { step } else { step.unless(x.lt(0.0), -step) };
+        x.unary(Opcode::IsFinite).select(step, f64::NAN)
+    })
+}
+
+/// The greatest finite number in the type of `like`, or of its parts.
+pub(super) fn largest(like: Expr<'_>) -> Expr<'_> {
+    let ty = Type::Float(like.ty().format().expect("it is a float or a complex number"));
+    let infinity = Scalar::from_f64(ty, f64::INFINITY).expect("an array's floats have infinities");
+    like.scope().bits(ty, infinity.bits - 1)
+}
+
+/// `substitutes` are for a NaN, for +inf and for -inf.
+pub(super) fn replace_nonfinite<'s>(x: Expr<'s>, substitutes: &[Expr<'s>]) -> Expr<'s> {
+    let cases = [x.unary(Opcode::IsNan), x.eq(f64::INFINITY), x.eq(f64::NEG_INFINITY)];
+    cases.into_iter().zip(substitutes).fold(x, |kept, (holds, &new)| kept.unless(holds, new))
+}
+
+/// What `trunc` drops, with the sign of `x`. An infinity is whole.
+pub(super) fn fraction<'s>(x: &[Expr<'s>]) -> Expr<'s> {
+    let x = x[0];
+    (x - x.unary(Opcode::Trunc)).unless(x.unary(Opcode::IsInf), 0.0).copysign(x)
 }
 
 /// Within 0.66 ULP: the factor is off by at most 0.16 of the unit roundoff, in f32 and in f64.

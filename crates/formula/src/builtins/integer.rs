@@ -1,7 +1,7 @@
 //! Functions of integers where NumPy differs from the machine.
 
 use estrin_ir::IntPredicate::Uge;
-use estrin_ir::{Expr, Opcode};
+use estrin_ir::{Expr, Opcode, Type};
 
 /// Python's `%`: the result has the sign of the divisor.
 pub(super) fn remainder<'s>(operands: &[Expr<'s>]) -> Expr<'s> {
@@ -27,6 +27,34 @@ pub(super) fn shift_in_zeros<'s>(shift: Opcode, operands: &[Expr<'s>]) -> Expr<'
 pub(super) fn shift_in_sign<'s>(operands: &[Expr<'s>]) -> Expr<'s> {
     let (x, amount) = (operands[0], operands[1]);
     x.shr_signed(amount.binary(Opcode::MinUI, x.ty().bits() - 1))
+}
+
+/// Of unsigned numbers, by Stein's binary method, which needs no division. `a` stays odd, and each
+/// trip takes a bit or more from `a` and `b` together.
+pub(super) fn gcd<'s>(x: Expr<'s>, y: Expr<'s>) -> Expr<'s> {
+    // Zero has as many trailing zeros as bits, and no shift may be that long.
+    let twos = |n: Expr<'s>| n.unary(Opcode::Cttz) & (n.ty().bits() - 1);
+    let (lesser, greater) = (x.binary(Opcode::MinUI, y), x.binary(Opcode::MaxUI, y));
+    let [odd_part, _] = x.scope().repeat(
+        [greater >> twos(greater), lesser],
+        |[_, b]| b.ne(0),
+        |[a, b]| {
+            let b = b >> twos(b);
+            let lesser = a.binary(Opcode::MinUI, b);
+            [lesser, a.binary(Opcode::MaxUI, b) - lesser]
+        },
+    );
+    odd_part << twos(x | y)
+}
+
+/// Of unsigned numbers. It wraps.
+pub(super) fn lcm<'s>(x: Expr<'s>, y: Expr<'s>) -> Expr<'s> {
+    x.binary(Opcode::DivUI, gcd(x, y).binary(Opcode::MaxUI, 1)) * y
+}
+
+pub(super) fn count_ones(x: Expr<'_>) -> Expr<'_> {
+    let count = x.unary(Opcode::Ctpop);
+    if x.ty() == Type::I8 { count } else { count.cast(Opcode::TruncI, Type::I8) }
 }
 
 pub(super) fn fold_floor_divide(operands: &[i128]) -> Option<i128> {

@@ -3,13 +3,14 @@
 mod complex;
 mod float;
 mod integer;
+mod scaling;
 mod table;
 
 use std::fmt;
 
 use estrin_ir::{Expr, Opcode};
 
-use crate::Kind;
+use crate::{DType, Kind};
 use table::ROWS;
 
 /// A function that a formula can call.
@@ -26,9 +27,21 @@ impl Builtin {
         Builtin::from_name(name).unwrap_or_else(|| panic!("the table has no `{name}`"))
     }
 
-    /// Every name, aliases included.
+    /// The rows `NAME[0]` and `NAME[1]`, if `name` is a function with two results.
+    pub(crate) fn pair(name: &str) -> Option<[Builtin; 2]> {
+        let result = |suffix| {
+            let is_named = |it: &&str| it.strip_suffix(suffix) == Some(name);
+            let index = ROWS.iter().position(|row| row.names.iter().any(is_named))?;
+            Some(Builtin(index as u8))
+        };
+        Some([result("[0]")?, result("[1]")?])
+    }
+
+    /// Every name that a formula can call, aliases included.
     pub fn names<'n>() -> impl Iterator<Item = &'n str> {
-        ROWS.iter().flat_map(|row| row.names).copied()
+        let names = ROWS.iter().flat_map(|row| row.names);
+        let names = names.map(|name| name.strip_suffix("[0]").unwrap_or(name));
+        names.filter(|name| !name.contains(['[', '.']))
     }
 
     pub fn name(self) -> &'static str {
@@ -69,6 +82,12 @@ pub(crate) enum Promotion {
     Truth,
     /// A boolean, and then as `Common`.
     Choice,
+    /// As `Inexact`, and then an integer, as an i32 or an i64.
+    Exponent,
+    /// Its own, and then an integer literal, as an i64.
+    Digits,
+    /// Its own, and then real numbers, in the type of its parts.
+    Replacement,
 }
 
 pub(crate) type Steps = for<'s> fn(&[Expr<'s>]) -> Expr<'s>;
@@ -78,7 +97,7 @@ pub(crate) type Steps = for<'s> fn(&[Expr<'s>]) -> Expr<'s>;
 pub(crate) enum Method {
     Op(Opcode),
     By(Steps),
-    /// In f32 if the operands are narrower, so that they are rounded once.
+    /// In f32 if the floats are narrower, so that they are rounded once.
     Widened(Steps),
 }
 
@@ -93,6 +112,11 @@ pub(crate) struct Row {
     pub promotion: Promotion,
     /// By `Kind`.
     methods: [Option<Method>; 5],
+    /// A formula of other rows that takes the place of all methods, so that each of its steps is
+    /// typed as NumPy's is.
+    pub definition: Option<&'static str>,
+    /// The result's type, if it is the same whatever the operands.
+    pub result: Option<DType>,
     pub fold: Option<Fold>,
     /// What to tell somebody who applies it to a kind that has no method.
     pub help: Option<&'static str>,
@@ -100,7 +124,24 @@ pub(crate) struct Row {
 
 impl Row {
     const fn new(names: &'static [&'static str], arity: usize, promotion: Promotion) -> Row {
-        Row { names, arity, promotion, methods: [None; 5], fold: None, help: None }
+        Row {
+            names,
+            arity,
+            promotion,
+            methods: [None; 5],
+            definition: None,
+            result: None,
+            fold: None,
+            help: None,
+        }
+    }
+
+    const fn defined(names: &'static [&'static str], arity: usize, formula: &'static str) -> Row {
+        Row { definition: Some(formula), ..Row::new(names, arity, Promotion::Common) }
+    }
+
+    const fn gives(self, dtype: DType) -> Row {
+        Row { result: Some(dtype), ..self }
     }
 
     const fn on(mut self, kinds: &[Kind], method: Method) -> Row {

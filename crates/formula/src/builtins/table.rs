@@ -6,8 +6,12 @@ use estrin_ir::{Expr, Type};
 use estrin_math::{SPECS, Spec};
 
 use super::Method::{By, Op, Widened};
-use super::Promotion::{Choice, Common, Comparison, Double, Inexact, Numeric, Quotient, Truth};
-use super::{Method, Row, complex, float, integer};
+use super::Promotion::{
+    Choice, Common, Comparison, Digits, Double, Exponent, Inexact, Numeric, Quotient, Replacement,
+    Truth,
+};
+use super::{Method, Row, complex, float, integer, scaling};
+use crate::DType;
 use crate::Kind::{self, Bool, Complex, Float, Signed, Unsigned};
 
 const BOOL: &[Kind] = &[Bool];
@@ -18,6 +22,7 @@ const INTEGER: &[Kind] = &[Signed, Unsigned];
 const BITS: &[Kind] = &[Bool, Signed, Unsigned];
 const FLOAT: &[Kind] = &[Float];
 const COMPLEX: &[Kind] = &[Complex];
+const INEXACT: &[Kind] = &[Float, Complex];
 const REAL: &[Kind] = &[Bool, Signed, Unsigned, Float];
 const ORDERED: &[Kind] = &[Signed, Float];
 const NUMBER: &[Kind] = &[Signed, Unsigned, Float, Complex];
@@ -57,6 +62,7 @@ const fn math(spec: &Spec) -> Row {
                 .on(COMPLEX, By(complex::power));
         }
         Exp => Op(ComplexExp),
+        Exp2 => Op(ComplexExp2),
         Expm1 => Op(ComplexExpm1),
         Log => Op(ComplexLog),
         Log2 => By(complex::log2),
@@ -69,6 +75,12 @@ const fn math(spec: &Spec) -> Row {
         Sinh => By(complex::sinh),
         Cosh => By(complex::cosh),
         Tanh => Op(ComplexTanh),
+        Asin => Op(ComplexAsin),
+        Acos => Op(ComplexAcos),
+        Atan => Op(ComplexAtan),
+        Asinh => Op(ComplexAsinh),
+        Acosh => Op(ComplexAcosh),
+        Atanh => Op(ComplexAtanh),
         _ => return row,
     };
     row.on(COMPLEX, on_complex)
@@ -100,9 +112,9 @@ const BASIC: &[Row] = &[
         .on(BOOL, Op(AndI)).on(INTEGER, Op(MulI)).on(FLOAT, Op(MulF)).on(COMPLEX, Op(ComplexMul)),
     Row::new(&["divide", "true_divide"], 2, Quotient)
         .on(FLOAT, Op(DivF)).on(COMPLEX, Op(ComplexDiv)),
-    Row::new(&["floor_divide"], 2, Numeric).folds(integer::fold_floor_divide)
+    Row::new(&["floor_divide", "divmod[0]"], 2, Numeric).folds(integer::fold_floor_divide)
         .on(SIGNED, Op(FloorDivSI)).on(UNSIGNED, Op(DivUI)).on(FLOAT, Widened(float::floor_divide)),
-    Row::new(&["remainder", "mod"], 2, Numeric).folds(integer::fold_remainder)
+    Row::new(&["remainder", "mod", "divmod[1]"], 2, Numeric).folds(integer::fold_remainder)
         .on(SIGNED, By(integer::remainder)).on(UNSIGNED, Op(RemUI))
         .on(FLOAT, Widened(float::remainder)),
     Row::new(&["fmod"], 2, Numeric)
@@ -125,6 +137,12 @@ const BASIC: &[Row] = &[
         .on(UNSIGNED, By(|x| x[0].like(1).binary(DivUI, x[0])))
         .on(FLOAT, By(|x| 1.0 / x[0])).on(COMPLEX, By(|z| complex::reciprocal(z[0]))),
     Row::new(&["float_power"], 2, Double).on(FLOAT, Op(PowF)).on(COMPLEX, By(complex::power)),
+    Row::new(&["gcd"], 2, Common)
+        .on(SIGNED, By(|x| integer::gcd(x[0].abs(), x[1].abs())))
+        .on(UNSIGNED, By(|x| integer::gcd(x[0], x[1]))),
+    Row::new(&["lcm"], 2, Common)
+        .on(SIGNED, By(|x| integer::lcm(x[0].abs(), x[1].abs())))
+        .on(UNSIGNED, By(|x| integer::lcm(x[0], x[1]))),
     real(&["fabs"], AbsF),
     real(&["copysign"], CopySign),
     real(&["fma"], Fma),
@@ -136,17 +154,40 @@ const BASIC: &[Row] = &[
     rounding(&["trunc", "fix"], Trunc),
     Row::new(&["round"], 1, Common)
         .on(INTEGER, ITSELF).on(FLOAT, Op(RoundEven)).on(COMPLEX, By(complex::round)),
+    Row::new(&["around"], 2, Digits)
+        .on(SIGNED, By(|x| scaling::round_integer(x[0], x[1], [SIToFP, FPToSI])))
+        .on(UNSIGNED, By(|x| scaling::round_integer(x[0], x[1], [UIToFP, FPToUI])))
+        .on(FLOAT, By(|x| scaling::round(x[0], x[1])))
+        .on(COMPLEX, By(|z| complex::map_parts(z[0], |part| scaling::round(part, z[1])))),
     real(&["rint"], RoundEven).on(COMPLEX, By(complex::round)),
-    extreme(&["minimum", "min"], [MinSI, MinUI, MinimumF]).folds(|x| Some(x[0].min(x[1]))),
-    extreme(&["maximum", "max"], [MaxSI, MaxUI, MaximumF]).folds(|x| Some(x[0].max(x[1]))),
-    extreme(&["fmin"], [MinSI, MinUI, MinNumF]),
-    extreme(&["fmax"], [MaxSI, MaxUI, MaxNumF]),
+    extreme(&["minimum", "min"], [MinSI, MinUI, MinimumF]).folds(|x| Some(x[0].min(x[1])))
+        .on(COMPLEX, By(|z| complex::extreme(z, complex::is_at_most(z[0], z[1]), z[0]))),
+    extreme(&["maximum", "max"], [MaxSI, MaxUI, MaximumF]).folds(|x| Some(x[0].max(x[1])))
+        .on(COMPLEX, By(|z| complex::extreme(z, complex::is_at_most(z[1], z[0]), z[0]))),
+    extreme(&["fmin"], [MinSI, MinUI, MinNumF])
+        .on(COMPLEX, By(|z| complex::extreme(z, complex::is_at_most(z[0], z[1]), z[1]))),
+    extreme(&["fmax"], [MaxSI, MaxUI, MaxNumF])
+        .on(COMPLEX, By(|z| complex::extreme(z, complex::is_at_most(z[1], z[0]), z[1]))),
     Row::new(&["clip"], 3, Common)
         .on(SIGNED, By(|x| x[0].binary(MaxSI, x[1]).binary(MinSI, x[2])))
         .on(NATURAL, By(|x| x[0].binary(MaxUI, x[1]).binary(MinUI, x[2])))
         .on(FLOAT, By(|x| x[0].binary(MaximumF, x[1]).binary(MinimumF, x[2]))),
     Row::new(&["heaviside"], 2, Inexact).on(FLOAT, By(float::heaviside)),
+    Row::new(&["nan_to_num"], 4, Replacement).on(BITS, ITSELF)
+        .on(FLOAT, By(|x| float::replace_nonfinite(x[0], &x[1..])))
+        .on(COMPLEX, By(|z| complex::map_parts(z[0], |x| float::replace_nonfinite(x, &z[1..])))),
+    Row::new(&["finfo.max"], 1, Inexact).on(INEXACT, By(|x| float::largest(x[0]))),
+    Row::new(&["finfo.min"], 1, Inexact).on(INEXACT, By(|x| -float::largest(x[0]))),
+
+    // The parts of a float
     Row::new(&["nextafter"], 2, Inexact).on(FLOAT, By(float::next_after)),
+    Row::new(&["spacing"], 1, Inexact).on(FLOAT, By(float::spacing)),
+    Row::new(&["ldexp"], 2, Exponent).on(FLOAT, Widened(|x| scaling::ldexp(x[0], x[1]))),
+    Row::new(&["frexp[0]"], 1, Inexact).on(FLOAT, Widened(|x| scaling::frexp(x[0])[0])),
+    Row::new(&["frexp[1]"], 1, Inexact).on(FLOAT, Widened(|x| scaling::frexp(x[0])[1]))
+        .gives(DType::I32),
+    Row::new(&["modf[0]"], 1, Inexact).on(FLOAT, By(float::fraction)),
+    real(&["modf[1]"], Trunc),
 
     // Conditions
     Row::new(&["where"], 3, Choice).on(ANY, Op(Select)),
@@ -154,13 +195,21 @@ const BASIC: &[Row] = &[
     Row::new(&["not_equal"], 2, Comparison)
         .on(REAL, By(|x| x[0].ne(x[1]))).on(COMPLEX, Op(ComplexNeq)),
     Row::new(&["less"], 2, Comparison)
-        .on(ORDERED, By(|x| x[0].lt(x[1]))).on(NATURAL, By(|x| x[0].cmpi(Ult, x[1]))),
+        .on(ORDERED, By(|x| x[0].lt(x[1]))).on(NATURAL, By(|x| x[0].cmpi(Ult, x[1])))
+        .on(COMPLEX, By(|z| complex::is_less(z[0], z[1]))),
     Row::new(&["less_equal"], 2, Comparison)
-        .on(ORDERED, By(|x| x[0].le(x[1]))).on(NATURAL, By(|x| x[0].cmpi(Ule, x[1]))),
+        .on(ORDERED, By(|x| x[0].le(x[1]))).on(NATURAL, By(|x| x[0].cmpi(Ule, x[1])))
+        .on(COMPLEX, By(|z| complex::is_at_most(z[0], z[1]))),
     Row::new(&["greater"], 2, Comparison)
-        .on(ORDERED, By(|x| x[0].gt(x[1]))).on(NATURAL, By(|x| x[0].cmpi(Ugt, x[1]))),
+        .on(ORDERED, By(|x| x[0].gt(x[1]))).on(NATURAL, By(|x| x[0].cmpi(Ugt, x[1])))
+        .on(COMPLEX, By(|z| complex::is_less(z[1], z[0]))),
     Row::new(&["greater_equal"], 2, Comparison)
-        .on(ORDERED, By(|x| x[0].ge(x[1]))).on(NATURAL, By(|x| x[0].cmpi(Uge, x[1]))),
+        .on(ORDERED, By(|x| x[0].ge(x[1]))).on(NATURAL, By(|x| x[0].cmpi(Uge, x[1])))
+        .on(COMPLEX, By(|z| complex::is_at_most(z[1], z[0]))),
+    // `where` gives `b` an inexact type without touching its value.
+    Row::defined(&["isclose"], 5, "f(a, b, rtol, atol, equal_nan) = y = where(True, b, 1.0)
+        is_near = (abs(a - y) <= atol + rtol * abs(y)) & isfinite(y)
+        is_near | (a == y) | logical_and(equal_nan, isnan(a) & isnan(y))"),
     Row::new(&["logical_and"], 2, Truth).on(BOOL, Op(AndI)),
     Row::new(&["logical_or"], 2, Truth).on(BOOL, Op(OrI)),
     Row::new(&["logical_xor"], 2, Truth).on(BOOL, Op(XorI)),
@@ -180,14 +229,18 @@ const BASIC: &[Row] = &[
         .on(BITS, Op(OrI)).otherwise(BRACKETS),
     Row::new(&["bitwise_xor"], 2, Common).folds(|x| Some(x[0] ^ x[1]))
         .on(BITS, Op(XorI)).otherwise("`^` is exclusive or; write `**` for a power"),
-    Row::new(&["invert", "bitwise_not"], 1, Common).folds(|x| Some(!x[0]))
+    Row::new(&["invert", "bitwise_not", "bitwise_invert"], 1, Common).folds(|x| Some(!x[0]))
         .on(BITS, By(|x| !x[0])).otherwise("put the comparison in brackets, as in `~(x > 0)`"),
-    Row::new(&["left_shift"], 2, Numeric)
+    Row::new(&["left_shift", "bitwise_left_shift"], 2, Numeric)
         .folds(|x| x[0].checked_mul(2_i128.checked_pow(x[1].try_into().ok()?)?))
         .on(INTEGER, By(|x| integer::shift_in_zeros(ShlI, x))),
-    Row::new(&["right_shift"], 2, Numeric).folds(|x| x[0].checked_shr(x[1].try_into().ok()?))
+    Row::new(&["right_shift", "bitwise_right_shift"], 2, Numeric)
+        .folds(|x| x[0].checked_shr(x[1].try_into().ok()?))
         .on(SIGNED, By(integer::shift_in_sign))
         .on(UNSIGNED, By(|x| integer::shift_in_zeros(ShrUI, x))),
+    Row::new(&["bitwise_count"], 1, Numeric).gives(DType::U8)
+        .on(SIGNED, By(|x| integer::count_ones(x[0].abs())))
+        .on(UNSIGNED, By(|x| integer::count_ones(x[0]))),
 
     // Complex numbers
     Row::new(&["real"], 1, Common).on(REAL, ITSELF).on(COMPLEX, Op(ComplexRe)),
@@ -202,4 +255,5 @@ const BASIC: &[Row] = &[
     Row::new(&["deg2rad", "radians"], 1, Inexact).on(FLOAT, Widened(float::deg2rad)),
     Row::new(&["rad2deg", "degrees"], 1, Inexact).on(FLOAT, Widened(float::rad2deg)),
     Row::new(&["softsign"], 1, Inexact).on(FLOAT, Widened(float::softsign)),
+    Row::defined(&["sinc"], 1, "f(x) = y = pi * x; where(y == 0, 1, sin(y) / y)"),
 ];

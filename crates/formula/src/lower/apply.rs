@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::{Lowering, Lowers, Origin, Term, Terms};
 use crate::builtins::{Method, Promotion};
-use crate::{Builtin, DType, DTypeExt, Kind, Literal, Typing};
+use crate::{Builtin, DType, DTypeExt, Kind, Literal, Node, Typing, parse};
 
 impl<'s> Lowering<'s> {
     pub(super) fn apply(&mut self, builtin: Builtin, mut operands: Terms) -> Lowers<Term> {
@@ -18,12 +18,19 @@ impl<'s> Lowering<'s> {
             return Ok(Term::Literal(literal));
         }
         let row = builtin.row();
+        if let Some(definition) = row.definition {
+            return self.apply_definition(definition, &operands);
+        }
         let has_array = !operands.iter().all(|term| term.is_python_number());
         if row.promotion == Promotion::Comparison {
             self.make_comparable(&mut operands)?;
         }
         let conditions = usize::from(row.promotion == Promotion::Choice);
-        let typing = self.operand_type(builtin, &operands[conditions..])?;
+        let promoted = match row.promotion {
+            Promotion::Exponent | Promotion::Digits | Promotion::Replacement => 0..1,
+            _ => conditions..operands.len(),
+        };
+        let typing = self.operand_type(builtin, &operands[promoted.clone()])?;
         let Some(method) = row.method(typing.dtype.kind()) else {
             let message = format!("`{}` does not take {}", builtin.name(), typing.dtype);
             let mut error = self.error(message);
@@ -32,7 +39,10 @@ impl<'s> Lowering<'s> {
         };
         let mut converted = SmallVec::<[Expr; 3]>::new();
         for (index, &term) in operands.iter().enumerate() {
-            let to = if index < conditions { DType::Bool } else { typing.dtype };
+            let to = match promoted.contains(&index) {
+                true => typing.dtype,
+                false => self.other_type(builtin, term, typing.dtype)?,
+            };
             converted.push(self.convert(term, to)?);
         }
         let result = self.compute(method, &converted);
@@ -40,17 +50,49 @@ impl<'s> Lowering<'s> {
             Some(other) if result.ty() != typing.dtype.ir() => other,
             _ => typing.dtype,
         };
+        let typing = row.result.map_or(Typing { dtype, ..typing }, Typing::strong);
         let origin = match operands[..] {
             [condition, chosen, other] if conditions == 1 => between(chosen, other)
                 .or((!condition.is_python_number()).then_some(Origin::Elementwise)),
             _ if has_array => Some(Origin::Elementwise),
             _ => None,
         };
-        Ok(Term::Value(
-            result.value(),
-            Typing { dtype, ..typing },
-            origin.unwrap_or(Origin::Computed),
-        ))
+        Ok(Term::Value(result.value(), typing, origin.unwrap_or(Origin::Computed)))
+    }
+
+    fn apply_definition(&mut self, definition: &str, operands: &[Term]) -> Lowers<Term> {
+        let graph = parse(definition, &|_| false).expect("a definition is a formula").graph;
+        let (mut terms, mut arguments) = (Vec::<Term>::new(), operands.iter());
+        for (node, _) in &graph.nodes {
+            let term = match node {
+                Node::Argument => *arguments.next().expect("the arity is that of the head"),
+                Node::Literal(literal) => Term::Literal(*literal),
+                Node::Apply(builtin, ids) => {
+                    self.apply(*builtin, ids.iter().map(|&id| terms[id]).collect())?
+                }
+                _ => unreachable!("a definition has only elementwise functions"),
+            };
+            terms.push(term);
+        }
+        Ok(terms[graph.results[0]])
+    }
+
+    /// The type of an operand that takes no part in promotion. The others meet in `common`.
+    fn other_type(&self, builtin: Builtin, operand: Term, common: DType) -> Lowers<DType> {
+        let (name, given) = (builtin.name(), operand.typing().dtype);
+        let wanted = match builtin.row().promotion {
+            Promotion::Exponent if given.widens_to(DType::I32) => return Ok(DType::I32),
+            Promotion::Exponent if given.widens_to(DType::I64) => return Ok(DType::I64),
+            Promotion::Exponent => format!("`{name}` does not take {given} as its exponent"),
+            Promotion::Digits if operand.integer().is_some() => return Ok(DType::I64),
+            Promotion::Digits => "`decimals` must be a constant integer".into(),
+            Promotion::Replacement if given.kind() == Kind::Complex => {
+                format!("`{name}` does not take {given} as a substitute")
+            }
+            Promotion::Replacement => return Ok(common.inexact().part()),
+            _ => return Ok(DType::Bool),
+        };
+        Err(self.error(wanted))
     }
 
     /// Python's arithmetic takes a boolean as 0 or 1, where NumPy's sum of booleans is their `or`.
@@ -72,9 +114,13 @@ impl<'s> Lowering<'s> {
                 self.scope.expr(self.scope.build(|b| b.op(opcode, &values)))
             }
             Method::Widened(steps) if ty.bits() < 32 => {
+                let cast = |x: Expr<'s>, opcode, to| match x.ty().is_float() {
+                    true => x.cast(opcode, to),
+                    false => x,
+                };
                 let wide: Vec<_> =
-                    operands.iter().map(|x| x.cast(Opcode::ExtF, Type::F32)).collect();
-                steps(&wide).cast(Opcode::TruncF, ty)
+                    operands.iter().map(|&x| cast(x, Opcode::ExtF, Type::F32)).collect();
+                cast(steps(&wide), Opcode::TruncF, ty)
             }
             Method::By(steps) | Method::Widened(steps) => steps(operands),
         }
@@ -100,7 +146,7 @@ impl<'s> Lowering<'s> {
             Promotion::Double if common.dtype.kind() == Kind::Complex => DType::C128,
             Promotion::Double => DType::F64,
             Promotion::Quotient if is_exact => DType::F64,
-            Promotion::Inexact if is_exact => {
+            Promotion::Inexact | Promotion::Exponent if is_exact => {
                 let widened = strong().map(|typing| typing.dtype.inexact()).reduce(DType::promote);
                 let has_weak_integer = common.dtype == DType::I64;
                 widened.filter(|_| !has_weak_integer).unwrap_or(DType::F64)

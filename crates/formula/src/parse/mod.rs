@@ -1,6 +1,7 @@
 //! A formula's text to its graph: the head and the statements.
 
 mod array;
+mod calls;
 mod expression;
 mod primary;
 mod subscript;
@@ -178,6 +179,13 @@ fn is_separator(token: Token) -> bool {
     matches!(token, Token::Semicolon | Token::LineEnd)
 }
 
+impl Token {
+    /// Whether it may follow the last value of a statement.
+    fn ends_values(self) -> bool {
+        is_separator(self) || matches!(self, Token::End | Token::Close)
+    }
+}
+
 /// Statements.
 impl Parser<'_> {
     /// Reads the head, which may follow temporaries. Gives the indices of its tokens.
@@ -246,6 +254,9 @@ impl Parser<'_> {
                     self.names.insert(name, value);
                     last_name = Some(name);
                 }
+                (Token::Name, Token::Comma, _) if self.token_at(self.next + 3) == Token::Assign => {
+                    self.unpack()?;
+                }
                 (Token::End, ..) => {
                     let error = Diagnostic::at(self.span(), "this formula has no result");
                     let help = last_name.map(|name| format!("end it with `; {name}`"));
@@ -254,6 +265,20 @@ impl Parser<'_> {
                 _ => return self.results(),
             }
         }
+    }
+
+    /// `a, b = frexp(x)`
+    fn unpack(&mut self) -> Parsed<()> {
+        let first = self.advance();
+        self.advance();
+        let second = self.expect(Token::Name, "a name")?;
+        let sign = self.advance();
+        let Some(values) = self.whole_pair()? else {
+            return Err(Diagnostic::at(sign, "only a function with two results can be unpacked")
+                .with_help("give each name a statement of its own"));
+        };
+        self.names.extend([first, second].map(|span| self.slice(span)).into_iter().zip(values));
+        self.end_statement()
     }
 
     fn end_statement(&mut self) -> Parsed<()> {
@@ -266,11 +291,14 @@ impl Parser<'_> {
 
     /// The last statement: a value or a tuple, with or without brackets.
     fn results(&mut self) -> Parsed<Vec<Id>> {
-        let ends = |token| is_separator(token) || matches!(token, Token::End | Token::Close);
+        let ends = Token::ends_values;
         let bracketed =
             self.peek() == Token::Open && ends(self.token_at(self.past_brackets(self.next)));
         self.next += usize::from(bracketed);
-        let mut results = vec![self.expression()?];
+        let mut results = match self.whole_pair()? {
+            Some(pair) => pair.into(),
+            None => vec![self.expression()?],
+        };
         while self.accept(Token::Comma).is_some() && !ends(self.peek()) {
             results.push(self.expression()?);
         }

@@ -4,6 +4,7 @@ use std::f64::consts;
 
 use estrin_ir::{Diagnostic, Span};
 
+use super::calls::Options;
 use super::{Parsed, Parser, Token};
 use crate::array::{ArrayBuiltin, Form};
 use crate::{ArrayCall, Builtin, DType, Id, Literal, Node, nearest};
@@ -124,6 +125,9 @@ impl<'t> Parser<'t> {
             return Err(Diagnostic::at(span, "estrin has no `math.remainder`")
                 .with_help("`%` rounds the quotient down, and `fmod` towards zero"));
         }
+        if Options::of(name.last).is_some() {
+            return self.call_with_options(name.last, Vec::new(), span);
+        }
         match (Builtin::from_name(name.last), ArrayBuiltin::callable(name.last)) {
             (Some(builtin), Some(reduction)) => self.extreme(builtin, reduction, span),
             (Some(builtin), None) => {
@@ -135,6 +139,9 @@ impl<'t> Parser<'t> {
                 self.array_call(builtin, None, span)
             }
             (None, None) => {
+                if let Some(pair) = Builtin::pair(name.last) {
+                    return self.one_of_pair(name.last, pair, span);
+                }
                 let dtype = dtype_named(name.last).ok_or_else(|| self.unknown_function(name))?;
                 match self.arguments()?[..] {
                     [operand] => self.graph.push(Node::Cast(dtype, operand), span),
@@ -158,7 +165,7 @@ impl<'t> Parser<'t> {
         self.graph.push(Node::Apply(builtin, operands.into()), span)
     }
 
-    fn arguments(&mut self) -> Parsed<Vec<Id>> {
+    pub(super) fn arguments(&mut self) -> Parsed<Vec<Id>> {
         self.expect(Token::Open, "`(`")?;
         self.listed(Token::Close, Parser::expression)
     }
@@ -172,6 +179,7 @@ impl<'t> Parser<'t> {
                 let operands = [vec![value], self.arguments()?].concat();
                 self.apply(name, &operands, span)
             }
+            "round" => self.call_with_options("round", vec![value], span),
             "astype" => {
                 self.expect(Token::Open, "`(`")?;
                 let dtype = self.dtype()?;
@@ -220,8 +228,8 @@ fn unknown_attribute(name: &str, span: Span) -> Diagnostic {
             "a formula cannot read a shape: pass the length as an argument".into()
         }
         Some(near) if near != name => format!("did you mean `{near}`?"),
-        _ => "there are `.real`, `.imag`, `.T`, `.conj()`, `.clip()`, `.astype()`, and the \
-              functions of one array, such as `.sum()`"
+        _ => "there are `.real`, `.imag`, `.T`, `.conj()`, `.clip()`, `.round()`, `.astype()`, \
+              and the functions of one array, such as `.sum()`"
             .into(),
     };
     Diagnostic::at(span, format!("a value has no attribute `{name}`")).with_help(help)
