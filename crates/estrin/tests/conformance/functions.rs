@@ -37,8 +37,39 @@ pub static REPRODUCIBLE: LazyLock<Vec<Subject>> = LazyLock::new(|| {
         let settings = Settings { tier, reproducible: true, ..Settings::default() };
         INTERPRETER.expecting_own_results(formula(specs, settings, kernel))
     };
-    SPECS.chunks(TOGETHER).flat_map(|specs| cases().map(move |case| subject(specs, case))).collect()
+    let real =
+        SPECS.chunks(TOGETHER).flat_map(|specs| cases().map(move |case| subject(specs, case)));
+    real.chain([Type::F32, Type::F64].into_iter().flat_map(without_specs)).collect()
 });
+
+/// The functions that have no `Spec`, and that no MLIR can name.
+fn without_specs(ty: Type) -> [Subject; 2] {
+    let (int, complex) = (Type::Int(ty.bits()), Type::Complex(ty.format().unwrap()));
+    let exact = "m, e = frexp(x); ldexp(x, n >> 20), m, e, spacing(x), lcm(n, n >> 7 << 3)";
+    [
+        ("z = complex(x, y); exp2(z), asin(z), atanh(z), z**int8(n % 9)", vec![complex; 4]),
+        (exact, vec![ty, ty, Type::I32, ty, int]),
+    ]
+    .map(|(body, outputs)| {
+        let text = format!("f(x: {ty}, y: {ty}, n: {int}) = {body}");
+        let (rng, hypot) = (&mut Rng::with_seed(0), Spec::named("hypot").unwrap());
+        let call = |mut arguments: Vec<_>| {
+            arguments.push(samples::random(rng, int));
+            Call { arguments, expected: Vec::new(), tolerance: 0 }
+        };
+        let calls = rows(&[hypot], ty).into_iter().map(call).collect();
+        let signature = Signature::new(vec![ty, ty, int], outputs);
+        let kernel =
+            Kernel { name: "f".into(), signature, calls, bound: None, reduced_length: None };
+        INTERPRETER.expecting_own_results(Subject {
+            label: format!("`{text}`"),
+            text,
+            language: Language::Formula,
+            settings: Settings { reproducible: true, ..Settings::default() },
+            kernels: vec![kernel],
+        })
+    })
+}
 
 pub fn cases() -> impl Iterator<Item = (Type, Tier)> {
     [Type::F32, Type::F64].into_iter().flat_map(|ty| Tier::ALL.map(|tier| (ty, tier)))
