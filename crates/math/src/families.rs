@@ -3,7 +3,8 @@
 use estrin_ir::{Opcode, Traits};
 
 use crate::{
-    Spec, exponential, gamma, gaussian, inverse_trigonometric, logarithmic, power, trigonometric,
+    Spec, bessel, exponential, gamma, gaussian, inverse_trigonometric, logarithmic, power,
+    trigonometric,
 };
 
 /// The functions of one folder, which share their methods.
@@ -21,6 +22,7 @@ pub const FAMILIES: &[Family] = &[
     inverse_trigonometric::FAMILY,
     gaussian::FAMILY,
     gamma::FAMILY,
+    bessel::FAMILY,
 ];
 
 const COUNT: usize = {

@@ -5,6 +5,7 @@
 //! `steps`. Its constants come from the Sollya script beside it, by way of `scripts/coefficients`.
 //! docs/internals/functions.md shows how to add one.
 
+mod bessel;
 mod complex;
 mod exponential;
 mod families;

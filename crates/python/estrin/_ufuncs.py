@@ -45,6 +45,9 @@ OPERATORS = BINARY | COMPARISONS | UNARY
 
 _BOOL = np.dtype(bool)
 
+# SciPy's are NaN at an infinity, where those of formulas have their limits.
+_NAN_AT_INFINITY = ("i0", "i1", "j0", "j1", "y0", "y1")
+
 
 def python_operator(name: str) -> Callable[..., Any]:
     function: Callable[..., Any] = getattr(operator, f"__{name}__")
@@ -178,6 +181,9 @@ def _apply(trace: Trace, ufunc: Any, operands: Sequence[Value], dtype: Any, resu
     if name == "gammaln":
         # SciPy's gives an infinity back, where C's has +inf for both.
         node = trace.graph.add("apply where", trace.graph.add("apply isinf", *nodes), *nodes, node)
+    if name in _NAN_AT_INFINITY:
+        is_infinite = trace.graph.add("apply isinf", *nodes)
+        node = trace.graph.add("apply where", is_infinite, trace.graph.literal(np.nan), node)
     return node
 
 

@@ -22,6 +22,7 @@ APPROXIMATE = """exp exp2 expm1 log log2 log10 log1p cbrt sin cos tan arcsin arc
     tanh arcsinh arccosh arctanh deg2rad rad2deg hypot arctan2 logaddexp power reciprocal
     float_power logaddexp2 degrees radians""".split()
 SPECIAL = """exprel cosm1 logit log_expit xlogy xlog1py entr rel_entr erfcx log_ndtr erfinv erfcinv
+    i0 i1 i0e i1e k0 k1 k0e k1e
     ndtri gamma gammaln""".split()
 
 
@@ -119,6 +120,19 @@ def test_a_scipy_function_at_its_special_values(name: str) -> None:
     for dtype in map(np.dtype, "bfd"):
         values = samples(dtype) if dtype.kind == "f" else np.arange(-2, 4, dtype=dtype)
         assert_as_numpy(function, *[values, values[:, None]][: ufunc.nin], ulps=16)
+
+
+@pytest.mark.parametrize("name", ["j0", "j1", "y0", "y1"])
+def test_an_oscillating_bessel_function(name: str) -> None:
+    ufunc = getattr(scipy.special, name)
+    for dtype in map(np.dtype, "fd"):
+        x, eps = samples(dtype), np.finfo(dtype).eps
+        got = estrin.vectorize(lambda x: ufunc(x))(x)
+        assert got.dtype == dtype
+        # Near a zero the error is absolute, and so is SciPy's.
+        np.testing.assert_allclose(got, ufunc(x), rtol=8 * eps, atol=2 * eps)
+        # In a formula it has its limit at infinity, and its name is free for a variable.
+        assert estrin.evaluate(f"{name}({name})", {name: np.array([np.inf], dtype)}) == 0
 
 
 def test_small_factorials_are_exact() -> None:

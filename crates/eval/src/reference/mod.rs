@@ -1,5 +1,6 @@
 //! What the ops on floats would give with no rounding, to any precision and with no host library.
 
+mod bessel;
 mod complex;
 mod elementary;
 mod gamma;
@@ -119,6 +120,18 @@ fn on_reals<'p, M: Mantissa>(
         RelEntr => x.rel_entr(y),
         XLogY => x.weighing(y, Real::log),
         XLog1pY => x.weighing(y, Real::log1p),
+        BesselJ0 => x.bessel_j(0),
+        BesselJ1 => x.bessel_j(1),
+        BesselY0 => x.bessel_y(0),
+        BesselY1 => x.bessel_y(1),
+        BesselI0 => x.bessel_i(0),
+        BesselI1 => x.bessel_i(1),
+        BesselI0e => x.scaled_bessel_i(0),
+        BesselI1e => x.scaled_bessel_i(1),
+        BesselK0 => x.bessel_k(0),
+        BesselK1 => x.bessel_k(1),
+        BesselK0e => x.scaled_bessel_k(0),
+        BesselK1e => x.scaled_bessel_k(1),
         Erfcx => x.erfcx(),
         LogNdtr => x.log_ndtr(),
         ErfInv => x.erfinv(),

@@ -162,6 +162,18 @@ ops! {
     RelEntr "estrin.rel_entr": Same(2, Float), is PURE | APPROXIMATE, carries FAST;
     XLogY "estrin.xlogy": Same(2, Float), is PURE | APPROXIMATE, carries FAST;
     XLog1pY "estrin.xlog1py": Same(2, Float), is PURE | APPROXIMATE, carries FAST;
+    BesselJ0 "estrin.j0": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
+    BesselJ1 "estrin.j1": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
+    BesselY0 "estrin.y0": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
+    BesselY1 "estrin.y1": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
+    BesselI0 "estrin.i0": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
+    BesselI1 "estrin.i1": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
+    BesselI0e "estrin.i0e": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
+    BesselI1e "estrin.i1e": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
+    BesselK0 "estrin.k0": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
+    BesselK1 "estrin.k1": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
+    BesselK0e "estrin.k0e": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
+    BesselK1e "estrin.k1e": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
     Erfcx "estrin.erfcx": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
     LogNdtr "estrin.log_ndtr": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
     ErfInv "estrin.erfinv": Same(1, Float), is PURE | APPROXIMATE, carries FAST;

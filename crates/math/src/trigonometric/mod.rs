@@ -10,7 +10,7 @@ mod tan;
 
 use crate::Family;
 pub(crate) use binary_angle::sin_cos_of_ln_2_times;
-pub(crate) use sin_cos::sin_cos;
+pub(crate) use sin_cos::{sin_cos, sine_an_eighth_behind};
 
 pub(crate) const FAMILY: Family = Family {
     title: "circular",

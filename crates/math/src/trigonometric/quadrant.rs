@@ -27,6 +27,18 @@ impl<'s> Quadrant<'s> {
         let [count, r, excess] = unless_huge(x, mode, [n.bits, r, excess], fields);
         Quadrant { count, r, excess }
     }
+
+    /// This angle less π/4, an eighth of a turn, and plus `small`, which is at most that in magnitude.
+    /// Its error is a fraction of a ULP of `small`, however small `r` comes out.
+    pub fn an_eighth_behind(self, small: Expr<'s>) -> Self {
+        let Quadrant { count, r, excess } = self;
+        // A negative remainder goes an eighth forward instead, from the quadrant before.
+        let sign = (r + small).sign_bit();
+        let [first, second, _] = r.by_type(HALF_PI_F32, HALF_PI_F64);
+        let [hi, lo] = [first, second].map(|piece| r.like(-piece / 2.0).flip_sign(sign));
+        let moved = hi.fast_two_sum(r).plus_small(lo - excess).plus_small(small).normalized();
+        Quadrant { count: count - (sign >> (r.ty().bits() - 1)), r: moved.hi, excess: -moved.lo }
+    }
 }
 
 /// `usual`, except where `x` is finite and beyond the reductions of this file. There, what `finish`

@@ -60,6 +60,17 @@ pub(crate) fn sin_cos(x: Expr, mode: Mode) -> [Expr; 2] {
     waves(x, [Wave::Sine, Wave::Cosine], mode)
 }
 
+/// `sin(x - π/4 + small + quadrants π/2)`, for a `small` up to π/4 in magnitude. The sum is not rounded.
+pub(crate) fn sine_an_eighth_behind<'s>(
+    x: Expr<'s>,
+    small: Expr<'s>,
+    quadrants: i32,
+    mode: Mode,
+) -> Expr<'s> {
+    let quadrant = Quadrant::of(x, mode).an_eighth_behind(small);
+    waves_of(Quadrant { count: quadrant.count + quadrants, ..quadrant }, [Wave::Sine])[0]
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Wave {
     Sine,

@@ -48,7 +48,7 @@ impl<'s> Judge<'s> {
         let (mut suspects, mut candidates) = (Vec::new(), Vec::new());
         for (index, &at) in batch.pairs.iter().enumerate() {
             let x = &at[..spec.arity()];
-            let most_error = batch.estimates.as_ref().map(|it| self.most_error(it[index]));
+            let most_error = batch.estimates.as_ref().map(|it| self.most_error(x, it[index]));
             let is_suspect = |&variant: &usize| {
                 let got = batch.results[variant][index];
                 most_error.as_ref().is_none_or(|most_error| most_error(got) > worsts[variant].ulps)
@@ -69,11 +69,12 @@ impl<'s> Judge<'s> {
     }
 
     /// For a result, a bound on its error, or 0 if it is the rounded `estimate`.
-    fn most_error(&self, estimate: f64) -> impl Fn(f64) -> f64 + use<'s> {
+    fn most_error(&self, x: &[f64], estimate: f64) -> impl Fn(f64) -> f64 + use<'s> {
         let &Subject { spec, ty, .. } = self.subject;
         let nearest = rounded(ty, estimate);
         // The true value may lie just below a power of two, where floats are twice as dense.
-        let ulp = spacing(ty, estimate.abs().next_down().max(0.0));
+        let scale = spec.error_scale.map_or(0.0, |scale| scale(x));
+        let ulp = spacing(ty, estimate.abs().next_down().max(scale));
         let own_error = if ty == Type::F32 { 1e-4 } else { 0.5 };
         move |got| {
             if got.to_bits() == nearest.to_bits() || got.is_nan() && estimate.is_nan() {

@@ -8,9 +8,10 @@ use super::ball::Ball;
 use super::mantissa::NARROW_WIDTH;
 use super::{Kind, Magnitude, Mantissa, Real};
 
-/// π * 2^118 and ln 2 * 2^120, rounded down.
+/// π * 2^118, ln 2 * 2^120 and Euler's γ * 2^120, rounded down.
 const NARROW_PI: (i128, i64) = (0xC9_0FDA_A221_68C2_34C4_C662_8B80_DC1C, -118);
 const NARROW_LN_2: (i128, i64) = (0xB1_7217_F7D1_CF79_ABC9_E3B3_9803_F2F6, -120);
+const NARROW_EULER: (i128, i64) = (0x93_C467_E37D_B0C7_A4D1_BE3F_8101_52CB, -120);
 
 /// The widths that are tried once 120 bits have failed.
 const WIDE_WIDTHS: [i64; 6] = [256, 512, 1280, 2560, 5120, 10240];
@@ -25,14 +26,15 @@ pub struct Precision<M> {
     pub goal: i64,
     pi: OnceCell<Kind<M>>,
     ln_2: OnceCell<Kind<M>>,
+    euler: OnceCell<Kind<M>>,
     /// For the reduction of large angles.
     wider: RefCell<Option<Box<Precision<BigInt>>>>,
 }
 
 impl<M: Mantissa> Precision<M> {
     pub fn new(width: i64, goal: i64) -> Self {
-        let (pi, ln_2, wider) = Default::default();
-        Precision { width, goal: goal.min(width), pi, ln_2, wider }
+        let (pi, ln_2, euler, wider) = Default::default();
+        Precision { width, goal: goal.min(width), pi, ln_2, euler, wider }
     }
 
     pub fn pi(&self) -> Real<'_, M> {
@@ -43,6 +45,12 @@ impl<M: Mantissa> Precision<M> {
 
     pub fn ln_2(&self) -> Real<'_, M> {
         self.constant(&self.ln_2, NARROW_LN_2, || self.integer(3).recip().small_atanh().scaled(1))
+    }
+
+    pub fn euler(&self) -> Real<'_, M> {
+        self.constant(&self.euler, NARROW_EULER, || {
+            self.integer(self.width * 3 / 8).euler_from_k0()
+        })
     }
 
     fn constant<'p>(
@@ -136,7 +144,8 @@ mod tests {
     #[test]
     fn narrow_constants_agree_with_their_series() {
         let (narrow, wide) = (Precision::<i128>::new(120, 120), Precision::<BigInt>::new(256, 256));
-        for (stored, summed) in [(narrow.pi(), wide.pi()), (narrow.ln_2(), wide.ln_2())] {
+        let stored = [narrow.pi(), narrow.ln_2(), narrow.euler()];
+        for (stored, summed) in stored.into_iter().zip([wide.pi(), wide.ln_2(), wide.euler()]) {
             assert!((wide.adopt(&stored) - summed).size() < stored.radius());
         }
     }
