@@ -15,6 +15,8 @@ pub struct CoreModel {
     pub loop_cycles: f32,
     /// What a store and a reload cost.
     pub spill_cycles: f32,
+    /// More unrolled copies than this were not found to repay their compilation.
+    pub most_copies: u32,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -34,6 +36,17 @@ impl CoreModel {
         window: 64.0,
         loop_cycles: 1.0,
         spill_cycles: 2.0,
+        most_copies: 6,
+    };
+
+    /// Fitted likewise with AVX-512. Its two multipliers are full only with eight chains.
+    pub const ZEN_5: CoreModel = CoreModel {
+        timing: zen_3_timing,
+        ops_per_cycle: 3.5,
+        window: 64.0,
+        loop_cycles: 1.0,
+        spill_cycles: 1.0,
+        most_copies: 8,
     };
 }
 

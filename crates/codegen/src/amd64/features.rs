@@ -26,7 +26,7 @@ pub fn features(level: Level, simd: bool) -> Features {
         math,
         vector_bits: if simd { 8 * u32::from(level.vector_bytes()) } else { 0 },
         float_registers: if simd && level == Level::V4 { 32 } else { 16 },
-        core: &CoreModel::ZEN_3,
+        core: if level == Level::V4 { &CoreModel::ZEN_5 } else { &CoreModel::ZEN_3 },
         tail: if level == Level::V4 { TailPolicy::Mask } else { TailPolicy::Buffer },
         pointer: Type::I64,
         word: Type::I64,

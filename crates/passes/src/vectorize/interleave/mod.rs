@@ -17,7 +17,6 @@ use super::varying::Varying;
 use cost::Cost;
 use pressure::Pressure;
 
-const MAX_COPIES: u32 = 6;
 /// A body of so few ops waits for memory whatever its copies. With at most four, the short rows
 /// that users favour, whose lengths are powers of two, have no tail.
 const TRIVIAL_OPS: u32 = 4;
@@ -29,7 +28,7 @@ const WORTHWHILE: f32 = 0.97;
 
 /// The most elements that one trip of a loop computes.
 pub fn largest_batch(features: &Features) -> usize {
-    let largest = Batch { copies: MAX_COPIES as usize, narrowest_bits: 32 };
+    let largest = Batch { copies: features.core.most_copies as usize, narrowest_bits: 32 };
     largest.elements(features.vector_bits / 8).max(1) as usize
 }
 
@@ -49,9 +48,11 @@ pub fn choose(
     let better =
         |best, copies| if cycles(copies) < WORTHWHILE * cycles(best) { copies } else { best };
     let elements = single.elements(features.vector_bits / 8);
-    let most = if cost.ops <= TRIVIAL_OPS { 4 } else { MAX_COPIES };
-    let candidates = (2..=most)
-        .filter(|copies| copies * cost.ops <= MAX_OPS && lengths.suits(copies * elements));
+    let most = if cost.ops <= TRIVIAL_OPS { 4 } else { features.core.most_copies };
+    // Seven copies would leave a tail on nearly every length, and on every block of the executor's.
+    let candidates = (2..=most).filter(|&copies| {
+        copies != 7 && copies * cost.ops <= MAX_OPS && lengths.suits(copies * elements)
+    });
     let batch = Batch { copies: candidates.fold(1, better) as usize, ..single };
     Unrolling { batch: Some(batch), joins_next: pressure.joins_next, ..unrolling }
 }
