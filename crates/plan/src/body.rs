@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use crate::fuse::Fusion;
 use crate::graph::{Graph, Id, Kind, inputs};
-use crate::map::{self, Map};
+use crate::map::Map;
 use crate::shapes::Role;
 use crate::{Access, Reduce, Source, Stage, Table, Work};
 
@@ -41,17 +41,16 @@ pub(crate) fn stage(fusion: &Fusion, number: usize) -> Stage {
         inputs: Vec::new(),
         known: FxHashMap::default(),
     };
-    let (mut stores, mut reductions, whole) =
-        (Vec::new(), Vec::new(), map::identity(&draft.domain));
+    let (mut stores, mut reductions) = (Vec::new(), Vec::new());
     for sink in draft.sinks.iter().filter(|sink| sink.reduction.is_none()) {
-        let term = writer.term(sink.node, &whole);
+        let term = writer.term(sink.node, &sink.map);
         writer.body.results.push(term);
         stores.push(sink.target.clone());
     }
     for (sink, reduction) in draft.sinks.iter().filter_map(|it| Some((it, it.reduction?))) {
-        let source = match writer.in_memory(sink.node, &whole) {
+        let source = match writer.in_memory(sink.node, &sink.map) {
             Some(access) => Source::Memory(access),
-            None => Source::Result(writer.result(sink.node, &whole)),
+            None => Source::Result(writer.result(sink.node, &sink.map)),
         };
         let ty = fusion.graph.nodes[sink.node].ty;
         reductions.push(Reduce { reduction, ty, source, target: sink.target.clone() });
@@ -186,8 +185,23 @@ impl Graph {
     }
 }
 
+/// A whole reduction.
 fn fold(builder: &mut Builder, reduction: Reduction, terms: &[Value]) -> Value {
+    use Opcode::*;
+    let (ty, total) = (builder.ir.ty(terms[0]), pairwise(builder, reduction, terms));
+    let Some(format) = ty.format().filter(|_| reduction == Reduction::Sum) else { return total };
+    // NumPy's sums start from +0, so that none is -0.
+    let zero = builder.value(Const, Imm::Bits(0), &[], Type::Float(format));
+    let zero = if ty.is_complex() { builder.op(ComplexCreate, &[zero, zero]) } else { zero };
+    pairwise(builder, reduction, &[total, zero])
+}
+
+/// The terms, combined as a binary tree of neighbours. The reduction gives no index.
+pub fn pairwise(builder: &mut Builder, reduction: Reduction, terms: &[Value]) -> Value {
     use {Opcode::*, Reduction::*};
+    if let [only] = terms {
+        return *only;
+    }
     let ty = builder.ir.ty(terms[0]);
     let by_type = |integer, float, complex| match ty {
         Type::Float(_) => float,
@@ -205,19 +219,7 @@ fn fold(builder: &mut Builder, reduction: Reduction, terms: &[Value]) -> Value {
         All => AndI,
         ArgMin(_) | ArgMax(_) => unreachable!("these are never written out"),
     };
-    let total = pairwise(builder, opcode, terms);
-    let Some(format) = ty.format().filter(|_| reduction == Sum) else { return total };
-    // NumPy's sums start from +0, so that none is -0.
-    let zero = builder.value(Const, Imm::Bits(0), &[], Type::Float(format));
-    let zero = if ty.is_complex() { builder.op(ComplexCreate, &[zero, zero]) } else { zero };
-    builder.op(opcode, &[total, zero])
-}
-
-fn pairwise(builder: &mut Builder, opcode: Opcode, terms: &[Value]) -> Value {
-    if let [only] = terms {
-        return *only;
-    }
     let (first, second) = terms.split_at(terms.len().div_ceil(2));
-    let halves = [first, second].map(|half| pairwise(builder, opcode, half));
+    let halves = [first, second].map(|half| pairwise(builder, reduction, half));
     builder.op(opcode, &halves)
 }

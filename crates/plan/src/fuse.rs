@@ -43,6 +43,8 @@ pub(crate) struct Fusion<'a> {
     levels: Vec<u32>,
     /// Of each node and of all that it needs, down to barriers and to smaller values.
     costs: Vec<u32>,
+    /// The elements of the largest argument, or result of a barrier, that each node is computed from.
+    widths: Vec<usize>,
 }
 
 /// Where a kept node is.
@@ -63,9 +65,10 @@ pub(crate) struct Draft {
     level: u32,
 }
 
-/// At each point of the domain, the element of `node` there goes to `target`.
+/// At each point of the domain, the element of `node` at `map` goes to `target`.
 pub(crate) struct Sink {
     pub node: Id,
+    pub map: Map,
     pub reduction: Option<Reduction>,
     pub target: Access,
 }
@@ -100,6 +103,7 @@ pub(crate) fn fuse<'a>(
         uses: vec![Vec::new(); count],
         levels: Vec::with_capacity(count),
         costs: Vec::with_capacity(count),
+        widths: Vec::with_capacity(count),
     };
     (0..count).for_each(|node| fusion.measure(node));
     graph.results.iter().enumerate().for_each(|(index, &node)| fusion.place_result(index, node));
@@ -130,6 +134,14 @@ impl Fusion<'_> {
         let is_index = matches!(reduction, Reduction::ArgMin(_) | Reduction::ArgMax(_));
         (!is_index && self.size(node) > 1 && (1..=LONGEST_UNROLLED).contains(&length))
             .then_some(length)
+    }
+
+    /// Whether a reduction has a few results, which no array in memory has an axis for. Each is then
+    /// a reduction of its own, so that the vector runs along the long axes, with nothing to gather.
+    fn is_split(&self, node: Id) -> bool {
+        let (results, operand) = (self.size(node), self.graph.nodes[node].operands[0]);
+        (2..=LONGEST_UNROLLED).contains(&results)
+            && self.widths[operand].max(1) <= self.size(operand) / results
     }
 
     /// The operands' elements from which the node's at `map` is computed in place, if it can be.
@@ -187,13 +199,15 @@ impl Fusion<'_> {
         let as_large = operands.iter().filter(|&&it| self.size(it) >= self.size(id));
         let cost =
             as_large.fold(self.graph.cost(node), |cost, &it| cost.saturating_add(self.costs[it]));
-        let (level, cost) = match (&self.shaped[id].role, self.unrolled_length(id)) {
+        let width = operands.iter().map(|&it| self.widths[it]).max().unwrap_or(self.size(id));
+        let (level, cost, width) = match (&self.shaped[id].role, self.unrolled_length(id)) {
             (Role::Input(_) | Role::Supplied(_) | Role::Elementwise | Role::View(_), _) => {
-                (level, cost)
+                (level, cost, width)
             }
-            (_, Some(_)) => (level, cost.saturating_add(WORTH_KEEPING)),
-            _ => (level + 1, 0),
+            (_, Some(_)) => (level, cost.saturating_add(WORTH_KEEPING), width),
+            _ => (level + 1, 0, self.size(id)),
         };
+        self.widths.push(width);
         self.levels.push(level);
         self.costs.push(cost);
     }
@@ -217,7 +231,7 @@ impl Fusion<'_> {
         if is_computed && self.homes[node].is_none() {
             self.homes[node] = Some(Home { array, stage: None });
         } else {
-            self.sink(Sink { node, reduction: None, target }, None);
+            self.copy(node, target);
         }
     }
 
@@ -260,6 +274,7 @@ impl Fusion<'_> {
     fn keep(&mut self, node: Id, uses: &[Use]) {
         let (graph, Shaped { shape, role }) = (self.graph, &self.shaped[node]);
         let operands = &graph.nodes[node].operands;
+        let is_split = matches!(role, Role::Reduce { .. }) && self.is_split(node);
         let storage = match *role {
             Role::Input(index) => Storage::Input(index),
             Role::Supplied(storage) => storage,
@@ -271,11 +286,24 @@ impl Fusion<'_> {
         match role {
             Role::Input(_) | Role::Supplied(_) | Role::Reshape | Role::View(_) => {}
             Role::Reduce { reduction, axes, target } if self.unrolled_length(node).is_none() => {
-                let target = Access { array, map: target.clone() };
-                self.sink(
-                    Sink { node: operands[0], reduction: Some(*reduction), target },
-                    Some(*axes),
-                );
+                let (terms, reduction) = (operands[0], Some(*reduction));
+                let lengths = &self.shaped[terms].shape;
+                let mut sink = |map: Map, domain, reduced| {
+                    let target = Access { array, map: map::compose(target, &map) };
+                    self.sink(Sink { node: terms, map, reduction, target }, domain, Some(reduced));
+                };
+                if !is_split {
+                    return sink(map::identity(lengths), lengths, *axes);
+                }
+                let reduced = (0..lengths.len()).filter(|&axis| axes.has(axis));
+                let domain: Shape = reduced.map(|axis| lengths[axis]).collect();
+                for result in 0..shape.iter().product() {
+                    sink(
+                        map::section(lengths, *axes, result),
+                        &domain,
+                        (0..domain.len()).collect(),
+                    );
+                }
             }
             Role::Elementwise | Role::Reduce { .. } => self.store(node, array, uses),
             &Role::Join { axis, is_new } => {
@@ -288,10 +316,7 @@ impl Fusion<'_> {
                     }
                     map[axis].start = start;
                     start += if is_new { 1 } else { lengths[axis] };
-                    self.sink(
-                        Sink { node: part, reduction: None, target: Access { array, map } },
-                        None,
-                    );
+                    self.copy(part, Access { array, map });
                 }
             }
             Role::Take(_) | Role::Search => {
@@ -323,7 +348,7 @@ impl Fusion<'_> {
             return self.array(node, Storage::Input(index));
         }
         let array = self.array(node, Storage::Temporary);
-        self.sink(Sink { node, reduction: None, target: self.whole(array) }, None);
+        self.copy(node, self.whole(array));
         array
     }
 
@@ -343,16 +368,27 @@ impl Fusion<'_> {
             self.add_use(part, Use { stage, map, needs_memory: false });
         }
         self.homes[node] = Some(Home { array, stage: Some(stage) });
-        self.stages[stage].sinks.push(Sink { node, reduction: None, target });
+        self.stages[stage].sinks.push(Sink {
+            node,
+            map: target.map.clone(),
+            reduction: None,
+            target,
+        });
+    }
+
+    /// Has all of a node go to `target`, as `sink` does.
+    fn copy(&mut self, node: Id, target: Access) {
+        let domain = &self.shaped[node].shape;
+        self.sink(Sink { node, map: map::identity(domain), reduction: None, target }, domain, None);
     }
 
     /// Adds a sink whose target is read only at a higher level, so that any like stage serves.
-    fn sink(&mut self, sink: Sink, reduced: Option<AxisSet>) {
-        let (level, domain) = (self.levels[sink.node], &self.shaped[sink.node].shape);
+    fn sink(&mut self, sink: Sink, domain: &Shape, reduced: Option<AxisSet>) {
+        let level = self.levels[sink.node];
         let agrees = |own: Option<AxisSet>| own.zip(reduced).is_none_or(|(own, new)| own == new);
         let found = self.stages_like(level, domain).find(|&it| agrees(self.stages[it].reduced));
         let stage = found.unwrap_or_else(|| self.new_stage(level, domain));
-        self.add_use(sink.node, Use { stage, map: map::identity(domain), needs_memory: false });
+        self.add_use(sink.node, Use { stage, map: sink.map.clone(), needs_memory: false });
         let stage = &mut self.stages[stage];
         stage.reduced = stage.reduced.or(reduced);
         stage.sinks.push(sink);

@@ -1,7 +1,7 @@
 //! An array function as a list of nodes, one for each value, each after those that it uses.
 
 use estrin_ir::{
-    ArrayFunction, ArrayOp, Flags, Function, Imm, Ir, Op, Opcode, Traits, Type, Value,
+    ArrayFunction, ArrayOp, Flags, Function, Imm, Ir, Op, Opcode, Scalar, Traits, Type, Value,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -124,10 +124,13 @@ impl Graph {
     }
 }
 
-fn cost(ir: &Ir, op: Op) -> u32 {
+/// Roughly how many simple ops an elementwise op takes.
+pub fn cost(ir: &Ir, op: Op) -> u32 {
     use Opcode::*;
+    let is_two = |value| ir.constant(value).and_then(Scalar::to_f64) == Some(2.0);
     match ir[op].opcode {
         Const | Return => 0,
+        PowF if is_two(ir.operands(op)[1]) => 1,
         _ if !ir.regions(op).is_empty() => 100,
         opcode if opcode.is(Traits::APPROXIMATE) => 20,
         DivF | RemF | Sqrt | FPowI | IPowI => WORTH_KEEPING,

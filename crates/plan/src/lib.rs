@@ -25,8 +25,8 @@ mod tile;
 use estrin_ir::{Reduction, Type};
 use smallvec::SmallVec;
 
-pub use body::Body;
-pub use graph::{Graph, has_costly_op};
+pub use body::{Body, pairwise};
+pub use graph::{Graph, cost, has_costly_op};
 pub use map::{Coordinate, Map};
 pub use shapes::{broadcast, element_count, out_of_bounds, shape_text};
 

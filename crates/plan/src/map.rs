@@ -1,7 +1,9 @@
 //! Index maps. Broadcasting, slicing and transposing all say which element of an operand stands
 //! at each index of the result, and so a chain of them is one map.
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
+
+use crate::AxisSet;
 
 /// An index along one axis: `start + step * point[axis]`, for each point of some domain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -47,6 +49,21 @@ pub(crate) fn broadcasting(shape: &[usize], rank: usize) -> Map {
 
 pub(crate) fn identity(shape: &[usize]) -> Map {
     broadcasting(shape, shape.len())
+}
+
+/// From the `free` axes of an array of `shape` to those of its elements that have one index along the
+/// other axes: the one with this `number` in row-major order.
+pub(crate) fn section(shape: &[usize], free: AxisSet, mut number: usize) -> Map {
+    let mut map: Map = smallvec![Coordinate::fixed(0); shape.len()];
+    for (axis, &length) in shape.iter().enumerate().rev() {
+        if free.has(axis) {
+            map[axis] = Coordinate::along((0..axis).filter(|&it| free.has(it)).count(), length);
+        } else {
+            map[axis] = Coordinate::fixed(number % length);
+            number /= length;
+        }
+    }
+    map
 }
 
 /// `view` goes from a node's indices to its operand's, and `map` from a domain to the node's.

@@ -13,6 +13,8 @@ use crate::{Access, Array, Group, Layout, Reduce, Source, Stage, Storage, Tiling
 
 /// The elements of the largest stage in a tile. A few arrays of them fit in the second-level cache.
 const TILE: usize = 1 << 15;
+/// The most that all the stages should store for one tile, for the same reason.
+const TILE_BYTES: usize = 1 << 18;
 /// A tile has at least so many rows if those lie side by side in memory.
 const NARROWEST: usize = 256;
 /// How many stages ahead to look for the members of a group.
@@ -101,11 +103,27 @@ impl Tiler<'_> {
         let row = members.iter().filter_map(size).max()?.checked_div(length)?;
         let is_narrow =
             members.iter().any(|&(number, axis)| self.is_fastest(&self.stages[number], axis));
-        let rows = TILE.checked_div(row)?.max(if is_narrow { NARROWEST } else { 1 });
+        let stored = members.iter().map(|it| self.bytes_stored(&self.stages[it.0]));
+        let stored = stored.fold(0, usize::saturating_add).div_ceil(length).max(1);
+        let most = TILE.checked_div(row)?.min(TILE_BYTES / stored);
+        let rows = match is_narrow {
+            true => (most - most % NARROWEST).max(NARROWEST),
+            // A shorter last tile would need loops of its own.
+            false => (most / 2 + 1..=most)
+                .rev()
+                .take(64)
+                .find(|it| length % it == 0)
+                .unwrap_or(most.max(1)),
+        };
         let tiling = Tiling { length, rows };
         // Only two large stages have anything to pass on that would otherwise leave the cache.
         let large = members.iter().filter(|it| size(it) > Some(TILE)).count();
         (large > 1 && rows < length).then_some(Candidate { members, tiling, is_partial })
+    }
+
+    fn bytes_stored(&self, stage: &Stage) -> usize {
+        let sizes = stage.stores.iter().map(|it| self.arrays[it.array].ty.bits().div_ceil(8));
+        element_count(&stage.domain).unwrap_or(0).saturating_mul(sizes.sum::<u32>() as usize)
     }
 
     /// The axis of `stage` along which it reads the rows of all that the group has `written`.
