@@ -110,6 +110,7 @@ impl DType {
     }
 
     /// The bytes of one element.
+    #[inline]
     pub fn size(self) -> usize {
         self.ir().bits().div_ceil(8) as usize
     }
@@ -159,6 +160,7 @@ impl DTypeExt for DType {
         ROWS[self as usize].3
     }
 
+    #[inline]
     fn ir(self) -> Type {
         ROWS[self as usize].4
     }

@@ -9,7 +9,8 @@ use smallvec::SmallVec;
 
 use super::buffer::CacheLine;
 use super::lookup::Lookup;
-use super::routine::{Code, Routine, Uniform};
+use super::records::Record;
+use super::routine::{Code, Routine, Uniform, advance};
 use super::tasks::Tasks;
 use super::view::View;
 use super::walk::{Direction, Walk};
@@ -18,6 +19,8 @@ use crate::Error;
 /// Elements in a buffer: few enough that several buffers stay in the first-level cache, and a
 /// multiple of most loops' batches.
 pub(super) const BLOCK: usize = 768;
+/// Blocks are shorter for records of more bytes than this.
+const WIDE: usize = 16;
 /// A row of so many elements repays a call of its own.
 pub(super) const LONG_ROW: usize = 128;
 /// So does one of this many, if the job is too cheap to hide the filling of a buffer.
@@ -36,8 +39,8 @@ pub(super) enum Job<'a> {
 
 /// A job over a shape.
 #[derive(Clone, Copy)]
-pub(super) struct Nest<'a> {
-    pub job: Job<'a>,
+pub(super) struct Nest<'j, 'a> {
+    pub job: Job<'j>,
     pub shape: &'a [usize],
     /// They broadcast to the shape.
     pub inputs: &'a [&'a View],
@@ -62,6 +65,11 @@ pub(super) struct Blocks<'a> {
     /// The inputs, and then the stores.
     operands: SmallVec<[(Walk, Mode); 8]>,
     input_count: usize,
+    /// For each operand, and each further result: the size of an element if it has a buffer, or 0.
+    buffered_sizes: SmallVec<[usize; 8]>,
+    records: Vec<Record>,
+    /// The inputs that the code takes as single values.
+    pub uniform: Uniform,
     /// No call crosses a multiple of this. It divides the rows of every operand that has no buffer.
     pub row: usize,
 }
@@ -103,7 +111,7 @@ impl<'a> Blocks<'a> {
     /// each store.
     #[inline]
     pub fn new(
-        nest: &Nest<'a>,
+        nest: &Nest<'a, '_>,
         order: &[usize],
         must_buffer: impl Fn(usize, &Walk) -> bool,
     ) -> Result<Blocks<'a>, Error> {
@@ -113,7 +121,9 @@ impl<'a> Blocks<'a> {
             job if job.cost() < CHEAP => LONG_ROW_OF_CHEAP_JOB,
             _ => LONG_ROW,
         });
-        let (mut operands, mut row, mut uniform) = (SmallVec::new(), count, Uniform::default());
+        let (mut operands, mut row, mut uniform) =
+            (SmallVec::<[_; 8]>::new(), count, Uniform::default());
+        let mut buffered_sizes = SmallVec::new();
         for (index, view) in nest.inputs.iter().chain(nest.stores).enumerate() {
             let walk = Walk::new(view, nest.shape, order);
             let store = index.checked_sub(nest.inputs.len());
@@ -136,11 +146,45 @@ impl<'a> Blocks<'a> {
             if mode != Mode::Buffered {
                 row = row.min(walk.row_length());
             }
+            buffered_sizes.push(if mode == Mode::Buffered { walk.size } else { 0 });
             operands.push((walk, mode));
         }
         let code =
             if let Job::Routine(routine) = nest.job { Some(routine.code(uniform)?) } else { None };
-        Ok(Blocks { job: nest.job, code, operands, input_count: nest.inputs.len(), row })
+        let further = match nest.job {
+            Job::Routine(routine) => &routine.outputs[nest.stores.len()..],
+            _ => &[],
+        };
+        buffered_sizes.extend(further.iter().map(|dtype| dtype.size()));
+        let input_count = nest.inputs.len();
+        let records = records(&operands[..input_count]);
+        Ok(Blocks {
+            job: nest.job,
+            code,
+            operands,
+            input_count,
+            buffered_sizes,
+            records,
+            uniform,
+            row,
+        })
+    }
+
+    /// The inputs, if there is no store and none has a buffer.
+    pub fn inputs_in_place(&self) -> Option<impl Iterator<Item = &Walk>> {
+        let is_in_place = |it: &(Walk, Mode)| it.1 != Mode::Buffered;
+        (self.operands.len() == self.input_count && self.operands.iter().all(is_in_place))
+            .then(|| self.operands.iter().map(|it| &it.0))
+    }
+
+    /// The inputs', and then the stores'.
+    pub fn walks_mut(&mut self) -> impl Iterator<Item = &mut Walk> {
+        self.operands.iter_mut().map(|it| &mut it.0)
+    }
+
+    /// The bytes that one element takes in all the buffers.
+    pub fn buffered_bytes(&self) -> usize {
+        self.buffered_sizes.iter().sum()
     }
 
     /// How many elements a block should have, if it has any buffer.
@@ -149,28 +193,17 @@ impl<'a> Blocks<'a> {
         // If blocks are whole periods of an operand, its buffer is filled only once.
         let periods = buffered.map(|it| it.0.period()).map(|it| if it < LONG_ROW { it } else { 1 });
         let unit = if self.row <= BLOCK { self.row } else { periods.clone().max()? };
-        periods.max().map(|_| BLOCK - BLOCK % unit)
-    }
-
-    /// The size of an element of each operand and each further result, if it has a buffer.
-    fn buffered_sizes(&self) -> impl Iterator<Item = usize> {
-        let stored = self.operands.len() - self.input_count;
-        let further = match self.job {
-            Job::Routine(routine) => &routine.outputs[stored..],
-            _ => &[],
-        };
-        let sizes = self
-            .operands
-            .iter()
-            .map(|(walk, mode)| if *mode == Mode::Buffered { walk.size } else { 0 });
-        sizes.chain(further.iter().map(|dtype| dtype.size()))
+        // A record is in the cache twice: where it lies, and in the buffers.
+        let is_wide = !self.records.is_empty() && self.buffered_bytes() > WIDE && unit <= BLOCK / 2;
+        let block = if is_wide { BLOCK / 2 } else { BLOCK };
+        periods.max().map(|_| block - block % unit)
     }
 
     /// For blocks of up to `length` elements.
     #[inline]
     pub fn buffers(&self, length: usize) -> Buffers {
         let (mut lines, mut starts, mut end) = (SmallVec::new(), SmallVec::new(), 0);
-        for size in self.buffered_sizes() {
+        for size in &self.buffered_sizes {
             starts.push(end);
             end += CacheLine::count_for(size * length);
         }
@@ -192,20 +225,32 @@ impl<'a> Blocks<'a> {
         count: usize,
         tasks: &Tasks,
     ) -> Result<(), Error> {
+        if matches!(self.job, Job::Nothing) {
+            return tasks.check();
+        }
         let buffered = || self.operands.iter().enumerate().filter(|(_, it)| it.1 == Mode::Buffered);
         for (index, (walk, _)) in buffered().take_while(|it| it.0 < self.input_count) {
-            let (at, left) = walk.locate(first);
-            let is_constant = walk.has_constant_rows() && count <= left;
-            let content = if is_constant {
-                Content::Copies(at)
-            } else {
-                Content::Phase(first % walk.period())
+            let record = self.records.iter().find(|it| it.fields.contains(&index));
+            if record.is_some_and(|it| it.fields[0] != index) {
+                continue;
+            }
+            let content = match walk.has_constant_rows().then(|| walk.locate(first)) {
+                Some((at, left)) if count <= left => Content::Copies(at),
+                _ => Content::Phase(first % walk.period()),
             };
-            if !buffers.held[index].is_some_and(|(held, length)| held == content && length >= count)
+            if buffers.held[index].is_some_and(|(held, length)| held == content && length >= count)
             {
-                // SAFETY: the input has these elements, and its buffer has room for them.
-                unsafe { walk.copy(first, count, buffers.start(index), Direction::ToBuffer) };
-                buffers.held[index] = Some((content, count));
+                continue;
+            }
+            buffers.held[index] = Some((content, count));
+            // SAFETY: the input has these elements, and its buffer has room for them.
+            unsafe {
+                let Some(record) = record else {
+                    walk.copy(first, count, buffers.start(index), Direction::ToBuffer);
+                    continue;
+                };
+                let starts = record.fields.iter().map(|&field| buffers.start(field));
+                record.copy(walk, first, count, &mut starts.collect::<SmallVec<[_; 8]>>());
             }
         }
 
@@ -214,21 +259,24 @@ impl<'a> Blocks<'a> {
         let mut done = 0;
         while done < count {
             let (number, left) = (first + done, count - done);
-            let column = if number < self.row { number } else { number % self.row };
-            let mut length = (self.row - column).min(left);
+            let place = if number < self.row {
+                [0, number]
+            } else {
+                [number / self.row, number % self.row]
+            };
+            let mut length = (self.row - place[1]).min(left);
             let mut rows = if length == self.row && length < left { left / length } else { 1 };
             arrays.clear();
             steps.clear();
-            for (index, size) in self.buffered_sizes().enumerate() {
+            for (index, &size) in self.buffered_sizes.iter().enumerate() {
                 if size > 0 {
                     arrays.push(buffers.start(index).wrapping_add(done * size));
                     steps.push((length * size) as isize);
                     continue;
                 }
-                let walk = &self.operands[index].0;
-                let (step, even) = if rows > 1 { walk.spacing(number, length) } else { (0, 1) };
+                let (at, step, even) = self.operands[index].0.stretches(self.row, place);
                 rows = rows.min(even);
-                arrays.push(walk.locate(number).0);
+                arrays.push(at);
                 steps.push(step);
             }
             if length >= WORTH_ALIGNING
@@ -270,21 +318,18 @@ impl<'a> Blocks<'a> {
     ) -> Result<(), Error> {
         // Compiled code finds the flag after the arrays.
         arrays.push(tasks.stop.as_ptr().cast());
-        let arrays = &mut arrays[..];
-        for _ in 0..rows {
-            // SAFETY: as the caller promises.
-            unsafe {
-                match (self.code, self.job) {
-                    (Some(code), _) => code.call(arrays, length)?,
-                    (_, Job::Lookup(lookup)) => lookup.call(&arrays[..steps.len()], length)?,
-                    _ => {}
-                }
-            }
-            for (array, &step) in arrays.iter_mut().zip(steps) {
-                *array = array.wrapping_offset(step);
+        // SAFETY: as the caller promises.
+        unsafe {
+            match (self.code, self.job) {
+                (Some(code), _) => code.call_on_rows(arrays, steps, [length, rows]),
+                (_, Job::Lookup(lookup)) => (0..rows).try_for_each(|_| {
+                    lookup.call(&arrays[..steps.len()], length)?;
+                    advance(arrays, steps);
+                    Ok(())
+                }),
+                _ => Ok(()),
             }
         }
-        Ok(())
     }
 
     /// Where a result lies after `compute` from `first` on. A store must be buffered, or one row.
@@ -296,7 +341,27 @@ impl<'a> Blocks<'a> {
     }
 }
 
+/// No input is a field of two.
+#[inline]
+fn records(inputs: &[(Walk, Mode)]) -> Vec<Record> {
+    let mut records: Vec<Record> = Vec::new();
+    let is_gathered =
+        |(walk, mode): &(Walk, Mode)| *mode == Mode::Buffered && walk.row_length() >= LONG_ROW;
+    for (first, _) in inputs.iter().filter(|it| is_gathered(it)) {
+        let is_free = |index| records.iter().all(|it| !it.fields.contains(&index));
+        let free = inputs.iter().enumerate().filter(|it| is_gathered(it.1) && is_free(it.0));
+        let record = Record::starting_with(first, free.map(|(index, it)| (index, &it.0)));
+        records.extend(record);
+    }
+    records
+}
+
 impl Buffers {
+    /// For when the inputs have moved or changed.
+    pub fn forget(&mut self) {
+        self.held.fill(None);
+    }
+
     fn start(&mut self, index: usize) -> *mut u8 {
         self.lines.as_mut_ptr().wrapping_add(self.starts[index]).cast()
     }

@@ -5,7 +5,9 @@
 use estrin_plan::out_of_bounds;
 
 use super::buffer::Buffer;
+use super::search::search;
 use super::shape::refused;
+use super::simd::with_widest_simd;
 use super::view::View;
 use super::walk::Walk;
 use crate::{DType, Error};
@@ -66,14 +68,7 @@ impl Lookup {
                 },
                 Lookup::Search(ref table) => {
                     let table = std::slice::from_raw_parts(table.start.cast(), table.shape[0]);
-                    let (groups, rest) = keys.as_chunks::<8>();
-                    let output = output.cast::<i64>();
-                    for (index, keys) in groups.iter().enumerate() {
-                        output.cast::<[i64; 8]>().add(index).write(search(table, keys));
-                    }
-                    for (index, &key) in (count - rest.len()..).zip(rest) {
-                        output.add(index).write(search(table, &[key])[0]);
-                    }
+                    search(table, keys, std::slice::from_raw_parts_mut(output.cast(), count));
                     Ok(())
                 }
             }
@@ -91,11 +86,19 @@ unsafe fn take<T>(
     offsets: Option<&[i64]>,
     output: *mut T,
 ) -> Result<(), Error> {
-    let (start, length, stride) = (table.start, table.shape[axis], table.strides[axis]);
+    let (start, length, stride) = (table.start, table.shape[axis] as i64, table.strides[axis]);
+    // Most tables are packed vectors, and most indices count from the start.
+    if offsets.is_none() && stride == size_of::<T>() as isize && are_below(indices, length) {
+        for (number, &index) in indices.iter().enumerate() {
+            // SAFETY: the index is in range, so this is an element of the table.
+            unsafe { output.add(number).write(start.cast::<T>().add(index as usize).read()) };
+        }
+        return Ok(());
+    }
     for (number, &given) in indices.iter().enumerate() {
-        let index = given.wrapping_add(given >> 63 & length as i64);
+        let index = given.wrapping_add(given >> 63 & length);
         if index as u64 >= length as u64 {
-            return Err(refused(out_of_bounds(given, axis, length)));
+            return Err(refused(out_of_bounds(given, axis, length as usize)));
         }
         let offset = index as isize * stride + offsets.map_or(0, |it| it[number] as isize);
         // SAFETY: the index is in range, so this is an element of the table.
@@ -104,20 +107,17 @@ unsafe fn take<T>(
     Ok(())
 }
 
-/// Binary search without branches, of several keys in step so that their loads overlap.
-#[inline(always)]
-fn search<const KEYS: usize>(table: &[i64], keys: &[i64; KEYS]) -> [i64; KEYS] {
-    // Each answer is within `size` of its `low`, and `low + size` is within the table.
-    let (mut lows, mut size) = ([0_i64; KEYS], table.len());
-    while size > 0 {
-        let step = size.div_ceil(2);
-        for index in 0..KEYS {
-            let (low, key) = (&mut lows[index], keys[index]);
-            // SAFETY: `step` is from 1 to `size`.
-            let is_less = unsafe { *table.get_unchecked(*low as usize + step - 1) } < key;
-            *low = std::hint::select_unpredictable(is_less, *low + step as i64, *low);
-        }
-        size -= step;
-    }
-    lows
+/// Whether every index is from 0 to `length - 1`.
+#[inline(never)]
+fn are_below(indices: &[i64], length: i64) -> bool {
+    with_widest_simd(
+        #[inline(always)]
+        || {
+            let mut signs = 0;
+            for &index in indices {
+                signs |= index | (length - 1).wrapping_sub(index);
+            }
+            signs >= 0
+        },
+    )
 }

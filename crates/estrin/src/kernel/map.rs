@@ -12,7 +12,7 @@ use std::ops::Range;
 use estrin_plan::Shape;
 use smallvec::SmallVec;
 
-use super::blocks::{BLOCK, Blocks, LONG_ROW, Nest};
+use super::blocks::{BLOCK, Blocks, Buffers, LONG_ROW, Nest};
 use super::buffer::Buffer;
 use super::tasks::Tasks;
 use super::view::View;
@@ -27,7 +27,9 @@ const PANEL: [usize; 2] = [LONG_ROW, 32];
 /// the stores written, and nothing else writes to any or reads a store.
 pub(super) unsafe fn map(nest: &Nest, tasks: &Tasks) -> Result<(), Error> {
     let Nest { shape, inputs, stores, .. } = *nest;
-    let Some(leader) = stores.first().filter(|_| !shape.contains(&0)) else { return Ok(()) };
+    if stores.is_empty() || shape.contains(&0) {
+        return Ok(());
+    }
     let collide = View::any_collide(stores);
     // An element may be replaced by its own result, since it is read first.
     let is_overwritten = |input: &View| {
@@ -43,48 +45,83 @@ pub(super) unsafe fn map(nest: &Nest, tasks: &Tasks) -> Result<(), Error> {
             inputs[index] = &copy.view;
             return map(&Nest { inputs: &inputs, ..*nest }, tasks);
         }
-        let order = leader.axes_by_stride(shape);
-        if collide {
-            return in_order(nest, &order, None, true, &tasks.on_this_thread());
-        }
-        match transposed_axis(nest, &order) {
-            Some(across) => by_panels(nest, &order, [order[0], across], tasks),
-            None => in_order(nest, &order, None, false, tasks),
-        }
+        sweeps(nest, collide, tasks, |sweep| sweep.run(&mut None, tasks))
     }
 }
 
-/// # Safety
-///
-/// As for `map`, where a store overlaps an input only at the same elements. Stores that `collide`
-/// get one thread.
-unsafe fn in_order(
-    nest: &Nest,
-    order: &[usize],
+/// A pass over elements in one order, ready to run.
+pub(super) struct Sweep<'a> {
+    pub blocks: Blocks<'a>,
+    count: usize,
+    /// The elements of a task.
+    length: usize,
+    /// The elements of a block, if any operand has a buffer.
     block: Option<usize>,
+    is_panel: bool,
+    has_one_thread: bool,
+}
+
+/// Visits the sweeps that make up a nest with some elements and a store. `collide` says whether its
+/// stores may overlap each other.
+#[inline]
+pub(super) fn sweeps<'a>(
+    nest: &Nest<'a, '_>,
     collide: bool,
     tasks: &Tasks,
+    mut visit: impl FnMut(Sweep<'a>) -> Result<(), Error>,
 ) -> Result<(), Error> {
-    let (blocks, count) = (Blocks::new(nest, order, |_, _| collide)?, nest.shape.iter().product());
-    let (is_panel, block) = (block.is_some(), block.or_else(|| blocks.preferred_length()));
-    let (length, block, tasks) = match nest.job.is_on_device() {
-        true => (1 << 20, None, tasks.on_this_thread()),
-        false => (tasks.length(count, nest.job.cost(), block.unwrap_or(BLOCK / 3)), block, *tasks),
-    };
-    tasks.run(count, length, |task| {
-        let block = block.unwrap_or(usize::MAX).min(task.len());
-        let (mut buffers, mut first) = (blocks.buffers(block), task.start);
-        while first < task.end {
-            let mut count = block.min(task.end - first);
-            if !is_panel && blocks.row > block {
-                count = count.min(blocks.row - first % blocks.row);
+    let order = nest.stores[0].axes_by_stride(nest.shape);
+    match transposed_axis(nest, &order).filter(|_| !collide) {
+        Some(across) => by_panels(nest, &order, [order[0], across], tasks, &mut visit),
+        None => visit(Sweep::new(nest, &order, None, collide, tasks)?),
+    }
+}
+
+impl<'a> Sweep<'a> {
+    #[inline]
+    fn new(
+        nest: &Nest<'a, '_>,
+        order: &[usize],
+        panel: Option<usize>,
+        collide: bool,
+        tasks: &Tasks,
+    ) -> Result<Sweep<'a>, Error> {
+        let (blocks, count) =
+            (Blocks::new(nest, order, |_, _| collide)?, nest.shape.iter().product());
+        let (is_on_device, block) =
+            (nest.job.is_on_device(), panel.or_else(|| blocks.preferred_length()));
+        let (length, block) = match is_on_device {
+            true => (1 << 20, None),
+            false => (tasks.length(count, nest.job.cost(), block.unwrap_or(BLOCK / 3)), block),
+        };
+        let (is_panel, has_one_thread) = (panel.is_some(), collide || is_on_device);
+        Ok(Sweep { blocks, count, length, block, is_panel, has_one_thread })
+    }
+
+    /// # Safety
+    ///
+    /// As for `map`, where a store overlaps an input only at the same elements. Only this sweep has
+    /// used `kept`.
+    pub unsafe fn run(&self, kept: &mut Option<Buffers>, tasks: &Tasks) -> Result<(), Error> {
+        let (blocks, tasks) =
+            (&self.blocks, if self.has_one_thread { tasks.on_this_thread() } else { *tasks });
+        tasks.run_keeping([self.count, self.length], kept, |task, buffers| {
+            let block = self.block.unwrap_or(usize::MAX).min(task.len());
+            let (buffers, mut first) =
+                (buffers.get_or_insert_with(|| blocks.buffers(block)), task.start);
+            buffers.forget();
+            while first < task.end {
+                let mut count = block.min(task.end - first);
+                if !self.is_panel && blocks.row > block {
+                    count = count.min(blocks.row - first % blocks.row);
+                }
+                // SAFETY: tasks are disjoint, and the caller promises the rest.
+                unsafe { blocks.compute(buffers, first, count, &tasks) }?;
+                first += count;
             }
-            // SAFETY: tasks are disjoint, and the caller promises the rest.
-            unsafe { blocks.compute(&mut buffers, first, count, &tasks) }?;
-            first += count;
-        }
-        Ok(())
-    })
+            Ok(())
+        })
+    }
 }
 
 /// The axis along which an input's elements lie closest, if reading it along the fastest axis of
@@ -101,15 +138,12 @@ fn transposed_axis(nest: &Nest, order: &[usize]) -> Option<usize> {
 }
 
 /// The whole panels, and then the two strips that are left over.
-///
-/// # Safety
-///
-/// As for `in_order`.
-unsafe fn by_panels(
-    nest: &Nest,
+fn by_panels<'a>(
+    nest: &Nest<'a, '_>,
     order: &[usize],
     axes: [usize; 2],
     tasks: &Tasks,
+    visit: &mut dyn FnMut(Sweep<'a>) -> Result<(), Error>,
 ) -> Result<(), Error> {
     let (rank, ends) = (nest.shape.len(), axes.map(|axis| nest.shape[axis]));
     let whole = [0, 1].map(|it| ends[it] - ends[it] % PANEL[it]);
@@ -142,10 +176,8 @@ unsafe fn by_panels(
             .filter(|&it| shape[it] > 1)
             .collect();
         let block = (panel[0] * panel[1]).max(BLOCK - BLOCK % (panel[0] * panel[1]));
-        // SAFETY: these are parts of the same views.
-        unsafe {
-            in_order(&Nest { shape, inputs, stores, ..*nest }, &order, Some(block), false, tasks)
-        }?;
+        let part = Nest { job: nest.job, shape, inputs, stores, scalars: nest.scalars };
+        visit(Sweep::new(&part, &order, Some(block), false, tasks)?)?;
     }
     Ok(())
 }

@@ -3,10 +3,10 @@
 //! | Layer | Files |
 //! | --- | --- |
 //! | what a caller fills in | `array`, `run`, on `view` |
-//! | a plan's stages and tiles | `planned` |
-//! | one loop nest | `map`, or `reduce` with its `reducer`s, shared out by `tasks` |
-//! | one block of elements | `blocks`, which `walk`s the arrays |
-//! | the work on a block | a `routine`'s code, or a `lookup` |
+//! | a plan's stages and tiles | `planned`, `stage`, `tiles` |
+//! | one loop nest | `map`, or `reduce` with its `reducer`s and `subtrees`, shared out by `tasks` |
+//! | one block of elements | `blocks`, which `walk`s the arrays and takes `records` apart |
+//! | the work on a block | a `routine`'s code, or a `lookup`, which may `search` |
 
 mod array;
 mod blocks;
@@ -19,14 +19,19 @@ mod memory;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 mod planned;
+mod records;
 mod reduce;
 mod reducer;
 mod routine;
 mod run;
+mod search;
 mod shape;
 mod simd;
+mod stage;
+mod subtrees;
 mod tasks;
 mod threads;
+mod tiles;
 mod view;
 mod walk;
 
@@ -57,7 +62,7 @@ use routine::{Code, Routine, Uniform};
 /// A function compiled for one set of argument types. Any number of threads may run it at once.
 ///
 /// The first run on arrays that are laid out in a new way, such as a scalar or a column in the place
-/// of an array, may compile more code. A new length does not.
+/// of an array, may compile more code. A new length seldom does.
 pub struct Kernel {
     /// The whole function, if it is elementwise.
     routine: Option<Routine>,

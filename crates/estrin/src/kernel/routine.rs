@@ -2,14 +2,17 @@
 
 #![allow(unsafe_code)]
 
+use std::collections::HashSet;
 use std::sync::atomic::AtomicBool;
 
 use estrin_eval::Interpreter;
 use estrin_formula::DTypeExt;
-use estrin_ir::{Function, Opcode, SlotAccess, Traits, Type};
+use estrin_ir::{Def, Function, Opcode, SlotAccess, Type, Value};
+use estrin_passes::vectorize::Lengths;
 
 use super::cache::Cache;
 use super::memory::Executable;
+use super::subtrees::{self, Totals};
 use super::with_ieee_mode;
 use crate::pipeline::{self, timed};
 use crate::target::Runtime;
@@ -17,7 +20,7 @@ use crate::vulkan::Shader;
 use crate::{DType, Error, Options};
 
 /// What loading and storing an element is counted as, in ops.
-const MEMORY: usize = 16;
+pub(super) const MEMORY: usize = 16;
 
 /// A set of inputs. Only the first 64 can be in it.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -49,8 +52,11 @@ pub(super) struct Routine {
     pub outputs: Vec<DType>,
     /// Roughly the ops for one element, to judge when threads pay.
     pub cost: usize,
-    has_power: bool,
+    /// The inputs on which the exponent of some power depends.
+    exponents: Uniform,
+    lengths: Lengths,
     codes: Cache<Uniform, Code>,
+    subtrees: Cache<(Uniform, Totals), Routine>,
 }
 
 pub(super) struct Code {
@@ -69,14 +75,16 @@ enum Engine {
 impl Routine {
     /// An array can hold each of its arguments and results.
     pub fn new(function: Function, options: &Options) -> Routine {
-        const RECIPE: usize = 25;
         const TRIPS: usize = 16;
-        let (ir, mut ops, mut has_loop, mut has_power) = (&function.ir, MEMORY, false, false);
+        let (ir, mut ops, mut has_loop, mut exponents) = (&function.ir, MEMORY, false, Vec::new());
         ir.walk(function.region, &mut |op| {
-            ops += if ir[op].opcode.is(Traits::APPROXIMATE) { RECIPE } else { 1 };
+            ops += if ir.regions(op).is_empty() { estrin_plan::cost(ir, op) as usize } else { 1 };
             has_loop |= matches!(ir[op].opcode, Opcode::While | Opcode::For);
-            has_power |= matches!(ir[op].opcode, Opcode::PowF | Opcode::ComplexPow);
+            if matches!(ir[op].opcode, Opcode::PowF | Opcode::ComplexPow) {
+                exponents.push(ir.operands(op)[1]);
+            }
         });
+        let exponents = inputs_behind(&function, exponents);
         let slowness = if options.target.runtime() == Runtime::Interpreter { 100 } else { 1 };
         let cost = ops * slowness * if has_loop { TRIPS } else { 1 };
         let dtypes = |types: &[Type]| {
@@ -90,8 +98,10 @@ impl Routine {
             inputs,
             outputs,
             cost,
-            has_power,
+            exponents,
+            lengths: Lengths::Any,
             codes: Cache::default(),
+            subtrees: Cache::default(),
         }
     }
 
@@ -106,7 +116,7 @@ impl Routine {
     /// Whether an input that stays the same throughout a call may be passed as a single value. A
     /// power takes short cuts with such an exponent, and only a scalar may change its bits so.
     pub fn takes_as_uniform(&self, input: usize, is_scalar: bool) -> bool {
-        input < 64 && (is_scalar || !self.has_power) && !self.is_on_device()
+        input < 64 && (is_scalar || !self.exponents.has(input)) && !self.is_on_device()
     }
 
     pub fn compiled(&self) -> impl Iterator<Item = &Code> {
@@ -115,6 +125,16 @@ impl Routine {
 
     pub fn code(&self, uniform: Uniform) -> Result<&Code, Error> {
         self.codes.get(&uniform, || with_ieee_mode(|| self.compile(uniform)))
+    }
+
+    /// The code of `subtrees::function`.
+    pub fn subtree_code(&self, uniform: Uniform, totals: Totals) -> Result<&Code, Error> {
+        let key = (uniform, totals);
+        let make = || {
+            let function = subtrees::function(&self.function, uniform, &key.1);
+            Ok(Routine { lengths: subtrees::LENGTHS, ..Routine::new(function, &self.options) })
+        };
+        self.subtrees.get(&key, make)?.code(uniform)
     }
 
     fn compile(&self, uniform: Uniform) -> Result<Code, Error> {
@@ -132,7 +152,7 @@ impl Routine {
                 return Ok(Code { engine: Engine::Shader(Box::new(shader)), warning: None });
             }
             Runtime::Interpreter => None,
-            _ => match load(&function, options) {
+            _ => match load(&function, self.lengths, options) {
                 Ok(executable) => {
                     return Ok(Code { engine: Engine::Compiled(executable), warning: None });
                 }
@@ -147,9 +167,34 @@ impl Routine {
     }
 }
 
-fn load(function: &Function, options: &Options) -> Result<Executable, String> {
+/// The inputs on which these values may depend.
+fn inputs_behind(function: &Function, mut values: Vec<Value>) -> Uniform {
+    let (ir, mut inputs, mut seen) = (&function.ir, Uniform::default(), HashSet::new());
+    while let Some(value) = values.pop() {
+        match ir.def(value) {
+            Def::Argument(block, input) if block == function.body() => {
+                inputs = inputs.with(input as usize);
+            }
+            Def::Result(op, _) if ir.regions(op).is_empty() => {
+                values.extend(ir.operands(op).iter().filter(|&&it| seen.insert(it)));
+            }
+            // What passes through a branch or a loop is not followed.
+            _ => return Uniform(u64::MAX),
+        }
+    }
+    inputs
+}
+
+#[inline(always)]
+pub(super) fn advance(arrays: &mut [*mut u8], steps: &[isize]) {
+    for (array, &step) in arrays.iter_mut().zip(steps) {
+        *array = array.wrapping_offset(step);
+    }
+}
+
+fn load(function: &Function, lengths: Lengths, options: &Options) -> Result<Executable, String> {
     let generator = options.target.jit().map_err(|error| error.message().to_owned())?;
-    let (code, _) = pipeline::map_code(function.clone(), generator);
+    let code = pipeline::map_code(function.clone(), lengths, generator);
     timed("load", || Executable::new(&code))
         .map_err(|error| format!("the system refused executable memory ({error})"))
 }
@@ -179,6 +224,26 @@ impl Code {
                 Engine::Compiled(executable) => executable.call(arrays, count),
                 _ => return self.call_uncompiled(arrays, count),
             }
+        }
+        Ok(())
+    }
+
+    /// A call on each of `rows` stretches of `length`. Each array moves by its step after each.
+    ///
+    /// # Safety
+    ///
+    /// As for `call`, for each stretch.
+    #[inline]
+    pub unsafe fn call_on_rows(
+        &self,
+        arrays: &mut [*mut u8],
+        steps: &[isize],
+        [length, rows]: [usize; 2],
+    ) -> Result<(), Error> {
+        for _ in 0..rows {
+            // SAFETY: as the caller promises.
+            unsafe { self.call(arrays, length) }?;
+            advance(arrays, steps);
         }
         Ok(())
     }

@@ -62,6 +62,7 @@ impl Kernel {
             threads: threads.or(self.threads),
             stop: stop.unwrap_or(&never),
             between_tasks,
+            is_nested: false,
         };
 
         let Some(routine) = &self.routine else {

@@ -17,6 +17,8 @@ pub(super) struct Tasks<'a> {
     pub threads: Option<NonZeroUsize>,
     pub stop: &'a AtomicBool,
     pub between_tasks: Option<&'a (dyn Fn() + Sync)>,
+    /// These are parts of another task, which has set the processor's floating-point mode.
+    pub is_nested: bool,
 }
 
 impl Tasks<'_> {
@@ -34,11 +36,32 @@ impl Tasks<'_> {
         Tasks { threads: Some(NonZeroUsize::MIN), ..self }
     }
 
+    /// For use within a task.
+    pub fn nested(self) -> Self {
+        Tasks { is_nested: true, ..self.on_this_thread() }
+    }
+
     pub fn check(&self) -> Result<(), Error> {
         match self.stop.load(Ordering::Relaxed) {
             true => Err(Error::new("the run was stopped").of_kind(ErrorKind::Stopped)),
             false => Ok(()),
         }
+    }
+
+    /// As `run`, for work that needs memory, which it makes if it finds none. A lone task leaves it
+    /// in `kept`, for the next time.
+    pub fn run_keeping<Memory>(
+        &self,
+        [count, length]: [usize; 2],
+        kept: &mut Option<Memory>,
+        work: impl Fn(Range<usize>, &mut Option<Memory>) -> Result<(), Error> + Sync,
+    ) -> Result<(), Error> {
+        if count <= length {
+            let mut task = || work(0..count, kept);
+            return if self.is_nested { task() } else { with_ieee_mode(task) }
+                .and_then(|()| self.check());
+        }
+        self.run(count, length, |task| work(task, &mut None))
     }
 
     /// Does `work` on each stretch of `length` in `0..count`. Of several errors it gives the one

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::simd::with_widest_simd;
 use super::view::View;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 struct Axis {
     length: usize,
     /// In bytes.
@@ -68,6 +68,11 @@ impl Walk {
         )
     }
 
+    /// Moves all its elements by so many bytes.
+    pub fn shift(&mut self, bytes: isize) {
+        self.start = self.start.wrapping_offset(bytes);
+    }
+
     /// After so many elements it repeats itself, if it goes on at all.
     pub fn period(&self) -> usize {
         let repeats = self.outer.last().is_some_and(|axis| axis.stride == 0);
@@ -84,6 +89,18 @@ impl Walk {
         self.row.stride == self.size as isize
     }
 
+    /// How many elements' room a step along a row takes, if that is a whole number.
+    pub fn elements_per_step(&self) -> Option<usize> {
+        let bytes = usize::try_from(self.row.stride).ok()?;
+        bytes.is_multiple_of(self.size).then(|| bytes / self.size)
+    }
+
+    /// Whether each of its elements lies so many `places` after the same one of `other`.
+    pub fn is_beside(&self, other: &Walk, places: usize) -> bool {
+        self.start == other.start.wrapping_add(places * self.size)
+            && (self.size, self.row, &self.outer) == (other.size, other.row, &other.outer)
+    }
+
     /// Whether each row repeats one element.
     pub fn has_constant_rows(&self) -> bool {
         self.row.stride == 0
@@ -92,30 +109,41 @@ impl Walk {
     /// The address of element `number`, and how many elements its row has from there on.
     #[inline]
     pub fn locate(&self, number: usize) -> (*mut u8, usize) {
-        let (mut rows, column) = match self.outer.is_empty() {
-            true => (0, number),
-            false => (number / self.row.length, number % self.row.length),
-        };
-        let mut offset = column as isize * self.row.stride;
-        for axis in &self.outer {
-            offset += (rows % axis.length) as isize * axis.stride;
-            rows /= axis.length;
+        // A division is slow, and the slowest axis needs none.
+        let (mut column, mut offset) = (number, 0);
+        if let Some((slowest, between)) = self.outer.split_last() {
+            let mut rows = number / self.row.length;
+            column = number % self.row.length;
+            for axis in between {
+                offset += (rows % axis.length) as isize * axis.stride;
+                rows /= axis.length;
+            }
+            offset += rows as isize * slowest.stride;
         }
+        offset += column as isize * self.row.stride;
         (self.start.wrapping_offset(offset), self.row.length - column)
     }
 
-    /// For stretches of `length` elements from number `first` on, which divides it and the rows: the
-    /// bytes from one to the next, and for how many that holds.
-    pub fn spacing(&self, first: usize, length: usize) -> (isize, usize) {
-        match self.outer.first() {
-            Some(second) if length == self.row.length => {
-                (second.stride, second.length - first / length % second.length)
+    /// For the elements cut into stretches of `length`, which divides the rows: the address of one
+    /// `column` of stretch number `index`, the bytes to the same of the next, and for how many
+    /// stretches that holds.
+    #[inline]
+    pub fn stretches(&self, length: usize, [index, column]: [usize; 2]) -> (*mut u8, isize, usize) {
+        let (first, is_row) = (index * length, length == self.row.length);
+        let step = match self.outer.first() {
+            Some(second) if is_row => second.stride,
+            _ => length as isize * self.row.stride,
+        };
+        let count = match self.outer[..] {
+            // These need no division.
+            _ if self.outer.len() <= usize::from(is_row) => {
+                let offset = index as isize * step + column as isize * self.row.stride;
+                return (self.start.wrapping_offset(offset), step, usize::MAX);
             }
-            _ => {
-                let left = self.row.length - first % self.row.length;
-                (length as isize * self.row.stride, left / length)
-            }
-        }
+            [second, ..] if is_row => second.length - index % second.length,
+            _ => (self.row.length - first % self.row.length) / length,
+        };
+        (self.locate(first + column).0, step, count)
     }
 
     /// Copies `count` elements from number `first` on, to or from a packed buffer.

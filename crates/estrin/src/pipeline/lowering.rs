@@ -33,26 +33,21 @@ pub(super) fn scalar_entry(mut function: Function, features: &Features) -> Funct
     function
 }
 
-/// `NAME_map`, from an expanded function, and the elements that one trip of its loop computes.
-pub(super) fn map_entry(
-    mut function: Function,
-    lengths: Lengths,
-    features: &Features,
-) -> (Function, usize) {
+/// `NAME_map`, from an expanded function.
+pub(super) fn map_entry(mut function: Function, lengths: Lengths, features: &Features) -> Function {
     if function.signature.has_uniform() {
         run(ON_INVARIANTS, &mut function, features);
     }
     run(LEGALIZATION, &mut function, features);
     let mut vectorizer = Vectorizer::new(function, lengths);
     run(VECTORIZE, &mut vectorizer, features);
-    let batch = vectorizer.batch();
-    (vectorizer.finish(), batch)
+    vectorizer.finish()
 }
 
 /// `NAME_map` of a function that reduces, from its expanded kernels.
 pub(super) fn reducing_entry(mut schedule: Schedule, features: &Features) -> Function {
     for kernel in schedule.kernels_mut() {
-        (kernel.function, _) = map_entry(kernel.function.clone(), kernel.lengths, features);
+        kernel.function = map_entry(kernel.function.clone(), kernel.lengths, features);
     }
     let entry = timed("drive", || schedule.entry_point(features));
     dump("drive", &entry);

@@ -7,6 +7,7 @@ mod compile;
 mod division;
 mod dumps;
 mod errors;
+mod executor;
 mod formulas;
 mod kernels;
 mod manual;

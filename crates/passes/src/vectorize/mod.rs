@@ -49,8 +49,6 @@ use widen::Invariants;
 pub struct Vectorizer {
     /// Between `hoist` and `build_loop`: what runs once, before the loop.
     setup: Option<Function>,
-    /// From `widen` on: the elements that one trip of the loop computes.
-    batch: usize,
     lengths: Lengths,
     /// With all its rare cases. After `build_loop`, this is the entry point.
     whole: Path,
@@ -98,14 +96,7 @@ impl Path {
 
 impl Vectorizer {
     pub fn new(legal: Function, lengths: Lengths) -> Self {
-        Vectorizer {
-            setup: None,
-            batch: 1,
-            lengths,
-            whole: Path::new(legal),
-            hot: None,
-            widened: None,
-        }
+        Vectorizer { setup: None, lengths, whole: Path::new(legal), hot: None, widened: None }
     }
 
     pub fn hoist(&mut self) {
@@ -165,7 +156,6 @@ impl Vectorizer {
         let body = hot.as_mut().unwrap_or(whole).widen(&mut out, &arrays, invariants.as_mut());
         let slow_path =
             body.guards.is_some().then(|| whole.widen(&mut out, &arrays, invariants.as_mut()));
-        self.batch = body.batch.map_or(1, |batch| batch.elements(out.register_bytes) as usize);
         let has_tail = !matches!(self.lengths, Lengths::MultiplesOf(_));
         let is_masked = has_tail && features.tail == TailPolicy::Mask && whole.suits_masked_tail();
         let tail = body.batch.filter(|_| is_masked).map(|batch| {
@@ -181,12 +171,7 @@ impl Vectorizer {
     pub fn build_loop(&mut self) {
         let (out, plan) = self.widened.take().expect("`widen` has run");
         let entry = map_loop::build(out, &plan, self.lengths);
-        *self = Vectorizer { batch: self.batch, ..Vectorizer::new(entry, self.lengths) };
-    }
-
-    /// The elements that one trip of the loop computes, once `widen` has run.
-    pub fn batch(&self) -> usize {
-        self.batch
+        *self = Vectorizer::new(entry, self.lengths);
     }
 
     /// The entry point, once `build_loop` has run.

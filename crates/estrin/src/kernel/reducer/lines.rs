@@ -2,6 +2,8 @@
 //!
 //! The loops are plain ones, since Rust may not inline a closure into code for a wider level.
 
+use std::ops::Range;
+
 use super::rules::Rule;
 use super::{LANES, LINE};
 
@@ -44,41 +46,98 @@ pub(super) fn combine_into<T: Copy, R: Rule<T>>(earlier: &mut [T], later: &[T]) 
     }
 }
 
-/// Combines 1, 2 or 8 lines.
+/// The subtree of 1, 2, 4 or 8 lines of so many `lanes`, in the `N` lanes from `first` on.
 #[inline(always)]
-pub(super) fn subtree<T: Copy, R: Rule<T>, const LINES: usize>(total: &mut [T], lines: &[T]) {
-    /// Of `N` lanes, from `first` on.
-    #[inline(always)]
-    fn part<T: Copy, R: Rule<T>, const LINES: usize, const N: usize>(
-        lines: &[T],
-        lanes: usize,
-        first: usize,
-    ) -> [T; N] {
-        macro_rules! tree {
-            ($line:literal) => {
-                group(lines, $line * lanes + first)
-            };
-            (($earlier:tt $later:tt)) => {
-                combine::<T, R, N>(tree!($earlier), tree!($later))
-            };
+fn subtree<T: Copy, R: Rule<T>, const LINES: usize, const N: usize>(
+    lines: &[T],
+    lanes: usize,
+    first: usize,
+) -> [T; N] {
+    let lines = &lines[first..][..(LINES - 1) * lanes + N];
+    macro_rules! tree {
+        ($line:literal) => {
+            group(lines, $line * lanes)
+        };
+        (($earlier:tt $later:tt)) => {
+            combine::<T, R, N>(tree!($earlier), tree!($later))
+        };
+    }
+    match LINES {
+        1 => tree!(0),
+        2 => tree!((0 1)),
+        4 => tree!(((0 1) (2 3))),
+        _ => tree!((((0 1) (2 3)) ((4 5) (6 7)))),
+    }
+}
+
+/// Combines the subtree of `LINES` lines with the first `carries` of the `earlier` ones, from the
+/// last of those back. The total takes the place of the first. It stays in registers until then.
+#[inline(always)]
+pub(super) fn carry<T: Copy, R: Rule<T>, const LINES: usize>(
+    earlier: &mut [T],
+    carries: usize,
+    lines: &[T],
+    lanes: usize,
+) {
+    macro_rules! part {
+        ($count:expr, $lanes:expr, $first:expr) => {{
+            let mut total = subtree::<T, R, LINES, $count>(lines, $lanes, $first);
+            for level in (0..carries).rev() {
+                total = combine::<T, R, $count>(group(earlier, level * $lanes + $first), total);
+            }
+            earlier[$first..][..$count].copy_from_slice(&total);
+        }};
+    }
+    if lanes == LINE {
+        return part!(LINE, LINE, 0);
+    }
+    for first in 0..lanes / LANES {
+        part!(LANES, lanes, first * LANES);
+    }
+    for first in lanes - lanes % LANES..lanes {
+        part!(1, lanes, first);
+    }
+}
+
+/// The total of a whole plane of one column, which is these `rows` of at least a line of `elements`.
+/// `stack` has room for a line for each bit of their number.
+#[inline(always)]
+pub(super) fn total_of_plane<T: Copy, R: Rule<T>>(
+    elements: &[T],
+    rows: Range<usize>,
+    stack: &mut [T],
+) -> T {
+    let (all, elements, rows) = (elements, &elements[rows.start..], rows.len());
+    let (before, mut depth) = ((rows - 1) / LINE, 0);
+    for eighth in 0..before / 8 {
+        let carries = eighth.trailing_ones() as usize;
+        depth -= carries;
+        carry::<T, R, 8>(&mut stack[depth * LINE..], carries, &elements[eighth * 8 * LINE..], LINE);
+        depth += 1;
+    }
+    let mut total = match elements[before * LINE..].first_chunk() {
+        Some(&line) => line,
+        None => {
+            let ending = [group::<T, LINE>(all, all.len() - LINE), [R::IDENTITY; LINE]];
+            group(ending.as_flattened(), (before + 1) * LINE - elements.len())
         }
-        match LINES {
-            1 => tree!(0),
-            2 => tree!((0 1)),
-            _ => tree!((((0 1) (2 3)) ((4 5) (6 7)))),
-        }
+    };
+    let filled = (rows - before * LINE) as u32;
+    for lane in 0..LINE {
+        total[lane] = if (lane as u32) < filled { total[lane] } else { R::IDENTITY };
     }
-    let lanes = total.len();
-    if let Ok(total) = <&mut [T; LINE]>::try_from(&mut *total) {
-        // The commonest case, without a loop or a check of each line.
-        *total = part::<T, R, LINES, LINE>(&lines[..LINES * LINE], LINE, 0);
-        return;
+    // The lines before the last make a subtree for each bit of their number, the latest the smallest.
+    macro_rules! take {
+        ($($lines:literal),*) => {$(
+            if before & $lines != 0 {
+                let first = (before & !(2 * $lines - 1)) * LINE;
+                total = combine::<T, R, LINE>(subtree::<T, R, $lines, LINE>(elements, LINE, first), total);
+            }
+        )*};
     }
-    let (groups, rest) = total.as_chunks_mut::<LANES>();
-    for (index, total) in groups.iter_mut().enumerate() {
-        *total = part::<T, R, LINES, LANES>(lines, lanes, index * LANES);
+    take!(1, 2, 4);
+    for level in (0..depth).rev() {
+        total = combine::<T, R, LINE>(group(stack, level * LINE), total);
     }
-    for (index, total) in rest.iter_mut().enumerate() {
-        [*total] = part::<T, R, LINES, 1>(lines, lanes, groups.len() * LANES + index);
-    }
+    R::finish(fold_line::<T, R>(total))
 }

@@ -24,7 +24,9 @@ use tree::Tree;
 /// So many lanes fill a few registers.
 const LANES: usize = 16;
 /// The lanes of a line of one column, which is the commonest case.
-const LINE: usize = 2 * LANES;
+pub(super) const LINE: usize = 2 * LANES;
+/// The lines of a subtree that compiled code can compute by itself.
+pub(super) const SUBTREE_LINES: usize = 8;
 
 /// How many rows of so many columns make a line.
 pub(super) fn rows_per_line(columns: usize) -> usize {
@@ -45,6 +47,15 @@ pub(super) trait Reducer: Any + Send {
     /// `count` aligned elements of its type lie at `elements`. They are whole lines, unless they
     /// are the last.
     unsafe fn feed(&mut self, elements: *const u8, count: usize);
+
+    /// As `feed`, where each line is the subtree of `SUBTREE_LINES`.
+    ///
+    /// # Safety
+    ///
+    /// As for `feed`. It has been fed only such lines, and its result is no index.
+    unsafe fn feed_subtrees(&mut self, _elements: *const u8, _count: usize) {
+        unreachable!("an index cannot be found from subtrees")
+    }
 
     /// Goes on with what a reducer of the same kind was fed. All but the last that one takes must
     /// have been fed the same power of two of lines, and it must be fed nothing itself.

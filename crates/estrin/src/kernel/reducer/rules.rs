@@ -2,7 +2,7 @@
 
 pub(super) trait Rule<T>: Send + 'static {
     const IDENTITY: T;
-    /// It repays the time that Rust takes to compile paths for very long and for short planes.
+    /// It repays the time that Rust takes to compile a path for whole planes.
     const IS_COMMON: bool = false;
 
     fn combine(earlier: T, later: T) -> T;

@@ -5,9 +5,9 @@
 use std::any::Any;
 use std::marker::PhantomData;
 
-use super::lines::{combine, combine_into, fold_line, group, subtree};
+use super::lines::{carry, combine_into, fold_line, total_of_plane};
 use super::rules::Rule;
-use super::{LINE, Reducer};
+use super::{LINE, Reducer, SUBTREE_LINES};
 use crate::kernel::simd::with_widest_simd;
 
 /// A binary counter of lines: it holds one subtree for each bit that is set in their number.
@@ -21,85 +21,73 @@ pub(super) struct Tree<T, R> {
     depth: usize,
     /// Of several planes.
     results: Vec<T>,
+    /// The last line, if it must be padded.
+    padded: Vec<T>,
     rule: PhantomData<R>,
 }
 
 impl<T: Copy, R: Rule<T>> Tree<T, R> {
     pub fn new() -> Self {
-        let (stack, results) = (Vec::new(), Vec::new());
-        Tree { columns: 0, lanes: 0, lines: 0, stack, depth: 0, results, rule: PhantomData }
+        let [stack, results, padded] = [const { Vec::new() }; 3];
+        Tree { columns: 0, lanes: 0, lines: 0, stack, depth: 0, results, padded, rule: PhantomData }
     }
 
-    /// Room for one more subtree.
+    /// Makes room for the subtrees of so many lines.
     #[inline(always)]
-    fn push(&mut self) -> &mut [T] {
-        self.depth += 1;
-        if self.stack.len() < self.depth * self.lanes {
-            self.stack.resize(self.depth * self.lanes, R::IDENTITY);
+    fn reserve(&mut self, lines: usize) {
+        let room = ((lines + 1).ilog2() as usize + 1) * self.lanes;
+        if self.stack.len() < room {
+            self.stack.resize(room, R::IDENTITY);
         }
-        &mut self.stack[(self.depth - 1) * self.lanes..][..self.lanes]
     }
 
+    /// Counts the first `LINES` lines, which must divide the number so far, and gives the rest.
     #[inline(always)]
-    fn merge_latest(&mut self) {
-        self.depth -= 1;
-        let (earlier, later) = self.stack[(self.depth - 1) * self.lanes..].split_at_mut(self.lanes);
-        combine_into::<T, R>(earlier, later);
-    }
-
-    /// Counts a subtree of `lines` that has been pushed, and carries.
-    #[inline(always)]
-    fn carry(&mut self, lines: usize) {
-        for _ in 0..(self.lines >> lines.trailing_zeros()).trailing_ones() {
-            self.merge_latest();
-        }
-        self.lines += lines;
+    fn count<'e, const LINES: usize>(&mut self, elements: &'e [T]) -> &'e [T] {
+        let (lanes, carries) = (self.lanes, (self.lines / LINES).trailing_ones() as usize);
+        let below = self.depth - carries;
+        carry::<T, R, LINES>(&mut self.stack[below * lanes..], carries, elements, lanes);
+        (self.depth, self.lines) = (below + 1, self.lines + LINES);
+        &elements[LINES * lanes..]
     }
 
     #[inline(always)]
     fn take(&mut self, mut elements: &[T]) {
         let lanes = self.lanes;
+        self.reserve(self.lines + elements.len().div_ceil(lanes));
+        let mut padded = std::mem::take(&mut self.padded);
         while !elements.is_empty() {
-            let fits =
-                |lines: usize| self.lines & (lines - 1) == 0 && elements.len() >= lines * lanes;
-            let lines = match () {
-                () if R::IS_COMMON && lanes == LINE && fits(64) => 64,
-                () if fits(8) => 8,
-                () if fits(2) => 2,
-                () => 1,
-            };
-            let (taken, rest) = elements.split_at(elements.len().min(lines * lanes));
-            match lines {
-                64 if R::IS_COMMON => {
-                    let mut eighths = [[R::IDENTITY; LINE]; 8];
-                    for (index, eighth) in eighths.iter_mut().enumerate() {
-                        subtree::<T, R, 8>(eighth, &taken[index * 8 * LINE..]);
-                    }
-                    subtree::<T, R, 8>(self.push(), eighths.as_flattened());
+            if self.lines.is_multiple_of(8) && elements.len() >= 8 * lanes {
+                elements = self.count::<8>(elements);
+            } else if self.lines.is_multiple_of(2) && elements.len() >= 2 * lanes {
+                elements = self.count::<2>(elements);
+            } else {
+                let (mut line, rest) = elements.split_at(elements.len().min(lanes));
+                if line.len() < lanes {
+                    padded.clear();
+                    padded.extend_from_slice(line);
+                    padded.resize(lanes, R::IDENTITY);
+                    line = &padded;
                 }
-                8 => subtree::<T, R, 8>(self.push(), taken),
-                2 => subtree::<T, R, 2>(self.push(), taken),
-                _ if taken.len() < lanes => {
-                    let line = self.push();
-                    line.fill(R::IDENTITY);
-                    line[..taken.len()].copy_from_slice(taken);
-                }
-                _ => subtree::<T, R, 1>(self.push(), taken),
+                self.count::<1>(line);
+                elements = rest;
             }
-            self.carry(lines);
-            elements = rest;
         }
+        self.padded = padded;
     }
 
     /// Leaves one subtree.
     #[inline(always)]
     fn collapse(&mut self) -> &mut [T] {
         if self.depth == 0 {
-            self.push().fill(R::IDENTITY);
+            self.reserve(1);
+            self.stack[..self.lanes].fill(R::IDENTITY);
         }
-        while self.depth > 1 {
-            self.merge_latest();
+        for level in (1..self.depth).rev() {
+            let (earlier, later) = self.stack[(level - 1) * self.lanes..].split_at_mut(self.lanes);
+            combine_into::<T, R>(earlier, later);
         }
+        self.depth = 1;
         &mut self.stack[..self.lanes]
     }
 
@@ -122,45 +110,14 @@ impl<T: Copy, R: Rule<T>> Tree<T, R> {
         line
     }
 
-    /// For the planes that have at most 16 lines, which may be read whole. Gives how many those are.
+    /// There is at least a line of elements.
     #[inline(always)]
-    fn take_short_planes(&mut self, elements: &[T], rows: usize) -> usize {
-        let (mut lines, full) = ([[R::IDENTITY; LINE]; 16], (rows - 1) / LINE);
-        if !R::IS_COMMON || full >= lines.len() || elements.len() < (full + 1) * LINE {
-            return 0;
+    fn take_planes(&mut self, elements: &[T], rows: usize) {
+        self.reserve(rows.div_ceil(LINE));
+        for (plane, result) in self.results.iter_mut().enumerate() {
+            let rows = plane * rows..(plane + 1) * rows;
+            *result = total_of_plane::<T, R>(elements, rows, &mut self.stack);
         }
-        let count = (elements.len() - (full + 1) * LINE) / rows + 1;
-        for (plane, result) in self.results[..count].iter_mut().enumerate() {
-            let elements = &elements[plane * rows..];
-            let mut total = group::<T, LINE>(elements, full * LINE);
-            for (lane, element) in total.iter_mut().enumerate() {
-                *element = if lane < rows - full * LINE { *element } else { R::IDENTITY };
-            }
-            // The whole lines make a subtree for each bit of their number, the last the smallest.
-            let mut end = full;
-            while end > 0 {
-                let mut size = 1 << end.trailing_zeros();
-                end -= size;
-                if size == 1 {
-                    total = combine::<T, R, LINE>(group(elements, end * LINE), total);
-                    continue;
-                }
-                size /= 2;
-                for (index, pair) in lines[..size].iter_mut().enumerate() {
-                    subtree::<T, R, 2>(pair, &elements[(end + 2 * index) * LINE..]);
-                }
-                while size > 1 {
-                    size /= 2;
-                    for index in 0..size {
-                        lines[index] =
-                            combine::<T, R, LINE>(lines[2 * index], lines[2 * index + 1]);
-                    }
-                }
-                total = combine::<T, R, LINE>(lines[0], total);
-            }
-            *result = R::finish(fold_line::<T, R>(total));
-        }
-        count
     }
 }
 
@@ -179,10 +136,16 @@ impl<T: Copy + Send + 'static, R: Rule<T>> Reducer for Tree<T, R> {
         );
     }
 
+    unsafe fn feed_subtrees(&mut self, elements: *const u8, count: usize) {
+        self.lines /= SUBTREE_LINES;
+        // SAFETY: as the caller promises.
+        unsafe { self.feed(elements, count) };
+        self.lines *= SUBTREE_LINES;
+    }
+
     fn append(&mut self, later: Box<dyn Reducer>) {
         let mut later = (later as Box<dyn Any>).downcast::<Self>().expect("it is of the same kind");
-        self.push().copy_from_slice(later.collapse());
-        self.carry(1);
+        self.take(later.collapse());
     }
 
     fn finish(&mut self) -> *mut u8 {
@@ -196,11 +159,15 @@ impl<T: Copy + Send + 'static, R: Rule<T>> Reducer for Tree<T, R> {
         // SAFETY: as the caller promises.
         let elements = unsafe { std::slice::from_raw_parts(elements.cast::<T>(), rows * count) };
         self.results.resize(count, R::IDENTITY);
-        let done = with_widest_simd(
-            #[inline(always)]
-            || self.take_short_planes(elements, rows),
-        );
-        for plane in done..count {
+        self.start(1, LINE);
+        if R::IS_COMMON && elements.len() >= LINE {
+            with_widest_simd(
+                #[inline(always)]
+                || self.take_planes(elements, rows),
+            );
+            return self.results.as_mut_ptr().cast();
+        }
+        for plane in 0..count {
             self.start(1, LINE);
             // SAFETY: these are the plane's elements, and the result is one of the same type.
             unsafe {

@@ -103,7 +103,7 @@ fn entry_points(backend: &dyn Backend, exports: Vec<Export>) -> Vec<Function> {
             }
             vec![
                 scalar_entry(scalar, &backend.features(false)),
-                map_entry(function, Lengths::Any, &backend.features(true)).0,
+                map_entry(function, Lengths::Any, &backend.features(true)),
             ]
         }
         Export::Reducing(schedule) => vec![reducing_entry(schedule, &backend.features(true))],
@@ -118,10 +118,10 @@ fn machine_code(generator: Generator, entry: Function) -> Encoded {
     encoded
 }
 
-/// `NAME_map` alone, for the JIT, and its batch: the elements that one trip of its loop computes.
-pub(crate) fn map_code(function: Function, generator: Generator) -> (Code, usize) {
-    let (entry, batch) = map_entry(function, Lengths::Any, &generator.features(true));
-    (Code::new(&[machine_code(generator, entry)]), batch)
+/// `NAME_map` alone, for the JIT.
+pub(crate) fn map_code(function: Function, lengths: Lengths, generator: Generator) -> Code {
+    let entry = map_entry(function, lengths, &generator.features(true));
+    Code::new(&[machine_code(generator, entry)])
 }
 
 impl Backend for Generator {
