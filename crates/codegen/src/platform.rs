@@ -41,6 +41,27 @@ const fn elf(isa: Isa, convention: &'static Convention) -> Platform {
 }
 
 impl Platform {
+    /// This machine at its best, if it has a JIT. That calls with the convention of these rows on
+    /// every operating system.
+    #[cfg(target_arch = "x86_64")]
+    pub fn host() -> Option<Platform> {
+        macro_rules! has {
+            ($($feature:tt)*) => { $(is_x86_feature_detected!($feature))&&* };
+        }
+        let levels = [
+            (Level::V2, has!("sse3" "ssse3" "sse4.1" "sse4.2" "popcnt")),
+            (Level::V3, has!("avx" "avx2" "bmi1" "bmi2" "f16c" "fma" "lzcnt" "movbe")),
+            (Level::V4, has!("avx512f" "avx512bw" "avx512cd" "avx512dq" "avx512vl")),
+        ];
+        let (best, _) = levels.into_iter().take_while(|row| row.1).last()?;
+        Platform::AMD64_ELF.with_level(best)
+    }
+
+    #[cfg(not(target_arch = "x86_64"))]
+    pub fn host() -> Option<Platform> {
+        cfg!(all(target_arch = "aarch64", target_endian = "little")).then_some(Platform::ARM64_ELF)
+    }
+
     pub fn isa(self) -> Isa {
         self.isa
     }

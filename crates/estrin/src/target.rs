@@ -169,7 +169,7 @@ impl Target {
     fn platform(self) -> Option<Platform> {
         match self.code {
             Code::Native(platform) => Some(platform),
-            Code::Host(ceiling) => host().and_then(|host| match (host.isa(), ceiling) {
+            Code::Host(ceiling) => Platform::host().and_then(|host| match (host.isa(), ceiling) {
                 (Isa::Amd64(best), Some(level)) => host.with_level(best.min(level)),
                 _ => Some(host),
             }),
@@ -187,26 +187,6 @@ fn left_out(LeftOut { feature }: LeftOut) -> Error {
 /// amd64 keeps its caches coherent. arm64 needs a flush, which `kernel::memory` has only for Unix.
 fn sees_new_code(isa: Isa, is_unix: bool) -> bool {
     matches!((isa, is_unix), (Isa::Amd64(_), _) | (Isa::Arm64, true))
-}
-
-/// The JIT calls with the convention of these rows on every operating system.
-#[cfg(target_arch = "x86_64")]
-fn host() -> Option<Platform> {
-    macro_rules! has {
-        ($($feature:tt)*) => { $(is_x86_feature_detected!($feature))&&* };
-    }
-    let levels = [
-        (Level::V2, has!("sse3" "ssse3" "sse4.1" "sse4.2" "popcnt")),
-        (Level::V3, has!("avx" "avx2" "bmi1" "bmi2" "f16c" "fma" "lzcnt" "movbe")),
-        (Level::V4, has!("avx512f" "avx512bw" "avx512cd" "avx512dq" "avx512vl")),
-    ];
-    let (best, _) = levels.into_iter().take_while(|row| row.1).last()?;
-    Platform::AMD64_ELF.with_level(best)
-}
-
-#[cfg(not(target_arch = "x86_64"))]
-fn host() -> Option<Platform> {
-    cfg!(all(target_arch = "aarch64", target_endian = "little")).then_some(Platform::ARM64_ELF)
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! What tests must cover, as the back ends themselves state it.
 
-use estrin_codegen::{Level, Platform, wasm};
+use estrin_codegen::{Isa, Level, Platform, wasm};
 use estrin_ir::{Features, MathFeatures};
 
 fn map_features() -> Vec<Features> {
@@ -23,6 +23,20 @@ pub fn math_features() -> Vec<MathFeatures> {
         }
     }
     sets
+}
+
+/// What the JIT's recipes are chosen for: on this machine at its best, and then at each lower level
+/// of amd64, beside the `--cpu` that asks for it.
+pub fn host_features() -> Vec<(Option<&'static str>, MathFeatures)> {
+    let host = Platform::host().expect("this machine has a JIT");
+    let is_lower = |level| matches!(host.isa(), Isa::Amd64(best) if level < best);
+    let lower = [("x86-64-v3", Level::V3), ("x86-64-v2", Level::V2)].into_iter();
+    let lower = lower.filter(|row| is_lower(row.1));
+    let lower = lower.filter_map(|(cpu, level)| Some((Some(cpu), host.with_level(level)?)));
+    let features = |platform: Platform| {
+        platform.generator().expect("tests have every back end").features(true).math
+    };
+    [(None, host)].into_iter().chain(lower).map(|(cpu, it)| (cpu, features(it))).collect()
 }
 
 /// The most elements that one trip of a kernel's loop computes, on any target.

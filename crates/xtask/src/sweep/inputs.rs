@@ -125,17 +125,22 @@ pub fn crossings(spec: &Spec) -> Vec<f64> {
         interval.start() + (interval.end() - interval.start()) * f64::from(step) / f64::from(STEPS)
     };
     let bisect = |[mut left, mut right]: [f64; 2]| {
+        let on_the_left = binade(left);
         for _ in 0..64 {
             match left.midpoint(right) {
-                middle if binade(middle) == binade(left) => left = middle,
+                middle if binade(middle) == on_the_left => left = middle,
                 middle => right = middle,
             }
         }
         left
     };
-    let gaps = intervals(spec, 0)
-        .flat_map(|it| (0..STEPS).map(move |step| [at(it, step), at(it, step + 1)]));
-    gaps.filter(|&[left, right]| binade(left) != binade(right)).map(bisect).collect()
+    let within = |interval| {
+        let points: Vec<_> =
+            (0..=STEPS).map(|it| at(interval, it)).map(|x| (x, binade(x))).collect();
+        let gaps = points.windows(2).filter(|ends| ends[0].1 != ends[1].1);
+        gaps.map(|ends| bisect([ends[0].0, ends[1].0])).collect::<Vec<_>>()
+    };
+    intervals(spec, 0).flat_map(within).collect()
 }
 
 fn power_of_two(exponent: i32) -> f64 {

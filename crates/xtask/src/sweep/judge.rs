@@ -8,6 +8,9 @@ use estrin_testing::functions::{error, rounded, spacing};
 use super::inputs::Pair;
 use super::variants::Subject;
 
+/// The most that an estimate in f64 is off, in ULPs of f32.
+pub const SCREEN_ERROR: f64 = 1e-4;
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Worst {
     pub ulps: f64,
@@ -72,17 +75,17 @@ impl<'s> Judge<'s> {
     fn most_error(&self, x: &[f64], estimate: f64) -> impl Fn(f64) -> f64 + use<'s> {
         let &Subject { spec, ty, .. } = self.subject;
         let nearest = rounded(ty, estimate);
-        // The true value may lie just below a power of two, where floats are twice as dense.
         let scale = spec.error_scale.map_or(0.0, |scale| scale(x));
-        let ulp = spacing(ty, estimate.abs().next_down().max(scale));
-        let own_error = if ty == Type::F32 { 1e-4 } else { 0.5 };
+        // The true value may lie just below a power of two, where floats are twice as dense.
+        let ulp = spacing(ty, estimate.abs().next_down().max(scale).max(0.0));
+        let own_error = if ty == Type::F32 { SCREEN_ERROR } else { 0.5 };
         move |got| {
             if got.to_bits() == nearest.to_bits() || got.is_nan() && estimate.is_nan() {
                 return 0.0;
             }
             let ulps = (got - estimate).abs() / ulp;
-            let is_plausible =
-                got.signum() == estimate.signum() && spec.image.contains(&got) && !ulps.is_nan();
+            let has_sign = got.signum() == estimate.signum() || scale > estimate.abs();
+            let is_plausible = has_sign && spec.image.contains(&got) && !ulps.is_nan();
             if is_plausible { ulps + own_error } else { f64::INFINITY }
         }
     }

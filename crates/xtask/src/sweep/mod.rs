@@ -5,6 +5,7 @@ mod inputs;
 mod judge;
 mod save;
 mod search;
+mod sieve;
 mod variants;
 
 use std::collections::HashMap;
@@ -21,9 +22,6 @@ use variants::Subject;
 pub const TYPES: [Type; 2] = [Type::F32, Type::F64];
 
 const USUAL_SAMPLES: u64 = 100_000_000;
-
-/// Beside an exhaustive search, these only guard against a fault that its f64 screen shares.
-const SAMPLES_BESIDE_ALL: u64 = 1 << 20;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -88,14 +86,10 @@ pub fn run(Args { functions, samples, types, save }: Args) -> Result {
         let inputs = samples.map_or(Inputs::usual(spec, ty), Inputs::Samples);
         let worsts = match inputs {
             Inputs::Samples(count) => search::sample(&subject, count),
-            Inputs::All => search::exhaust(
-                &subject,
-                0..=u32::MAX,
-                search::sample(&subject, SAMPLES_BESIDE_ALL),
-            )?,
+            Inputs::All => search::exhaust(&subject, 0..=u32::MAX, search::cross_check(&subject))?,
         };
         for (variant, Worst { ulps, at }) in subject.variants.iter().zip(&worsts) {
-            let holds = *ulps <= spec.bound.at(variant.tier);
+            let holds = *ulps <= variant.bound(spec);
             let (verdict, at) = (if holds { "ok  " } else { "FAIL" }, &at[..spec.arity()]);
             eprintln!("{verdict} {} {ty} {variant}: {ulps:.4} ULP at {at:?}", spec.name());
             failures += usize::from(!holds);
@@ -120,7 +114,7 @@ pub fn run(Args { functions, samples, types, save }: Args) -> Result {
 fn figures(subject: &Subject, worsts: &[Worst]) -> PerTier<[f64; 2]> {
     let worst = |tier, has_fma| {
         let pairs = subject.variants.iter().zip(worsts);
-        let alike = pairs.filter(|(it, _)| it.tier == tier && it.has_fma == has_fma);
+        let alike = pairs.filter(|(it, _)| it.tiers.contains(&tier) && it.has_fma == has_fma);
         alike.map(|(_, worst)| worst.ulps).reduce(f64::max).expect("some target has such a recipe")
     };
     PerTier::new(|tier| [true, false].map(|has_fma| (worst(tier, has_fma) * 100.0).ceil() / 100.0))
@@ -129,6 +123,7 @@ fn figures(subject: &Subject, worsts: &[Worst]) -> PerTier<[f64; 2]> {
 #[cfg(test)]
 mod tests {
     use estrin::{DType, Options, Program};
+    use estrin_ir::Tier;
 
     use super::*;
 
@@ -137,15 +132,18 @@ mod tests {
         for (spec, ty) in SPECS.iter().flat_map(|&spec| TYPES.map(|ty| (spec, ty))) {
             let subject = Subject::new(spec, ty).unwrap();
             for (variant, worst) in subject.variants.iter().zip(search::sample(&subject, 4000)) {
-                let holds = worst.ulps <= spec.bound.at(variant.tier);
-                assert!(holds, "{} {ty} {variant}: {worst:?}", spec.name());
+                assert!(
+                    worst.ulps <= variant.bound(spec),
+                    "{} {ty} {variant}: {worst:?}",
+                    spec.name()
+                );
             }
         }
     }
 
-    /// `exp` in f32, with `formula` as its first variant.
-    fn posing_as_exp(formula: &str) -> Subject {
-        let mut subject = Subject::new(Spec::named("exp").unwrap(), Type::F32).unwrap();
+    /// The function `name` in f32, with `formula` as its first variant.
+    fn posing_as(name: &str, formula: &str) -> Subject {
+        let mut subject = Subject::new(Spec::named(name).unwrap(), Type::F32).unwrap();
         let wrong = Program::from_formula(formula).unwrap();
         subject.variants[0].kernel = wrong.compile(&[DType::F32], &Options::default()).unwrap();
         subject
@@ -154,14 +152,14 @@ mod tests {
     #[test]
     fn a_wrong_function_is_caught() {
         for (formula, least) in [("exp(x) * (1 + 2e-7)", 1.5), ("exp(x) - 1e-45", f64::INFINITY)] {
-            assert!(search::sample(&posing_as_exp(formula), 4000)[0].ulps >= least, "{formula}");
+            assert!(search::sample(&posing_as("exp", formula), 4000)[0].ulps >= least, "{formula}");
         }
     }
 
     #[test]
     fn an_exhaustive_search_finds_one_wrong_input() {
         let wrong_at = 1.234_f32;
-        let subject = posing_as_exp("where(x == 1.234, exp(x) * (1 + 3e-7), exp(x))");
+        let subject = posing_as("exp", "where(x == 1.234, exp(x) * (1 + 3e-7), exp(x))");
         for bits in [
             wrong_at.to_bits()..=wrong_at.to_bits() + 9999,
             wrong_at.to_bits() - 9999..=wrong_at.to_bits(),
@@ -171,6 +169,33 @@ mod tests {
             let worst = search::exhaust(&subject, bits, sampled).unwrap()[0];
             assert!(worst.ulps > 2.0 && worst.at[0] == f64::from(wrong_at), "{worst:?}");
         }
+    }
+
+    #[test]
+    fn the_sieve_keeps_every_kind_of_wrong_result() {
+        for (name, wrong_at, result, least) in [
+            ("exp", -200.0_f32, "-0.0", f64::INFINITY),
+            ("exp", -100.0, "exp(x) + 3e-45", 1.5),
+            ("exp", 100.0, "3.4e38", f64::INFINITY),
+            ("exp", 1.0, "nan", f64::INFINITY),
+            ("log", -1.0, "0.0", f64::INFINITY),
+            ("tanh", 20.0, "1 + 1e-7", f64::INFINITY),
+            // Near this zero a ULP is taken at 1.
+            ("lgamma", -2.457, "lgamma(x) + 6e-7", 4.0),
+        ] {
+            let formula = format!("where(x == {wrong_at:?}, {result}, {name}(x))");
+            let (subject, bits) = (posing_as(name, &formula), wrong_at.to_bits());
+            let so_far = vec![Worst { ulps: 1.25, ..Worst::default() }; subject.variants.len()];
+            let worst = search::exhaust(&subject, bits - 40_000..=bits + 99, so_far).unwrap()[0];
+            assert!(worst.ulps >= least && worst.at[0] == wrong_at.into(), "{formula}: {worst:?}");
+        }
+    }
+
+    #[test]
+    fn a_recipe_that_tiers_or_targets_share_is_one_variant() {
+        let subject = Subject::new(Spec::named("expi").unwrap(), Type::F32).unwrap();
+        assert!(subject.variants.iter().all(|it| it.tiers == Tier::ALL));
+        assert_eq!(subject.variants.len(), 2);
     }
 
     #[test]

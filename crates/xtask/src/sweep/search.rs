@@ -3,7 +3,7 @@
 use std::ops::{Range, RangeInclusive};
 use std::sync::Mutex;
 
-use estrin::{Element, Input, Kernel, Options, Output};
+use estrin::{Element, Input, Kernel, Output};
 use estrin_ir::Type;
 use estrin_testing::peers::peer;
 use fastrand::Rng;
@@ -11,6 +11,7 @@ use rayon::prelude::*;
 
 use super::inputs::{Format, Pair, crossings};
 use super::judge::{Batch, Judge, Worst};
+use super::sieve::{self, Sieve};
 use super::variants::Subject;
 use crate::Result;
 
@@ -19,6 +20,16 @@ const BATCH: u64 = 4000;
 
 /// Tries the special values and `count` samples. The last sixteenth closes in on the worst so far.
 pub fn sample(subject: &Subject, count: u64) -> Vec<Worst> {
+    sample_near(subject, count, &crossings(subject.spec))
+}
+
+/// The samples beside an exhaustive search. They guard against a fault that its f64 screen shares,
+/// and give it errors to beat. Without a peer to screen them, they are slow, and so fewer.
+pub fn cross_check(subject: &Subject) -> Vec<Worst> {
+    sample_near(subject, if peer(subject.spec).is_some() { 1 << 20 } else { 1 << 16 }, &[])
+}
+
+fn sample_near(subject: &Subject, count: u64, crossings: &[f64]) -> Vec<Worst> {
     let (spec, format) = (subject.spec, Format(subject.ty));
     let mut worsts = vec![Worst::default(); subject.variants.len()];
     Judge::new(subject).judge(&batch_of(subject, format.special_pairs()), &mut worsts);
@@ -32,11 +43,11 @@ pub fn sample(subject: &Subject, count: u64) -> Vec<Worst> {
         Batch { estimates, ..batch }
     };
     let batches = count.div_ceil(BATCH);
-    let (closing, crossings) = (batches - batches / 16, crossings(spec));
-    let centres = judge_all(subject, 0..closing, worsts, |seed| {
-        draw(seed, &|rng| format.pair(spec, &crossings, rng))
+    let closing = batches - batches / 16;
+    let centres = judge_all(subject, 0..closing, worsts, |seed, _, ()| {
+        draw(seed, &|rng| format.pair(spec, crossings, rng))
     });
-    judge_all(subject, closing..batches, centres.clone(), |seed| {
+    judge_all(subject, closing..batches, centres.clone(), |seed, _, ()| {
         draw(seed, &|rng| centres[rng.usize(..centres.len())].at.map(|x| format.near(x, rng)))
     })
 }
@@ -47,35 +58,29 @@ pub fn exhaust(
     bits: RangeInclusive<u32>,
     worsts: Vec<Worst>,
 ) -> Result<Vec<Worst>> {
-    let screen = subject.compile(Type::F64, &Options::default())?;
+    let (sieve, length) = (Sieve::new(subject)?, u64::from(sieve::LENGTH));
     let (first, end) = (u64::from(*bits.start()), u64::from(*bits.end()) + 1);
-    Ok(judge_all(subject, 0..(end - first).div_ceil(BATCH), worsts, |index| {
-        let start = first + index * BATCH;
-        let narrow =
-            [Vec::from_iter((start..end.min(start + BATCH)).map(|it| f32::from_bits(it as u32)))];
-        let wide = [Vec::from_iter(narrow[0].iter().map(|&x| f64::from(x)))];
-        Batch {
-            pairs: wide[0].iter().map(|&x| [x, 0.0]).collect(),
-            results: results(subject, &narrow),
-            estimates: Some(run(&screen, &wide)),
-        }
+    Ok(judge_all(subject, 0..(end - first).div_ceil(length), worsts, |index, worsts, buffers| {
+        let start = first + index * length;
+        sieve.sift(start as u32, length.min(end - start) as usize, worsts, buffers)
     }))
 }
 
 /// Judges these batches on every core. Each starts from the worst errors that any has found.
-fn judge_all(
+/// `batch` is told those, and may keep its `Buffers` from one call to the next.
+fn judge_all<Buffers: Default>(
     subject: &Subject,
     indices: Range<u64>,
     worsts: Vec<Worst>,
-    batch: impl Fn(u64) -> Batch + Sync,
+    batch: impl Fn(u64, &[Worst], &mut Buffers) -> Batch + Sync,
 ) -> Vec<Worst> {
     let shared = Mutex::new(worsts);
     let lock = || shared.lock().expect("no task panicked");
     indices.into_par_iter().for_each_init(
-        || Judge::new(subject),
-        |judge, index| {
+        || (Judge::new(subject), Buffers::default()),
+        |(judge, buffers), index| {
             let mut found = lock().clone();
-            judge.judge(&batch(index), &mut found);
+            judge.judge(&batch(index, &found, buffers), &mut found);
             lock().iter_mut().zip(found).for_each(|(worst, found)| worst.raise(found));
         },
     );

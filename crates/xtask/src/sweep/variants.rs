@@ -1,12 +1,13 @@
 //! The different kernels that one function has, by tier and by what the CPU offers.
 //!
 //! Any target's recipe can run here: it is expanded for that target's features, its estimates are
-//! imitated, and the exact ops that remain are compiled for this machine by way of MLIR text.
+//! imitated, and the exact ops that remain are compiled for this machine by way of MLIR text. That
+//! text has no cold code, so a recipe that a user's kernel on this machine has runs as that kernel.
 
-use std::collections::HashSet;
 use std::fmt;
+use std::num::NonZeroUsize;
 
-use estrin::{DType, Input, Kernel, Options, Output, Program, Target};
+use estrin::{DType, Kernel, Options, Program};
 use estrin_ir::{Flags, Function, MathFeatures, Tier, Type};
 use estrin_math::Spec;
 use estrin_passes::{expand, simplify, spell};
@@ -16,17 +17,35 @@ use estrin_testing::{functions, targets};
 use crate::Result;
 
 pub struct Variant {
-    pub tier: Tier,
+    /// Those that have this very code.
+    pub tiers: Vec<Tier>,
     pub has_fma: bool,
     /// Which machine's recipe it is.
     origin: String,
+    /// Two variants with the same `code` give the same results.
+    code: String,
     pub kernel: Kernel,
+}
+
+impl Variant {
+    /// The tightest of its tiers' bounds.
+    pub fn bound(&self, spec: &Spec) -> f64 {
+        self.tiers.iter().map(|&tier| spec.bound.at(tier)).fold(f64::INFINITY, f64::min)
+    }
 }
 
 impl fmt::Display for Variant {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}, {}", self.tier.name(), self.origin)
+        let tiers: Vec<_> = self.tiers.iter().map(|tier| tier.name()).collect();
+        write!(f, "{}, {}", tiers.join(" and "), self.origin)
     }
+}
+
+/// A function as it is expanded for one set of features.
+struct Recipe {
+    features: MathFeatures,
+    has_estimates: bool,
+    text: String,
 }
 
 /// One function in one type.
@@ -40,13 +59,11 @@ impl Subject {
     pub fn new(spec: &'static Spec, ty: Type) -> Result<Subject> {
         let mut subject = Subject { spec, ty, variants: Vec::new() };
         for tier in Tier::ALL {
-            let has_estimates = subject.add_every_recipe(tier)?;
-            // A user's kernel has this machine's own estimates, which differ by level.
-            subject.add_native(tier, "native", Target::default())?;
-            if has_estimates && cfg!(target_arch = "x86_64") {
-                for cpu in ["x86-64-v3", "x86-64-v2"] {
-                    subject.add_native(tier, cpu, Target::default().with_cpu(cpu)?)?;
-                }
+            for (cpu, features) in targets::host_features() {
+                subject.add_native(tier, cpu, subject.recipe(tier, features))?;
+            }
+            for features in targets::math_features() {
+                subject.add_imitation(tier, subject.recipe(tier, features))?;
             }
         }
         Ok(subject)
@@ -57,46 +74,68 @@ impl Subject {
         functions::alone(self.spec.opcode, self.ty, Flags::empty())
     }
 
-    /// The function as a user compiles it, for arguments of type `ty`.
-    pub fn compile(&self, ty: Type, options: &Options) -> Result<Kernel> {
-        let dtype = if ty == Type::F32 { DType::F32 } else { DType::F64 };
+    fn recipe(&self, tier: Tier, features: MathFeatures) -> Recipe {
+        let mut function = self.function();
+        expand::expand_math(&mut function, tier, features);
+        simplify::simplify(&mut function, features);
+        let has_estimates = imitate(&mut function, features, Skew::Alternating);
+        spell::for_upstream(&mut function);
+        Recipe { features, has_estimates, text: estrin_mlir::print_functions(&[function]) }
+    }
+
+    /// The function as a user compiles it.
+    fn compile(&self, options: &Options) -> Result<Kernel> {
+        let dtype = if self.ty == Type::F32 { DType::F32 } else { DType::F64 };
         let program = Program::from_formula(&functions::call(self.spec))?;
         Ok(program.compile(&vec![dtype; self.spec.arity()], options)?)
     }
 
-    fn add_native(&mut self, tier: Tier, origin: &str, target: Target) -> Result {
-        let mut options = Options::default();
-        (options.target, options.accuracy) = (target, tier.name().parse()?);
-        let kernel = self.compile(self.ty, &options)?;
-        self.variants.push(Variant {
-            tier,
-            has_fma: has_fma(target)?,
-            origin: origin.into(),
-            kernel,
-        });
-        Ok(())
+    /// A user's kernel. It has this machine's own estimates, which differ by level.
+    fn add_native(&mut self, tier: Tier, cpu: Option<&str>, recipe: Recipe) -> Result {
+        let Recipe { features, has_estimates, text } = recipe;
+        let (mut options, mut origin) = (options(tier)?, cpu.unwrap_or("native").to_owned());
+        if !features.fma && text == self.recipe(tier, MathFeatures::PLAIN).text {
+            // The same recipe, in the widest registers.
+            (options.reproducible, origin) = (true, "reproducible".into());
+        } else if let Some(cpu) = cpu {
+            options.target = options.target.with_cpu(cpu)?;
+        }
+        let code = if has_estimates { format!("{origin} {text}") } else { text };
+        self.add(tier, features.fma, origin, code, |subject| subject.compile(&options))
     }
 
-    /// Tells whether any of the recipes starts from an estimate.
-    fn add_every_recipe(&mut self, tier: Tier) -> Result<bool> {
-        let (mut seen, mut any_estimates) = (HashSet::new(), false);
-        for features in targets::math_features() {
-            let mut function = self.function();
-            expand::expand_math(&mut function, tier, features);
-            simplify::simplify(&mut function, features);
-            let has_estimates = imitate(&mut function, features, Skew::Alternating);
-            any_estimates |= has_estimates;
-            spell::for_upstream(&mut function);
-            let text = estrin_mlir::print_functions(&[function]);
-            let program = Program::from_mlir(&text)?;
-            if seen.insert((features.fma, text)) {
-                let kernel = program.compile(&[], &Options::default())?;
-                let origin = describe(features, has_estimates);
-                self.variants.push(Variant { tier, has_fma: features.fma, origin, kernel });
+    fn add_imitation(&mut self, tier: Tier, recipe: Recipe) -> Result {
+        let Recipe { features, has_estimates, text } = recipe;
+        self.add(tier, features.fma, describe(features, has_estimates), text.clone(), |_| {
+            Ok(Program::from_mlir(&text)?.compile(&[], &options(tier)?)?)
+        })
+    }
+
+    fn add(
+        &mut self,
+        tier: Tier,
+        has_fma: bool,
+        origin: String,
+        code: String,
+        compile: impl FnOnce(&Subject) -> Result<Kernel>,
+    ) -> Result {
+        match self.variants.iter_mut().find(|it| it.has_fma == has_fma && it.code == code) {
+            Some(same) if same.tiers.contains(&tier) => {}
+            Some(same) => same.tiers.push(tier),
+            None => {
+                let kernel = compile(self)?;
+                self.variants.push(Variant { tiers: vec![tier], has_fma, origin, code, kernel });
             }
         }
-        Ok(any_estimates)
+        Ok(())
     }
+}
+
+/// The search has a batch on every core, so a kernel keeps to one.
+pub fn options(tier: Tier) -> Result<Options> {
+    let mut options = Options::default();
+    (options.accuracy, options.threads) = (tier.name().parse()?, Some(NonZeroUsize::MIN));
+    Ok(options)
 }
 
 fn describe(features: MathFeatures, has_estimates: bool) -> String {
@@ -105,15 +144,4 @@ fn describe(features: MathFeatures, has_estimates: bool) -> String {
         [(features.scale, ", scale"), (features.tables, ", tables"), (has_estimates, &estimates)];
     let extras = extras.iter().filter(|it| it.0).map(|it| it.1).collect::<String>();
     format!("{} FMA{extras}", if features.fma { "with" } else { "without" })
-}
-
-/// Whether `target` has an FMA here, which shows in whether it takes the permission to contract.
-fn has_fma(target: Target) -> Result<bool> {
-    let mut options = Options::default();
-    (options.target, options.fastmath) = (target, "contract".parse()?);
-    let kernel = Program::from_formula("x * x - y")?.compile(&[], &options)?;
-    let (x, mut rounding_error) = (0.1_f64, [0.0_f64]);
-    kernel
-        .run(&[Input::new(&[x]), Input::new(&[x * x])], &mut [Output::new(&mut rounding_error)])?;
-    Ok(rounding_error[0] != 0.0)
 }
