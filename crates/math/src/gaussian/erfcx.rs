@@ -1,11 +1,13 @@
 //! The tail of the Gaussian where it would underflow: without its exponential, and as a logarithm.
 
-use std::f64::consts::LN_2;
+use std::f64::consts::{FRAC_2_SQRT_PI, LN_2};
 
 use super::erfc::Tail;
-use crate::exponential::{Base, Reduced, times_power_of_two};
+use crate::exponential::{Base, Reduced};
 use crate::logarithmic::log_of_sum;
 use crate::steps::*;
+
+include!("generated/erfcx.rs");
 
 pub(super) static ERFCX: Spec = Spec {
     names: &["erfcx"],
@@ -25,27 +27,47 @@ pub(super) static ERFCX: Spec = Spec {
         (&[-INF], INF),
     ],
     sweep_samples: Some(200_000),
-    measured_f32: PerTier { precise: [2.34, 2.34], fast: [2.34, 2.34] },
-    measured_f64: PerTier { precise: [1.62, 1.62], fast: [1.62, 1.62] },
+    measured_f32: PerTier { precise: [1.57, 1.50], fast: [1.57, 1.50] },
+    measured_f64: PerTier { precise: [1.74, 1.76], fast: [1.74, 1.76] },
     ..Spec::new(Opcode::Erfcx, Unary(erfcx))
 };
 
-/// e^(x^2) erfc x. Both tiers are alike. For a negative x, with x^2 = n ln 2 + r as for `exp`,
+/// e^(x^2) erfc x. Both tiers are alike. With a = |x|, a rational S, and a^2 = n ln 2 + r as for `exp`,
 ///
 /// ```text
-/// erfcx x = 2 e^(x^2) - erfcx |x| = 2^(n+1) (e^r - 2^-(n+1) erfcx |x|).
+/// x >= 0:    erfcx x = 1 / (√π a + 1 - a S(a))
+/// x < 0:     erfcx x = 2 e^(a^2) - erfcx a = (2^(n+1) - erfcx a) + 2^(n+1) (e^r - 1).
 /// ```
-fn erfcx(x: Expr, mode: Mode) -> Expr {
-    let tail = Tail::of_erfc(x);
-    let right = tail.scaled(x.abs());
-    // The result has overflowed before the low end.
-    let negative = x.at_most(0.0).at_least(-tail.vanishes);
-    let square = negative.two_product(negative);
-    let reduced = Reduced::new(square.hi, Base::E, 0).plus_small(square.lo);
-    // From 2^-64 down the second term is lost anyway.
-    let shrink = (-1.0 - reduced.n.value.at_most(64.0)).round_from(x.exponent_bias());
-    let difference = reduced.power().plus_small(-right * shrink.power_of_two()).rounded();
-    right.unless(x.lt(0.0), times_power_of_two(difference, reduced.n, mode) * 2.0)
+///
+/// a S(a) is under a fifth of its sum. The rare case is an a so large that erfcx a = 1 / (√π a).
+fn erfcx(x: Expr, _: Mode) -> Expr {
+    let a = x.abs();
+    let is_huge = a.gt(two_to(x.by_type(13, 28)));
+    let right = erfcx_of_positive(a).rarely(is_huge, || (FRAC_2_SQRT_PI / 2.0) / a);
+
+    // At these limits the result has overflowed, and 2^(n-1) has not.
+    let bounded = a.at_most(x.by_type(9.39, 26.64));
+    let origin = x.exponent_bias() - 1;
+    let left = if x.has_fma() {
+        let reduced = Reduced::of_square(bounded, 1.0, origin);
+        let scale = reduced.n.power_of_two();
+        (scale * reduced.r).fma(reduced.slope(), right.fma(-0.25, scale))
+    } else {
+        let square = bounded.two_product(bounded);
+        let reduced = Reduced::new(square.hi, Base::E, origin).plus_small(square.lo);
+        let power = reduced.power().map(|word| word * reduced.n.power_of_two());
+        power.hi.fast_two_difference(right * 0.25).plus_small(power.lo).rounded()
+    };
+    right.unless(x.lt(0.0), left * 4.0)
+}
+
+/// One Newton step makes up for rounding the divisor.
+fn erfcx_of_positive(a: Expr) -> Expr {
+    let line = DoubleWord::constant(a, a.by_type(ROOT_PI_F32, ROOT_PI_F64)).times_float(a);
+    let rest = a.like(1.0).sub_product(a, a.rational(a.by_type(REST_F32, REST_F64)));
+    let y = 1.0 / (line.hi + rest);
+    let (larger, smaller) = (line.hi.at_least(rest), rest.at_most(line.hi));
+    y.mul_add(a.like(1.0).residual(y, larger).sub_product(y, smaller).sub_product(y, line.lo), y)
 }
 
 pub(super) static LOG_NDTR: Spec = Spec {

@@ -1,22 +1,28 @@
 //! The inverses of erf, of erfc and of the normal distribution function.
 //!
-//! All three are erfinv of some y. With t = 1 - |y|, w = -log(1 - y^2) and u = -log t,
+//! All three are erfinv of some y. With c = 1 - y^2, t = 1 - |y|, w = -log c and u = -log t,
 //!
 //! ```text
-//! middle, t >= 2^-15:    erfinv y = y sqrt(π/4 + w - w R(w))
+//! middle, c >= 2^-14:    erfinv y = y sqrt(π/4 + w - w R(w))
 //! tail, which is rare:   erfinv y = ±sqrt(u - u T(√u - 3))
 //! ```
 //!
 //! R and T are rational, and fall from 0.59 and 0.2 towards 0. The square root halves their errors,
 //! and those of the logarithm. Each function finds t from its own argument, so a tail keeps all
 //! its bits. Both tiers are alike.
+//!
+//! A machine that holds tables in registers needs no logarithm, division or root in the middle. The
+//! leading bits of c pick a cell, and erfinv(y) / y is a polynomial in the distance from its centre.
+
+use std::f64::consts::SQRT_2;
 
 use crate::logarithmic::log;
 use crate::steps::*;
 
 include!("generated/erfinv.rs");
 
-const TAIL_START: f64 = two_to(-15);
+/// The tail has the c below this.
+const TAIL_START: f64 = two_to(-14);
 
 const BOUND: PerTier<f64> = PerTier { precise: 3.5, fast: 3.5 };
 
@@ -39,14 +45,15 @@ pub(super) static ERFINV: Spec = Spec {
     ],
     sweep_samples: Some(200_000),
     measured_f32: PerTier { precise: [1.58, 2.10], fast: [1.58, 2.10] },
-    measured_f64: PerTier { precise: [1.62, 2.02], fast: [1.62, 2.02] },
+    measured_f64: PerTier { precise: [1.61, 2.33], fast: [1.61, 2.33] },
     ..Spec::new(Opcode::ErfInv, Unary(erfinv))
 };
 
 /// It is +0 at either zero, as in SciPy.
 fn erfinv(y: Expr, mode: Mode) -> Expr {
-    let factor = factor(y.like(1.0).residual(y, y), 1.0);
-    or_tail(y.mul_add(factor.hi, y * factor.lo), 1.0 - y.abs(), 1.0, mode).copysign(y + 0.0)
+    let (y, complement) = (y + 0.0, y.like(1.0).residual(y, y));
+    let middle = middle(y, None, complement, 1.0);
+    or_tail(middle, complement, || tail(1.0 - y.abs(), 1.0, mode).copysign(y))
 }
 
 pub(super) static ERFCINV: Spec = Spec {
@@ -68,7 +75,7 @@ pub(super) static ERFCINV: Spec = Spec {
     ],
     sweep_samples: Some(200_000),
     measured_f32: PerTier { precise: [1.44, 1.92], fast: [1.44, 1.92] },
-    measured_f64: PerTier { precise: [1.61, 2.12], fast: [1.61, 2.12] },
+    measured_f64: PerTier { precise: [1.55, 2.02], fast: [1.55, 2.02] },
     ..Spec::new(Opcode::ErfcInv, Unary(erfcinv))
 };
 
@@ -95,8 +102,8 @@ pub(super) static NDTRI: Spec = Spec {
         (&[2.0], f64::NAN),
     ],
     sweep_samples: Some(200_000),
-    measured_f32: PerTier { precise: [1.34, 1.81], fast: [1.34, 1.81] },
-    measured_f64: PerTier { precise: [1.40, 1.83], fast: [1.40, 1.83] },
+    measured_f32: PerTier { precise: [1.34, 1.70], fast: [1.34, 1.70] },
+    measured_f64: PerTier { precise: [1.53, 1.90], fast: [1.53, 1.90] },
     ..Spec::new(Opcode::Ndtri, Unary(ndtri))
 };
 
@@ -108,9 +115,36 @@ fn ndtri(p: Expr, mode: Mode) -> Expr {
 /// `sqrt(scale) erfinv(q - 1)`, with `q - 1` as a double word.
 fn shifted(q: Expr, scale: f64, mode: Mode) -> Expr {
     let (y, t) = (q.like(-1.0).fast_two_sum(q), q.at_most(2.0 - q));
-    let factor = factor((t + t).sub_product(t, t), scale);
-    let middle = y.hi.mul_add(factor.hi, y.hi.mul_add(factor.lo, y.lo * factor.hi));
-    or_tail(middle, t, scale, mode).copysign(y.hi)
+    // Either of q and t serves if the square is not rounded.
+    let end = if q.has_fma() { q } else { t };
+    let complement = (end + end).sub_product(end, end);
+    let middle = middle(y.hi, Some(y.lo), complement, scale);
+    or_tail(middle, complement, || tail(t, scale, mode).copysign(y.hi))
+}
+
+/// `sqrt(scale) erfinv(y + y_lo)` in the middle, for a scale of 1 or 2.
+fn middle<'s>(y: Expr<'s>, y_lo: Option<Expr<'s>>, complement: Expr<'s>, scale: f64) -> Expr<'s> {
+    let has_tables = y.has_fma() && y.scope().features.tables;
+    let factor = if has_tables { tabled(complement, scale) } else { factor(complement, scale) };
+    let small = y * factor.lo;
+    y.mul_add(factor.hi, y_lo.map_or(small, |y_lo| y_lo.mul_add(factor.hi, small)))
+}
+
+/// As [`factor`]. A cell is half a binade in f32 and a whole one in f64, so that a table takes
+/// 128 bytes. The low word is up to a tenth of the first.
+fn tabled(complement: Expr, scale: f64) -> DoubleWord {
+    let tables: &'static [_] = complement.by_type(&CELLS_F32[..], &CELLS_F64[..]);
+    let [doubled, constant, rest @ ..] = tables else { unreachable!("there are more tables") };
+    let (bits, shift) = (complement.to_bits(), complement.by_type(22, 52));
+    let look_up = |table| (bits >> shift).look_up(table, complement.ty());
+    let r = complement - (bits & -1i64 << shift | 1i64 << (shift - 1)).from_bits();
+    let mut coefficients = rest.iter().rev().map(look_up);
+    let leading = coefficients.next().expect("a polynomial has a term");
+    let slope = coefficients.fold(leading, |sum, coefficient| sum.fma(r, coefficient));
+    match scale {
+        1.0 => DoubleWord { hi: look_up(constant), lo: r * slope },
+        _ => DoubleWord { hi: look_up(doubled), lo: r * SQRT_2 * slope },
+    }
 }
 
 /// `sqrt(scale) erfinv(y) / y` in the middle, from `1 - y^2`. The scale is a power of two.
@@ -123,13 +157,20 @@ fn factor(complement: Expr, scale: f64) -> DoubleWord {
     root(w.sub_product(w, rest).two_sum(start).plus_small(start_lo), scale)
 }
 
-/// `middle`, unless `t` is in the tail, outside the domain or a NaN. The sign is left open.
-fn or_tail<'s>(middle: Expr<'s>, t: Expr<'s>, scale: f64, mode: Mode) -> Expr<'s> {
-    middle.rarely(t.like(TAIL_START).exceeds(t), || {
-        let u = -log(t, mode.precisely());
-        let rest = (u.sqrt() - 3.0).rational(u.by_type(TAIL_F32, TAIL_F64));
-        root(u.fast_two_difference(u * rest), scale).rounded().unless(t.eq(0.0), INF)
-    })
+/// `middle`, unless `1 - y^2` is in the tail, outside the domain or a NaN.
+fn or_tail<'s>(
+    middle: Expr<'s>,
+    complement: Expr<'s>,
+    tail: impl FnOnce() -> Expr<'s>,
+) -> Expr<'s> {
+    middle.rarely(complement.like(TAIL_START).exceeds(complement), tail)
+}
+
+/// `sqrt(scale) erfinv(1 - t)`.
+fn tail(t: Expr, scale: f64, mode: Mode) -> Expr {
+    let u = -log(t, mode.precisely());
+    let rest = (u.sqrt() - 3.0).rational(u.by_type(TAIL_F32, TAIL_F64));
+    root(u.fast_two_difference(u * rest), scale).rounded().unless(t.eq(0.0), INF)
 }
 
 /// `sqrt(scale * square)`. The low word is only within an eighth, which spares a division.
