@@ -3,8 +3,8 @@
 use estrin_ir::{Opcode, Traits};
 
 use crate::{
-    Spec, bessel, exponential, gamma, gaussian, inverse_trigonometric, logarithmic, power,
-    trigonometric,
+    Spec, bessel, exponential, gamma, gaussian, integral, inverse_trigonometric, logarithmic,
+    power, trigonometric,
 };
 
 /// The functions of one folder, which share their methods.
@@ -21,6 +21,7 @@ pub const FAMILIES: &[Family] = &[
     trigonometric::FAMILY,
     inverse_trigonometric::FAMILY,
     gaussian::FAMILY,
+    integral::FAMILY,
     gamma::FAMILY,
     bessel::FAMILY,
 ];

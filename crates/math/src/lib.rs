@@ -11,6 +11,7 @@ mod exponential;
 mod families;
 mod gamma;
 mod gaussian;
+mod integral;
 mod inverse_trigonometric;
 mod literals;
 mod logarithmic;

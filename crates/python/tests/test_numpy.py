@@ -23,6 +23,7 @@ APPROXIMATE = """exp exp2 expm1 log log2 log10 log1p cbrt sin cos tan arcsin arc
     float_power logaddexp2 degrees radians""".split()
 SPECIAL = """exprel cosm1 logit log_expit xlogy xlog1py entr rel_entr erfcx log_ndtr erfinv erfcinv
     i0 i1 i0e i1e k0 k1 k0e k1e
+    dawsn exp1 expi boxcox boxcox1p
     ndtri gamma gammaln""".split()
 
 
@@ -133,6 +134,23 @@ def test_an_oscillating_bessel_function(name: str) -> None:
         np.testing.assert_allclose(got, ufunc(x), rtol=8 * eps, atol=2 * eps)
         # In a formula it has its limit at infinity, and its name is free for a variable.
         assert estrin.evaluate(f"{name}({name})", {name: np.array([np.inf], dtype)}) == 0
+
+
+def test_the_real_branches_of_lambertw() -> None:
+    x = np.array([-0.36, -0.1, -1e-9])
+    for name, branch in ("lambertw", 0), ("lambertwm1", -1):
+        got = estrin.evaluate(f"{name}(x)", {"x": x})
+        assert_same(got, scipy.special.lambertw(x, branch, tol=1e-15).real, ulps=16)
+
+
+def test_scipys_lambertw_stays_complex() -> None:
+    def shifted(x: Any) -> Any:
+        return scipy.special.lambertw(x - 1) + 1
+
+    x = np.linspace(-2, 2, 100_001)
+    assert_same(estrin.jit(shifted)(x), shifted(x))
+    with pytest.raises(estrin.TraceError):
+        estrin.vectorize(shifted)(x)
 
 
 def test_small_factorials_are_exact() -> None:

@@ -52,7 +52,8 @@ pub fn between(interval: &Interval, rng: &mut Rng) -> f64 {
 /// Annex F is exact.
 pub fn error(spec: &Spec, x: &[f64], result: Scalar, Verdict { ulps, truth, .. }: Verdict) -> f64 {
     let got = result.to_f64().expect("the result is a float");
-    if !is_allowed(spec, x, result.ty, got) || is_exact(spec, x, truth) && got != truth {
+    let is_inexact = is_exact(spec, x, truth) && rounded(result.ty, truth) == truth && got != truth;
+    if !is_allowed(spec, x, result.ty, got) || is_inexact {
         return f64::INFINITY;
     }
     if truth.is_nan() {

@@ -90,6 +90,14 @@ impl<M: Mantissa> Real<'_, M> {
         }
     }
 
+    pub fn dawsn(&self) -> Self {
+        self.odd(|x| match x.square() {
+            _ if x.is_infinite() => x.recip(),
+            t if t.outruns_factorials() => (t.recip().series(1, |k| (2 * k - 1, 2)) / x).scaled(-1),
+            t => x * (-&t).exp() * t.long_series(|k| (2 * k - 1, k * (2 * k + 1))),
+        })
+    }
+
     /// It is +0 at either zero, as in SciPy.
     pub fn erfinv(&self) -> Self {
         (self + 0).odd(|y| y.where_erf_is(&(-y + 1)))

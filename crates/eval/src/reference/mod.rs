@@ -6,6 +6,7 @@ mod elementary;
 mod gamma;
 mod gaussian;
 mod ideal;
+mod integral;
 pub mod number;
 mod power;
 mod special;
@@ -132,6 +133,13 @@ fn on_reals<'p, M: Mantissa>(
         BesselK1 => x.bessel_k(1),
         BesselK0e => x.scaled_bessel_k(0),
         BesselK1e => x.scaled_bessel_k(1),
+        BoxCox => x.log().box_cox(y),
+        BoxCox1p => x.log1p().box_cox(y),
+        Exp1 => x.exp1(),
+        Expi => x.expi(),
+        LambertW => x.lambertw(),
+        LambertWm1 => x.lambertwm1(),
+        Dawsn => x.dawsn(),
         Erfcx => x.erfcx(),
         LogNdtr => x.log_ndtr(),
         ErfInv => x.erfinv(),

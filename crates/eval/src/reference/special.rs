@@ -15,6 +15,11 @@ impl<M: Mantissa> Real<'_, M> {
         self.precision.integer(0) - self.clone().scaled(-1).sin().square().scaled(1)
     }
 
+    /// The transform of Box and Cox, of the number whose logarithm this is.
+    pub fn box_cox(&self, lambda: &Self) -> Self {
+        if lambda.is_zero() { self.clone() } else { (self * lambda).expm1() / lambda }
+    }
+
     pub fn logit(&self) -> Self {
         (self / (-self + 1)).log()
     }

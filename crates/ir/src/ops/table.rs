@@ -174,6 +174,13 @@ ops! {
     BesselK1 "estrin.k1": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
     BesselK0e "estrin.k0e": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
     BesselK1e "estrin.k1e": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
+    BoxCox "estrin.boxcox": Same(2, Float), is PURE | APPROXIMATE, carries FAST;
+    BoxCox1p "estrin.boxcox1p": Same(2, Float), is PURE | APPROXIMATE, carries FAST;
+    Exp1 "estrin.exp1": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
+    Expi "estrin.expi": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
+    LambertW "estrin.lambertw": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
+    LambertWm1 "estrin.lambertwm1": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
+    Dawsn "estrin.dawsn": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
     Erfcx "estrin.erfcx": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
     LogNdtr "estrin.log_ndtr": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
     ErfInv "estrin.erfinv": Same(1, Float), is PURE | APPROXIMATE, carries FAST;

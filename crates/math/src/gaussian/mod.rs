@@ -1,5 +1,6 @@
 //! Integrals of the Gaussian, and their inverses.
 
+mod dawsn;
 mod erf;
 mod erfc;
 mod erfcx;
@@ -18,5 +19,6 @@ pub(crate) const FAMILY: Family = Family {
         &erfinv::ERFINV,
         &erfinv::ERFCINV,
         &erfinv::NDTRI,
+        &dawsn::DAWSN,
     ],
 };

@@ -3,7 +3,7 @@
 use std::f64::consts::LOG10_2;
 
 use super::constants::*;
-use super::reduced::Reduced;
+use super::reduced::{Reduced, exponent_and_mantissa};
 use super::tabled;
 use crate::exponential::Base;
 use crate::steps::*;
@@ -90,6 +90,20 @@ fn bounds_of_logarithm(x: Bounds) -> Bounds {
 /// `log(whole + v)` within 1 ULP, for a `whole` of 0 or 1 and a sum that is positive and normal.
 pub(crate) fn log_of_sum<'s>(whole: Expr<'s>, v: Expr<'s>) -> Expr<'s> {
     Reduced::of_sum(whole, v).log(Mode::PRECISE)
+}
+
+/// `log(x / (below + below_lo))` to about a tenth of an ULP, for a positive finite `x` and a `below`
+/// that is far from overflow and underflow. `lo` is under 2% of `hi`.
+pub(crate) fn log_of_quotient<'s>(
+    x: Expr<'s>,
+    below: Expr<'s>,
+    below_lo: Option<Expr<'s>>,
+    mode: Mode,
+) -> DoubleWord<'s> {
+    let [exponent, mantissa] = exponent_and_mantissa(x, mode);
+    let reduced = Reduced::of_quotient(exponent, mantissa, below, below_lo);
+    let ln_2 = DoubleWord::constant(x, x.by_type(LN_2_F32, LN_2_F64));
+    ln_2.map(|piece| piece * reduced.exponent).plus_smaller(reduced.fraction_log())
 }
 
 /// `exponent + log2(mantissa)` for a mantissa in `[sqrt(1/2), sqrt(2))`, as `fast` computes it.

@@ -14,6 +14,7 @@
 mod acosh;
 mod asinh;
 mod atanh;
+mod boxcox;
 mod decomposed;
 mod entropy;
 mod log;
@@ -29,7 +30,7 @@ mod constants {
 
 use crate::Family;
 pub(crate) use decomposed::Decomposed;
-pub(crate) use log::{double_word_log2, log, log_of_sum, short_log2};
+pub(crate) use log::{double_word_log2, log, log_of_quotient, log_of_sum, short_log2};
 pub(crate) use reduced::exponent_and_mantissa;
 
 pub(crate) const FAMILY: Family = Family {
@@ -51,5 +52,7 @@ pub(crate) const FAMILY: Family = Family {
         &entropy::XLOG1PY,
         &entropy::ENTR,
         &entropy::REL_ENTR,
+        &boxcox::BOXCOX,
+        &boxcox::BOXCOX1P,
     ],
 };

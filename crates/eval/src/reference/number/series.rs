@@ -47,6 +47,33 @@ impl<M: Mantissa> Real<'_, M> {
         precision.ball(Ball { mantissa: sum, exponent: -point, radius })
     }
 
+    /// As `series`, for terms that grow too far for fixed point. The ratios must not rise.
+    pub fn long_series(&self, ratio: impl Fn(i64) -> (i64, i64)) -> Self {
+        let precision = self.precision;
+        if self.radius() > Magnitude::power_of_two(-6) {
+            return precision.unknown();
+        }
+        let largest = (self.size() + self.radius()).to_f64();
+        let (mut term, mut sum, mut k) = (precision.integer(1), precision.integer(1), 1);
+        loop {
+            let (p, q) = ratio(k);
+            term = term * self * p / q;
+            sum = sum + &term;
+            let size = term.size() + term.radius();
+            let is_lost = size <= (sum.size() + sum.radius()).scaled(-precision.goal - 8);
+            if is_lost && largest * (p as f64) < 0.4 * q as f64 {
+                return sum.widened(size);
+            }
+            k += 1;
+        }
+    }
+
+    /// Whether it is so large that `series` can sum terms of about `k! / self^k`: they are
+    /// negligible before `k` is 0.4 of it.
+    pub fn outruns_factorials(&self) -> bool {
+        self.estimate() > (self.precision.goal + 8) as f64 && self.radius() < self.size().scaled(-8)
+    }
+
     /// `atanh(self)`, for a size of at most 1/2.
     pub fn small_atanh(&self) -> Self {
         self * self.square().series(1, odd_reciprocals)
