@@ -13,6 +13,7 @@ use crate::machine::Body;
 use crate::platform::{Isa, Platform};
 use crate::pool::Pool;
 use crate::riscv64::Riscv64;
+use crate::unwind::{Lines, Unwind};
 
 /// What each instruction set supplies.
 pub(crate) trait InstructionSet {
@@ -21,19 +22,21 @@ pub(crate) trait InstructionSet {
 
     fn select(&self, entry: &Function) -> (Body, Pool, RegisterFile);
 
-    /// The code, which expects `pool` at the next multiple of its alignment, and a way to read it.
+    /// The code, which expects `pool` at the next multiple of its alignment, what it does to its
+    /// frame, and a way to read it.
     fn encode(
         &self,
+        platform: Platform,
         allocation: &Allocation,
         file: &RegisterFile,
         pool: &mut Pool,
-    ) -> (Vec<u8>, Box<dyn Disassembly>);
+    ) -> (Vec<u8>, Unwind, Box<dyn Disassembly>);
 }
 
 /// The instructions in a function's code.
 pub(crate) trait Disassembly {
-    /// Appends them as assembly. Labels begin with `prefix`; that of the pool ends in `pool`.
-    fn list(&self, code: &[u8], prefix: &str, out: &mut String);
+    /// Them and their labels, which begin with `prefix`. That of the pool ends in `pool`.
+    fn list(&self, code: &[u8], prefix: &str) -> Lines;
 
     /// Checks that each is valid, and that each branch goes to the start of one.
     fn verify(&self, code: &[u8]) -> Result<(), String>;
@@ -126,8 +129,9 @@ impl Allocated {
     pub fn encode(mut self) -> Encoded {
         let Selected { generator, name, mut pool, file, .. } = self.selected;
         self.allocation.fold_branches();
-        let (code, disassembly) = generator.instructions.encode(&self.allocation, &file, &mut pool);
-        Encoded { name, code, pool, disassembly }
+        let (code, unwind, disassembly) =
+            generator.instructions.encode(generator.platform, &self.allocation, &file, &mut pool);
+        Encoded { name, code, pool, unwind, disassembly }
     }
 }
 
@@ -143,6 +147,7 @@ pub struct Encoded {
     pub(crate) name: String,
     pub(crate) code: Vec<u8>,
     pub(crate) pool: Pool,
+    pub(crate) unwind: Unwind,
     disassembly: Box<dyn Disassembly>,
 }
 
@@ -151,15 +156,21 @@ impl Encoded {
         self.disassembly.verify(&self.code).map_err(Diagnostic::new)
     }
 
-    pub(crate) fn list(&self, prefix: &str, out: &mut String) {
-        self.disassembly.list(&self.code, prefix, out);
+    /// Appends the instructions as assembly, with the `directives` among them.
+    pub(crate) fn list(&self, prefix: &str, directives: Lines, out: &mut String) {
+        let mut lines = directives;
+        lines.extend(self.disassembly.list(&self.code, prefix));
+        lines.sort_by_key(|line| line.0);
+        for (_, line) in lines {
+            out.extend([if line.ends_with(':') { "" } else { "\t" }, &line, "\n"]);
+        }
     }
 }
 
 impl Display for Encoded {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         let mut text = format!("{}:\n", self.name);
-        self.list(".L", &mut text);
+        self.list(".L", Lines::new(), &mut text);
         text += ".Lpool:\n";
         self.pool.list(&mut text);
         f.write_str(&text)

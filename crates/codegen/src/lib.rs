@@ -21,6 +21,7 @@ mod platform;
 mod pool;
 mod risc;
 mod riscv64;
+mod unwind;
 pub mod wasm;
 
 pub use self::object::{Code, ObjectFormat, Symbol};
@@ -28,3 +29,4 @@ pub use amd64::Level;
 pub use generator::{Allocated, Encoded, Generator, Selected};
 pub use mips::Mips;
 pub use platform::{Isa, Platform};
+pub use unwind::{EhFrame, Unwind};

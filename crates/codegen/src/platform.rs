@@ -1,5 +1,7 @@
 //! The processors and systems that native code is made for.
 
+use object::Endianness;
+
 use crate::amd64::Level;
 use crate::convention::{self, Convention};
 use crate::mips::Mips;
@@ -13,6 +15,15 @@ pub enum Isa {
     Loong64,
     Mips(Mips),
     Riscv64,
+}
+
+impl Isa {
+    pub(crate) fn byte_order(self) -> Endianness {
+        match self {
+            Isa::Mips(Mips { big_endian: true, .. }) => Endianness::Big,
+            _ => Endianness::Little,
+        }
+    }
 }
 
 /// All that decides an object's contents, apart from its functions.
@@ -64,6 +75,12 @@ impl Platform {
 
     pub fn isa(self) -> Isa {
         self.isa
+    }
+
+    /// Whether each function starts with the instruction that an indirect call must land on, where
+    /// the processor checks that. Only ELF systems have it checked.
+    pub(crate) fn has_landing_pads(self) -> bool {
+        self.format == ObjectFormat::Elf
     }
 
     /// The same system at another amd64 level, if it is an amd64.

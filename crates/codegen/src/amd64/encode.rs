@@ -9,7 +9,9 @@ use super::ops::*;
 use super::row::{Form, Scheme};
 use crate::allocate::{Allocation, Label, Placed, Step};
 use crate::machine::{Class, MachineOp, Operation, Place, Reg};
+use crate::platform::Platform;
 use crate::pool::{ALIGNMENT, Pool};
+use crate::unwind::Unwind;
 
 const VECTOR: Type = Type::Simd(Lane::F32);
 const MASK: Type = Type::Simd(Lane::M32);
@@ -22,12 +24,17 @@ struct Encoder<'p> {
     forward: Vec<(usize, Label)>,
 }
 
-pub fn encode(isa: Amd64, allocation: &Allocation, pool: &mut Pool) -> Vec<u8> {
+pub fn encode(
+    isa: Amd64,
+    platform: Platform,
+    allocation: &Allocation,
+    pool: &mut Pool,
+) -> (Vec<u8>, Unwind) {
     let code = Vec::with_capacity(8 * allocation.steps.len());
     let out = Bytes { isa, code, pool_references: Vec::new() };
     let labels = vec![None; allocation.label_count];
     let mut encoder = Encoder { out, pool, labels, forward: Vec::new() };
-    let frame = Frame::new(allocation);
+    let mut frame = Frame::new(platform, allocation);
     frame.prologue(&mut encoder.out);
     for step in &allocation.steps {
         match *step {
@@ -44,7 +51,7 @@ pub fn encode(isa: Amd64, allocation: &Allocation, pool: &mut Pool) -> Vec<u8> {
             Step::Return => frame.epilogue(&mut encoder.out),
         }
     }
-    encoder.finish()
+    (encoder.finish(), frame.unwind)
 }
 
 impl Encoder<'_> {

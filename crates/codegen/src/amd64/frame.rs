@@ -7,6 +7,8 @@ use super::bytes::{Bytes, Fields, Rm};
 use super::ops::{ADDI, ANDI, CMP, LEA, LOAD, ORI};
 use crate::allocate::{Allocation, RegisterFile};
 use crate::machine::{Class, Reg, RegSet};
+use crate::platform::Platform;
+use crate::unwind::{Change, Unwind};
 
 pub const RAX: u8 = 0;
 pub const RCX: u8 = 1;
@@ -17,6 +19,8 @@ pub const RBP: u8 = 5;
 /// Divisions and shifts need the first three.
 const RESERVED: u32 = 1 << RAX | 1 << RCX | 1 << RDX | 1 << RSP | 1 << RBP;
 const PAGE: i32 = 4096;
+const FRAME_POINTER: Reg = Reg::new(Class::Int, RBP);
+pub const ENDBR64: [u8; 4] = [0xF3, 0x0F, 0x1E, 0xFA];
 
 pub fn registers(isa: Amd64) -> RegisterFile {
     let floats = match isa {
@@ -36,28 +40,41 @@ pub fn registers(isa: Amd64) -> RegisterFile {
 
 /// From the top: the caller's rbp, where rbp points; saved registers; then, aligned, the slots.
 pub struct Frame {
-    saved: Vec<u8>,
+    saved: Vec<Reg>,
     bytes: i32,
     has_pointer: bool,
+    has_landing_pad: bool,
+    pub unwind: Unwind,
 }
 
 impl Frame {
-    pub fn new(allocation: &Allocation) -> Frame {
-        let saved = allocation.to_save.iter().map(Reg::number).collect();
+    pub fn new(platform: Platform, allocation: &Allocation) -> Frame {
+        let saved = allocation.to_save.iter().collect();
         let bytes = allocation.frame_bytes as i32;
-        Frame { saved, bytes, has_pointer: bytes > 0 || allocation.reads_incoming() }
+        Frame {
+            saved,
+            bytes,
+            has_pointer: bytes > 0 || allocation.reads_incoming(),
+            has_landing_pad: platform.has_landing_pads(),
+            unwind: Unwind::default(),
+        }
     }
 
     pub fn incoming(offset: i32) -> Rm {
         Rm::at(RBP, 16 + offset)
     }
 
-    pub fn prologue(&self, out: &mut Bytes) {
-        if self.has_pointer {
-            push_or_pop(out, 0x50, RBP);
-            out.put(LOAD, Type::I64, Fields::new(RBP, 0, Rm::Reg(RSP)));
+    pub fn prologue(&mut self, out: &mut Bytes) {
+        if self.has_landing_pad {
+            out.code.extend(ENDBR64);
         }
-        self.saved.iter().for_each(|&reg| push_or_pop(out, 0x50, reg));
+        if self.has_pointer {
+            push(out, &mut self.unwind, FRAME_POINTER);
+            out.put(LOAD, Type::I64, Fields::new(RBP, 0, Rm::Reg(RSP)));
+            self.unwind.record(out.code.len(), Change::SetFramePointer(FRAME_POINTER));
+        }
+        self.saved.iter().for_each(|&reg| push(out, &mut self.unwind, reg));
+        self.unwind.record(out.code.len(), Change::EndPrologue);
         if self.bytes == 0 {
             return;
         }
@@ -80,14 +97,15 @@ impl Frame {
         }
     }
 
-    pub fn epilogue(&self, out: &mut Bytes) {
+    pub fn epilogue(&mut self, out: &mut Bytes) {
+        self.unwind.record(out.code.len(), Change::BeginEpilogue);
         if self.bytes > 0 {
             let below_saved = Rm::at(RBP, -8 * self.saved.len() as i32);
             out.put(LEA, Type::I64, Fields::new(RSP, 0, below_saved));
         }
-        self.saved.iter().rev().for_each(|&reg| push_or_pop(out, 0x58, reg));
+        self.saved.iter().rev().for_each(|&reg| pop(out, &mut self.unwind, reg));
         if self.has_pointer {
-            push_or_pop(out, 0x58, RBP);
+            pop(out, &mut self.unwind, FRAME_POINTER);
         }
         if out.isa.vector_bytes > 16 {
             const VZEROUPPER: [u8; 3] = [0xC5, 0xF8, 0x77];
@@ -95,7 +113,18 @@ impl Frame {
         }
         const RET: u8 = 0xC3;
         out.code.push(RET);
+        self.unwind.record(out.code.len(), Change::EndEpilogue);
     }
+}
+
+fn push(out: &mut Bytes, unwind: &mut Unwind, reg: Reg) {
+    push_or_pop(out, 0x50, reg.number());
+    unwind.record(out.code.len(), Change::Push(reg));
+}
+
+fn pop(out: &mut Bytes, unwind: &mut Unwind, reg: Reg) {
+    push_or_pop(out, 0x58, reg.number());
+    unwind.record(out.code.len(), Change::Pop(reg));
 }
 
 fn push_or_pop(out: &mut Bytes, opcode: u8, reg: u8) {

@@ -8,6 +8,7 @@ use iced_x86::{
 
 use crate::generator::Disassembly;
 use crate::pool::ALIGNMENT;
+use crate::unwind::Lines;
 
 /// Names the targets of branches, and places in the pool.
 struct Labels {
@@ -41,8 +42,8 @@ impl SymbolResolver for Labels {
 pub struct Decoded;
 
 impl Disassembly for Decoded {
-    fn list(&self, code: &[u8], prefix: &str, out: &mut String) {
-        list(code, prefix, out);
+    fn list(&self, code: &[u8], prefix: &str) -> Lines {
+        list(code, prefix)
     }
 
     fn verify(&self, code: &[u8]) -> Result<(), String> {
@@ -68,7 +69,7 @@ fn decode(code: &[u8]) -> (Vec<Instruction>, BTreeSet<u64>) {
     (instructions, targets)
 }
 
-fn list(code: &[u8], prefix: &str, out: &mut String) {
+fn list(code: &[u8], prefix: &str) -> Lines {
     let (instructions, targets) = decode(code);
     let pool_start = code.len().next_multiple_of(ALIGNMENT) as u64;
     let labels = Labels { prefix: prefix.to_owned(), pool_start };
@@ -78,12 +79,14 @@ fn list(code: &[u8], prefix: &str, out: &mut String) {
     options.set_space_after_operand_separator(true);
     options.set_uppercase_hex(false);
     options.set_signed_immediate_operands(true);
+    let mut lines = Lines::new();
     for instruction in &instructions {
+        let (offset, mut text) = (instruction.ip() as usize, String::new());
         if targets.contains(&instruction.ip()) {
-            *out += &format!("{prefix}{:x}:\n", instruction.ip());
+            lines.push((offset, format!("{prefix}{offset:x}:")));
         }
-        out.push('\t');
-        formatter.format(instruction, out);
-        out.push('\n');
+        formatter.format(instruction, &mut text);
+        lines.push((offset, text));
     }
+    lines
 }

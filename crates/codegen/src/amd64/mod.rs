@@ -19,7 +19,9 @@ use crate::allocate::{Allocation, RegisterFile};
 use crate::generator::{Disassembly, InstructionSet};
 use crate::lower::{Lowering, Operand, Selector, lower};
 use crate::machine::{Body, Constraints, MachineOp, Operation};
+use crate::platform::Platform;
 use crate::pool::Pool;
+use crate::unwind::Unwind;
 
 /// An x86-64 microarchitecture level.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -89,12 +91,14 @@ impl InstructionSet for Level {
 
     fn encode(
         &self,
+        platform: Platform,
         allocation: &Allocation,
         file: &RegisterFile,
         pool: &mut Pool,
-    ) -> (Vec<u8>, Box<dyn Disassembly>) {
+    ) -> (Vec<u8>, Unwind, Box<dyn Disassembly>) {
         // A slot is as wide as the function's registers.
         let isa = Amd64 { level: *self, vector_bytes: file.slot_bytes as u8 };
-        (encode::encode(isa, allocation, pool), Box::new(listing::Decoded))
+        let (code, unwind) = encode::encode(isa, platform, allocation, pool);
+        (code, unwind, Box::new(listing::Decoded))
     }
 }

@@ -41,6 +41,7 @@ impl Risc for Arm64 {
     const NAMES: &[&str] = NAMES;
     const RULES: Rules<Self> = select::select;
     const RESERVED: Reserved = Reserved { stack: 31, scratch: 16, pool: 17 };
+    const LANDING_PAD: Option<MachineOp> = Some(BTI);
 
     fn features(self, simd: bool) -> Features {
         Features {

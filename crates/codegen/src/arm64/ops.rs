@@ -109,6 +109,8 @@ machine_ops! {
     CBZ = int("cbz", ON_ZERO, 0x3400_0000).opposite_of(CBNZ);
     CBNZ = int("cbnz", ON_ZERO, 0x3500_0000).opposite_of(CBZ);
     JUMP = row("b", ALWAYS, 0x1400_0000);
+    /// `bti c`, in the spelling that assemblers for ARMv8.0 take. Older processors ignore it.
+    BTI = row("hint", &Format::registers("#34", &[]), 0xD503_245F);
     RET = row("ret", &Format::registers("", &[]), 0xD65F_03C0);
 
     // Floats

@@ -11,6 +11,7 @@ use crate::lower::{Lowering, Operand};
 use crate::machine::{Class, MachineOp, VReg};
 use crate::risc::row::Row;
 use crate::risc::{Assembler, Reserved, Risc, Rules, scalar};
+use crate::unwind::Change;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Mips {
@@ -121,11 +122,13 @@ impl Risc for Mips {
     fn find_pool(out: &mut Assembler<Self>) {
         let Reserved { scratch, pool, .. } = Self::RESERVED;
         out.put(OR, I32, 0, &[pool, RETURN_ADDRESS, ZERO]);
+        out.record(Change::ReturnAddressIn(pool));
         out.put(BAL, I32, 8, &[]);
         out.delay_slot();
         set_scratch(out, out.distance_to_pool());
         out.put(ADD, out.isa.word(), 0, &[scratch, scratch, RETURN_ADDRESS]);
         out.put(OR, I32, 0, &[RETURN_ADDRESS, pool, ZERO]);
+        out.record(Change::ReturnAddressIn(RETURN_ADDRESS));
         out.put(OR, I32, 0, &[pool, scratch, ZERO]);
     }
 

@@ -1,33 +1,39 @@
-//! Relocatable ELF objects, with one read-only section of code and constants and no relocations, and
-//! the same as text for the GNU assembler.
+//! Relocatable ELF objects, and the same as text for the GNU assembler. Only the unwind table has
+//! relocations.
 
-use object::write::{Object, StandardSection, Symbol, SymbolSection};
-use object::{
-    Architecture, BinaryFormat, Endianness, SectionFlags, SectionKind, SymbolFlags, SymbolKind,
-    SymbolScope,
-};
+use object::elf::{self, RelocationType, SectionType};
+use object::write::{Relocation, SectionId};
+use object::{Endian, RelocationFlags, SectionFlags, SectionKind};
 
-use super::Code;
+use super::{Code, Relocatable, label, properties};
 use crate::generator::Encoded;
 use crate::mips::Mips;
-use crate::platform::Isa;
+use crate::platform::{Isa, Platform};
 use crate::pool::ALIGNMENT;
+use crate::unwind::{EhFrame, dwarf};
 
-/// The architecture, the byte order and `e_flags`.
-fn header(isa: Isa) -> (Architecture, Endianness, u32) {
-    let order = |big_endian| if big_endian { Endianness::Big } else { Endianness::Little };
+/// `e_flags`
+fn flags(isa: Isa) -> u32 {
     match isa {
-        Isa::Amd64(_) => (Architecture::X86_64, Endianness::Little, 0),
-        Isa::Arm64 => (Architecture::Aarch64, Endianness::Little, 0),
+        Isa::Amd64(_) | Isa::Arm64 => 0,
         // Double floats, and version 1 of the object ABI.
-        Isa::Loong64 => (Architecture::LoongArch64, Endianness::Little, 0x43),
+        Isa::Loong64 => 0x43,
         // Compressed instructions, and double floats.
-        Isa::Riscv64 => (Architecture::Riscv64, Endianness::Little, 0x5),
+        Isa::Riscv64 => 0x5,
         // Release 2, position-independent, with no reordering; and o32 for 32 bits.
-        Isa::Mips(Mips { wide: true, big_endian }) => {
-            (Architecture::Mips64, order(big_endian), 0x8000_0007)
-        }
-        Isa::Mips(Mips { big_endian, .. }) => (Architecture::Mips, order(big_endian), 0x7000_1007),
+        Isa::Mips(Mips { wide: true, .. }) => 0x8000_0007,
+        Isa::Mips(_) => 0x7000_1007,
+    }
+}
+
+/// The relocation that writes the 32-bit distance from a field to a symbol.
+fn relative_32(isa: Isa) -> RelocationType {
+    match isa {
+        Isa::Amd64(_) => elf::R_X86_64_PC32,
+        Isa::Arm64 => elf::R_AARCH64_PREL32,
+        Isa::Loong64 => elf::R_LARCH_32_PCREL,
+        Isa::Mips(_) => RelocationType(248),
+        Isa::Riscv64 => elf::R_RISCV_32_PCREL,
     }
 }
 
@@ -39,50 +45,81 @@ fn mips_abi_flags(mips: Mips) -> Vec<u8> {
     [&[0; 2][..], &fields, &[0; 16]].concat()
 }
 
-pub fn object(isa: Isa, code: &Code) -> Vec<u8> {
-    let (architecture, endianness, flags) = header(isa);
-    let mut object = Object::new(BinaryFormat::Elf, architecture, endianness);
-    object.flags = object::FileFlags::Elf {
-        os_abi: Default::default(),
-        abi_version: 0,
-        e_flags: object::elf::FileFlags(flags),
-    };
-    let text = object.section_id(StandardSection::Text);
-    object.append_section_data(text, &code.bytes, ALIGNMENT as u64);
-    for symbol in &code.symbols {
-        object.add_symbol(Symbol {
-            name: symbol.name.clone().into_bytes(),
-            value: symbol.offset as u64,
-            size: symbol.size as u64,
-            kind: SymbolKind::Text,
-            scope: SymbolScope::Dynamic,
-            weak: false,
-            section: SymbolSection::Section(text),
-            flags: SymbolFlags::None,
-        });
+pub fn complete(file: &mut Relocatable, platform: Platform, code: &Code) {
+    let isa = platform.isa;
+    let e_flags = elf::FileFlags(flags(isa));
+    file.object.flags =
+        object::FileFlags::Elf { os_abi: Default::default(), abi_version: 0, e_flags };
+    if matches!(isa, Isa::Arm64 | Isa::Riscv64) {
+        add_mapping_symbols(file, code);
+    }
+    add_eh_frame(file, isa, EhFrame::new(platform, code));
+    if let Some(note) = properties::note(isa) {
+        let bytes = note.map(u32::to_le_bytes).concat();
+        add_loaded(file, properties::SECTION, elf::SHT_NOTE, &bytes);
     }
     if let Isa::Mips(mips) = isa {
-        let id =
-            object.add_section(Vec::new(), b".MIPS.abiflags".into(), SectionKind::ReadOnlyData);
-        let sh_type = object::elf::SectionType(0x7000_002A);
-        object.section_mut(id).flags =
-            SectionFlags::Elf { sh_type, sh_flags: object::elf::SHF_ALLOC };
-        object.append_section_data(id, &mips_abi_flags(mips), 8);
+        add_loaded(file, ".MIPS.abiflags", SectionType(0x7000_002A), &mips_abi_flags(mips));
     }
     // Without this section, linkers take the object to need an executable stack.
-    object.add_section(Vec::new(), b".note.GNU-stack".to_vec(), SectionKind::Other);
-    object.write().expect("an object without relocations is always valid")
+    file.object.add_section(Vec::new(), b".note.GNU-stack".to_vec(), SectionKind::Other);
 }
 
-pub fn assembly(functions: &[Encoded]) -> String {
+/// A read-only section that is part of the running program.
+fn add_loaded(file: &mut Relocatable, name: &str, sh_type: SectionType, bytes: &[u8]) -> SectionId {
+    let id = file.object.add_section(Vec::new(), name.into(), SectionKind::ReadOnlyData);
+    file.object.section_mut(id).flags = SectionFlags::Elf { sh_type, sh_flags: elf::SHF_ALLOC };
+    file.object.append_section_data(id, bytes, 8);
+    id
+}
+
+/// `$x` starts instructions and `$d` data. Disassemblers go by them, and so do the linker's
+/// workarounds for processor errata, which would otherwise patch a constant that looks like code.
+fn add_mapping_symbols(file: &mut Relocatable, code: &Code) {
+    let ends = code.symbols.iter().skip(1).map(|next| next.offset).chain([code.bytes.len()]);
+    for (symbol, end) in code.symbols.iter().zip(ends) {
+        file.object.add_symbol(label("$x", file.text, symbol.offset));
+        if symbol.offset + symbol.size < end {
+            file.object.add_symbol(label("$d", file.text, symbol.offset + symbol.size));
+        }
+    }
+}
+
+/// It refers to the section, since a shared library's global symbols may be overridden.
+fn add_eh_frame(file: &mut Relocatable, isa: Isa, EhFrame { mut bytes, references, .. }: EhFrame) {
+    let symbol = file.object.section_symbol(file.text);
+    let flags = RelocationFlags::Elf { r_type: relative_32(isa) };
+    let mut relocations = Vec::new();
+    for reference in references {
+        let (field, mut addend) = (reference.field, reference.function as u32);
+        // o32 keeps an addend in the field itself.
+        if let Isa::Mips(Mips { wide: false, .. }) = isa {
+            bytes[field..field + 4].copy_from_slice(&isa.byte_order().write_u32(addend));
+            addend = 0;
+        }
+        relocations.push(Relocation { offset: field as u64, symbol, addend: addend.into(), flags });
+    }
+    let section = add_loaded(file, ".eh_frame", elf::SHT_PROGBITS, &bytes);
+    for relocation in relocations {
+        file.object.add_relocation(section, relocation).expect("ELF takes any type as it is");
+    }
+}
+
+pub fn assembly(isa: Isa, functions: &[Encoded]) -> String {
     let mut out = String::from("\t.text\n");
     for (index, function) in functions.iter().enumerate() {
         let (name, prefix) = (&function.name, format!(".L{index}_"));
         out += &format!("\n\t.globl {name}\n\t.type {name}, @function\n");
         out += &format!("\t.balign {ALIGNMENT}\n{name}:\n");
-        function.list(&prefix, &mut out);
+        let directives = dwarf::directives(isa, &function.unwind, function.code.len());
+        function.list(&prefix, directives, &mut out);
         out += &format!("\t.size {name}, .-{name}\n\t.balign {ALIGNMENT}\n{prefix}pool:\n");
         function.pool.list(&mut out);
+    }
+    if let Some(note) = properties::note(isa) {
+        let words = note.map(|word| format!("{word:#x}")).join(", ");
+        out += &format!("\n\t.section {},\"a\",@note\n", properties::SECTION);
+        out += &format!("\t.balign {}\n\t.4byte {words}\n", properties::ALIGNMENT);
     }
     out + "\n\t.section .note.GNU-stack,\"\",@progbits\n"
 }

@@ -10,6 +10,7 @@ use super::row::{Role, Row};
 use crate::allocate::{Allocation, Label, Placed, Step};
 use crate::machine::{Class, FLAGS, MachineOp, Operation, Place, Reg, register_value};
 use crate::pool::{ALIGNMENT, Pool};
+use crate::unwind::{Change, Unwind};
 
 /// One instruction.
 #[derive(Clone, Copy, Debug)]
@@ -48,6 +49,7 @@ pub struct Assembler<I> {
     pub isa: I,
     pub words: Vec<Word>,
     pub pool: Pool,
+    pub unwind: Unwind,
     pub(super) frame: Frame,
     earlier: Layout,
     found: Layout,
@@ -59,11 +61,12 @@ pub struct Assembler<I> {
 }
 
 impl<I: Risc> Assembler<I> {
-    pub fn run(isa: I, allocation: &Allocation, widest: [Type; 3], pool: Pool) -> Self {
+    pub(super) fn run(isa: I, allocation: &Allocation, frame: Frame, pool: Pool) -> Self {
         let found = Layout { labels: vec![0; allocation.label_count], ..Layout::default() };
-        let (frame, earlier) = (Frame::new(allocation, widest), found.clone());
-        let (words, near, delayed) = Default::default();
-        let mut out = Assembler { isa, words, pool, frame, earlier, found, step: 0, near, delayed };
+        let earlier = found.clone();
+        let (words, unwind, near, delayed) = Default::default();
+        let mut out =
+            Assembler { isa, words, pool, unwind, frame, earlier, found, step: 0, near, delayed };
         loop {
             out.pass(&allocation.steps);
             if out.found == out.earlier {
@@ -75,6 +78,7 @@ impl<I: Risc> Assembler<I> {
 
     fn pass(&mut self, steps: &[Step]) {
         self.words.clear();
+        self.unwind = Unwind::default();
         self.prologue();
         if self.earlier.uses_pool {
             I::find_pool(self);
@@ -109,6 +113,11 @@ impl<I: Risc> Assembler<I> {
 
     fn here(&self) -> i64 {
         4 * self.words.len() as i64
+    }
+
+    /// Says what the last instruction did to the frame.
+    pub fn record(&mut self, change: Change) {
+        self.unwind.record(4 * self.words.len(), change);
     }
 
     /// From the next instruction.

@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 
 use super::{Risc, Word};
 use crate::generator::Disassembly;
+use crate::unwind::Lines;
 
 /// The instructions that a function's code was made from.
 pub struct Words<I>(pub Vec<Word>, pub PhantomData<I>);
@@ -21,16 +22,17 @@ impl<I: Risc> Words<I> {
 }
 
 impl<I: Risc> Disassembly for Words<I> {
-    fn list(&self, _: &[u8], prefix: &str, out: &mut String) {
+    fn list(&self, _: &[u8], prefix: &str) -> Lines {
         let targets = self.branch_targets();
-        *out += I::DIRECTIVES;
+        let mut lines: Lines = I::DIRECTIVES.lines().map(|line| (0, line.trim().into())).collect();
         for (position, word) in self.with_offsets() {
             if targets.contains(&position) {
-                *out += &format!("{prefix}{position:x}:\n");
+                lines.push((position as usize, format!("{prefix}{position:x}:")));
             }
             let label = format!("{prefix}{:x}", position + word.operation.imm);
-            *out += &format!("\t{}\n", text::<I>(word, &label));
+            lines.push((position as usize, text::<I>(word, &label)));
         }
+        lines
     }
 
     /// Encoding a word has already checked that its immediate fits.

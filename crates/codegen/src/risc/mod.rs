@@ -17,7 +17,9 @@ use crate::allocate::{Allocation, Label, Placed, RegisterFile};
 use crate::generator::{Disassembly, InstructionSet};
 use crate::lower::{Lowering, Operand, Selector, lower};
 use crate::machine::{Body, Class, Constraints, MachineOp, Operation};
+use crate::platform::Platform;
 use crate::pool::Pool;
+use crate::unwind::Unwind;
 
 /// The registers that the shared code uses. None of them is allocatable.
 #[derive(Clone, Copy)]
@@ -41,6 +43,8 @@ pub trait Risc: Copy + 'static {
     const DIRECTIVES: &str = "";
     /// If branches have a delay slot, the no-op that fills it where nothing better can.
     const DELAY_SLOT: Option<MachineOp> = None;
+    /// The instruction that an indirect call must land on, if the processor can check that.
+    const LANDING_PAD: Option<MachineOp> = None;
 
     fn features(self, simd: bool) -> Features;
     fn registers(self) -> RegisterFile;
@@ -100,15 +104,17 @@ impl<I: Risc> InstructionSet for I {
 
     fn encode(
         &self,
+        platform: Platform,
         allocation: &Allocation,
         file: &RegisterFile,
         pool: &mut Pool,
-    ) -> (Vec<u8>, Box<dyn Disassembly>) {
-        let done = Assembler::run(*self, allocation, file.widest, std::mem::take(pool));
+    ) -> (Vec<u8>, Unwind, Box<dyn Disassembly>) {
+        let frame = frame::Frame::new(platform, allocation, file.widest);
+        let done = Assembler::run(*self, allocation, frame, std::mem::take(pool));
         *pool = done.pool;
         let big_endian = Risc::features(*self, false).big_endian;
         let bytes = if big_endian { u32::to_be_bytes } else { u32::to_le_bytes };
         let code = done.words.iter().flat_map(|word| bytes(word.bits::<I>())).collect();
-        (code, Box::new(listing::Words::<I>(done.words, std::marker::PhantomData)))
+        (code, done.unwind, Box::new(listing::Words::<I>(done.words, std::marker::PhantomData)))
     }
 }

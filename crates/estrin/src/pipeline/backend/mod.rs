@@ -132,10 +132,10 @@ impl Backend for Generator {
     fn emit(&self, exports: Vec<Export>, form: Form) -> Result<Vec<u8>, Error> {
         let entries = entry_points(self, exports).into_iter();
         let functions: Vec<_> = entries.map(|entry| machine_code(*self, entry)).collect();
-        Ok(timed("write-object", || match form {
-            Form::Object => self.object(&functions),
-            Form::Assembly => self.assembly(&functions).into_bytes(),
-        }))
+        timed("write-object", || match form {
+            Form::Object => self.object(&functions).map_err(Error::without_source),
+            Form::Assembly => Ok(self.assembly(&functions).into_bytes()),
+        })
     }
 }
 
