@@ -10,14 +10,17 @@ import typing
 from collections.abc import Callable
 from typing import Any
 
-from . import _calls, _hooks, _idioms, _ufuncs
+from . import _calls, _hooks, _ufuncs
 from ._calls import Prepared
-from ._classes import CONTAINERS
-from ._native import Lazy, finished, prepare
+from ._classes import HOLDERS
+from ._native import Lazy, finished, is_seen, prepare
 from ._operations import is_array, is_large
 from ._run import Run
 
 Builtin = Callable[..., Prepared | None]
+
+# By `id`: those that look at no array, whatever they are given.
+HARMLESS = frozenset(map(id, (issubclass, callable, typing.cast, super, globals)))
 
 
 def _implements(*functions: Any) -> Callable[[Builtin], Builtin]:
@@ -29,33 +32,24 @@ def _implements(*functions: Any) -> Callable[[Builtin], Builtin]:
     return register
 
 
-@_implements(issubclass, callable, typing.cast, super, globals)
-def _harmless(function: Any, run: Run, /, *arguments: Any, **keywords: Any) -> Prepared:
-    return functools.partial(function, *arguments, **keywords)
+@_implements(id)
+def _identity(function: Any, run: Run, /, *arguments: Any, **keywords: Any) -> Prepared | None:
+    """A tuple that escaped would be another one each time."""
+    return None if Lazy in map(type, arguments) else functools.partial(id, *arguments, **keywords)
 
 
-@_implements(isinstance, type)
-def _ask_class(function: Any, run: Run, /, *arguments: Any, **keywords: Any) -> Prepared | None:
-    if keywords or len(arguments) != (1 if function is type else 2):
+@_implements(object.__new__)
+def _new(function: Any, run: Run, /, *arguments: Any, **keywords: Any) -> Prepared | None:
+    if keywords or len(arguments) != 1 or not isinstance(arguments[0], type):
         return None
-    return functools.partial(function, _idioms.sample(arguments[0]), *arguments[1:])
-
-
-@_implements(len)
-def _length(function: Any, run: Run, /, *arguments: Any, **keywords: Any) -> Prepared | None:
-    if not all(type(it) in CONTAINERS or is_array(it) for it in arguments):
-        return None
-    return functools.partial(len, *arguments, **keywords)
+    return finished(_calls.new_instance(run, arguments[0]))
 
 
 @_implements(getattr, hasattr)
 def _get_attribute(function: Any, run: Run, /, *arguments: Any, **keywords: Any) -> Prepared | None:
     if keywords or len(arguments) < 2:
         return None
-    thing = arguments[0]
-    if function is hasattr and type(thing) is Lazy:
-        thing = _idioms.sample(thing)
-    return functools.partial(function, _hooks.attributes(thing), *arguments[1:])
+    return functools.partial(function, _hooks.attributes(arguments[0]), *arguments[1:])
 
 
 @_implements(setattr)
@@ -68,7 +62,7 @@ def _set_attribute(function: Any, run: Run, /, *arguments: Any, **keywords: Any)
 @_implements(tuple, list, dict, zip, enumerate, reversed, iter)
 def _gather(function: Any, run: Run, /, *arguments: Any, **keywords: Any) -> Prepared | None:
     """These only hold their items, so the items may stay lazy."""
-    if not all(_hooks.is_seen(run, it) or type(it) is int for it in arguments):
+    if not all(is_seen(run, it) or type(it) is int for it in arguments):
         return None
     result = function(*arguments, **keywords)
     if function is not tuple:
@@ -116,7 +110,7 @@ def _reduce(function: Any, run: Run, /, *arguments: Any, **keywords: Any) -> Pre
 
 
 def _has_seen_items(run: Run, iterable: Any) -> bool:
-    return type(iterable) in (list, tuple) or id(iterable) in run.owned
+    return type(iterable) in (list, tuple) or (type(iterable) in HOLDERS and run.owns(iterable))
 
 
 def _operator(name: str, run: Run, /, *operands: Any, **keywords: Any) -> Prepared | None:
@@ -129,3 +123,12 @@ def _operator(name: str, run: Run, /, *operands: Any, **keywords: Any) -> Prepar
 _OPERATORS: dict[Any, str] = {_ufuncs.python_operator(it): it for it in _ufuncs.OPERATORS}
 for _function, _name in (_OPERATORS | {abs: "abs", pow: "pow", operator.matmul: "matmul"}).items():
     _calls.SPECIAL[id(_function)] = functools.partial(_operator, _name)
+
+
+def _update(name: str, run: Run, /, *operands: Any, **keywords: Any) -> Prepared | None:
+    fits = len(operands) == 2 and not keywords
+    return functools.partial(_hooks.update, name, *operands) if fits else None
+
+
+for _name, _function in _hooks.UPDATES.items():
+    _calls.SPECIAL[id(_function)] = functools.partial(_update, _name)

@@ -16,8 +16,8 @@ SIGNED = frozenset(it for it in SCALAR_TYPES if issubclass(it, np.signedinteger)
 NUMBERS = SCALAR_TYPES | {bool, int, float, complex}
 SCALARS = NUMBERS | {str, bytes, type(None), type(...), range}
 
-DICT_VIEWS: tuple[type, ...] = (type({0: 0}.keys()), type({0: 0}.values()), type({0: 0}.items()))
-CONTAINERS = frozenset({tuple, list, dict, set, frozenset, *DICT_VIEWS})
+_DICT_VIEWS: tuple[type, ...] = (type({0: 0}.keys()), type({0: 0}.values()), type({0: 0}.items()))
+CONTAINERS = frozenset({tuple, list, dict, set, frozenset, *_DICT_VIEWS})
 PLAIN = SCALARS | CONTAINERS
 
 _ITERABLES: list[tuple[()] | list[int] | dict[int, int]] = [(), [], {}]
@@ -26,9 +26,10 @@ ITERATORS = frozenset(
     | {type(iter(it)) for it in (*_ITERABLES, {0: 0}.values(), {0: 0}.items())}
     | {type(reversed(it)) for it in (*_ITERABLES, {0: 0}.values(), {0: 0}.items())}
 )
-_CALLABLES = {functools.partial, types.FunctionType, types.MethodType, types.BuiltinMethodType}
-# A lazy array may be found in one of these, or in a subclass of `tuple`.
-HOLDERS = CONTAINERS | ITERATORS | _CALLABLES | {Lazy, slice}
+METHODS = frozenset({types.MethodType, types.BuiltinMethodType, types.MethodWrapperType})
+# A lazy array may be found in one of these, in a subclass of `tuple`, or in an owned instance.
+HOLDERS = CONTAINERS | ITERATORS | METHODS
+HOLDERS |= {Lazy, slice, super, functools.partial, types.FunctionType}
 
 # An operator on these is NumPy's or Python's own.
 OPERANDS = NUMBERS | {np.ndarray, Lazy, list, tuple}
@@ -37,6 +38,11 @@ ACT_ON_SCALARS = frozenset({list, tuple, complex})
 # Their attributes are had without any code of the user's.
 TRANSPARENT = PLAIN | _DTYPE_CLASSES | {np.ndarray, np.ufunc}
 TRANSPARENT |= {types.ModuleType, type, types.FunctionType}
+# As an attribute of a class, one of these gives a method.
+BIND_PLAINLY = frozenset(
+    {types.FunctionType, types.MethodDescriptorType, types.WrapperDescriptorType, staticmethod}
+    | {classmethod, types.ClassMethodDescriptorType}
+)
 # Of a key that makes a view. NumPy asks for the `__index__` of a lazy bound of a slice.
 BASIC_ENTRIES = frozenset({int, slice, type(None), type(...)})
 
@@ -46,7 +52,9 @@ OPTIONS = _DTYPE_CLASSES | {bool, str, type, type(None), type(...), type(NO_VALU
 
 # Of NumPy's functions that let their arguments take over.
 DISPATCHER = type(np.sum)
+MEMOIZED = type(functools.cache(len))
 
 # These run no code of a class, or of its metaclass.
-get_plainly = object.__getattribute__
+get_plainly, set_plainly = object.__getattribute__, object.__setattr__
+CLASS_ATTRIBUTE = vars(object)["__class__"]
 namespace_of = vars(type)["__dict__"].__get__

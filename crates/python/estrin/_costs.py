@@ -17,12 +17,13 @@ class Cost(NamedTuple):
 FREE = Cost(0, 0)
 SIMPLE = Cost(0.25, 0.03)
 DIVISION = Cost(0.5, 0.2)
-# NumPy branches on each element, and the processor often guesses wrong.
-SELECTION = Cost(3.0, 0.03)
+# NumPy branches on each element. It takes three times as long if the processor cannot guess how.
+SELECTION = Cost(1.0, 0.03)
 # NumPy has SIMD code of its own for the commonest elementary functions.
 COMMON_FUNCTION = Cost(1.1, 0.5)
-POWER = Cost(2.3, 2.0)
-FUNCTION = Cost(6.0, 1.2)
+POWER = Cost(1.9, 1.1)
+ELEMENTARY_FUNCTION = Cost(3.0, 0.8)
+FUNCTION = Cost(9.0, 1.2)
 REDUCTION = Cost(0.25, 0.08)
 # NumPy pays for each short row.
 ROW_REDUCTION = Cost(2.0, 0.3)
@@ -35,16 +36,21 @@ SEARCH = Cost(10.0, 3.0)
 # For a kernel to read or write an element, and for a copy to do both.
 ACCESS = 0.1
 COPY = 0.25
+# For a copy before a foreign call, and the fusion that may be lost by it.
+PROTECTION = 0.5
 # For NumPy to gather or scatter by a mask, for each of the mask's elements.
-MASKING = 2.0
+MASKING = 1.0
 # A value whose elements each took longer than this is stored, if it may be needed again.
 WORTH_STORING = 0.5
 
-# What a hook adds: to an operator, an attribute or a subscript, and to a call.
-HOOK = 100
-CALL = 1000
+# Python runs between kernels, which have emptied its caches. What a hook then adds to an
+# operator, an attribute or a subscript, and to a call.
+HOOK = 300
+CALL = 1200
+# What the call of a twin adds to that.
+TWIN = 2000
 # What one adds that is written in Python.
-SLOW_HOOK = 2000
+SLOW_HOOK = 4000
 # To start a run, and to hand back its result.
 START = 3000
 # To record a node, to find and start a kernel, and to compile one.
@@ -58,6 +64,8 @@ _SIMPLE = """add subtract multiply negative positive absolute fabs square minimu
     fmax floor ceil trunc rint conjugate copysign signbit invert left_shift right_shift real imag
     isnan isinf isfinite equal not_equal less less_equal greater greater_equal logical_and
     logical_or logical_xor logical_not bitwise_and bitwise_or bitwise_xor bitwise_count""".split()
+_ELEMENTARY = """expm1 log1p cbrt tan arcsin arccos arctan arctan2 sinh cosh tanh arcsinh arccosh
+    arctanh xlogy xlog1py""".split()
 _BY_FUNCTION = {
     **dict.fromkeys(_SIMPLE, SIMPLE),
     **dict.fromkeys(("divide", "sqrt", "reciprocal", "around"), DIVISION),
@@ -65,6 +73,7 @@ _BY_FUNCTION = {
     **dict.fromkeys("isclose nan_to_num finfo.max finfo.min spacing ldexp".split(), SELECTION),
     **dict.fromkeys("frexp[0] frexp[1] modf[0] modf[1]".split(), SELECTION),
     **dict.fromkeys("exp exp2 log log2 log10".split(), COMMON_FUNCTION),
+    **dict.fromkeys(_ELEMENTARY, ELEMENTARY_FUNCTION),
     "power": POWER,
 }
 

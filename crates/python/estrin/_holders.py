@@ -1,87 +1,72 @@
-"""The search for lazy arrays in the containers, closures and iterators that may hold them."""
+"""Real arrays in place of the lazy ones that the native search has found in what escapes."""
 
+import contextlib
 import functools
-import gc
 import operator
 import types
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from . import _rewriting
-from ._classes import DICT_VIEWS, HOLDERS, ITERATORS
-from ._lazy import Lazy, settled
+from ._classes import CONTAINERS, HOLDERS, ITERATORS, METHODS, get_plainly
+from ._native import Lazy, settled
 
 if TYPE_CHECKING:
     from ._run import Run
 
 
-def may_hold(kind: type) -> bool:
-    return kind in HOLDERS or issubclass(kind, tuple)
+def replace(run: "Run", thing: Any, mutable: Sequence[Any]) -> Any:
+    """`thing`, or what takes its place. `mutable` are the holders in it that stay themselves."""
+    replacement = _Replacement(run)
+    for holder in mutable:
+        replacement.update(holder)
+    return replacement.of(thing)
 
 
-def any_may_hold(items: Iterable[Any]) -> bool:
-    for kind in set(map(type, items)):
-        if kind in HOLDERS or issubclass(kind, tuple):
-            return True
-    return False
+class _Replacement:
+    def __init__(self, run: "Run") -> None:
+        self._run = run
 
-
-class Search:
-    """It visits what is about to escape, which the run then no longer owns."""
-
-    def __init__(self, run: "Run", replaces: bool) -> None:
-        """A first search finds the lazy arrays. When all are real, a second `replaces` them."""
-        self._run, self._replaces = run, replaces
-        self._seen: set[int] = set()
-        self.found: list[Lazy] = []
-        self.has_iterators = False
-
-    def visit(self, thing: Any) -> Any:
-        """`thing`, or what takes its place. What is mutable stays itself."""
+    def of(self, thing: Any) -> Any:
         kind = type(thing)
         if kind is Lazy:
-            self.found.append(thing)
-            return settled(thing) if self._replaces else thing
+            return settled(thing)
         if kind is frozenset or issubclass(kind, tuple):
             items = self._changed(thing)
             return thing if items is None else getattr(kind, "_make", kind)(items)
-        if kind not in HOLDERS:
-            return thing
         if kind in ITERATORS:
-            return self._iterator(thing)
+            return self._run.escaping(thing) if self._run.owns(thing) else thing
         if kind is slice:
             items = self._changed((thing.start, thing.stop, thing.step))
             return thing if items is None else slice(*items)
         if kind is functools.partial:
-            self.visit(thing.keywords)
             items = self._changed((thing.func, *thing.args))
             return thing if items is None else kind(*items, **thing.keywords)
-        if kind is types.MethodType or kind is types.BuiltinMethodType:
-            owner = self.visit(thing.__self__)
+        if kind in METHODS:
+            owner = self.of(thing.__self__)
             return thing if owner is thing.__self__ else getattr(owner, thing.__name__)
-        if id(thing) not in self._seen:
-            self._seen.add(id(thing))
-            self._run.owned.pop(id(thing), None)
-            self._update(thing)
         return thing
 
     def _changed(self, items: Iterable[Any]) -> Sequence[Any] | None:
         """The new items, if any differs."""
-        if not any_may_hold(items):
+        if not any(it in HOLDERS or issubclass(it, tuple) for it in set(map(type, items))):
             return None
         old = list(items)
-        new = list(map(self.visit, old))
+        new = list(map(self.of, old))
         return new if any(map(operator.is_not, new, old)) else None
 
-    def _update(self, thing: Any) -> None:
+    def update(self, thing: Any) -> None:
         kind = type(thing)
         if kind is dict:
             self._update_dict(thing)
         elif kind is types.FunctionType:
-            self._update_function(thing)
-        elif kind in DICT_VIEWS:
-            self._changed(gc.get_referents(thing))
-        elif (items := self._changed(thing)) is not None:
+            for cell in thing.__closure__ or ():
+                # The variable may have no value.
+                with contextlib.suppress(ValueError):
+                    cell.cell_contents = self.of(cell.cell_contents)
+            thing.__defaults__ = self.of(thing.__defaults__)
+        elif kind not in CONTAINERS:
+            self._update_instance(thing)
+        elif kind in (list, set) and (items := self._changed(thing)) is not None:
             thing.clear()
             (thing.extend if kind is list else thing.update)(items)
 
@@ -94,27 +79,17 @@ class Search:
             thing.clear()
             thing.update(items)
 
-    def _update_function(self, function: types.FunctionType) -> None:
-        if not _rewriting.is_rewritten(function.__code__):
-            return
-        for cell in function.__closure__ or ():
-            self._run.cells[id(cell)] = cell
-            update_cell(cell, self.visit)
-        function.__defaults__ = self.visit(function.__defaults__)
-        self.visit(function.__kwdefaults__)
-
-    def _iterator(self, iterator: Any) -> Any:
-        if id(iterator) not in self._run.owned:
-            return iterator
-        self.has_iterators = True
-        return self._run.escaping(iterator) if self._replaces else iterator
+    def _update_instance(self, thing: Any) -> None:
+        kind: type = type(thing)
+        if kind.__dictoffset__:
+            self._update_dict(get_plainly(thing, "__dict__"))
+        for slot in _slots(kind):
+            # It may have no value.
+            with contextlib.suppress(AttributeError):
+                slot.__set__(thing, self.of(slot.__get__(thing)))
 
 
-def update_cell(cell: types.CellType, change: Callable[[Any], Any]) -> None:
-    try:
-        old = cell.cell_contents
-    except ValueError:
-        # The variable has no value.
-        return
-    if (new := change(old)) is not old:
-        cell.cell_contents = new
+@functools.lru_cache(maxsize=256)
+def _slots(kind: type) -> list[Any]:
+    members = (it for base in kind.__mro__ for it in vars(base).values())
+    return [it for it in members if type(it) is types.MemberDescriptorType]

@@ -4,6 +4,7 @@ Each hook records the operation if it can. Otherwise it does just what Python wo
 The native half has the commonest hooks, and leaves their rarer cases to this module.
 """
 
+import contextlib
 import functools
 import operator
 import sys
@@ -13,8 +14,16 @@ from typing import Any
 
 import numpy as np
 
-from . import _costs, _foreign, _idioms_creation, _indexing, _operations, _ufuncs
-from ._classes import CONTAINERS, NUMBERS, OPERANDS, PLAIN, SCALARS, TRANSPARENT, get_plainly
+from . import _costs, _foreign, _idioms_creation, _indexing, _operations, _overrides, _ufuncs
+from ._classes import (
+    CONTAINERS,
+    NUMBERS,
+    OPERANDS,
+    PLAIN,
+    SCALARS,
+    TRANSPARENT,
+    get_plainly,
+)
 from ._idioms import FAILURES, reason_of
 from ._lazy import is_lazy_scalar
 from ._native import (
@@ -23,17 +32,22 @@ from ._native import (
     attribute,
     binary,
     class_attribute,
+    contains,
     escape,
     getitem,
     in_python,
     is_large,
     items,
+    iterate,
     own,
     prepare,
     real,
     settled,
+    shown,
+    store_attribute,
     this_thread,
     unary,
+    wraps_large,
 )
 from ._nodes import operator_op
 from ._operations import is_array
@@ -42,12 +56,15 @@ from ._run import Run
 __all__ = [
     "attribute",
     "binary",
+    "contains",
     "escape",
     "getitem",
     "items",
+    "iterate",
     "own",
     "prepare",
     "settled",
+    "shown",
     "unary",
 ]
 
@@ -63,6 +80,10 @@ _SEEN_BY_OTHERS = "it writes to an array that others may see"
 
 def overloaded(name: str, *operands: Any) -> Any:
     """An operator with an operand that is not NumPy's or Python's own."""
+    if (run := this_thread.run) is not None:
+        run.saving -= _costs.SLOW_HOOK
+        if (result := _overrides.operate(run, name, *operands)) is not _overrides.DECLINED:
+            return result
     return in_python(FUNCTIONS[name], _OWN_ARITHMETIC, *operands)
 
 
@@ -71,7 +92,7 @@ def update(name: str, target: Any, other: Any, literals: int = 0) -> Any:
     run, reason = this_thread.run, _OWN_ARITHMETIC
     if type(target) in SCALARS or type(target) is tuple or is_lazy_scalar(target):
         return binary(name, target, other, literals)
-    if run is not None and id(target) in run.owned and type(other) in CONTAINERS:
+    if run is not None and {type(target), type(other)} <= CONTAINERS and run.owns(target):
         return UPDATES[name](target, other)
     if run is not None and is_array(target) and type(other) in OPERANDS and name != "matmul":
         reason = _SEEN_BY_OTHERS
@@ -85,14 +106,11 @@ def update(name: str, target: Any, other: Any, literals: int = 0) -> Any:
                 return target
             except FAILURES as error:
                 reason = reason_of(error)
+    elif run is not None:
+        result = _overrides.operate(run, name, target, other, is_in_place=True)
+        if result is not _overrides.DECLINED:
+            return result
     return in_python(UPDATES[name], reason, target, other, writes=True)
-
-
-def contains(item: Any, container: Any) -> bool:
-    """`item in container`"""
-    if type(container) in PLAIN and not is_array(item):
-        return escape(item) in container
-    return bool(in_python(operator.contains, "it searches an array", container, item))
 
 
 # Subscripts
@@ -114,7 +132,7 @@ def other_item(run: Run, container: Any, key: Any) -> Any:
 def setitem(container: Any, key: Any, value: Any) -> None:
     run, container, reason = this_thread.run, settled(container), _SEEN_BY_OTHERS
     if run is not None and type(container) in CONTAINERS:
-        is_kept = id(container) in run.owned and (type(key) is not slice or type(value) in PLAIN)
+        is_kept = run.owns(container) and (type(key) is not slice or type(value) in PLAIN)
         container[run.escape(key)] = value if is_kept else run.escape(value)
         return
     if run is not None and is_array(container) and is_large(run, container):
@@ -124,6 +142,10 @@ def setitem(container: Any, key: Any, value: Any) -> None:
                 return _indexing.setitem(run, container, key, settled(value))
             except FAILURES as error:
                 reason = reason_of(error)
+    elif run is not None and not is_array(container) and wraps_large(run, container):
+        if (method := _overrides.python_method(container, "__setitem__")) is not None:
+            prepare(method, container, key, value)()
+            return
     in_python(operator.setitem, reason, container, key, value, writes=True)
 
 
@@ -135,11 +157,26 @@ def computed_attribute(run: Run, thing: Any, name: str) -> Any:
     kind = type(thing)
     run.saving -= _costs.SLOW_HOOK
     found = class_attribute(kind, name)
-    if type(found) is property and found.fget is not None and not _has_own_lookup(kind):
-        return prepare(found.fget, thing)()
-    if (run.reads_exposed or run.cells) and _runs_code(thing, name, found):
+    if type(class_attribute(kind, "__getattribute__")) is types.WrapperDescriptorType:
+        fallback = _overrides.python_method(thing, "__getattr__")
+        is_property = type(found) is property and found.fget is not None
+        if is_property and class_attribute(kind, "__getattr__") is None:
+            return prepare(found.fget, thing)()
+        if fallback is not None and (is_property or found is None):
+            with contextlib.suppress(AttributeError):
+                return prepare(found.fget, thing)() if is_property else _lookup(thing, name)
+            return prepare(fallback, thing, name)()
+    if _runs_code(thing, name, found):
+        run.escape(thing)
         run.before_foreign_code()
+    elif name == "__dict__":
+        run.escape(thing)
     return getattr(thing, name)
+
+
+def _lookup(thing: Any, name: str) -> Any:
+    """Without the class's `__getattr__`."""
+    return class_attribute(type(thing), "__getattribute__")(thing, name)
 
 
 def _has_own_lookup(kind: type) -> bool:
@@ -169,14 +206,14 @@ def _is_computed(found: Any) -> bool:
 
 def set_attribute(thing: Any, name: str, value: Any) -> None:
     run = this_thread.run
-    thing, value = (real(thing), real(value)) if run is None else run.escape((thing, value))
-    if run is not None:
+    if run is None:
+        thing, value = real(thing), real(value)
+    else:
         run.saving -= _costs.SLOW_HOOK
-        kind = type(thing)
-        found = class_attribute(kind, name)
-        has_setter = hasattr(type(found), "__set__") and type(found) is not _SLOT
-        if has_setter or class_attribute(kind, "__setattr__") is not object.__setattr__:
-            run.before_foreign_code()
+        if store_attribute(run, thing, name, value):
+            return
+        thing, value = run.escape((thing, value))
+        run.before_foreign_code()
     setattr(thing, name, value)
 
 
@@ -189,9 +226,6 @@ def flags(thing: Any) -> Any:
         except FAILURES:
             pass
     return attribute(thing, "flags")
-
-
-_SLOT = types.MemberDescriptorType
 
 
 class _Proxy:
@@ -283,21 +317,9 @@ def caller(function: Any) -> Callable[[Any], Any]:
     return lambda argument: prepare(function, argument)()
 
 
-def is_seen(run: Run, iterable: Any) -> bool:
-    """Whether its items come without any foreign code."""
-    kind = type(iterable)
-    return kind in PLAIN or is_array(iterable) or id(iterable) in run.owned or _is_record(kind)
-
-
-def _is_record(kind: type) -> bool:
-    return issubclass(kind, tuple) and kind.__iter__ is tuple.__iter__
-
-
-def iterate(iterable: Any) -> Any:
-    """A generator that we cannot see may fill one buffer again and again."""
-    run = this_thread.run
-    if run is None or is_seen(run, iterable):
-        return iterable
+def watch(run: Run, iterable: Any) -> Any:
+    """`iterate`, for foreign code. A generator may fill one buffer again and again."""
+    iterable = run.escape(iterable)
     run.before_foreign_code()
     try:
         return _watched(iter(iterable))

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ._lazy import Lazy, dtype_of, ndim_of, settled
+from ._lazy import Lazy
 from ._native import Replayed
 from ._nodes import Unfusable, supported
 
@@ -65,12 +65,3 @@ def as_dtype(given: Any) -> np.dtype[Any]:
     """`np.dtype` refuses a real array, but would take a lazy one's attribute."""
     require(type(given) is not Lazy)
     return supported(np.dtype(given))
-
-
-def sample(thing: Any) -> Any:
-    """For a lazy array, a real one of one element that has its type and its number of axes."""
-    thing = settled(thing)
-    if type(thing) is not Lazy:
-        return thing
-    array = np.ones((1,) * ndim_of(thing), dtype_of(thing))
-    return array[()] if thing._is_scalar else array

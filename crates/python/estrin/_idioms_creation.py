@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from . import _layouts, _operations, _shaping
-from ._classes import NUMBERS, SCALAR_TYPES
-from ._idioms import as_dtype, implements, replays, require, sample
+from ._classes import NUMBERS, OPTIONS, SCALAR_TYPES
+from ._idioms import as_dtype, implements, replays, require
 from ._layouts import Shape, Strides
 from ._lazy import (
     Lazy,
@@ -25,6 +25,7 @@ from ._lazy import (
     settled,
     shape_of,
 )
+from ._native import sample
 from ._nodes import Node
 from ._operations import cast, is_array, lazy, node_of
 from ._run import Run
@@ -211,11 +212,13 @@ replays(np.ones_like)(functools.partial(_new_like, True))
 
 def _ask(function: Any, run: Run, *arguments: Any, **keywords: Any) -> Any:
     require(not any(_operations.is_large(run, it) for it in keywords.values()))
-    require(not any(type(it) in (list, tuple) for it in arguments))
+    require(all(is_array(it) or type(it) in NUMBERS or type(it) in OPTIONS for it in arguments))
     return function(*map(sample, arguments), **keywords)
 
 
-for _name in "can_cast common_type iscomplexobj isrealobj isscalar ndim result_type".split():
+for (
+    _name
+) in "can_cast common_type iscomplexobj isrealobj isscalar iterable ndim result_type".split():
     implements(getattr(np, _name))(functools.partial(_ask, getattr(np, _name)))
 
 

@@ -13,9 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from . import _builtins, _calls, _foreign, _protocols, _tree  # noqa: F401
+from . import _builtins, _calls, _protocols, _tree  # noqa: F401
 from ._calls import Prepared
-from ._native import Entry, Program, enter, is_deep, package_of
+from ._native import Entry, Program, enter, foreign_call, is_deep, package_of
 from ._plan import Settings
 from ._run import Run
 
@@ -101,9 +101,9 @@ def restore(function: Callable[..., Any], settings: tuple[str, str, bool]) -> Ji
 def _call_within(run: Run, function: Jit, /, *arguments: Any, **keywords: Any) -> Prepared:
     """One jitted function that another calls joins its run, if the options are the same."""
     if function._settings != run.settings:
-        return _foreign.call(run, function, arguments, keywords, "it has other options")
+        return foreign_call(run, function, arguments, keywords, "it has other options")
     if is_deep() or not run.has_patience():
-        return _foreign.call(run, function, arguments, keywords)
+        return foreign_call(run, function, arguments, keywords)
     return enter(run, function._function, arguments, keywords)
 
 

@@ -13,9 +13,30 @@ import numpy as np
 
 from . import _layouts, _native
 from ._layouts import Shape, Strides
-from ._native import Lazy, Node, current, is_row_major, owner_of, settled
+from ._native import (
+    Lazy,
+    Node,
+    current,
+    dtype_of,
+    is_lazy_scalar,
+    is_row_major,
+    mask_of,
+    ndim_of,
+    owner_of,
+    settled,
+    shape_of,
+)
 
-__all__ = ["Lazy", "current", "owner_of", "settled"]
+__all__ = [
+    "Lazy",
+    "dtype_of",
+    "is_lazy_scalar",
+    "mask_of",
+    "ndim_of",
+    "owner_of",
+    "settled",
+    "shape_of",
+]
 
 
 class View(NamedTuple):
@@ -34,37 +55,17 @@ def view_of(array: Lazy, view: View, strides: Sequence[int]) -> Lazy:
     return _native.view_of(array, view, node, _layouts.normalized(node.shape, strides))
 
 
-# Each of these takes a real array, or a lazy one that has not escaped.
-
-
-def mask_of(array: Any) -> Node | None:
-    return array._mask if type(array) is Lazy else None
-
-
-def is_lazy_scalar(thing: Any) -> bool:
-    return type(thing) is Lazy and thing._is_scalar
-
-
-def dtype_of(array: Any) -> np.dtype[Any]:
-    dtype: np.dtype[Any] = (array._node if type(array) is Lazy else array).dtype
-    return dtype
-
-
-def shape_of(array: Any) -> Shape:
-    """A mask's elements must be counted."""
-    shape: Shape = (array._node if type(array) is Lazy else array).shape
-    mask = mask_of(array)
-    if mask is None:
-        return shape
+def shape_of_selection(array: Lazy) -> Shape:
+    """The mask's elements must be counted."""
+    mask = array._mask
+    assert mask is not None
     array._run.compute([mask])
-    return operator.index(np.count_nonzero(mask.array)), *shape[len(mask.shape) :]
+    return operator.index(np.count_nonzero(mask.array)), *array._node.shape[len(mask.shape) :]
 
 
-def ndim_of(array: Any) -> int:
-    mask = mask_of(array)
-    if mask is None:
-        return len(shape_of(array))
-    return len(array._node.shape) - len(mask.shape) + 1
+def new_sample(dtype: np.dtype[Any], rank: int, is_scalar: bool) -> Any:
+    array = np.ones((1,) * rank, dtype)
+    return array[()] if is_scalar else array
 
 
 def is_c_contiguous(thing: Any) -> bool:

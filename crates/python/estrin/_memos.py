@@ -6,6 +6,8 @@ from ._native import Memo
 
 # The twin of a function's code, or the reason that it has none.
 TWINS = Memo(4096)
+# A real array that stands for a lazy one of its type and its number of axes.
+SAMPLES = Memo(256)
 # The package of a function.
 PACKAGES = Memo(4096)
 # The `__dict__` of a class and of each of its bases.

@@ -27,7 +27,7 @@ _MAX_PLANS_OF_A_STRUCTURE = 8
 
 
 def supported(dtype: np.dtype[Any]) -> np.dtype[Any]:
-    if dtype.type not in SCALAR_TYPES or not dtype.isnative:
+    if dtype.type not in SCALAR_TYPES or not dtype.isnative or dtype.metadata is not None:
         raise Unfusable(f"estrin cannot compute with {dtype!r}")
     return dtype
 
@@ -59,11 +59,28 @@ def _are_equal_and_tiny(a: Any, b: Any) -> bool:
 
 
 def ufunc_op(trace: Trace, operands: Sequence[Value], ufunc: Any, dtype: str | None) -> Value:
+    if ufunc is np.power:
+        operands = _with_guarded_exponent(trace, *operands)
     return _ufuncs.call(trace, ufunc, operands, dtype)
 
 
 def operator_op(trace: Trace, operands: Sequence[Value], name: str) -> Value:
+    if name == "pow":
+        operands = _with_guarded_exponent(trace, *operands)
     return _ufuncs.operate(trace, name, *operands)
+
+
+def _with_guarded_exponent(trace: Trace, base: Value, exponent: Value) -> tuple[Value, Value]:
+    """NumPy takes a root where a lone exponent is 0.5. The tracer would have the kernel test for
+    that at each element, so a guard rules it out, and the tracer is not told the value."""
+    is_lone = exponent.is_known and not exponent.is_constant and exponent.dtype.kind == "f"
+    if not is_lone or base.is_known or trace.guard(_is_half, exponent):
+        return base, exponent
+    return base, Value(exponent.sample, trace.node(exponent))
+
+
+def _is_half(number: Any) -> bool:
+    return float(number) == 0.5
 
 
 def function_op(
@@ -111,6 +128,12 @@ def _compile(trace: Trace, results: Sequence[int], settings: Settings) -> Compil
     return Compiled("jit", Program.from_graph(text), trace.graph.types, settings, text)
 
 
+class _Plan(Plan):
+    # It raises no floating-point error before its kernel runs, and the structure's key has all the
+    # ranges of its integers. So the native half may run it.
+    is_direct: bool
+
+
 def plan_and_run(
     structure: Structure, plans: list[Plan], settings: Settings, out: Any
 ) -> tuple[Plan, Any]:
@@ -130,7 +153,8 @@ def _plan(structure: Structure, plans: list[Plan], settings: Settings) -> tuple[
             return plan, operands
     trace = Trace("jit", leaves, Constants.COMPILED)
     results = _replay(structure, trace)
-    plan = Plan(trace.steps, _compile(trace, results, settings), Outcome.of(len(results)))
+    plan = _Plan(trace.steps, _compile(trace, results, settings), Outcome.of(len(results)))
+    plan.is_direct = all(function in (None, _is_half) for function, _, _ in trace.steps.steps)
     plans[:] = [plan, *plans[: _MAX_PLANS_OF_A_STRUCTURE - 1]]
     return plan, trace.steps.operand_values()
 

@@ -1,31 +1,37 @@
 """Elementwise operations and assignments on real and lazy arrays, recorded and not computed."""
 
 import math
+import sys
+import types
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from . import _costs, _functions, _layouts, _nodes, _shaping, _ufuncs
+from . import _costs, _functions, _layouts, _nodes, _rewriting, _shaping, _ufuncs
 from ._classes import NUMBERS
 from ._lazy import (
     Lazy,
     dtype_of,
     is_lazy_scalar,
     mask_of,
+    ndim_of,
     owner_of,
     settled,
     shape_of,
 )
-from ._native import apply, is_large, lazy, operand
+from ._native import apply, is_array, is_large, lazy, operand, under_mask
 from ._nodes import Literal, Node, Op, Unfusable, elementwise, function_op
 from ._run import Run
 from ._trace import Trace, Value
 
-__all__ = ["apply", "is_large", "lazy", "operand"]
+__all__ = ["apply", "is_array", "is_large", "lazy", "operand", "under_mask"]
 
 BOOL = np.dtype(bool)
 WHERE: Op = (function_op, _functions.where)
+
+# So many frames are searched for an exponent.
+_CALLERS = 4
 
 # On x86, a NaN or a float that does not fit becomes the least integer, and code relies on that. A
 # kernel saturates, as other processors do.
@@ -33,8 +39,21 @@ with np.errstate(invalid="ignore"):
     _OVERFLOWS_TO_LEAST = np.array([np.inf]).astype(np.int64)[0] < 0
 
 
-def is_array(thing: Any) -> bool:
-    return type(thing) is np.ndarray or type(thing) is Lazy
+def exponent_of(base: Any, given: Any) -> Any:
+    """A power is quicker if its exponent is compiled in. So it is where a helper is given one that
+    stands in the source of a caller."""
+    is_lone = type(given) is np.ndarray and not given.ndim and given.dtype == np.float64
+    number = given[()] if is_lone else given
+    if type(number) not in (float, np.float64) or not (is_array(base) and ndim_of(base)):
+        return given
+    frame: types.FrameType | None = sys._getframe(1)
+    for _ in range(_CALLERS):
+        if frame is None or not _rewriting.is_rewritten(frame.f_code):
+            break
+        if any(type(it) is float and it == number for it in frame.f_code.co_consts):
+            return Literal(number)
+        frame = frame.f_back
+    return given
 
 
 def leaf_of_sequence(thing: Any) -> Node:
@@ -72,37 +91,8 @@ def node_of(run: Run, thing: Any) -> Node:
     return found if type(found) is Node else _nodes.private_leaf(np.array(found))
 
 
-def apply_under_mask(run: Run, op: Op, things: Sequence[Any], selection: Lazy) -> Lazy | None:
-    """`apply`, if all of `things` line up with `selection`, which is one of them."""
-    assert selection._mask is not None
-    selected = under_mask(run, selection._mask, things, len(selection._node.shape))
-    return None if selected is None else lazy(run, elementwise(op, selected), mask=selection._mask)
-
-
-def under_mask(run: Run, mask: Node, things: Sequence[Any], rank: int) -> list[Any] | None:
-    """Operands that line up with an `x` of `rank` axes, given ones that line up with `x[mask]`.
-
-    Each must be such a selection itself, or else be the same for every selected element.
-    """
-    operands = []
-    unmasked_axes = rank - len(mask.shape)
-    for thing in map(settled, things):
-        if (other := mask_of(thing)) is not None:
-            if len(thing._node.shape) != rank or not _are_same_masks(run, mask, other):
-                return None
-            operands.append(thing._node)
-            continue
-        found = operand(run, thing)
-        if type(found) is Node and len(found.shape) > unmasked_axes:
-            if len(found.shape) > unmasked_axes + 1 or found.shape[0] != 1:
-                return None
-            found = _shaping.along(found, 0, 0)
-        operands.append(found)
-    return operands
-
-
-def _are_same_masks(run: Run, first: Node, second: Node) -> bool:
-    if first is second or _nodes.are_equal(first, second):
+def are_same_masks(run: Run, first: Node, second: Node) -> bool:
+    if _nodes.are_equal(first, second):
         return True
     if first.shape != second.shape:
         return False

@@ -23,7 +23,7 @@ from . import (  # noqa: F401 (all of the table of methods must be filled)
     _ufuncs,
 )
 from ._lazy import Lazy, dtype_of, ndim_of, shape_of
-from ._native import prepare, real, this_thread
+from ._native import prepare, real, sample, this_thread
 from ._shaping import SHORT_AXIS
 
 _METADATA: dict[str, Callable[[Lazy], Any]] = {
@@ -66,7 +66,7 @@ def other_attribute(array: Lazy, name: str) -> Any:
         # Given a `name`, Python does not put the lazy array in the exception.
         raise AttributeError(f"'numpy.{kind.__name__}' object has no attribute '{name}'", name=name)
     if name in _OF_ANY_ARRAY:
-        return getattr(_idioms.sample(array), name)
+        return getattr(sample(array), name)
     if name in METHODS:
         return types.MethodType(METHODS[name], array)
     if name in _VIEWS and array._run is this_thread.run:

@@ -81,6 +81,17 @@ def _escaped(node: Any) -> Any:
     return node if _is_literal(node) else _hook("escape", node, node)
 
 
+def _shown(node: Any) -> Any:
+    """For a value whose truth is about to be tested, or that is unpacked with `**`."""
+    is_bool = isinstance(node, ast.Compare) and isinstance(node.ops[-1], ast.Is | ast.IsNot)
+    is_bool |= isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not)
+    if isinstance(node, ast.BoolOp):
+        # A hook around it would have Python test an operand's truth twice.
+        node.values[-1] = _shown(node.values[-1])
+        return node
+    return node if is_bool or _is_literal(node) else _hook("shown", node, node)
+
+
 def _is_literal(node: ast.AST) -> bool:
     if isinstance(node, ast.UnaryOp):
         return _is_literal(node.operand)
@@ -166,7 +177,9 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_UnaryOp(self, node: ast.UnaryOp) -> Any:
         if isinstance(node.op, ast.Not) or _is_literal(node):
-            return self.generic_visit(node)
+            self.generic_visit(node)
+            node.operand = _shown(node.operand)
+            return node
         return _hook("unary", node, _OPERATORS[type(node.op)], self.visit(node.operand))
 
     def visit_Compare(self, node: ast.Compare) -> Any:
@@ -208,10 +221,55 @@ class _Rewriter(ast.NodeTransformer):
             node.value = _hook("iterate", node, node.value)
         return node
 
-    def visit_Interpolation(self, node: Any) -> Any:
-        """A template string keeps its values."""
+    # Where Python calls special methods
+
+    def visit_FormattedValue(self, node: Any) -> Any:
         self.generic_visit(node)
         node.value = _escaped(node.value)
+        return node
+
+    visit_Interpolation = visit_FormattedValue
+
+    def visit_If(self, node: Any) -> Any:
+        self.generic_visit(node)
+        node.test = _shown(node.test)
+        return node
+
+    visit_IfExp = visit_While = visit_If
+
+    def visit_BoolOp(self, node: ast.BoolOp) -> Any:
+        self.generic_visit(node)
+        node.values[:-1] = map(_shown, node.values[:-1])
+        return node
+
+    def visit_keyword(self, node: ast.keyword) -> Any:
+        self.generic_visit(node)
+        node.value = _shown(node.value) if node.arg is None else node.value
+        return node
+
+    def visit_Dict(self, node: ast.Dict) -> Any:
+        self.generic_visit(node)
+        node.values = [it if key else _shown(it) for key, it in zip(node.keys, node.values)]
+        node.keys = [it and _escaped(it) for it in node.keys]
+        return node
+
+    def visit_DictComp(self, node: ast.DictComp) -> Any:
+        self.generic_visit(node)
+        node.key = _escaped(node.key)
+        return node
+
+    def visit_Set(self, node: ast.Set) -> Any:
+        self.generic_visit(node)
+        for at, it in enumerate(node.elts):
+            if isinstance(it, ast.Starred):
+                it.value = _escaped(it.value)
+            else:
+                node.elts[at] = _escaped(it)
+        return node
+
+    def visit_SetComp(self, node: ast.SetComp) -> Any:
+        self.generic_visit(node)
+        node.elt = _escaped(node.elt)
         return node
 
     # Assignments
@@ -265,7 +323,10 @@ class _Rewriter(ast.NodeTransformer):
         node.iter = _hook("iterate", node.iter, node.iter)
         return node
 
-    visit_comprehension = visit_For
+    def visit_comprehension(self, node: ast.comprehension) -> Any:
+        self.visit_For(node)
+        node.ifs = list(map(_shown, node.ifs))
+        return node
 
     def visit_withitem(self, node: ast.withitem) -> Any:
         self.generic_visit(node)
@@ -273,7 +334,7 @@ class _Rewriter(ast.NodeTransformer):
         return node
 
     def visit_Assert(self, node: ast.Assert) -> Any:
-        self.generic_visit(node)
+        self.visit_If(node)
         node.msg = node.msg and _escaped(node.msg)
         return node
 
@@ -286,5 +347,5 @@ class _Rewriter(ast.NodeTransformer):
         """A pattern may hold no call."""
         pattern, node.pattern = node.pattern, ast.MatchAs()
         self.generic_visit(node)
-        node.pattern = pattern
+        node.pattern, node.guard = pattern, node.guard and _shown(node.guard)
         return node

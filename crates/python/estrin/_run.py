@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _costs, _holders, _layouts, _native, _rewriting, _shaping
+from . import _costs, _layouts, _native, _rewriting, _shaping
 from ._native import Lazy, Node, Structure, leaves, this_thread
 from ._nodes import array_op
 from ._plan import Plan
@@ -63,15 +63,6 @@ class Run(_native.Run):
 
     # Escaping
 
-    def escape_deeply(self, thing: Any) -> Any:
-        """`escape`, for a container, a closure or an iterator."""
-        search = _holders.Search(self, replaces=False)
-        search.visit(thing)
-        if not search.found and not search.has_iterators:
-            return thing
-        self.settle(search.found)
-        return _holders.Search(self, replaces=True).visit(thing)
-
     def escaping(self, iterator: Iterator[Any]) -> Iterator[Any]:
         """It may outlive this run, and go on in another."""
         return (self.escape((this_thread.run or self).hand_over(it)) for it in iterator)
@@ -96,17 +87,8 @@ class Run(_native.Run):
 
     # Protecting
 
-    def before_foreign_code(self) -> None:
-        """It may write to any array that it can reach, and call any closure that has escaped."""
-        for cell in list(self.cells.values()):
-            _holders.update_cell(cell, self.escape)
-        self.protect(None)
-        self.before_any_call()
-
-    def protect(self, written: Sequence[Any] | None) -> None:
-        """Makes the lazy arrays independent of these real ones, or of all."""
-        if not self.reads_exposed:
-            return
+    def protect_live(self, written: Sequence[Any] | None) -> None:
+        """`protect`, once there are lazy arrays that may read a real one."""
         readers: list[Node] = []
         endangered: list[Node] = []
         for array in self.live():
@@ -124,7 +106,6 @@ class Run(_native.Run):
             self.compute(readers)
             endangered = [it for it in readers if it.is_exposed]
         self._detach(set(endangered))
-        self.reads_exposed = written is not None
 
     def _detach(self, leaves: set[Node]) -> None:
         """Gives the leaves copies of their arrays."""

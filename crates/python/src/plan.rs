@@ -51,11 +51,6 @@ impl Plan {
         Ok(true)
     }
 
-    /// Whether any step is more than a constant.
-    pub fn computes(&self) -> bool {
-        self.steps.iter().any(|Step(function, ..)| function.is_some())
-    }
-
     pub fn operands<'a, 'py>(&self, slots: &'a Slots<'py>) -> SmallVec<[&'a Bound<'py, PyAny>; 8]> {
         self.operands.iter().map(|&slot| &slots[slot]).collect()
     }

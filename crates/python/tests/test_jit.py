@@ -230,7 +230,7 @@ def test_the_caches_are_bounded(monkeypatch: pytest.MonkeyPatch) -> None:
     ours = estrin.jit(lambda name: name)
     for k in range(1000):
         ours(str(k))
-    assert 0 < ours._plain_kinds <= 256
+    assert 0 < ours._kinds <= 256
 
 
 def test_a_loop_of_ever_new_kernels_goes_on_in_numpy(kernels: list[int]) -> None:

@@ -196,6 +196,17 @@ TRAPS = {
         a = x * 2
         b = np.asarray(a)
         return b is a, a[:] is a, a in [b], id(a) == id(b), a[1:].base is a""",
+    "the identity of a tuple": "a = (x * 2, 1)\nreturn id(a) == id(a)",
+    "a type with metadata": """
+        a, b = (x.view(np.dtype(float, metadata={"k": k})) for k in range(2))
+        return [dict(it.copy()[1:].dtype.metadata) for it in (a, b)]""",
+    "a lone exponent that is or is not one half": """
+        a = np.where(x < -0.9, -np.inf, x * 0)
+        powers = [np.power(a, k / 4) for k in (1, 2, 3)] + [a ** np.array(k / 4) for k in (2, 3)]
+        return powers, [np.signbit(it[-1]) for it in powers]""",
+    "an exponent that stands in the source": """
+        power = lambda a, p: np.where(a < -0.9, -np.inf, a).astype("f") ** p
+        return [power(x, kind(p)) for p in (0.5, 2.0, 0.45) for kind in (float, np.asarray)]""",
     "a dict escapes in a loop over it": """
         a = {k: x * k for k in range(9)}
         a.pop(0)

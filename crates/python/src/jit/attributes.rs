@@ -1,17 +1,24 @@
 //! The hooks that read attributes and items.
 
-use pyo3::intern;
+use std::ffi::c_int;
+
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyString, PyTuple, PyType};
+use pyo3::{ffi, intern};
 
-use super::classes::{BASIC_ENTRY, Class, PLAIN, SCALAR, TRANSPARENT, attributes_of, has_class};
+use super::classes::{
+    BASIC_ENTRY, BINDS_PLAINLY, Class, PLAIN, SCALAR, TRANSPARENT, attributes_of, has_class,
+};
 use super::costs::costs;
+use super::habits::note_store;
+use super::holders::is_owned_instance;
 use super::lazy::{Lazy, as_lazy, settled};
 use super::memo::memo;
 use super::operations::{attempt, is_large};
 use super::operators::in_python;
-use super::run::{RunMethods, current_run};
-use super::{Object, address, invoke};
+use super::prepare::{Given, prepare_given};
+use super::run::{Run, RunMethods, current_run};
+use super::{Object, address, invoke, invoke_bare};
 use crate::arrays::plain_array;
 
 /// As the class holds it, with no descriptor applied; or `None`.
@@ -50,6 +57,10 @@ pub fn attribute<'py>(thing: &Object<'py>, name: &Bound<'py, PyString>) -> PyRes
     {
         run.charge(costs(py)?.hook);
         if !is_stored(&thing, name)? {
+            if let Some(getter) = getter(&thing, name)? {
+                let arguments = (thing,).into_pyobject(py)?;
+                return invoke_bare(&prepare_given(getter, Given::new(&arguments, None))?);
+            }
             return invoke(python!(py, "estrin._hooks", "computed_attribute"), (run, thing, name));
         }
     }
@@ -79,7 +90,7 @@ fn of_lazy<'py>(
 }
 
 /// Whether the attribute is surely had without any code of the user's.
-fn is_stored<'py>(thing: &Object<'py>, name: &Bound<'py, PyString>) -> PyResult<bool> {
+pub fn is_stored<'py>(thing: &Object<'py>, name: &Bound<'py, PyString>) -> PyResult<bool> {
     let (py, class) = (thing.py(), thing.get_type());
     let is_generic = has_generic_lookup(&class);
     if !is_generic {
@@ -90,21 +101,67 @@ fn is_stored<'py>(thing: &Object<'py>, name: &Bound<'py, PyString>) -> PyResult<
         }
     }
     match class_attribute(&class, name)? {
-        Some(found) => Ok(has_class(&found, python!(py, "types", "FunctionType"))
-            || Class::of(&found).is(PLAIN)
-            || is_generic && has_class(&found, python!(py, "types", "MemberDescriptorType"))),
+        // Where a slot is empty, `__getattr__` is called.
+        Some(found) if has_class(&found, python!(py, "types", "MemberDescriptorType")) => {
+            Ok(is_generic)
+        }
+        Some(found) => Ok(Class::of(&found).is(BINDS_PLAINLY)
+            || found.is(python!(py, "estrin._classes", "CLASS_ATTRIBUTE"))
+            || slot(&found.get_type(), ffi::Py_tp_descr_get) == 0),
         None if is_generic => Ok(true),
         None => attributes_of(thing)?.map_or(Ok(false), |it| it.contains(name)),
     }
 }
 
+/// The function of a property, if that is all the code that the attribute takes.
+fn getter<'py>(thing: &Object<'py>, name: &Bound<'py, PyString>) -> PyResult<Option<Object<'py>>> {
+    let (py, class) = (thing.py(), thing.get_type());
+    let found = if has_generic_lookup(&class) { class_attribute(&class, name)? } else { None };
+    let property = python!(py, "builtins", "property");
+    let getter =
+        found.filter(|it| has_class(it, property)).map(|it| it.getattr(intern!(py, "fget")));
+    Ok(getter.transpose()?.filter(|it| !it.is_none()))
+}
+
 /// Whether the class has neither a `__getattr__` nor a `__getattribute__` of its own.
-#[allow(unsafe_code)]
 fn has_generic_lookup(class: &Bound<PyType>) -> bool {
-    use pyo3::ffi;
-    // SAFETY: the class is alive, and every class has this slot.
-    let slot = unsafe { ffi::PyType_GetSlot(class.as_type_ptr(), ffi::Py_tp_getattro) };
-    slot.addr() == (ffi::PyObject_GenericGetAttr as *const ()).addr()
+    slot(class, ffi::Py_tp_getattro) == (ffi::PyObject_GenericGetAttr as *const ()).addr()
+}
+
+/// The address of one of a class's C functions, or 0.
+#[allow(unsafe_code)]
+fn slot(class: &Bound<PyType>, which: c_int) -> usize {
+    // SAFETY: the class is alive, and Python checks the slot's number.
+    unsafe { ffi::PyType_GetSlot(class.as_type_ptr(), which) }.addr()
+}
+
+/// `thing.name = value`, if that takes no code of the user's. False if it would.
+#[pyfunction]
+pub fn store_attribute<'py>(
+    run: &Bound<'py, Run>,
+    thing: &Object<'py>,
+    name: &Bound<'py, PyString>,
+    value: &Object<'py>,
+) -> PyResult<bool> {
+    let (py, class) = (run.py(), thing.get_type());
+    let setter = class_attribute(&class, intern!(py, "__setattr__"))?;
+    let of_object = python!(py, "estrin._classes", "set_plainly");
+    if as_lazy(thing).is_some() || !setter.is_some_and(|it| it.is(of_object)) {
+        return Ok(false);
+    }
+    if let Some(found) = class_attribute(&class, name)?
+        && !has_class(&found, python!(py, "types", "MemberDescriptorType"))
+        && class_attribute(&found.get_type(), intern!(py, "__set__"))?.is_some()
+    {
+        return Ok(false);
+    }
+    let value = if is_owned_instance(run, thing) {
+        note_store(run, thing, value);
+        value.clone()
+    } else {
+        run.escape(value)?
+    };
+    invoke(python!(py, "builtins", "setattr"), (thing, name, value)).map(|_| true)
 }
 
 /// `container[key]`

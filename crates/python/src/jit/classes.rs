@@ -2,7 +2,7 @@
 
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyDict, PyTuple, PyType};
+use pyo3::types::{PyDict, PyType};
 use rustc_hash::FxHashMap;
 
 use super::{Object, address, invoke};
@@ -11,7 +11,7 @@ use super::{Object, address, invoke};
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Class(u16);
 
-const NAMES: [&str; 10] = [
+const NAMES: [&str; 13] = [
     "NUMBERS",
     "SIGNED",
     "SCALARS",
@@ -22,6 +22,9 @@ const NAMES: [&str; 10] = [
     "HOLDERS",
     "BASIC_ENTRIES",
     "OPTIONS",
+    "ITERATORS",
+    "BIND_PLAINLY",
+    "METHODS",
 ];
 pub const NUMBER: Class = Class(1);
 pub const SIGNED: Class = Class(1 << 1);
@@ -30,9 +33,12 @@ pub const CONTAINER: Class = Class(1 << 3);
 pub const OPERAND: Class = Class(1 << 4);
 pub const ACTS_ON_SCALARS: Class = Class(1 << 5);
 pub const TRANSPARENT: Class = Class(1 << 6);
-const HOLDER: Class = Class(1 << 7);
+pub const HOLDER: Class = Class(1 << 7);
 pub const BASIC_ENTRY: Class = Class(1 << 8);
 pub const OPTION: Class = Class(1 << 9);
+pub const ITERATOR: Class = Class(1 << 10);
+pub const BINDS_PLAINLY: Class = Class(1 << 11);
+pub const METHOD: Class = Class(1 << 12);
 pub const PLAIN: Class = Class(SCALAR.0 | CONTAINER.0);
 
 impl Class {
@@ -64,11 +70,6 @@ pub fn type_address(thing: &Object) -> u64 {
 
 pub fn has_class(thing: &Object, class: &Object) -> bool {
     type_address(thing) == address(class)
-}
-
-/// Whether a lazy array may be found in it.
-pub fn may_hold(thing: &Object) -> bool {
-    Class::of(thing).is(HOLDER) || thing.is_instance_of::<PyTuple>()
 }
 
 /// The `__dict__` of an instance, which is had without any code of its class.

@@ -11,9 +11,12 @@ pub struct Cost(pub f64, pub f64);
 #[pyo3(rename_all = "UPPERCASE")]
 pub struct Costs {
     pub access: f64,
+    pub protection: f64,
     pub worth_storing: f64,
     pub hook: f64,
+    pub slow_hook: f64,
     pub call: f64,
+    pub twin: f64,
     pub start: f64,
     pub node: f64,
     pub launch: f64,

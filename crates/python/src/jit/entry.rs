@@ -1,7 +1,7 @@
 //! The call of a jitted function, which is recorded unless calls like it have gained nothing.
 
 use std::hash::{Hash, Hasher};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use numpy::PyUntypedArrayMethods;
 use pyo3::intern;
@@ -10,6 +10,7 @@ use pyo3::types::{PyBool, PyDict, PyInt, PyList, PyString, PyTuple};
 use rustc_hash::{FxHashMap, FxHasher};
 
 use super::classes::{attributes_of, type_address};
+use super::habits::{Experience, Habits};
 use super::prepare::{Given, enter, is_deep};
 use super::run::{Run, RunMethods, swap_run};
 use super::{Object, invoke, invoke_bare};
@@ -17,7 +18,7 @@ use crate::arrays::plain_array;
 use crate::calls::call;
 
 const MOST_KINDS: usize = 256;
-/// The data may change, so a function that has gained nothing is tried again after so many calls.
+/// The data may change, so what has been learnt of a function is checked after so many calls.
 const FIRST_RETRY: u64 = 256;
 /// So many items of a container, or attributes of an object, tell the kind of a call.
 const TELLING_ITEMS: usize = 16;
@@ -26,30 +27,45 @@ const TELLING_ITEMS: usize = 16;
 #[pyclass(frozen, subclass, module = "estrin._native")]
 #[derive(Default)]
 pub struct Entry {
-    /// For each kind of call that gained nothing: how many such calls there have been, or 0 if it
-    /// is never to be tried again. Nobody waits for the lock, which a forked child might find held.
-    plain_calls: Mutex<FxHashMap<u64, u64>>,
+    /// Nobody waits for this lock, which a forked child might find held.
+    kinds: Mutex<FxHashMap<u64, History>>,
+}
+
+/// Of one kind of call.
+#[derive(Default)]
+struct History {
+    calls: u64,
+    gains: bool,
+    /// It has gained nothing, though it ran kernels. Those round otherwise than NumPy, so such
+    /// calls do not go back and forth.
+    is_given_up: bool,
+    habits: Arc<Habits>,
 }
 
 impl Entry {
-    /// Counts a call of a kind that has gained nothing.
-    fn count(&self, kind: u64) -> Option<u64> {
-        let mut calls = self.plain_calls.try_lock().ok()?;
-        let count = calls.get_mut(&kind)?;
-        *count += u64::from(*count > 0);
-        Some(*count)
+    /// How a call is to be recorded, unless it is left to the plain function.
+    fn approach(&self, kind: u64) -> Option<Experience> {
+        let mut kinds = self.kinds.try_lock().ok();
+        let Some(history) = kinds.as_mut().and_then(|it| it.get_mut(&kind)) else {
+            return Some(Experience::Learning(Box::default()));
+        };
+        history.calls += 1;
+        // A new look comes ever more seldom: at each power of two.
+        if history.calls >= FIRST_RETRY && history.calls.is_power_of_two() && !history.is_given_up {
+            return Some(Experience::Learning(Box::default()));
+        }
+        history.gains.then(|| Experience::Following(history.habits.clone()))
     }
 
-    fn learn(&self, kind: u64, gains: bool, has_kernels: bool) {
-        let Ok(mut calls) = self.plain_calls.try_lock() else { return };
-        if gains {
-            calls.remove(&kind);
-        } else if has_kernels || !calls.contains_key(&kind) {
-            if calls.len() >= MOST_KINDS {
-                calls.clear();
-            }
-            // A kernel rounds otherwise than NumPy, so such calls do not go back and forth.
-            calls.insert(kind, (!has_kernels).into());
+    fn learn(&self, kind: u64, run: &mut Run, gains: bool) {
+        let Ok(mut kinds) = self.kinds.try_lock() else { return };
+        if kinds.len() >= MOST_KINDS && !kinds.contains_key(&kind) {
+            kinds.clear();
+        }
+        let history = kinds.entry(kind).or_default();
+        (history.gains, history.is_given_up) = (gains, !gains && run.kernels > 0);
+        if let Some(habits) = std::mem::take(&mut run.experience).into_habits() {
+            history.habits = habits;
         }
     }
 }
@@ -70,20 +86,24 @@ impl Entry {
     ) -> PyResult<Object<'py>> {
         let (py, given) = (this.py(), Given::new(arguments, keywords));
         let (function, kind) = (this.getattr(intern!(py, "_function"))?, kind(&given)?);
-        // A retry comes ever more seldom: at each power of two.
-        let is_due = |count: u64| count >= FIRST_RETRY && count.is_power_of_two();
-        if !this.get().count(kind).is_none_or(is_due) || is_deep(py)? {
-            return call(&function, arguments, keywords);
-        }
+        let experience = match this.get().approach(kind) {
+            Some(experience) if !is_deep(py)? => experience,
+            _ => return call(&function, arguments, keywords),
+        };
         let settings = this.getattr(intern!(py, "_settings"))?;
         let package = this.getattr(intern!(py, "_package"))?;
         let run = invoke(python!(py, "estrin._run", "Run"), (settings, package, false))?;
         let run = run.cast_into::<Run>()?;
+        if !run.borrow().is_reproducible {
+            run.borrow_mut().experience = experience;
+        }
         let result = call_in(&run, function, given)?;
-        this.get().learn(kind, run.borrow().gains(py)?, run.borrow().kernels > 0);
+        let gains = run.borrow().gains(py)?;
+        this.get().learn(kind, &mut run.borrow_mut(), gains);
         Ok(result)
     }
 
+    /// As in a first call of its kind.
     #[staticmethod]
     fn _call_in<'py>(
         run: &Bound<'py, Run>,
@@ -91,13 +111,14 @@ impl Entry {
         arguments: &Bound<'py, PyTuple>,
         keywords: &Bound<'py, PyDict>,
     ) -> PyResult<Object<'py>> {
+        run.borrow_mut().experience = Experience::Learning(Box::default());
         call_in(run, function, Given::new(arguments, Some(keywords)))
     }
 
-    /// How many kinds of call it knows to gain nothing.
+    /// How many kinds of call it knows.
     #[getter]
-    fn _plain_kinds(&self) -> usize {
-        self.plain_calls.try_lock().map_or(0, |calls| calls.len())
+    fn _kinds(&self) -> usize {
+        self.kinds.try_lock().map_or(0, |kinds| kinds.len())
     }
 }
 

@@ -113,21 +113,25 @@ pub fn launch<'py>(
     Ok(arrays)
 }
 
-/// Gives the plan too. One without guards holds for whatever has the structure's key.
+/// Gives the plan too, unless it is one for which Python must be asked.
 fn run_directly<'py>(
     plans: &Object<'py>,
     structure: &Structure,
     out: &[Object<'py>],
 ) -> PyResult<Option<(Object<'py>, Object<'py>)>> {
     let py = plans.py();
-    let Some(first) = plans.cast_exact::<PyList>()?.iter().next() else { return Ok(None) };
-    let plan = first.cast::<Plan>()?.get();
-    let mut slots = structure.leaves.iter().map(|it| it.bind(py).clone()).collect();
-    if plan.computes() || !plan.advance(py, &mut slots)? {
-        return Ok(None);
+    for candidate in plans.cast_exact::<PyList>()? {
+        if !candidate.getattr(intern!(py, "is_direct"))?.is_truthy()? {
+            break;
+        }
+        let plan = candidate.cast::<Plan>()?.get();
+        let mut slots = structure.leaves.iter().map(|it| it.bind(py).clone()).collect();
+        if plan.advance(py, &mut slots)? {
+            let arrays = plan.compiled.get().call(py, &plan.operands(&slots), out)?;
+            return Ok(arrays.map(|arrays| (candidate.clone(), arrays)));
+        }
     }
-    let arrays = plan.compiled.get().call(py, &plan.operands(&slots), out)?;
-    Ok(arrays.map(|arrays| (first.clone(), arrays)))
+    Ok(None)
 }
 
 /// Adds what the kernel has saved to the run's account.

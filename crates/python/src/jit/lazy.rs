@@ -62,7 +62,7 @@ impl Lazy {
         let reference = PyWeakrefReference::new(&array)?.unbind();
         let mut run = run.borrow_mut();
         run.references.push(reference);
-        run.is_in_use = true;
+        run.arrays += 1;
         Ok(array)
     }
 }

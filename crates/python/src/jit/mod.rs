@@ -12,12 +12,18 @@ macro_rules! python {
 }
 
 mod attributes;
+mod builtins;
 mod classes;
 mod costs;
 mod entry;
+mod escape;
+mod foreign;
+mod habits;
+mod holders;
 mod launch;
 mod lazy;
 mod memo;
+mod metadata;
 mod node;
 mod operations;
 mod operators;
@@ -73,13 +79,17 @@ pub fn export(module: &Bound<PyModule>) -> PyResult<()> {
         };
     }
     add_functions! {
-        attributes::{attribute, class_attribute, getitem, items},
+        attributes::{attribute, class_attribute, getitem, items, store_attribute},
+        builtins::{is_seen, iterate},
+        escape::{escape, own, shown},
+        foreign::{foreign_call, package_of},
         lazy::{current, owner_of, real, settled, view_of},
+        metadata::{dtype_of, is_array, is_lazy_scalar, is_row_major, mask_of, ndim_of},
+        metadata::{sample, shape_of},
         node::{elementwise, leaves, private_leaf},
-        operations::{apply, is_large, is_row_major, new_lazy, operand},
-        operators::{binary, in_python, unary},
-        prepare::{enter_from_python, finished, is_deep, package_of, prepare},
-        run::{escape, own},
+        operations::{apply, is_large, new_lazy, operand, under_mask_from_python, wraps_large},
+        operators::{binary, contains, in_python, unary},
+        prepare::{enter_from_python, finished, is_deep, prepare},
         twins::{with_code},
     }
     Ok(())

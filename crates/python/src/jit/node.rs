@@ -29,6 +29,7 @@ pub struct Op {
     pub is_array_op: bool,
     /// It is a stack or a concatenation, into which `_shaping.py` looks.
     pub is_join: bool,
+    pub is_power: bool,
 }
 
 impl Op {
@@ -40,7 +41,10 @@ impl Op {
             is_join = matches!(words.to_str()?.split(' ').next(), Some("stack" | "concatenate"));
         }
         let serial_number = serial_number(tuple)?;
-        Ok(Op { tuple: tuple.clone().unbind(), serial_number, is_array_op, is_join })
+        let second = tuple.get_item(1)?;
+        let is_power = second.is(python!(tuple.py(), "numpy", "power"))
+            || second.cast_exact::<PyString>().is_ok_and(|name| name == "pow");
+        Ok(Op { tuple: tuple.clone().unbind(), serial_number, is_array_op, is_join, is_power })
     }
 
     pub fn clone_ref(&self, py: Python) -> Op {
@@ -223,7 +227,9 @@ pub fn is_supported(dtype: &Bound<PyArrayDescr>) -> PyResult<bool> {
         let dtypes = python!(py, "estrin._classes", "DTYPES").try_iter()?;
         dtypes.map(|it| Ok(it?.cast::<PyArrayDescr>()?.num())).collect::<PyResult<_>>()
     })?;
-    Ok(numbers.contains(&dtype.num()) && dtype.is_native_byteorder() != Some(false))
+    // A result would have to inherit metadata by NumPy's rules.
+    let is_bare = dtype.getattr(intern!(py, "metadata"))?.is_none();
+    Ok(is_bare && numbers.contains(&dtype.num()) && dtype.is_native_byteorder() != Some(false))
 }
 
 /// Of an array to which nothing else refers.

@@ -1,17 +1,20 @@
 //! The hooks for Python's operators.
 
-use numpy::{PyArrayDescrMethods, PyUntypedArrayMethods};
+use numpy::PyUntypedArrayMethods;
 use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyDict, PyInt, PyString, PyTuple};
+use pyo3::types::{PyDict, PyInt, PySet, PyString, PyTuple};
 use rustc_hash::FxHashMap;
 
 use super::classes::{ACTS_ON_SCALARS, Class, NUMBER, OPERAND, PLAIN, SCALAR, type_address};
 use super::costs::costs;
-use super::lazy::{as_lazy, real, settled};
+use super::escape::escape;
+use super::foreign::all_inert;
+use super::lazy::{real, settled};
+use super::metadata::{is_array, is_lazy_scalar};
 use super::node::{Literal, Op, broadcast};
-use super::operations::{attempt, is_array, is_large, record};
+use super::operations::{attempt, is_large, record};
 use super::run::{Run, RunMethods, current_run};
 use super::{Object, invoke};
 use crate::arrays::plain_array;
@@ -90,8 +93,9 @@ fn ignores_items(name: &str, left: &Object, right: &Object) -> bool {
 
 fn is_worth_recording(run: &Bound<Run>, left: &Object, right: &Object) -> bool {
     if Class::of(left).is(ACTS_ON_SCALARS) || Class::of(right).is(ACTS_ON_SCALARS) {
-        let is_scalar = |it| as_lazy(it).is_some_and(|it| it.borrow().is_scalar);
-        return [left, right].iter().any(|it| is_array(it) && !is_scalar(it) && is_large(run, it));
+        return [left, right]
+            .iter()
+            .any(|it| is_array(it) && !is_lazy_scalar(it) && is_large(run, it));
     }
     is_large(run, left) || is_large(run, right) || is_outer_product(run, left, right)
 }
@@ -127,11 +131,6 @@ pub fn unary<'py>(name: &str, operand: &Object<'py>) -> PyResult<Object<'py>> {
     in_python(function.bind(py), reason, &(operand,).into_pyobject(py)?, false)
 }
 
-/// A scalar, or a real array of anything but objects. NumPy reaches no other code through it.
-pub fn is_bare(thing: &Object) -> bool {
-    plain_array(thing).map_or_else(|| Class::of(thing).is(SCALAR), |it| !it.dtype().has_object())
-}
-
 /// The operation itself, on real arrays. If it `writes`, that is to its first operand.
 #[pyfunction]
 #[pyo3(signature = (function, reason, /, *operands, writes = false))]
@@ -152,9 +151,28 @@ pub fn in_python<'py>(
         run.note(|| Ok(format!("NumPy: `{}`, since {reason}", name()?)))?;
     }
     let operands = run.escape(operands)?.cast_into::<PyTuple>()?;
-    let is_safe = |it: Object| is_bare(&it) && !(writes && run.borrow().reads_exposed);
-    if !operands.iter().all(is_safe) {
-        invoke(python!(py, "estrin._foreign", "before_operator"), (&run, &operands, writes))?;
+    if run.borrow().has_to_protect(py) && !all_inert(operands.iter())? {
+        Run::before_foreign_code(&run)?;
+    } else if writes && plain_array(&operands.get_item(0)?).is_some() {
+        Run::protect(&run, operands.get_slice(0, 1).into_any())?;
     }
+    run.borrow_mut().before_any_call();
     call(function, &operands, None)
+}
+
+/// `item in container`
+#[pyfunction]
+pub fn contains<'py>(item: &Object<'py>, container: &Object<'py>) -> PyResult<bool> {
+    let py = item.py();
+    let function = python!(py, "operator", "contains");
+    if !Class::of(container).is(PLAIN) || is_array(item) {
+        let reason = pyo3::intern!(py, "it searches an array").as_any().clone();
+        return in_python(function, Some(reason), &(container, item).into_pyobject(py)?, false)?
+            .is_truthy();
+    }
+    let is_hashed =
+        container.is_exact_instance_of::<PyDict>() || container.is_exact_instance_of::<PySet>();
+    // The items of any other container are compared, and so must be real.
+    let container = if is_hashed { container.clone() } else { escape(container)? };
+    invoke(function, (container, escape(item)?))?.is_truthy()
 }

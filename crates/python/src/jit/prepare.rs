@@ -5,16 +5,18 @@
 
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyCFunction, PyDict, PyList, PyModule, PyString, PyTuple, PyType};
+use pyo3::types::{PyCFunction, PyDict, PyList, PyString, PyTuple, PyType};
 use smallvec::SmallVec;
 
-use super::classes::{CONTAINER, Class, SCALAR, has_class};
+use super::builtins::is_harmless;
+use super::classes::{CONTAINER, Class, has_class};
 use super::costs::costs;
+use super::foreign::{foreign, package};
+use super::habits::{Advice, Watched, advise};
+use super::holders::is_owned_instance;
 use super::lazy::{Lazy, as_lazy, real, settled};
-use super::memo::memo;
 use super::node::Op;
-use super::operations::{attempt, is_large, record};
-use super::operators::is_bare;
+use super::operations::{attempt, is_large, record, wraps_large};
 use super::run::{Run, RunMethods, current_run};
 use super::twins::twin;
 use super::{Object, address, invoke};
@@ -23,6 +25,8 @@ use crate::calls::call;
 
 /// A twin takes more of the C stack than its function, so deep recursion goes on without twins.
 const DEEPEST: u32 = 200;
+/// The depth is slow to ask for, so that is done once for so many twins.
+const UNCHECKED_CALLS: u32 = 16;
 
 /// The arguments of a call.
 #[derive(Clone)]
@@ -50,7 +54,7 @@ impl<'py> Given<'py> {
     }
 
     /// The call as it stands, prepared.
-    fn bind(&self, function: &Object<'py>) -> PyResult<Object<'py>> {
+    pub fn bind(&self, function: &Object<'py>) -> PyResult<Object<'py>> {
         match (self.arguments.is_empty(), &self.keywords) {
             (true, None) => Ok(function.clone()),
             _ => self.pass(python!(function.py(), "functools", "partial"), &[function]),
@@ -67,7 +71,7 @@ impl<'py> Given<'py> {
     }
 
     /// For a function of Python's that takes them as a tuple and a dict.
-    fn packed(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyTuple>, Bound<'py, PyDict>)> {
+    pub fn packed(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyTuple>, Bound<'py, PyDict>)> {
         let keywords = self.keywords.clone().unwrap_or_else(|| PyDict::new(py));
         Ok((PyTuple::new(py, &self.arguments)?, keywords))
     }
@@ -104,7 +108,10 @@ fn row<'py>(table: &Object<'py>, function: &Object<'py>) -> PyResult<Option<Obje
     table.cast_exact::<PyDict>()?.get_item(address(function))
 }
 
-fn prepare_given<'py>(mut function: Object<'py>, mut given: Given<'py>) -> PyResult<Object<'py>> {
+pub fn prepare_given<'py>(
+    mut function: Object<'py>,
+    mut given: Given<'py>,
+) -> PyResult<Object<'py>> {
     let py = function.py();
     if unbind(&mut function, &mut given)? && as_lazy(&given.arguments[0]).is_some() {
         let array = given.arguments.remove(0).cast_into()?;
@@ -116,10 +123,7 @@ fn prepare_given<'py>(mut function: Object<'py>, mut given: Given<'py>) -> PyRes
         return given.bind(&function);
     };
     run.charge(costs(py)?.call);
-    // In real code, this is the commonest call by far.
-    if function.is(python!(py, "builtins", "isinstance"))
-        && given.arguments.first().is_some_and(|it| as_lazy(it).is_none())
-    {
+    if is_harmless(&function, &mut given)? {
         return given.bind(&function);
     }
     if let Some(special) = row(python!(py, "estrin._calls", "SPECIAL"), &function)? {
@@ -243,6 +247,7 @@ fn call_twin<'py>(
     function: &Object<'py>,
     given: &Given<'py>,
 ) -> PyResult<Result<Object<'py>, Object<'py>>> {
+    run.charge(costs(run.py())?.twin);
     let twin = twin(function)?;
     if twin.is_exact_instance_of::<PyString>() {
         return Ok(Err(twin));
@@ -263,16 +268,32 @@ fn look_into<'py>(
     let py = run.py();
     let mut body = function.clone();
     let is_dispatcher = has_class(function, python!(py, "estrin._classes", "DISPATCHER"));
+    let is_wrapper = |it: Object| Class::of(&it) == Class::default() && wraps_large(run, &it);
+    if (is_dispatcher || has_class(function, python!(py, "numpy", "ufunc")))
+        && given.values().any(is_wrapper)
+    {
+        let (arguments, keywords) = given.packed(py)?;
+        let call = python!(py, "estrin._overrides", "call");
+        let result = invoke(call, (run, function, arguments, keywords))?;
+        if !result.is(python!(py, "estrin._overrides", "DECLINED")) {
+            return finished(result);
+        }
+    }
     if is_dispatcher && has_large {
         let (arguments, keywords) = given.packed(py)?;
         let implementation = python!(py, "estrin._calls", "implementation");
         body = invoke(implementation, (function, arguments, keywords))?;
     }
     if has_class(&body, python!(py, "types", "FunctionType")) {
-        if is_worth_seeing(run, &body, has_large)? {
-            match call_twin(run, &body, given)? {
-                Ok(prepared) => return Ok(prepared),
-                Err(why) => reason = Some(why),
+        let advice = advise(&run.borrow(), &body, given, has_large)?;
+        if !matches!(advice, Advice::Skip) && is_worth_seeing(run, &body, given, has_large)? {
+            match (call_twin(run, &body, given)?, advice) {
+                (Ok(prepared), Advice::Watch(helper)) => {
+                    let (run, prepared) = (run.clone().unbind(), prepared.unbind());
+                    return Ok(Bound::new(py, Watched { run, prepared, helper })?.into_any());
+                }
+                (Ok(prepared), _) => return Ok(prepared),
+                (Err(why), _) => reason = Some(why),
             }
         }
     } else if !is_compiled(function)? {
@@ -292,87 +313,47 @@ fn is_compiled(function: &Object) -> PyResult<bool> {
     Ok(function.is_exact_instance_of::<PyCFunction>()
         || has_class(function, python!(py, "numpy", "ufunc"))
         || has_class(function, python!(py, "estrin._classes", "DISPATCHER"))
+        || has_class(function, python!(py, "estrin._classes", "MEMOIZED"))
         || function.is_exact_instance_of::<PyType>() && package(function)?.1)
 }
 
-fn is_worth_seeing(run: &Bound<Run>, function: &Object, has_large: bool) -> PyResult<bool> {
+fn is_worth_seeing(
+    run: &Bound<Run>,
+    function: &Object,
+    given: &Given,
+    has_large: bool,
+) -> PyResult<bool> {
     let py = run.py();
     let (package, is_library) = package(function)?;
     let is_promising = if has_large {
         !is_library || package == "numpy"
+    } else if is_library || !run.borrow().has_patience(py)? {
+        false
     } else {
-        let run = run.borrow();
+        let is_own = package.to_str()? == run.borrow().package.to_str(py)?;
         // A foreign call would have lazy arrays computed: to protect them, or for a closure.
-        let is_wanted = run.reads_exposed
-            || package.to_str()? == run.package.to_str(py)?
-            || run.owns(function)?;
-        !is_library && is_wanted && run.has_patience(py)?
+        let would_compute = run.borrow().reads_exposed || run.borrow().owned.contains(function);
+        // So would an instance that it has seen, or made, once that is given one.
+        let is_holder = |it: &Object| is_owned_instance(run, it) || it.is_instance_of::<PyType>();
+        let may_hold = run.borrow().arrays > 0 && given.arguments.first().is_some_and(is_holder);
+        is_own || would_compute || may_hold || given.values().any(|it| wraps_large(run, &it))
     };
-    Ok(is_promising && !is_deep(py)?)
+    if !is_promising {
+        return Ok(false);
+    }
+    if run.borrow().unchecked_calls == 0 {
+        if is_deep(py)? {
+            return Ok(false);
+        }
+        run.borrow_mut().unchecked_calls = UNCHECKED_CALLS;
+    }
+    run.borrow_mut().unchecked_calls -= 1;
+    Ok(true)
 }
 
 #[pyfunction]
 pub fn is_deep(py: Python) -> PyResult<bool> {
     Ok(invoke(python!(py, "sys", "_getframe"), (DEEPEST,)).is_ok())
-}
-
-/// Whether it is a function or a class that holds no data, unlike a method or a partial call.
-fn is_free_standing(function: &Object) -> PyResult<bool> {
-    let py = function.py();
-    if function.is_exact_instance_of::<PyCFunction>() {
-        return Ok(function.getattr(intern!(py, "__self__"))?.is_instance_of::<PyModule>());
-    }
-    Ok(function.is_exact_instance_of::<PyType>()
-        || has_class(function, python!(py, "numpy", "ufunc"))
-        || has_class(function, python!(py, "estrin._classes", "DISPATCHER")))
-}
-
-/// A function's package, and whether that is a library whose functions touch only their arguments.
-fn package<'py>(function: &Object<'py>) -> PyResult<(Bound<'py, PyString>, bool)> {
-    let py = function.py();
-    let find = || invoke(python!(py, "estrin._foreign", "find_package"), (function,));
-    let identity = if has_class(function, python!(py, "types", "FunctionType")) {
-        let code = function.getattr(intern!(py, "__code__"))?;
-        [code, function.getattr(intern!(py, "__module__"))?]
-    } else if is_free_standing(function)? {
-        [function.clone(), py.None().into_bound(py)]
-    } else {
-        return find()?.extract();
-    };
-    let key = identity.each_ref().map(address);
-    let make = || Ok((find()?, &identity[0], &identity[1]).into_pyobject(py)?.into_any());
-    let entry = memo!(py, "PACKAGES").get_or_insert(py, &key, make)?;
-    entry.cast_exact::<PyTuple>()?.get_item(0)?.extract()
-}
-
-#[pyfunction]
-pub fn package_of<'py>(function: &Object<'py>) -> PyResult<Bound<'py, PyString>> {
-    Ok(package(function)?.0)
-}
-
-/// The call, on real arrays, once it is safe to make.
-fn foreign<'py>(
-    run: &Bound<'py, Run>,
-    function: &Object<'py>,
-    given: &Given<'py>,
-    reason: Option<Object<'py>>,
-) -> PyResult<Object<'py>> {
-    let py = run.py();
-    let is_explained = run.borrow().notes.is_some();
-    if !is_explained && is_free_standing(function)? && given.values().all(|it| is_bare(&it)) {
-        let is_harmless = || {
-            Ok::<_, PyErr>(
-                given.values().all(|it| Class::of(&it).is(SCALAR)) && package(function)?.1,
-            )
-        };
-        let has_to_protect = run.borrow().has_to_protect(py);
-        if !has_to_protect || is_harmless()? {
-            run.borrow_mut().before_any_call();
-            return given.bind(function);
-        }
-    }
-    let (arguments, keywords) = given.packed(py)?;
-    invoke(python!(py, "estrin._foreign", "call"), (run, function, arguments, keywords, reason))
 }
 
 #[pyfunction]

@@ -9,14 +9,16 @@ use pyo3::types::{PyDict, PyList, PyString, PyTuple, PyWeakrefMethods, PyWeakref
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::classes::may_hold;
 use super::costs::costs;
-use super::launch::{Nodes, compute, launch};
-use super::lazy::{Lazy, as_lazy, follow, node_of, owner_of, real, settled};
+use super::escape::{replace, settle};
+use super::habits::Experience;
+use super::holders::{self, Owned, Search, forget_unused, owned_instances};
+use super::launch::{compute, launch};
+use super::lazy::{Lazy, as_lazy, settled};
 use super::memo::{memo, serial_number};
 use super::node::{Node, copied, private_leaf};
 use super::{Object, address, invoke, invoke_bare};
-use crate::arrays::{self, Array};
+use crate::arrays::Array;
 
 /// An operation on fewer elements than this is left to NumPy, unless an operand is lazy already.
 const SMALLEST: usize = 2048;
@@ -29,7 +31,7 @@ const MOST_ARRAYS_HELD: usize = 12;
 /// Beyond so many different kernels in one call, the next call is likely to need yet others.
 pub const USUAL_KERNELS: usize = 32;
 
-type Arrays<'py> = SmallVec<[Bound<'py, Lazy>; 8]>;
+pub type Arrays<'py> = SmallVec<[Bound<'py, Lazy>; 8]>;
 
 #[pyclass(subclass, module = "estrin._native")]
 pub struct Run {
@@ -44,23 +46,22 @@ pub struct Run {
     /// It always fuses, and its `before_launch` and `before_claim` are called.
     #[pyo3(set)]
     pub is_strict: bool,
-    /// It has had a lazy array, or has owned something.
-    #[pyo3(get)]
-    pub is_in_use: bool,
+    pub experience: Experience,
+    /// How many lazy arrays it has made.
+    pub arrays: usize,
     /// To every lazy array that has not escaped. Some are dead.
     pub references: Vec<Py<PyWeakrefReference>>,
-    /// By `id`: the containers, iterators and closures that the code made, until they escape.
-    #[pyo3(get)]
-    owned: Py<PyDict>,
+    pub owned: Owned,
     /// Of the closures that have escaped, whose variables may yet be given lazy values.
     #[pyo3(get)]
-    cells: Py<PyDict>,
+    pub cells: Py<PyDict>,
     /// The code of a nested function that a hook is about to call, and that may so return lazy
     /// arrays.
     #[pyo3(get, set)]
     pub callee: Option<Py<PyAny>>,
-    #[pyo3(get, set)]
     pub reads_exposed: bool,
+    /// The elements of the largest real array that it has read.
+    pub largest_read: usize,
     pub has_views: bool,
     /// By the cost model, how much sooner this call has come so far than the plain one would.
     #[pyo3(get, set)]
@@ -74,14 +75,11 @@ pub struct Run {
     pub held: FxHashMap<u64, usize>,
     /// Until a call may have changed NumPy's error state.
     pub may_fuse: Option<bool>,
+    /// So many more twins may be called before the depth of the stack is asked for.
+    pub unchecked_calls: u32,
 }
 
 impl Run {
-    pub fn owns(&self, thing: &Object) -> PyResult<bool> {
-        let owned = self.owned.bind(thing.py());
-        Ok(!owned.is_empty() && owned.contains(address(thing))?)
-    }
-
     /// Whether foreign code would find anything to be computed first.
     pub fn has_to_protect(&self, py: Python) -> bool {
         self.reads_exposed || !self.cells.bind(py).is_empty()
@@ -147,7 +145,7 @@ impl<'py> RunMethods<'py> for Bound<'py, Run> {
 
     fn live(&self) -> PyResult<Arrays<'py>> {
         let (py, mut arrays) = (self.py(), Arrays::new());
-        forget_unused(self)?;
+        forget_unused(self);
         self.borrow_mut().references.retain(|reference| {
             let array = reference.bind(py).upgrade().and_then(|it| it.cast_into_exact().ok());
             let array = array.filter(|it: &Bound<Lazy>| it.borrow().real.is_none());
@@ -183,7 +181,7 @@ impl<'py> RunMethods<'py> for Bound<'py, Run> {
         let node = private_leaf(array)?;
         node.borrow_mut().is_exposed = true;
         let mut run = self.borrow_mut();
-        run.reads_exposed = true;
+        (run.reads_exposed, run.largest_read) = (true, run.largest_read.max(array.len()));
         run.held.insert(address(array), array.len().saturating_mul(array.dtype().itemsize()));
         Ok(node)
     }
@@ -198,30 +196,12 @@ impl<'py> RunMethods<'py> for Bound<'py, Run> {
     }
 
     fn escape(&self, thing: &Object<'py>) -> PyResult<Object<'py>> {
-        let py = self.py();
         if let Some(array) = as_lazy(thing) {
             settle(self, std::slice::from_ref(array))?;
             return Ok(settled(thing));
         }
-        let is_holder = |it: &Object| Ok::<_, PyErr>(may_hold(it) || self.borrow().owns(it)?);
-        if !self.borrow().is_in_use || !is_holder(thing)? {
-            return Ok(thing.clone());
-        }
-        let search = || invoke(&self.getattr(intern!(py, "escape_deeply"))?, (thing,));
-        let Ok(tuple) = thing.cast_exact::<PyTuple>() else { return search() };
-        let mut arrays = Arrays::new();
-        for item in tuple {
-            match as_lazy(&item) {
-                Some(array) => arrays.push(array.clone()),
-                None if is_holder(&item)? => return search(),
-                None => {}
-            }
-        }
-        if arrays.is_empty() {
-            return Ok(thing.clone());
-        }
-        settle(self, &arrays)?;
-        Ok(PyTuple::new(py, tuple.iter().map(|it| settled(&it)))?.into_any())
+        let search = Search::from(self, [thing.clone()])?;
+        if search.has_found() { replace(self, thing, search) } else { Ok(thing.clone()) }
     }
 }
 
@@ -233,79 +213,6 @@ fn ignores_errors(py: Python) -> PyResult<bool> {
         Ok((answer, &state).into_pyobject(py)?.into_any())
     })?;
     entry.cast_exact::<PyTuple>()?.get_item(0)?.is_truthy()
-}
-
-/// A container that nothing else refers to would keep its lazy arrays alive.
-fn forget_unused(run: &Bound<Run>) -> PyResult<()> {
-    let owned = run.borrow().owned.bind(run.py()).clone();
-    if owned.is_empty() {
-        return Ok(());
-    }
-    // The later ones first, since they may hold the earlier.
-    for key in owned.keys().iter().rev() {
-        if owned.get_item(&key)?.is_some_and(|holder| reference_count(&holder) == 2) {
-            owned.del_item(key)?;
-        }
-    }
-    Ok(())
-}
-
-#[allow(unsafe_code)]
-fn reference_count(thing: &Object) -> isize {
-    // SAFETY: the object is alive.
-    unsafe { pyo3::ffi::Py_REFCNT(thing.as_ptr()) }
-}
-
-/// Gives each a real array, and so too every other view of its elements.
-fn settle<'py>(run: &Bound<'py, Run>, arrays: &[Bound<'py, Lazy>]) -> PyResult<()> {
-    let py = run.py();
-    let owners: Arrays =
-        arrays.iter().filter(|it| it.borrow().real.is_none()).map(owner_of).collect();
-    if owners.is_empty() {
-        return Ok(());
-    }
-    let masks = owners.iter().filter_map(|it| Some(it.borrow().mask.as_ref()?.bind(py).clone()));
-    compute(run, owners.iter().map(node_of).chain(masks).collect::<Nodes>())?;
-    for owner in &owners {
-        if owner.borrow().real.is_none() {
-            let array = claim(run, owner)?.unbind();
-            owner.borrow_mut().real = Some(array);
-        }
-    }
-    let has_views = run.borrow().has_views;
-    for view in if has_views { run.live()? } else { Arrays::new() } {
-        let whole = settled(owner_of(&view).as_any());
-        if as_lazy(&whole).is_none() {
-            let array = follow(&view, intern!(py, "of_array"), whole)?.unbind();
-            view.borrow_mut().real = Some(array);
-        }
-    }
-    Ok(())
-}
-
-/// An array with the value of a computed node, to which its new holder may write.
-fn claim<'py>(run: &Bound<'py, Run>, owner: &Bound<'py, Lazy>) -> PyResult<Object<'py>> {
-    let (py, node) = (run.py(), node_of(owner));
-    if run.borrow().is_strict {
-        invoke(&run.getattr("before_claim")?, (owner,))?;
-    }
-    let array = node.borrow().array.as_ref().expect("it has been computed").bind(py).clone();
-    if owner.borrow().is_scalar {
-        return arrays::as_result(array);
-    }
-    let strides = owner.borrow().strides.as_ref().map(|it| it.clone_ref(py));
-    let has_layout = || match strides {
-        None => Ok(array.is_c_contiguous()),
-        _ => invoke(python!(py, "estrin._layouts", "has_layout"), (&array, strides))?.is_truthy(),
-    };
-    let is_free = !node.borrow().is_exposed && arrays::is_writable(&array);
-    let is_whole = owner.borrow().mask.is_none();
-    if is_free && is_whole && has_layout()? {
-        node.borrow_mut().is_exposed = true;
-        run.borrow_mut().reads_exposed = true;
-        return Ok(array.into_any());
-    }
-    invoke(&run.getattr(intern!(py, "copy_for"))?, (owner,))
 }
 
 #[pymethods]
@@ -320,12 +227,14 @@ impl Run {
             package,
             smallest: if is_reproducible { 1 } else { SMALLEST },
             is_strict: false,
-            is_in_use: false,
+            experience: Experience::None,
+            arrays: 0,
             references: Vec::new(),
-            owned: PyDict::new(py).unbind(),
+            owned: Owned::default(),
             cells: PyDict::new(py).unbind(),
             callee: None,
             reads_exposed: false,
+            largest_read: 0,
             has_views: false,
             saving: 0.0,
             kernels: 0,
@@ -333,6 +242,7 @@ impl Run {
             plans: SmallVec::new(),
             held: FxHashMap::default(),
             may_fuse: None,
+            unchecked_calls: 0,
         })
     }
 
@@ -340,9 +250,9 @@ impl Run {
         Ok(self.saving > -costs(py)?.patience || self.is_reproducible || self.is_strict)
     }
 
-    /// Whether the call was worth recording.
+    /// Whether later calls like this one are worth recording.
     pub fn gains(&self, py: Python) -> PyResult<bool> {
-        Ok(self.saving > costs(py)?.start || self.is_reproducible)
+        Ok(self.saving + self.experience.waste() > costs(py)?.start || self.is_reproducible)
     }
 
     /// It may change NumPy's error state.
@@ -383,44 +293,63 @@ impl Run {
         launch(this, &[node], Some(out)).map(drop)
     }
 
-    fn settle<'py>(this: &Bound<'py, Run>, arrays: Vec<Bound<'py, Lazy>>) -> PyResult<()> {
-        settle(this, &arrays)
+    fn own(this: &Bound<Run>, holder: &Object) {
+        holders::own(this, holder);
     }
 
-    fn own(this: &Bound<Run>, holder: &Object) -> PyResult<()> {
-        let owned = this.borrow().owned.bind(this.py()).clone();
-        // Once there are many, it looks only when their number has doubled.
-        if owned.len() < 16 || owned.len().is_power_of_two() {
-            forget_unused(this)?;
+    fn own_instance(this: &Bound<Run>, instance: &Object) {
+        if this.borrow().experience.may_hold_arrays(instance) {
+            holders::own(this, instance);
         }
-        this.borrow_mut().is_in_use = true;
-        owned.set_item(address(holder), holder)
     }
 
-    /// A traceback, or a generator that has escaped, may still hold lazy arrays.
+    /// It may write to any array that it can reach, and call any closure that has escaped.
+    pub fn before_foreign_code(this: &Bound<Run>) -> PyResult<()> {
+        let (py, contents) = (this.py(), intern!(this.py(), "cell_contents"));
+        let cells = this.borrow().cells.bind(py).values();
+        for cell in cells {
+            // The variable may have no value.
+            if let Ok(old) = cell.getattr(contents)
+                && let new = this.escape(&old)?
+                && !new.is(&old)
+            {
+                cell.setattr(contents, new)?;
+            }
+        }
+        Run::protect(this, py.None().into_bound(py))?;
+        this.borrow_mut().before_any_call();
+        Ok(())
+    }
+
+    /// Makes the lazy arrays independent of a sequence of real ones, or for `None` of all.
+    pub fn protect<'py>(this: &Bound<'py, Run>, written: Object<'py>) -> PyResult<()> {
+        let py = this.py();
+        if !this.borrow().reads_exposed {
+            return Ok(());
+        }
+        if !this.live()?.is_empty() {
+            this.charge(3.0 * costs(py)?.slow_hook);
+            invoke(&this.getattr(intern!(py, "protect_live"))?, (&written,))?;
+        }
+        this.borrow_mut().reads_exposed = !written.is_none();
+        Ok(())
+    }
+
+    fn owns(&self, thing: &Object) -> bool {
+        self.owned.contains(thing)
+    }
+
+    /// A traceback, or a generator that has escaped, may still hold lazy arrays and instances.
     pub fn close(this: &Bound<Run>) -> PyResult<()> {
         let py = this.py();
-        let (cells, owned) = (this.borrow().cells.clone_ref(py), this.borrow().owned.clone_ref(py));
-        if !cells.bind(py).is_empty() {
-            invoke_bare(&this.getattr("before_foreign_code")?)?;
-            cells.bind(py).clear();
+        let cells = this.borrow().cells.bind(py).clone();
+        if !cells.is_empty() {
+            Run::before_foreign_code(this)?;
         }
-        owned.bind(py).clear();
+        this.escape(PyTuple::new(py, owned_instances(this))?.as_any())?;
+        cells.clear();
+        let owned = std::mem::take(&mut this.borrow_mut().owned);
+        drop(owned);
         settle(this, &this.live()?)
     }
-}
-
-/// The hook for what a global, or other code that we do not see, is given.
-#[pyfunction]
-pub fn escape<'py>(thing: &Object<'py>) -> PyResult<Object<'py>> {
-    current_run(thing.py()).map_or_else(|| real(thing), |run| run.escape(thing))
-}
-
-/// The hook for a new container or closure. Until it escapes, it may hold lazy arrays.
-#[pyfunction]
-pub fn own(holder: Object) -> PyResult<Object> {
-    if let Some(run) = current_run(holder.py()) {
-        Run::own(&run, &holder)?;
-    }
-    Ok(holder)
 }
