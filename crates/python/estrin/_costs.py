@@ -21,7 +21,7 @@ DIVISION = Cost(0.5, 0.2)
 SELECTION = Cost(1.0, 0.03)
 # NumPy has SIMD code of its own for the commonest elementary functions.
 COMMON_FUNCTION = Cost(1.1, 0.5)
-POWER = Cost(1.9, 1.1)
+POWER = Cost(1.6, 1.0)
 ELEMENTARY_FUNCTION = Cost(3.0, 0.8)
 FUNCTION = Cost(9.0, 1.2)
 REDUCTION = Cost(0.25, 0.08)

@@ -41,6 +41,8 @@ def getitem(run: Run, array: Any, key: Any) -> Any:
     node = node_of(run, array)
     if (basic := _basic(run, key, node.shape)) is not None:
         if all(type(it) is int for it in basic) and ... not in key:
+            if node.size == 1 and node.array is None:
+                return lazy(run, _shaping.reshaped(node, ()), is_scalar=True)
             run.compute([node])
             return node.array[basic]
         return _view(array, node, basic)

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _idioms, _ufuncs
+from . import _costs, _idioms, _ufuncs
 from ._classes import DISPATCHER, NUMBERS, OPTIONS
 from ._native import Lazy, class_attribute, prepare, wraps_large
 from ._operations import is_array
@@ -36,6 +36,7 @@ def _is_plain_object(thing: Any) -> bool:
 
 def _wrapper_class(run: Run, operands: Sequence[Any]) -> type | None:
     """The one class among them that is not NumPy's or Python's, if it is worth looking into."""
+    run.saving -= _costs.SLOW_HOOK
     others = [it for it in operands if not is_array(it) and type(it) not in NUMBERS]
     if len(set(map(type, others))) != 1 or not _is_plain_object(others[0]):
         return None

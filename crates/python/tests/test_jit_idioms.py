@@ -12,6 +12,9 @@ from jit_support import assert_agrees, assert_same, count_kernels, from_source
 
 # The body of `f(x, y, rgb, p)`, after the most kernels that it may take.
 IDIOMS = {
+    "the element of an array that has one": """1
+        top = np.max(x * 2, keepdims=True)
+        return y - top[0], np.asarray(y.sum())[()] * 2, np.sum(rgb * 2, keepdims=True)[0, -1]""",
     "conversions": """1
         a = np.asarray(x * 2, dtype=np.float64)
         b = np.array(y, copy=True).astype(np.float32)

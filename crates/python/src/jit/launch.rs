@@ -1,6 +1,6 @@
 //! From the nodes that are needed to the kernel that computes them.
 
-use numpy::PyUntypedArrayMethods;
+use numpy::{PyArrayDescrMethods, PyUntypedArrayMethods};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyTuple};
@@ -74,9 +74,12 @@ fn add_what_is_worth_storing<'py>(
             true => leaves(this.clone()).iter().any(|it| it.borrow().size >= node.size),
             false => node.cost > 16.0 * least && node.op.as_ref().is_some_and(|op| op.is_array_op),
         };
-        if node.work > least && may_store() {
+        let is_stored = node.work > least && may_store();
+        if is_stored {
             wanted.push(this.clone());
-        } else {
+        }
+        // The values that a mask tests are likely to be used under it.
+        if !is_stored || node.dtype.bind(py).kind() == b'b' {
             pending.extend(operands(&node));
         }
     }
