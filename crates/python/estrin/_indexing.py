@@ -103,8 +103,10 @@ def take(run: Run, table: Any, indices: Any, axis: int) -> Lazy:
     result = lazy(
         run, _shaping.array_node(words, [entries, keys], entries.dtype, shape, _costs.SELECTION)
     )
-    # An `IndexError` belongs to this line.
-    run.compute([result._node])
+    if not 0 < keys.indexes <= entries.shape[axis]:
+        # An `IndexError` belongs to this line.
+        run.compute([result._node])
+        keys.indexes = entries.shape[axis]
     return result
 
 

@@ -125,6 +125,7 @@ class Node:
     size: int
     array: Any
     is_exposed: bool
+    indexes: int
     def __new__(
         cls,
         op: _Op,

@@ -251,6 +251,8 @@ def test_laziness_does_not_show(name: str) -> None:
 ERRORS = [
     "(x * 2)[5000]",
     "x[(x * 9000).astype(int)]",
+    "k = (x * 9).astype(int); x[:10][k]; x[:9][k]",
+    "k = (x * 9).astype(int); x[:10][k]; k += 1; x[:10][k]",
     "x * 2 + x[1:]",
     "(x * 9).astype(int) ** (x * 9).astype(int)",
     "(x * 9).astype(int) ** -1",

@@ -12,6 +12,9 @@ from jit_support import assert_agrees, assert_same, count_kernels, from_source
 
 # The body of `f(x, y, rgb, p)`, after the most kernels that it may take.
 IDIOMS = {
+    "several tables with the same indices": """2
+        bins = np.searchsorted([-1.0, 1.0], x)
+        return p[bins] * y + (p * 2)[bins] + np.arange(5.0)[bins]""",
     "the element of an array that has one": """1
         top = np.max(x * 2, keepdims=True)
         return y - top[0], np.asarray(y.sum())[()] * 2, np.sum(rgb * 2, keepdims=True)[0, -1]""",

@@ -118,6 +118,9 @@ pub struct Node {
     /// Code that we cannot see may write to the array.
     #[pyo3(get, set)]
     pub is_exposed: bool,
+    /// Its elements have proved to be valid indices into an axis of this length, unless that is 0.
+    #[pyo3(get, set)]
+    indexes: usize,
     pub depth: u32,
     pub unit_cost: Cost,
     /// The time that NumPy would take, until a kernel is credited with it.
@@ -160,6 +163,7 @@ impl Node {
             size,
             array: None,
             is_exposed: false,
+            indexes: 0,
             depth,
             unit_cost,
             credit,
