@@ -107,6 +107,9 @@ pub(super) fn total_of_plane<T: Copy, R: Rule<T>>(
     rows: Range<usize>,
     stack: &mut [T],
 ) -> T {
+    if let Some(total) = R::short_cut(&elements[rows.clone()]) {
+        return total;
+    }
     let (all, elements, rows) = (elements, &elements[rows.start..], rows.len());
     let (before, mut depth) = ((rows - 1) / LINE, 0);
     for eighth in 0..before / 8 {

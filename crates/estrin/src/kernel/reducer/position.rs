@@ -52,6 +52,9 @@ impl<T: Copy, R: Order<T>> Position<T, R> {
 
 #[inline(always)]
 fn extreme<T: Copy, R: Order<T>>(elements: &[T]) -> T {
+    if let Some(extreme) = R::short_cut(elements) {
+        return extreme;
+    }
     let (lines, rest) = elements.as_chunks::<LINE>();
     let Some(&(mut lanes)) = elements.last_chunk::<LINE>() else {
         let mut best = R::IDENTITY;

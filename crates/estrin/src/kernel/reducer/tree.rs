@@ -132,7 +132,11 @@ impl<T: Copy + Send + 'static, R: Rule<T>> Reducer for Tree<T, R> {
         let elements = unsafe { std::slice::from_raw_parts(elements.cast(), count) };
         with_widest_simd(
             #[inline(always)]
-            || self.take(elements),
+            || {
+                let total = if self.columns == 1 { R::short_cut(elements) } else { None };
+                let line = total.map(|total| [total; LINE]);
+                self.take(line.as_ref().map_or(elements, |line| line));
+            },
         );
     }
 
