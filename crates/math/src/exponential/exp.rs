@@ -12,6 +12,7 @@
 
 use std::f64::consts::{LOG2_10, LOG2_E};
 
+use super::tabled;
 use crate::steps::*;
 
 include!("generated/exp.rs");
@@ -83,7 +84,7 @@ pub(crate) enum Base {
 }
 
 impl Base {
-    fn log2(self) -> f64 {
+    pub fn log2(self) -> f64 {
         match self {
             Base::E => LOG2_E,
             Base::Two => 1.0,
@@ -101,12 +102,15 @@ impl Base {
         Bounds { low: power(low), high: power(high) }
     }
 
-    /// base^x. There are three ways to apply 2^n, and all give the same bits.
+    /// base^x. Without a table, there are three ways to apply 2^n, and all give the same bits.
     fn raised_to(self, x: Expr, mode: Mode) -> Expr {
         let bias = x.exponent_bias();
         let at = |binades: i32| f64::from(binades) / self.log2();
         // Below the low end the result rounds to 0, and above the high end it overflows.
         let saturated = || x.clamped(at(-bias - x.mantissa_bits() - 3), at(bias + 2));
+        if tabled::is_fastest(x) {
+            return tabled::power(self, saturated(), mode);
+        }
         if x.scope().features.scale {
             let reduced = Reduced::new(saturated(), self, 0);
             return reduced.rounded_power(1.0, mode).scale(reduced.n.value);
