@@ -123,6 +123,7 @@ fn apply(
     match recipe {
         Recipe::Unary(f) => Values::from_slice(&[result(f(first, mode))]),
         Recipe::Binary(f) => Values::from_slice(&[result(f(first, operand(1), mode))]),
+        Recipe::Ternary(f) => Values::from_slice(&[result(f(first, operand(1), operand(2), mode))]),
         Recipe::Pair(f) => Values::from_slice(&f(first, mode).map(result)),
     }
 }

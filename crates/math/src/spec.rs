@@ -79,6 +79,8 @@ pub enum HardCases {
     Powers,
     /// Pairs whose exponentials add up to nearly 1.
     Complements,
+    /// The shapes of a gamma or beta distribution, of any size, and a point in its bulk or its tails.
+    Quantiles,
 }
 
 /// A function of f32s or of f64s, in exact ops.
@@ -86,6 +88,7 @@ pub enum HardCases {
 pub(crate) enum Recipe {
     Unary(for<'s> fn(Expr<'s>, Mode) -> Expr<'s>),
     Binary(for<'s> fn(Expr<'s>, Expr<'s>, Mode) -> Expr<'s>),
+    Ternary(for<'s> fn(Expr<'s>, Expr<'s>, Expr<'s>, Mode) -> Expr<'s>),
     /// One argument and two results.
     Pair(for<'s> fn(Expr<'s>, Mode) -> [Expr<'s>; 2]),
 }
@@ -130,8 +133,9 @@ impl Spec {
 
     /// The greatest error in ULPs of `ty`.
     pub fn bound_in(&self, ty: Type, tier: Tier) -> f64 {
-        // A narrow result is rounded from f32, whose few ULPs are under a thousandth of its own.
-        if ty.bits() < 32 { 0.501 } else { self.bound.at(tier) }
+        // A narrow result is rounded from f32, whose ULP is at most 2^-13 of its own.
+        let narrow = (0.5 + self.bound.fast / 8192.0).max(0.501);
+        if ty.bits() < 32 { narrow } else { self.bound.at(tier) }
     }
 
     /// The worst errors that the sweep found in `ty`, which is f32 or f64: with FMA, and without.

@@ -4,8 +4,10 @@ mod bessel;
 mod complex;
 mod elementary;
 mod gamma;
+mod gamma_ratios;
 mod gaussian;
 mod ideal;
+mod incomplete;
 mod integral;
 pub mod number;
 mod power;
@@ -147,6 +149,16 @@ fn on_reals<'p, M: Mantissa>(
         Ndtri => -x.clone().scaled(1).erfcinv() * x.precision.integer(2).sqrt(),
         Gamma => x.gamma(),
         GammaLn => x.log_gamma(),
+        RGamma => x.rgamma(),
+        Digamma => x.digamma(),
+        Trigamma => x.trigamma(),
+        Poch => x.poch(y),
+        Beta => x.beta(y),
+        BetaLn => x.log_beta(y),
+        GammaInc => x.incomplete_gamma(y, false),
+        GammaIncC => x.incomplete_gamma(y, true),
+        BetaInc => x.incomplete_beta(y, z),
+        Stdtr => x.stdtr(y),
 
         AddF => x + y,
         SubF => x - y,

@@ -2,6 +2,7 @@
 
 mod complex;
 mod float;
+mod gamma;
 mod integer;
 mod scaling;
 mod table;

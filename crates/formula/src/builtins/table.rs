@@ -10,7 +10,7 @@ use super::Promotion::{
     Choice, Common, Comparison, Digits, Double, Exponent, Inexact, Numeric, Quotient, Replacement,
     Truth,
 };
-use super::{Method, Row, complex, float, integer, scaling};
+use super::{Method, Row, complex, float, gamma, integer, scaling};
 use crate::DType;
 use crate::Kind::{self, Bool, Complex, Float, Signed, Unsigned};
 
@@ -250,6 +250,13 @@ const BASIC: &[Row] = &[
     Row::new(&["angle"], 1, Inexact)
         .on(FLOAT, By(|x| x[0].like(0.0).binary(Atan2, x[0]))).on(COMPLEX, Op(ComplexAngle)),
     Row::new(&["complex"], 2, Quotient).on(FLOAT, By(complex::from_parts)),
+
+    // On top of the gamma family
+    Row::new(&["gammasgn"], 1, Inexact).on(FLOAT, By(gamma::sign)),
+    Row::new(&["chdtr"], 2, Inexact).on(FLOAT, Widened(|x| gamma::chi_square(GammaInc, x))),
+    Row::new(&["chdtrc"], 2, Inexact).on(FLOAT, Widened(|x| gamma::chi_square(GammaIncC, x))),
+    Row::new(&["pdtr"], 2, Inexact).on(FLOAT, Widened(|x| gamma::poisson(GammaIncC, x))),
+    Row::new(&["pdtrc"], 2, Inexact).on(FLOAT, Widened(|x| gamma::poisson(GammaInc, x))),
 
     // Scalings
     Row::new(&["deg2rad", "radians"], 1, Inexact).on(FLOAT, Widened(float::deg2rad)),

@@ -128,6 +128,9 @@ impl<'t> Parser<'t> {
         if Options::of(name.last).is_some() {
             return self.call_with_options(name.last, Vec::new(), span);
         }
+        if name.last == "polygamma" {
+            return self.polygamma(span);
+        }
         match (Builtin::from_name(name.last), ArrayBuiltin::callable(name.last)) {
             (Some(builtin), Some(reduction)) => self.extreme(builtin, reduction, span),
             (Some(builtin), None) => {
@@ -148,6 +151,28 @@ impl<'t> Parser<'t> {
                     _ => Err(Diagnostic::at(span, "a cast takes 1 argument")),
                 }
             }
+        }
+    }
+
+    /// The order chooses the function, so it must be written out.
+    fn polygamma(&mut self, span: Span) -> Parsed<Id> {
+        self.advance();
+        let name = match self.slice(self.span()) {
+            "0" => "digamma",
+            "1" => "trigamma",
+            _ => {
+                return Err(Diagnostic::at(
+                    self.span(),
+                    "`polygamma` takes only the orders 0 and 1",
+                )
+                .with_help("write the order as a number, as in `polygamma(1, x)`"));
+            }
+        };
+        self.advance();
+        self.expect(Token::Comma, "`,` after the order of `polygamma`")?;
+        match self.listed(Token::Close, Parser::expression)?[..] {
+            [x] => self.apply(name, &[x], span),
+            _ => Err(Diagnostic::at(span, "`polygamma` takes 2 arguments")),
         }
     }
 

@@ -188,6 +188,16 @@ ops! {
     Ndtri "estrin.ndtri": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
     Gamma "estrin.gamma": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
     GammaLn "estrin.gammaln": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
+    RGamma "estrin.rgamma": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
+    Digamma "estrin.digamma": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
+    Trigamma "estrin.trigamma": Same(1, Float), is PURE | APPROXIMATE, carries FAST;
+    Poch "estrin.poch": Same(2, Float), is PURE | APPROXIMATE, carries FAST;
+    Beta "estrin.beta": Same(2, Float), is PURE | APPROXIMATE, carries FAST;
+    BetaLn "estrin.betaln": Same(2, Float), is PURE | APPROXIMATE, carries FAST;
+    GammaInc "estrin.gammainc": Same(2, Float), is PURE | APPROXIMATE, carries FAST;
+    GammaIncC "estrin.gammaincc": Same(2, Float), is PURE | APPROXIMATE, carries FAST;
+    BetaInc "estrin.betainc": Same(3, Float), is PURE | APPROXIMATE, carries FAST;
+    Stdtr "estrin.stdtr": Same(2, Float), is PURE | APPROXIMATE, carries FAST;
 
     // complex
     /// Its immediate is an array of the two parts.

@@ -31,7 +31,7 @@ pub(super) static EXPM1: Spec = Spec {
 /// ln(3/4) <= r <= ln(3/2) and e^r - 1 = r + r^2 P(r), and adds back the rounding errors of its leading sums.
 ///
 /// Each sum ends in a subtraction of +0 when x is a zero, which keeps its sign.
-fn expm1(x: Expr, mode: Mode) -> Expr {
+pub(crate) fn expm1(x: Expr, mode: Mode) -> Expr {
     let bounded = x.at_least(SATURATED);
     let (y, reduced) = if mode.is_fast() { fast(bounded) } else { precise(bounded) };
     y.rarely(is_large(x), || {

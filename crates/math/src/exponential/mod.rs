@@ -10,6 +10,7 @@ mod tanh;
 
 use crate::Family;
 pub(crate) use exp::{Base, Reduced, exp, exp2_of_product, times_power_of_two};
+pub(crate) use expm1::expm1;
 
 pub(crate) const FAMILY: Family = Family {
     title: "exponential",

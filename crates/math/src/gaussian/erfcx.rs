@@ -62,7 +62,7 @@ fn erfcx(x: Expr, _: Mode) -> Expr {
 }
 
 /// One Newton step makes up for rounding the divisor.
-fn erfcx_of_positive(a: Expr) -> Expr {
+pub(crate) fn erfcx_of_positive(a: Expr) -> Expr {
     let line = DoubleWord::constant(a, a.by_type(ROOT_PI_F32, ROOT_PI_F64)).times_float(a);
     let rest = a.like(1.0).sub_product(a, a.rational(a.by_type(REST_F32, REST_F64)));
     let y = 1.0 / (line.hi + rest);

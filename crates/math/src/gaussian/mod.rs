@@ -7,6 +7,7 @@ mod erfcx;
 mod erfinv;
 
 use crate::Family;
+pub(crate) use erfcx::erfcx_of_positive;
 
 pub(crate) const FAMILY: Family = Family {
     title: "integrals of the Gaussian",

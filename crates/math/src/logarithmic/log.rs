@@ -119,6 +119,15 @@ pub(crate) fn double_word_log2<'s>(exponent: Expr<'s>, mantissa: Expr<'s>) -> Do
     exponent.fast_two_sum(fraction.hi).plus_small(fraction.lo)
 }
 
+/// The natural logarithm of any `x`, as precise as [`double_word_log2`]. It has a NaN where it is not finite.
+pub(crate) fn double_word_log(x: Expr) -> DoubleWord {
+    let (reduced, [ln_2, ln_2_lo]) = (Reduced::of(x, Mode::PRECISE), x.by_type(LN_2_F32, LN_2_F64));
+    let fraction = reduced.fraction_log();
+    // The first piece of ln 2 is so short that its product is exact.
+    let sum = (reduced.exponent * ln_2).fast_two_sum(fraction.hi);
+    sum.plus_small(reduced.exponent.mul_add(ln_2_lo, fraction.lo))
+}
+
 /// `s * series(s^2) + addend`.
 fn series_plus<'s>(reduced: Reduced<'s>, series: &[f64], addend: Expr<'s>) -> Expr<'s> {
     let s = reduced.quotient();

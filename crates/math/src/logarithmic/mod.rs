@@ -30,7 +30,9 @@ mod constants {
 
 use crate::Family;
 pub(crate) use decomposed::Decomposed;
-pub(crate) use log::{double_word_log2, log, log_of_quotient, log_of_sum, short_log2};
+pub(crate) use log::{
+    double_word_log, double_word_log2, log, log_of_quotient, log_of_sum, short_log2,
+};
 pub(crate) use reduced::exponent_and_mantissa;
 
 pub(crate) const FAMILY: Family = Family {

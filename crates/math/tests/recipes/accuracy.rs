@@ -1,5 +1,7 @@
 //! Each recipe keeps what its `Spec` promises: the bound, the domain, the image and the special values.
 
+use std::collections::HashSet;
+
 use estrin_eval::{Interpreter, Oracle};
 use estrin_ir::{Function, Opcode, Scalar, Tier, Traits, Type};
 use estrin_math::{SPECS, Spec};
@@ -55,31 +57,38 @@ fn sincos_gives_the_bits_of_sin_and_cos() {
 fn check_all(types: &[Type]) {
     for spec in SPECS {
         for &ty in types {
-            let inputs = inputs(spec, ty);
-            // The narrow types have one tier.
+            // The narrow types have one tier. Code that both tiers share is held to the first's bound.
+            let mut seen = HashSet::new();
             let variants = Variant::all(spec.opcode, &[ty]).into_iter();
-            for variant in variants.filter(|it| ty.bits() > 16 || it.tier == Tier::Precise) {
-                check(variant, &variant.expanded(), &inputs);
-            }
+            let distinct: Vec<_> = variants
+                .filter(|it| ty.bits() > 16 || it.tier == Tier::Precise)
+                .map(|variant| (variant, variant.expanded()))
+                .filter(|(_, expanded)| seen.insert(expanded.to_string()))
+                .collect();
+            check(&distinct, &inputs(spec, ty));
         }
     }
 }
 
-/// Holds `expanded`, which computes the variant's function, to the variant's bound.
-pub fn check(variant: Variant, expanded: &Function, inputs: &[Vec<Scalar>]) {
-    let spec = Spec::of(variant.opcode).unwrap();
-    let interpreter = Interpreter::new(expanded).unwrap();
-    let mut oracle = Oracle::new(&variant.unexpanded()).unwrap();
+/// Holds each function to the bound of the variant beside it. All the variants have one op and one type.
+pub fn check(expansions: &[(Variant, Function)], inputs: &[Vec<Scalar>]) {
+    let first = expansions[0].0;
+    let spec = Spec::of(first.opcode).unwrap();
+    let interpreters: Vec<_> =
+        expansions.iter().map(|it| Interpreter::new(&it.1).unwrap()).collect();
+    let mut oracle = Oracle::new(&first.unexpanded()).unwrap();
     for arguments in inputs {
-        let result = interpreter.call(arguments);
-        let verdict = oracle.judge(arguments, &result).expect("the oracle decides");
+        let results: Vec<_> = interpreters.iter().map(|it| it.call(arguments)[0]).collect();
+        let verdicts = oracle.judge_each(arguments, &results).expect("the oracle decides");
         let x: Vec<f64> = arguments.iter().map(|x| x.to_f64().unwrap()).collect();
-        let ulps = error(spec, &x, result[0], verdict);
-        assert!(
-            ulps <= spec.bound_in(variant.ty, variant.tier),
-            "{ulps} ULP: {variant:?} at {x:?} gave {:?}, not {:?}",
-            result[0].to_f64().unwrap(),
-            verdict.truth
-        );
+        for (((variant, _), result), verdict) in expansions.iter().zip(results).zip(verdicts) {
+            let ulps = error(spec, &x, result, verdict);
+            assert!(
+                ulps <= spec.bound_in(variant.ty, variant.tier),
+                "{ulps} ULP: {variant:?} at {x:?} gave {:?}, not {:?}",
+                result.to_f64().unwrap(),
+                verdict.truth
+            );
+        }
     }
 }

@@ -3,7 +3,7 @@
 use estrin_ir::{Flags, Opcode, Tier, Type};
 use estrin_math::SPECS;
 
-use crate::inputs::inputs;
+use crate::inputs::{inputs, special_inputs};
 use crate::variant::Variant;
 
 const TYPES: &[Type] = &[Type::F32, Type::F64];
@@ -51,10 +51,16 @@ fn a_promise_that_is_kept_changes_no_result() {
     for spec in SPECS {
         for variant in Variant::all(spec.opcode, TYPES) {
             let (plain, inputs) = (variant.interpreter(), inputs(spec, variant.ty));
+            let text = variant.expanded().to_string();
+            let special_count = special_inputs(spec.arity(), variant.ty).len();
             for (flags, is_excluded) in promises {
-                let promised = Variant { flags, ..variant }.interpreter();
+                let promised = Variant { flags, ..variant };
+                if promised.expanded().to_string() == text {
+                    continue;
+                }
+                let promised = promised.interpreter();
                 // The special values come first.
-                for arguments in inputs.iter().take(26usize.pow(spec.arity() as u32) + 200) {
+                for arguments in inputs.iter().take(special_count + 200) {
                     let x: Vec<f64> = arguments.iter().map(|x| x.to_f64().unwrap()).collect();
                     let [want, got] =
                         [&plain, &promised].map(|f| f.call(arguments)[0].to_f64().unwrap());

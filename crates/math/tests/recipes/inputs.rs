@@ -15,11 +15,7 @@ const WORST: &str = concat!(include_str!("worst.txt"), include_str!("hard.txt"))
 /// Special values in every combination, the worst inputs known, and seeded samples.
 pub fn inputs(spec: &Spec, ty: Type) -> Vec<Vec<Scalar>> {
     let arity = spec.arity();
-    let mut inputs = vec![vec![]];
-    for _ in 0..arity {
-        let extend = |start: Vec<Scalar>| special(ty).map(move |x| [&start[..], &[x]].concat());
-        inputs = inputs.into_iter().flat_map(extend).collect();
-    }
+    let mut inputs = special_inputs(arity, ty);
     inputs.extend(worst(spec, ty));
     let mut random = fastrand::Rng::with_seed(spec.opcode as u64);
     for _ in 0..DRAWS {
@@ -27,6 +23,15 @@ pub fn inputs(spec: &Spec, ty: Type) -> Vec<Vec<Scalar>> {
         inputs.extend((0..draws[0].len()).map(|kind| draws.iter().map(|row| row[kind]).collect()));
     }
     inputs
+}
+
+/// Special values in every combination. Triples would be too many, so they have one negative number.
+pub fn special_inputs(arity: usize, ty: Type) -> Vec<Vec<Scalar>> {
+    let is_kept =
+        |x: &Scalar| arity < 3 || x.bits >> (ty.bits() - 1) == 0 || x.to_f64() == Some(-1.0);
+    let extend =
+        |start: Vec<Scalar>| special(ty).filter(is_kept).map(move |x| [&start[..], &[x]].concat());
+    (0..arity).fold(vec![vec![]], |inputs, _| inputs.into_iter().flat_map(extend).collect())
 }
 
 fn special(ty: Type) -> impl Iterator<Item = Scalar> {

@@ -21,7 +21,7 @@ fn constant_exponents_keep_the_bound_and_the_special_values() {
                 if base.is_normal() { base } else { z.exp2() }
             }));
             let arguments = bases.flat_map(|x| [[x, exponent], [-x, exponent]]);
-            check(variant, &variant.expand(function), &numbers(variant.ty, arguments));
+            check(&[(variant, variant.expand(function))], &numbers(variant.ty, arguments));
         }
     }
 }
@@ -34,7 +34,7 @@ fn great_exponents_of_bases_near_one_keep_the_bound() {
             let base = 0.7 + 0.75 * random.f64();
             [base, z / base.log2()]
         });
-        check(variant, &variant.expanded(), &numbers(variant.ty, arguments));
+        check(&[(variant, variant.expanded())], &numbers(variant.ty, arguments));
     }
 }
 

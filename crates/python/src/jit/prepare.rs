@@ -180,6 +180,12 @@ fn handle<'py>(
         (_, Some(owner)) if has_class(&owner, ufunc) && name()?.eq("reduce")? => {
             (Some(python!(py, "estrin._idioms_reductions", "reduce_ufunc").clone()), Some(owner))
         }
+        _ if has_class(function, python!(py, "types", "FunctionType"))
+            && package(function)?.0 == "scipy" =>
+        {
+            let handler = invoke(python!(py, "estrin._idioms_special", "handler_of"), (function,))?;
+            ((!handler.is_none()).then_some(handler), None)
+        }
         _ => (None, None),
     };
     let Some(handler) = handler else { return Ok(None) };

@@ -10,8 +10,8 @@ use estrin_testing::functions::{alone, between, draw, intervals, rounded, spacin
 use fastrand::Rng;
 use num_bigint::BigUint;
 
-/// Both arguments; a function of one ignores the second.
-pub type Pair = [f64; 2];
+/// The arguments. Those that a function does not take are zero.
+pub type Point = [f64; 3];
 
 /// f32 or f64, whose values are all kept as f64s.
 #[derive(Clone, Copy)]
@@ -35,16 +35,43 @@ impl Format {
         if self.is_single() { 128 } else { 1024 }
     }
 
-    /// Every pair of special values.
-    pub fn special_pairs(self) -> Vec<Pair> {
+    /// Every combination of special values.
+    pub fn special_points(self, arity: usize) -> Vec<Point> {
         let (least, normal) = (spacing(self.0, 0.0), power_of_two(2 - self.top()));
         let largest = if self.is_single() { f32::MAX.into() } else { f64::MAX };
         let sizes = [0.0, least, normal, 0.5, 1.0, 2.0, 3.0, largest, f64::INFINITY, f64::NAN];
         let values = || sizes.into_iter().flat_map(|size| [size, -size]);
-        values().flat_map(|x| values().map(move |y| [x, y])).collect()
+        (0..arity).fold(vec![[0.0; 3]], |points, _| {
+            points.iter().flat_map(|&[x, y, _]| values().map(move |new| [new, x, y])).collect()
+        })
     }
 
-    pub fn pair(self, spec: &Spec, crossings: &[f64], rng: &mut Rng) -> Pair {
+    pub fn point(self, spec: &Spec, crossings: &[f64], rng: &mut Rng) -> Point {
+        if spec.hard_cases == HardCases::Quantiles && rng.bool() {
+            return self.quantile(spec, rng);
+        }
+        let [x, y] = self.pair(spec, crossings, rng);
+        [x, y, if spec.arity() == 3 { self.one(spec, 2, rng) } else { 0.0 }]
+    }
+
+    /// Shapes, and a point whose logarithm, or whose odds' logarithm, is some deviations from the centre.
+    fn quantile(self, spec: &Spec, rng: &mut Rng) -> Point {
+        let [a, b] = [0, 1].map(|place| match rng.u8(..8) {
+            0 => self.one(spec, place, rng).abs(),
+            1 => self.round(between(&(-50.0..=50.0), rng).exp2()),
+            _ => self.round(between(&(-5.0..=11.0), rng).exp2()),
+        });
+        let reach = [1.0, 1.0, 5.0, 40.0, 400.0][rng.usize(..5)];
+        let deviations = between(&(-reach..=reach), rng);
+        let (left, right) = (a.max(1.0), b.max(1.0));
+        if spec.arity() == 2 {
+            return [a, self.round(left * (deviations / left.sqrt()).exp()), 0.0];
+        }
+        let odds = left / right * (deviations * (1.0 / left + 1.0 / right).sqrt()).exp();
+        [a, b, self.round(odds / (1.0 + odds))]
+    }
+
+    fn pair(self, spec: &Spec, crossings: &[f64], rng: &mut Rng) -> [f64; 2] {
         if !crossings.is_empty() && rng.u8(..6) == 0 {
             return [self.near(crossings[rng.usize(..crossings.len())], rng), 0.0];
         }
@@ -112,8 +139,8 @@ impl Format {
 }
 
 /// The arguments in its intervals at which a function of one crosses a power of two. To one side,
-/// the same error is twice as many ULPs.
-pub fn crossings(spec: &Spec) -> Vec<f64> {
+/// the same error is twice as many ULPs. If there are more than `most`, some are taken evenly.
+pub fn crossings(spec: &Spec, most: usize) -> Vec<f64> {
     const STEPS: u32 = 4096;
     if spec.arity() > 1 {
         return Vec::new();
@@ -138,9 +165,10 @@ pub fn crossings(spec: &Spec) -> Vec<f64> {
         let points: Vec<_> =
             (0..=STEPS).map(|it| at(interval, it)).map(|x| (x, binade(x))).collect();
         let gaps = points.windows(2).filter(|ends| ends[0].1 != ends[1].1);
-        gaps.map(|ends| bisect([ends[0].0, ends[1].0])).collect::<Vec<_>>()
+        gaps.map(|ends| [ends[0].0, ends[1].0]).collect::<Vec<_>>()
     };
-    intervals(spec, 0).flat_map(within).collect()
+    let gaps: Vec<_> = intervals(spec, 0).flat_map(within).collect();
+    gaps.iter().copied().step_by(gaps.len().div_ceil(most).max(1)).map(bisect).collect()
 }
 
 fn power_of_two(exponent: i32) -> f64 {
@@ -188,7 +216,7 @@ mod tests {
 
     #[test]
     fn crossings_are_found() {
-        let found = crossings(Spec::named("expm1").unwrap());
+        let found = crossings(Spec::named("expm1").unwrap(), usize::MAX);
         for wanted in [0.75f64.ln(), 1.5f64.ln(), 65f64.ln()] {
             assert!(found.iter().any(|x| (x - wanted).abs() < 1e-14), "{wanted}");
         }

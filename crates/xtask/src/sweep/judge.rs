@@ -5,7 +5,7 @@ use estrin_eval::Oracle;
 use estrin_ir::{Scalar, Type};
 use estrin_testing::functions::{error, rounded, spacing};
 
-use super::inputs::Pair;
+use super::inputs::Point;
 use super::variants::Subject;
 
 /// The most that an estimate in f64 is off, in ULPs of f32.
@@ -14,7 +14,7 @@ pub const SCREEN_ERROR: f64 = 1e-4;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Worst {
     pub ulps: f64,
-    pub at: Pair,
+    pub at: Point,
 }
 
 impl Worst {
@@ -26,8 +26,8 @@ impl Worst {
 }
 
 pub struct Batch {
-    pub pairs: Vec<Pair>,
-    /// What each variant gave for each pair.
+    pub points: Vec<Point>,
+    /// What each variant gave for each point.
     pub results: Vec<Vec<f64>>,
     /// The true values: correctly rounded for f64, and within 1 ULP of f64 for f32. Without them,
     /// the oracle judges every result.
@@ -49,7 +49,7 @@ impl<'s> Judge<'s> {
         let &Subject { spec, ty, .. } = self.subject;
         let scalar = |x: f64| Scalar::from_f64(ty, x).expect("the type is a float");
         let (mut suspects, mut candidates) = (Vec::new(), Vec::new());
-        for (index, &at) in batch.pairs.iter().enumerate() {
+        for (index, &at) in batch.points.iter().enumerate() {
             let x = &at[..spec.arity()];
             let most_error = batch.estimates.as_ref().map(|it| self.most_error(x, it[index]));
             let is_suspect = |&variant: &usize| {

@@ -9,7 +9,7 @@ use estrin_testing::peers::peer;
 use fastrand::Rng;
 use rayon::prelude::*;
 
-use super::inputs::{Format, Pair, crossings};
+use super::inputs::{Format, Point, crossings};
 use super::judge::{Batch, Judge, Worst};
 use super::sieve::{self, Sieve};
 use super::variants::Subject;
@@ -20,7 +20,7 @@ const BATCH: u64 = 4000;
 
 /// Tries the special values and `count` samples. The last sixteenth closes in on the worst so far.
 pub fn sample(subject: &Subject, count: u64) -> Vec<Worst> {
-    sample_near(subject, count, &crossings(subject.spec))
+    sample_near(subject, count, &crossings(subject.spec, count.div_ceil(32) as usize))
 }
 
 /// The samples beside an exhaustive search. They guard against a fault that its f64 screen shares,
@@ -32,20 +32,21 @@ pub fn cross_check(subject: &Subject) -> Vec<Worst> {
 fn sample_near(subject: &Subject, count: u64, crossings: &[f64]) -> Vec<Worst> {
     let (spec, format) = (subject.spec, Format(subject.ty));
     let mut worsts = vec![Worst::default(); subject.variants.len()];
-    Judge::new(subject).judge(&batch_of(subject, format.special_pairs()), &mut worsts);
+    Judge::new(subject).judge(&batch_of(subject, format.special_points(spec.arity())), &mut worsts);
 
-    let draw = |seed: u64, pick: &dyn Fn(&mut Rng) -> Pair| {
+    let draw = |seed: u64, pick: &dyn Fn(&mut Rng) -> Point| {
         let mut rng = Rng::with_seed(seed);
         let batch = batch_of(subject, (0..BATCH).map(|_| pick(&mut rng)).collect());
         // The first batch is not screened, so that a fault of the screen cannot hide everything.
         let peer = peer(spec).filter(|_| seed > 0);
-        let estimates = peer.map(|peer| batch.pairs.iter().copied().map(peer.f64).collect());
+        let estimates =
+            peer.map(|peer| batch.points.iter().map(|at| (peer.f64)([at[0], at[1]])).collect());
         Batch { estimates, ..batch }
     };
     let batches = count.div_ceil(BATCH);
     let closing = batches - batches / 16;
     let centres = judge_all(subject, 0..closing, worsts, |seed, _, ()| {
-        draw(seed, &|rng| format.pair(spec, crossings, rng))
+        draw(seed, &|rng| format.point(spec, crossings, rng))
     });
     judge_all(subject, closing..batches, centres.clone(), |seed, _, ()| {
         draw(seed, &|rng| centres[rng.usize(..centres.len())].at.map(|x| format.near(x, rng)))
@@ -87,15 +88,15 @@ fn judge_all<Buffers: Default>(
     lock().clone()
 }
 
-fn batch_of(subject: &Subject, pairs: Vec<Pair>) -> Batch {
-    fn columns<T>(pairs: &[Pair], arity: usize, narrow: fn(f64) -> T) -> Vec<Vec<T>> {
-        (0..arity).map(|place| pairs.iter().map(|pair| narrow(pair[place])).collect()).collect()
+fn batch_of(subject: &Subject, points: Vec<Point>) -> Batch {
+    fn columns<T>(points: &[Point], arity: usize, narrow: fn(f64) -> T) -> Vec<Vec<T>> {
+        (0..arity).map(|place| points.iter().map(|point| narrow(point[place])).collect()).collect()
     }
     let results = match subject.ty {
-        Type::F32 => results(subject, &columns(&pairs, subject.spec.arity(), |x| x as f32)),
-        _ => results(subject, &columns(&pairs, subject.spec.arity(), |x| x)),
+        Type::F32 => results(subject, &columns(&points, subject.spec.arity(), |x| x as f32)),
+        _ => results(subject, &columns(&points, subject.spec.arity(), |x| x)),
     };
-    Batch { pairs, results, estimates: None }
+    Batch { points, results, estimates: None }
 }
 
 fn results<T: Element + Into<f64>>(subject: &Subject, columns: &[Vec<T>]) -> Vec<Vec<f64>> {

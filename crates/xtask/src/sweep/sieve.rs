@@ -133,7 +133,7 @@ impl<'s> Sieve<'s> {
 fn batch_of(places: &[usize], Buffers { x, estimates, results, .. }: &Buffers) -> Batch {
     let pick = |all: &Vec<f32>| places.iter().map(|&it| f64::from(all[it])).collect();
     Batch {
-        pairs: places.iter().map(|&it| [x[it].into(), 0.0]).collect(),
+        points: places.iter().map(|&it| [x[it].into(), 0.0, 0.0]).collect(),
         results: results.iter().map(pick).collect(),
         estimates: Some(places.iter().map(|&it| estimates[it]).collect()),
     }

@@ -26,6 +26,15 @@ pub(crate) const STIRLING_F32: crate::steps::Rational = [&crate::literals::hexes
     "0x1.d5b528p1", "0x1p0",
 ]), ];
 
+/// (Stirling's series - w / 12) / w^3 in w = 1 / z, for z from 1 up. Its error is 2^-38.5 of the result.
+pub(crate) const REMAINDER_F32: crate::steps::Rational = [&crate::literals::hexes([
+    "-0x1.3ec1a2p-8", "-0x1.31cb36p-7", "-0x1.a65692p-7",
+    "-0x1.5d8178p-8", "0x1.50d0aep-12",
+]), &crate::literals::hexes([
+    "0x1.c0404ep0", "0x1.ae058p1", "0x1.48fd12p2",
+    "0x1.703c0cp1", "0x1p0",
+]), ];
+
 /// (sin(pi r) / pi - r) / r^3 in r^2, to a relative 2^-33.7 of the sine.
 pub(crate) const SINE_F32: &[f64] = &crate::literals::hexes([
     "-0x1.a51a66p0", "0x1.9f9ca8p-1", "-0x1.86a61cp-3",
@@ -64,9 +73,91 @@ pub(crate) const STIRLING_F64: crate::steps::Rational = [&crate::literals::hexes
     "0x1.65c0c0f4a97bep3", "0x1p0",
 ]), ];
 
+/// (Stirling's series - w / 12) / w^3 in w = 1 / z, for z from 1 up. Its error is 2^-64.5 of the result.
+pub(crate) const REMAINDER_F64: crate::steps::Rational = [&crate::literals::hexes([
+    "-0x1.fb3a358357177p-11", "-0x1.004a13a79d109p-7", "-0x1.241771ee8bfd1p-5",
+    "-0x1.983505f90798cp-4", "-0x1.7b36fe792a8c7p-3", "-0x1.c7e15972d4433p-3",
+    "-0x1.4ccd60e2f4d54p-3", "-0x1.ccbd4a03f7c32p-5", "-0x1.c6bb4a576ec62p-11",
+    "0x1.9702a3528dcdp-16",
+]), &crate::literals::hexes([
+    "0x1.64a4eda0593b1p-2", "0x1.68682ba3b517ep1", "0x1.9df0280d6ffefp3",
+    "0x1.2574db4403017p5", "0x1.191ed2248cf3cp6", "0x1.680cbb562e463p6",
+    "0x1.2fa7fc4350502p6", "0x1.37aa0d5fc5a5bp5", "0x1.53e3504520efcp3",
+    "0x1p0",
+]), ];
+
 /// (sin(pi r) / pi - r) / r^3 in r^2, to a relative 2^-63.0 of the sine.
 pub(crate) const SINE_F64: &[f64] = &crate::literals::hexes([
     "-0x1.a51a6625307d3p0", "0x1.9f9cb402bc452p-1", "-0x1.86a8e4720cc8cp-3",
     "0x1.ac6805ceabec3p-6", "-0x1.33816a76f7b37p-9", "0x1.374707f3d033dp-13",
     "-0x1.d41c1347fadc5p-18", "0x1.0eaa9ae477bb6p-22", "-0x1.b14ef5c98b7b7p-28",
+]);
+
+/// The float nearest to the positive zero of digamma, and digamma there.
+pub(crate) const ROOT_F32: [f64; 2] = crate::literals::hexes([
+    "0x1.762d86p0", "-0x1.9d8e3cp-27",
+]);
+
+/// R(x) of digamma. Its error is 2^-28.7 of the result.
+pub(crate) const DIGAMMA_F32: crate::steps::Rational = [&crate::literals::hexes([
+    "-0x1.559a82p-8", "-0x1.3a0eacp-4", "-0x1.381ea2p-4",
+    "-0x1.2f0078p-7", "0x1.72186ep-7",
+]), &crate::literals::hexes([
+    "0x1.90515ep-1", "0x1.a8febcp1", "0x1.4cab1p2",
+    "0x1.d35b7cp1", "0x1p0",
+]), ];
+
+/// R(x) of trigamma. Its error is 2^-31.4 of the result.
+pub(crate) const TRIGAMMA_F32: crate::steps::Rational = [&crate::literals::hexes([
+    "0x1.2e5124p-1", "0x1.98b232p-1", "0x1.ad143ap-2",
+    "0x1.5551e2p-4", "0x1.067b58p-24",
+]), &crate::literals::hexes([
+    "0x1.5e23e6p2", "0x1.a18992p3", "0x1.8bb5p3",
+    "0x1.61c37p2", "0x1p0",
+]), ];
+
+/// (pi cot(pi r) - 1 / r + 4 r) / r in r^2, to 2^-29.9 in the cotangent.
+pub(crate) const COTANGENT_F32: &[f64] = &crate::literals::hexes([
+    "0x1.6b9668p-1", "-0x1.151346p1", "-0x1.046856p1",
+    "-0x1.01ddcp1", "-0x1.eaf01ap0", "-0x1.4dfa76p1",
+    "0x1.931cb6p-2", "-0x1.9f755ap2",
+]);
+
+/// The float nearest to the positive zero of digamma, and digamma there.
+pub(crate) const ROOT_F64: [f64; 2] = crate::literals::hexes([
+    "0x1.762d86356be3fp0", "-0x1.aa2d9b3ce29dfp-54",
+]);
+
+/// R(x) of digamma. Its error is 2^-59.4 of the result.
+pub(crate) const DIGAMMA_F64: crate::steps::Rational = [&crate::literals::hexes([
+    "-0x1.4cb4ceb6587aep-4", "-0x1.8a6f8247d3605p0", "-0x1.b4d8c9666fa0bp2",
+    "-0x1.b729aad5237fcp3", "-0x1.e13fcaf8bb28ap3", "-0x1.2e3432bf9e378p3",
+    "-0x1.8c3bbf23d3c44p1", "-0x1.51e1caabe3cb8p-3", "0x1.081fe47a065f4p-2",
+    "0x1.7b30b11081f91p-4", "0x1.7217f7d1cf813p-7",
+]), &crate::literals::hexes([
+    "0x1.85e4097de2b5cp3", "0x1.9e84c9718731bp6", "0x1.7fd544f7c1e04p8",
+    "0x1.988e5234538fdp9", "0x1.15c58351792b2p10", "0x1.fab3818cbc2e3p9",
+    "0x1.3c06acb6685c5p9", "0x1.0c6c3837ea7a6p8", "0x1.2c52e45aa89cbp6",
+    "0x1.95534151d181cp3", "0x1p0",
+]), ];
+
+/// R(x) of trigamma. Its error is 2^-56.5 of the result.
+pub(crate) const TRIGAMMA_F64: crate::steps::Rational = [&crate::literals::hexes([
+    "0x1.00d3389e26f58p6", "0x1.2e54e8c80412ep7", "0x1.42a91d075e1a8p7",
+    "0x1.902dc0cc41a3ep6", "0x1.3612e777d07f3p5", "0x1.2c209f5c82b2p3",
+    "0x1.511914f94093fp0", "0x1.55555555392bfp-4", "0x1.98df037259f7bp-48",
+]), &crate::literals::hexes([
+    "0x1.2973b81d18e19p9", "0x1.f7ce1cf56649fp10", "0x1.7b2cf8e994a1dp11",
+    "0x1.4a822c4c12dc9p11", "0x1.6d3a3b0e7f0cp10", "0x1.06bb86bbb235p9",
+    "0x1.e2dc5a18a4836p6", "0x1.04d2cfba75d4bp4", "0x1p0",
+]), ];
+
+/// (pi cot(pi r) - 1 / r + 4 r) / r in r^2, to 2^-59.7 in the cotangent.
+pub(crate) const COTANGENT_F64: &[f64] = &crate::literals::hexes([
+    "0x1.6b96676b3e0b4p-1", "-0x1.151322ac7d89cp1", "-0x1.0470984c051b5p1",
+    "-0x1.010b36b106dabp1", "-0x1.00412de0dbf67p1", "-0x1.00102c078990ep1",
+    "-0x1.0002f3763db84p1", "-0x1.0012f3fe6e9fdp1", "-0x1.fe4981e73f46ep0",
+    "-0x1.07b13bbf4e5fep1", "-0x1.9a62083ac1e56p0", "-0x1.f5601179899b8p1",
+    "0x1.2869d9a5461eep2", "-0x1.1c18a5b5ed1f5p4", "0x1.59ab49e9b22d6p4",
+    "-0x1.40c9c79d1f7cep4",
 ]);

@@ -1,0 +1,28 @@
+//! The logarithm of the gamma function's magnitude.
+
+use super::logarithm::{log_gamma, reflected};
+use super::{BOUND, is_nan};
+use crate::logarithmic::double_word_log;
+use crate::steps::*;
+
+pub(super) static GAMMALN: Spec = Spec {
+    names: &["gammaln", "lgamma"],
+    bound: BOUND,
+    error_scale: Some(|x| if x[0] < 0.0 { 1.0 } else { 0.0 }),
+    everyday: &[0.1..=100.0],
+    test_intervals: &[0.0..=5.0, -25.0..=10.0],
+    sweep_samples: Some(200_000),
+    measured_f32: PerTier { precise: [1.44, 1.44], fast: [1.44, 1.44] },
+    measured_f64: PerTier { precise: [1.06, 1.06], fast: [1.06, 1.06] },
+    ..Spec::new(Opcode::GammaLn, Unary(gammaln))
+};
+
+/// log |Γ(x)|. A negative x is the rare case. There the terms can cancel, so a ULP is taken at 1 or more.
+fn gammaln(x: Expr, _: Mode) -> Expr {
+    let (a, log) = (x.abs(), double_word_log);
+    let log_a = log(a);
+    let usual = log_gamma(a, log_a);
+    let y = usual.rounded().rarely(x.lt(0.0), || reflected(a, usual, log_a, log).rounded());
+    // The sums are NaNs at each pole, and where they overflow. The zero at 1 is positive.
+    (y + 0.0).unless(is_nan(y) & x.eq(x), INF)
+}
