@@ -119,7 +119,7 @@ impl Program {
     /// ```
     pub fn from_graph(text: &str) -> Result<Program, Error> {
         let graph = Graph::deserialize(text).map_err(Error::without_source)?;
-        let body = Body::Formula(Arc::new(Formula { graph, has_head: true }));
+        let body = Body::Formula(Arc::new(graph.into()));
         Ok(Program { source: Arc::default(), body })
     }
 
@@ -134,16 +134,19 @@ impl Program {
     }
 
     /// Picks one function. A module with several public ones needs this before it can `compile`.
+    /// Of a formula's functions, the last is taken unless this names another.
     pub fn with_entry(self, name: &str) -> Result<Program, Error> {
         let unknown = |known: Vec<&str>| {
             Error::new(format!("there is no function `{name}`"))
                 .with_help(format!("the functions are: {}", listed(known)))
         };
         let body = match &self.body {
-            Body::Formula(formula) if formula.graph.name == normalize_name(name) => {
-                return Ok(self);
+            Body::Formula(formula) => {
+                let chosen = formula.choose(name);
+                Body::Formula(Arc::new(
+                    chosen.ok_or_else(|| unknown(formula.function_names().collect()))?,
+                ))
             }
-            Body::Formula(formula) => return Err(unknown(vec![&formula.graph.name])),
             Body::Mlir { module, .. } => {
                 let wanted = name.strip_prefix('@').unwrap_or(name);
                 let found = module.functions().find(|&op| name_of(module, op) == wanted);
@@ -326,6 +329,14 @@ impl Program {
             }
             _ => vec![self.typed(&self.bindings(types, default)?, options)?],
         };
+        if let Some(formula) = self.formula().filter(|_| types.is_empty()) {
+            let typed = |graph: &Graph| {
+                let body = Body::Formula(Arc::new(graph.clone().into()));
+                Program { source: self.source.clone(), body }.exported(&[], default, "", options)
+            };
+            let others = formula.other_exports().map(typed).collect::<Result<Vec<_>, _>>()?;
+            functions.splice(..0, others.into_iter().flatten());
+        }
         functions.iter_mut().for_each(|typed| typed.function.name.insert_str(0, prefix));
         Ok(functions)
     }

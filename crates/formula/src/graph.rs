@@ -3,6 +3,8 @@
 //! A loop is a stretch of the tape: `Loop`, the condition, `While`, the body, `Repeat`. A
 //! `Variable` that it lists stands for the current value inside it, and for the final one after it.
 
+use std::collections::BTreeSet;
+
 use estrin_ir::{Diagnostic, Span};
 use smallvec::SmallVec;
 
@@ -149,9 +151,7 @@ impl Graph {
     }
 
     pub fn push(&mut self, node: Node, span: Span) -> Result<Id, Diagnostic> {
-        if self.nodes.len() >= MAX_NODES {
-            return Err(Diagnostic::new(format!("a formula may have {MAX_NODES} terms at most")));
-        }
+        check_size(self.nodes.len() + 1)?;
         self.check_visible(node.operands())?;
         self.check_place(&node).map_err(|message| error_at(span, message))?;
         let id = self.nodes.len();
@@ -172,29 +172,48 @@ impl Graph {
         Ok(id)
     }
 
-    /// Appends a copy of `callee`, with `arguments` for its parameters. Gives its results.
-    pub fn include(&mut self, callee: &Graph, arguments: &[Id]) -> Result<Vec<Id>, Diagnostic> {
-        let (wanted, given) = (callee.parameters.len(), arguments.len());
-        if wanted != given {
-            return Err(Diagnostic::new(wrong_count(&callee.name, wanted, given)));
-        }
+    /// Appends a copy of `callee`, with an argument for each of its parameters, as if it were written
+    /// in place of the call at `span`. Gives its results.
+    pub(crate) fn include(
+        &mut self,
+        callee: &Graph,
+        arguments: &[Id],
+        span: Span,
+    ) -> Result<Vec<Id>, Diagnostic> {
         let mut new = vec![0; callee.nodes.len()];
         for (parameter, &argument) in callee.parameters.iter().zip(arguments) {
             new[parameter.node] = match parameter.declared {
-                Some(dtype) => self.push(Node::Cast(dtype, argument), Span::default())?,
+                Some(dtype) => self.push(Node::Cast(dtype, argument), span)?,
                 None => argument,
             };
         }
-        for (id, (node, _)) in callee.nodes.iter().enumerate() {
+        for (id, (node, span)) in callee.nodes.iter().enumerate() {
             if *node != Node::Argument {
-                new[id] = self.push(node.renumbered(&new), Span::default())?;
+                new[id] = self.push(node.renumbered(&new), *span)?;
             }
         }
-        let result = |&result| {
-            let ids = callee.with_arguments(result).map(|id| new[id]);
-            self.push(Node::Strong(ids.collect()), Span::default())
-        };
-        callee.results.iter().map(result).collect()
+        Ok(callee.results.iter().map(|&result| new[result]).collect())
+    }
+
+    /// Appends a copy of `value` from a graph without loops, unless it depends on an argument there.
+    pub(crate) fn include_constant(
+        &mut self,
+        owner: &Graph,
+        value: Id,
+    ) -> Result<Option<Id>, Diagnostic> {
+        let (mut needed, mut pending) = (BTreeSet::from([value]), vec![value]);
+        while let Some(id) = pending.pop() {
+            if owner.is_argument(id) {
+                return Ok(None);
+            }
+            pending.extend(owner.nodes[id].0.operands().iter().filter(|&&it| needed.insert(it)));
+        }
+        let mut new = vec![0; value + 1];
+        for id in needed {
+            let (node, span) = &owner.nodes[id];
+            new[id] = self.push(node.renumbered(&new), *span)?;
+        }
+        Ok(Some(new[value]))
     }
 
     /// The operands of the `Strong` node that `result` amounts to.
@@ -259,6 +278,13 @@ impl Graph {
         open.inner.drain(..).for_each(|id| self.visible[id] = false);
         Some(open)
     }
+}
+
+pub(crate) fn check_size(nodes: usize) -> Result<(), Diagnostic> {
+    if nodes > MAX_NODES {
+        return Err(Diagnostic::new(format!("a formula may have {MAX_NODES} terms at most")));
+    }
+    Ok(())
 }
 
 pub(crate) fn wrong_count(name: &str, wanted: usize, given: usize) -> String {

@@ -20,6 +20,11 @@ pub use literal::{Literal, parse_float};
 pub use lower::{Binding, Lowered, lower};
 pub use parse::{Formula, normalize_name, parse};
 
+/// Every function that a formula can call, those of whole arrays included, under each of its names.
+pub fn function_names<'n>() -> impl Iterator<Item = &'n str> {
+    Builtin::names().chain(array::ArrayBuiltin::names())
+}
+
 /// The candidate that `name` is most likely a slip for.
 pub fn nearest<'c>(name: &str, candidates: impl IntoIterator<Item = &'c str>) -> Option<&'c str> {
     let name = name.get(..64).unwrap_or(name).to_lowercase();

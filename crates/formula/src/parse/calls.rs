@@ -1,4 +1,4 @@
-//! Calls of the elementwise functions that have optional arguments or two results.
+//! Calls of the functions that have optional arguments or several results.
 
 use estrin_ir::{Diagnostic, Span};
 
@@ -130,36 +130,48 @@ impl Parser<'_> {
         Ok((index, value, span))
     }
 
-    /// Reads `(x)[0]`, after the name of a function with two results.
-    pub(super) fn one_of_pair(&mut self, name: &str, pair: [Builtin; 2], span: Span) -> Parsed<Id> {
-        let results = self.pair(name, pair, span)?;
-        let mut chosen = None;
+    /// Reads `[0]`, after the call of the function `name` that gave these results.
+    pub(super) fn one_result(&mut self, name: &str, results: &[Id], span: Span) -> Parsed<Id> {
+        let (count, mut chosen) = (results.len() as i64, None);
+        if count == 1 {
+            return Ok(results[0]);
+        }
         if self.accept(Token::OpenSquare).is_some() {
             let index = self.expression()?;
             self.expect(Token::CloseSquare, "`]`")?;
-            chosen = self.constant(index).filter(|index| (-2..2).contains(index));
+            chosen = self.constant(index).filter(|index| (-count..count).contains(index));
         }
-        chosen.map(|index| results[index.rem_euclid(2) as usize]).ok_or_else(|| {
-            Diagnostic::at(span, format!("`{name}` has two results"))
-                .with_help(format!("write `a, b = {name}(...)`, or `[0]` or `[1]` after the call"))
+        chosen.map(|index| results[index.rem_euclid(count) as usize]).ok_or_else(|| {
+            let (count, more) =
+                if count == 2 { ("two".into(), "") } else { (count.to_string(), ", ...") };
+            Diagnostic::at(span, format!("`{name}` has {count} results")).with_help(format!(
+                "write `a, b{more} = {name}(...)`, or `[0]` or `[1]` after the call"
+            ))
         })
     }
 
-    /// Both results, if all that is left of the statement is a call of a function that has two.
-    pub(super) fn whole_pair(&mut self) -> Parsed<Option<[Id; 2]>> {
+    /// All the results, if the rest of the statement is a call of a function that has several.
+    pub(super) fn whole_tuple(&mut self) -> Parsed<Option<Vec<Id>>> {
         let start = self.next;
         if let Ok(name) = self.qualified_name("")
             && self.peek() == Token::Open
-            && let Some(pair) = Builtin::pair(name.last)
             && self.token_at(self.past_brackets(self.next)).ends_values()
         {
-            return self.pair(name.last, pair, name.span).map(Some);
+            match (self.earlier_function(&name), Builtin::pair(name.last)) {
+                (Some(index), _) if self.earlier.graphs[index].result_count() > 1 => {
+                    return self.call_earlier(index, name.span).map(Some);
+                }
+                (None, Some(pair)) => {
+                    return self.pair(name.last, pair, name.span).map(|both| Some(both.into()));
+                }
+                _ => {}
+            }
         }
         self.next = start;
         Ok(None)
     }
 
-    fn pair(&mut self, name: &str, pair: [Builtin; 2], span: Span) -> Parsed<[Id; 2]> {
+    pub(super) fn pair(&mut self, name: &str, pair: [Builtin; 2], span: Span) -> Parsed<[Id; 2]> {
         let operands = self.arguments()?;
         if operands.len() != pair[0].arity() {
             return Err(Diagnostic::at(span, wrong_count(name, pair[0].arity(), operands.len())));

@@ -1,17 +1,21 @@
-//! A formula's text to its graph: the head and the statements.
+//! A formula's text to a graph for each function: the head and the statements.
 
 mod array;
 mod calls;
 mod expression;
+mod functions;
 mod primary;
 mod subscript;
 mod token;
+
+use std::sync::Arc;
 
 use estrin_ir::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::{DType, Graph, Id};
+use functions::Earlier;
 use token::Token;
 
 const MAX_BYTES: usize = 16 << 20;
@@ -20,9 +24,37 @@ type Parsed<T> = Result<T, Diagnostic>;
 
 #[derive(Clone, Debug)]
 pub struct Formula {
+    /// The function that is chosen, or else the last.
     pub graph: Graph,
     /// Without a head, the arguments are in the order of their names, as these are first written.
     pub has_head: bool,
+    /// The other functions of the text.
+    others: Arc<[Graph]>,
+    is_chosen: bool,
+}
+
+impl From<Graph> for Formula {
+    fn from(graph: Graph) -> Formula {
+        Formula { graph, has_head: true, others: Arc::new([]), is_chosen: false }
+    }
+}
+
+impl Formula {
+    pub fn function_names(&self) -> impl Iterator<Item = &str> {
+        self.others.iter().chain([&self.graph]).map(|graph| graph.name.as_str())
+    }
+
+    pub fn choose(&self, name: &str) -> Option<Formula> {
+        let mut others: Vec<Graph> = self.others.iter().chain([&self.graph]).cloned().collect();
+        let name = normalize_name(name);
+        let graph = others.remove(others.iter().position(|graph| graph.name == name)?);
+        Some(Formula { graph, others: others.into(), is_chosen: true, has_head: self.has_head })
+    }
+
+    /// What is exported besides `graph`: unless that was chosen, each whose name does not begin with `_`.
+    pub fn other_exports(&self) -> impl Iterator<Item = &Graph> {
+        self.others.iter().filter(|graph| !self.is_chosen && !graph.name.starts_with('_'))
+    }
 }
 
 /// The form in which a name is compared: NFKC, as in Python. The micro sign is then the letter mu.
@@ -51,15 +83,18 @@ pub fn parse(text: &str, is_bound: &dyn Fn(&str) -> bool) -> Result<Formula, Dia
         is_bound,
         has_head: false,
         depth: 0,
+        earlier: Earlier::default(),
     };
-    let head = parser.head()?;
-    let results = parser.statements(head)?;
-    let Parser { mut graph, has_head, .. } = parser;
-    graph.finish(results)?;
-    if !has_head {
+    let mut graph = parser.function()?;
+    while parser.peek() != Token::End {
+        parser.earlier.add(graph)?;
+        graph = parser.function()?;
+    }
+    if !parser.has_head {
         graph.parameters.sort_by_key(|parameter| spelling(graph.nodes[parameter.node].1));
     }
-    Ok(Formula { graph, has_head })
+    let (has_head, others) = (parser.has_head, parser.earlier.graphs.into());
+    Ok(Formula { graph, has_head, others, is_chosen: false })
 }
 
 struct Parser<'t> {
@@ -76,6 +111,7 @@ struct Parser<'t> {
     is_bound: &'t dyn Fn(&str) -> bool,
     has_head: bool,
     depth: usize,
+    earlier: Earlier<'t>,
 }
 
 /// Tokens.
@@ -187,17 +223,49 @@ impl Token {
 }
 
 /// Statements.
-impl Parser<'_> {
+impl<'t> Parser<'t> {
+    /// Reads as far as the next function, if there is one.
+    fn function(&mut self) -> Parsed<Graph> {
+        self.names.clear();
+        self.constants.clear();
+        let head = self.head()?;
+        let results = self.statements(head)?;
+        let has_passed_head = head.is_some_and(|(_, end)| end <= self.next);
+        if self.peek() != Token::End && !(has_passed_head && self.next_head().is_some()) {
+            return Err(self.goes_on());
+        }
+        let mut graph = std::mem::take(&mut self.graph);
+        graph.finish(results)?;
+        Ok(graph)
+    }
+
+    fn goes_on(&self) -> Diagnostic {
+        Diagnostic::at(self.span(), "the formula goes on after its result").with_help(
+            "name each value before the last, put one expression in brackets, \
+             or give a further function a head",
+        )
+    }
+
+    /// Whether a statement that starts at this token is a head.
+    fn is_head(&self, index: usize) -> bool {
+        (self.token_at(index), self.token_at(index + 1)) == (Token::Name, Token::Open)
+            && self.token_at(self.past_brackets(index + 1)) == Token::Assign
+    }
+
+    fn next_head(&self) -> Option<usize> {
+        let starts_statement = |index| index == 0 || is_separator(self.token_at(index - 1));
+        (self.next..self.tokens.len()).find(|&index| starts_statement(index) && self.is_head(index))
+    }
+
     /// Reads the head, which may follow temporaries. Gives the indices of its tokens.
     fn head(&mut self) -> Parsed<Option<(usize, usize)>> {
-        let Some(start) = (0..self.tokens.len()).find(|&index| {
-            (index == 0 || is_separator(self.token_at(index - 1)))
-                && (self.token_at(index), self.token_at(index + 1)) == (Token::Name, Token::Open)
-                && self.token_at(self.past_brackets(index + 1)) == Token::Assign
-        }) else {
-            return Ok(None);
-        };
-        self.graph.name = self.slice(self.tokens[start].1).into();
+        let Some(start) = self.next_head() else { return Ok(None) };
+        let (first, span) = (self.next, self.tokens[start].1);
+        let name = self.slice(span);
+        if self.earlier.find(name).is_some() {
+            return Err(Diagnostic::at(span, format!("two functions are named `{name}`")));
+        }
+        self.graph.name = name.into();
         self.has_head = true;
         self.next = start + 2;
         while self.peek() != Token::Close {
@@ -206,7 +274,7 @@ impl Parser<'_> {
                 self.expect(Token::Comma, "`,` or `)`").map_err(without_help)?;
             }
         }
-        Ok(Some((start, std::mem::take(&mut self.next) + 2)))
+        Ok(Some((start, std::mem::replace(&mut self.next, first) + 2)))
     }
 
     fn parameter(&mut self) -> Parsed<()> {
@@ -244,41 +312,67 @@ impl Parser<'_> {
         let mut last_name = None;
         loop {
             self.skip_separators();
-            match (self.peek(), self.token_at(self.next + 1), head) {
-                (_, _, Some((start, end))) if start == self.next => self.next = end,
+            let is_before_head = head.is_some_and(|(start, _)| self.next < start);
+            let assigned = match (self.peek(), self.token_at(self.next + 1), head) {
+                (_, _, Some((start, end))) if start == self.next => {
+                    self.next = end;
+                    continue;
+                }
                 (Token::Name, Token::Assign, _) => {
                     let name = self.slice(self.span());
                     self.next += 2;
-                    let value = self.expression()?;
-                    self.end_statement()?;
-                    self.names.insert(name, value);
                     last_name = Some(name);
+                    vec![(name, self.expression()?)]
                 }
-                (Token::Name, Token::Comma, _) if self.token_at(self.next + 3) == Token::Assign => {
-                    self.unpack()?;
-                }
-                (Token::End, ..) => {
-                    let error = Diagnostic::at(self.span(), "this formula has no result");
+                (Token::Name, Token::Comma, _) if self.at_unpacking() => self.unpack()?,
+                (next, ..) if next == Token::End || self.is_head(self.next) => {
+                    let subject = match next {
+                        Token::End => "this formula".into(),
+                        _ => format!("the function `{}` before this one", self.graph.name),
+                    };
+                    let error = Diagnostic::at(self.span(), format!("{subject} has no result"));
                     let help = last_name.map(|name| format!("end it with `; {name}`"));
                     return Err(Diagnostic { help, ..error });
                 }
+                _ if is_before_head && !self.earlier.graphs.is_empty() => {
+                    return Err(self.goes_on());
+                }
                 _ => return self.results(),
+            };
+            self.end_statement()?;
+            for (name, value) in assigned {
+                self.names.insert(name, value);
+                if is_before_head {
+                    self.earlier.shared.insert(name, (self.earlier.graphs.len(), value));
+                }
             }
         }
     }
 
+    /// Whether `a, b =` or a longer list of names comes next.
+    fn at_unpacking(&self) -> bool {
+        let mut separators = (self.next + 1..).step_by(2).map(|index| self.token_at(index));
+        separators.find(|&token| token != Token::Comma) == Some(Token::Assign)
+    }
+
     /// `a, b = frexp(x)`
-    fn unpack(&mut self) -> Parsed<()> {
-        let first = self.advance();
-        self.advance();
-        let second = self.expect(Token::Name, "a name")?;
+    fn unpack(&mut self) -> Parsed<Vec<(&'t str, Id)>> {
+        let mut names = vec![self.advance()];
+        while self.accept(Token::Comma).is_some() {
+            names.push(self.expect(Token::Name, "a name")?);
+        }
         let sign = self.advance();
-        let Some(values) = self.whole_pair()? else {
-            return Err(Diagnostic::at(sign, "only a function with two results can be unpacked")
-                .with_help("give each name a statement of its own"));
+        let Some(values) = self.whole_tuple()? else {
+            let message = "only a function with two results or more can be unpacked";
+            return Err(
+                Diagnostic::at(sign, message).with_help("give each name a statement of its own")
+            );
         };
-        self.names.extend([first, second].map(|span| self.slice(span)).into_iter().zip(values));
-        self.end_statement()
+        if values.len() != names.len() {
+            let message = format!("there are {} results for {} names", values.len(), names.len());
+            return Err(Diagnostic::at(sign, message));
+        }
+        Ok(names.into_iter().map(|span| self.slice(span)).zip(values).collect())
     }
 
     fn end_statement(&mut self) -> Parsed<()> {
@@ -295,8 +389,8 @@ impl Parser<'_> {
         let bracketed =
             self.peek() == Token::Open && ends(self.token_at(self.past_brackets(self.next)));
         self.next += usize::from(bracketed);
-        let mut results = match self.whole_pair()? {
-            Some(pair) => pair.into(),
+        let mut results = match self.whole_tuple()? {
+            Some(tuple) => tuple,
             None => vec![self.expression()?],
         };
         while self.accept(Token::Comma).is_some() && !ends(self.peek()) {
@@ -306,10 +400,6 @@ impl Parser<'_> {
             self.expect(Token::Close, "an operator or `)`")?;
         }
         self.end_statement()?;
-        if self.peek() != Token::End {
-            return Err(Diagnostic::at(self.span(), "the formula goes on after its result")
-                .with_help("name each value before the last, or put one expression in brackets"));
-        }
         Ok(results)
     }
 }

@@ -105,6 +105,11 @@ impl<'t> Parser<'t> {
         if let (None, Some(&value)) = (module, self.names.get(last)) {
             return Ok(value);
         }
+        if module.is_none()
+            && let Some(value) = self.shared_constant(last, span)?
+        {
+            return Ok(value);
+        }
         let may_be_argument = module.is_none() && !self.has_head;
         match CONSTANTS.iter().find(|constant| constant.0 == last) {
             Some(&(_, value)) if !(may_be_argument && (self.is_bound)(last)) => {
@@ -119,8 +124,17 @@ impl<'t> Parser<'t> {
         }
     }
 
+    /// The text's own functions hide the builtins, so that a new builtin changes no formula.
+    pub(super) fn earlier_function(&self, name: &QualifiedName) -> Option<usize> {
+        self.earlier.find(name.last).filter(|_| name.module.is_none())
+    }
+
     fn call(&mut self, name: &QualifiedName) -> Parsed<Id> {
         let span = name.span;
+        if let Some(index) = self.earlier_function(name) {
+            let results = self.call_earlier(index, span)?;
+            return self.one_result(name.last, &results, span);
+        }
         if (name.module, name.last) == (Some("math"), "remainder") {
             return Err(Diagnostic::at(span, "estrin has no `math.remainder`")
                 .with_help("`%` rounds the quotient down, and `fmod` towards zero"));
@@ -143,7 +157,8 @@ impl<'t> Parser<'t> {
             }
             (None, None) => {
                 if let Some(pair) = Builtin::pair(name.last) {
-                    return self.one_of_pair(name.last, pair, span);
+                    let results = self.pair(name.last, pair, span)?;
+                    return self.one_result(name.last, &results, span);
                 }
                 let dtype = dtype_named(name.last).ok_or_else(|| self.unknown_function(name))?;
                 match self.arguments()?[..] {
@@ -236,9 +251,12 @@ impl<'t> Parser<'t> {
     fn unknown_function(&self, name: &QualifiedName) -> Diagnostic {
         let last = name.last;
         let foreign = FOREIGN_NAMES.iter().find(|row| row.0 == last).map(|row| row.1);
-        let known = Builtin::names().chain(ArrayBuiltin::names());
-        let known = known.chain(DType::all().map(DType::numpy_name));
-        let help = if self.names.contains_key(last) || last == "pi" || last.chars().count() == 1 {
+        let known = crate::function_names().chain(DType::all().map(|dtype| dtype.numpy_name()));
+        let known = known.chain(self.earlier.graphs.iter().map(|graph| graph.name.as_str()));
+        let is_defined = |index| self.is_head(index) && self.slice(self.tokens[index].1) == last;
+        let help = if (0..self.tokens.len()).any(is_defined) {
+            Some("a function can call only those that are defined before it".into())
+        } else if self.names.contains_key(last) || last == "pi" || last.chars().count() == 1 {
             Some(format!("a product needs a `*`: `{last}*(...)`"))
         } else {
             foreign.or_else(|| nearest(last, known)).map(|near| format!("did you mean `{near}`?"))
