@@ -26,7 +26,7 @@ pub struct Convention {
 
 /// How arguments are matched with registers. Those that find none take eight bytes of stack each,
 /// except in `AsStruct`.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Assignment {
     /// Each takes the next free register of its class.
     ByClass,
@@ -60,6 +60,19 @@ pub static AAPCS64: Convention = Convention {
     preserved: [0x1FF8_0000, 0xFF00],
     reserved: [1 << 18, 0],
 };
+
+/// For a vector variant that takes each vector as two registers. `amd64::halves` has put the upper
+/// half of register `n` in register `8 + n`.
+pub static SYSTEM_V_HALVES: Convention = Convention {
+    name: "System V, in halves",
+    arguments: [&[], &[0, 8, 1, 9, 2, 10, 3, 11, 4, 12, 5, 13, 6, 14, 7, 15]],
+    results: [&[], &[0, 8]],
+    ..SYSTEM_V
+};
+
+/// A vector variant must preserve all of v8 to v23, and does so by leaving them alone.
+pub static AAPCS64_VECTOR: Convention =
+    Convention { name: "AAVPCS", reserved: [1 << 18, 0xFF_FF00], ..AAPCS64 };
 
 /// s0 to s11 and fs0 to fs11 are preserved.
 pub static RISCV64_LP64D: Convention = Convention {

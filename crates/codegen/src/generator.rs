@@ -10,6 +10,7 @@ use crate::arm64::Arm64;
 use crate::built::{self, LeftOut};
 use crate::loong64::Loong64;
 use crate::machine::Body;
+use crate::object::{Linkage, Referent};
 use crate::platform::{Isa, Platform};
 use crate::pool::Pool;
 use crate::riscv64::Riscv64;
@@ -131,7 +132,8 @@ impl Allocated {
         self.allocation.fold_branches();
         let (code, unwind, disassembly) =
             generator.instructions.encode(generator.platform, &self.allocation, &file, &mut pool);
-        Encoded { name, code, pool, unwind, disassembly }
+        let linkage = Linkage::of_entry_point(generator.platform);
+        Encoded { name, code, pool, unwind, linkage, references: Vec::new(), disassembly }
     }
 }
 
@@ -148,7 +150,10 @@ pub struct Encoded {
     pub(crate) code: Vec<u8>,
     pub(crate) pool: Pool,
     pub(crate) unwind: Unwind,
-    disassembly: Box<dyn Disassembly>,
+    pub(crate) linkage: Linkage,
+    /// The offsets of 32-bit fields that are each to hold the distance from their end to something else.
+    pub(crate) references: Vec<(usize, Referent)>,
+    pub(crate) disassembly: Box<dyn Disassembly>,
 }
 
 impl Encoded {

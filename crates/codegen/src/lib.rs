@@ -22,6 +22,7 @@ mod pool;
 mod risc;
 mod riscv64;
 mod unwind;
+mod variant;
 pub mod wasm;
 
 pub use self::object::{Code, ObjectFormat, Symbol};
@@ -30,3 +31,4 @@ pub use generator::{Allocated, Encoded, Generator, Selected};
 pub use mips::Mips;
 pub use platform::{Isa, Platform};
 pub use unwind::{EhFrame, Unwind};
+pub use variant::{MAX_VARIANT_ARGUMENTS, Variant};

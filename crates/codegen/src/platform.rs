@@ -6,6 +6,7 @@ use crate::amd64::Level;
 use crate::convention::{self, Convention};
 use crate::mips::Mips;
 use crate::object::ObjectFormat;
+use crate::variant::VectorCall;
 
 /// An instruction set, with the features that code may use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -32,6 +33,8 @@ pub struct Platform {
     pub(crate) isa: Isa,
     pub(crate) convention: &'static Convention,
     pub(crate) format: ObjectFormat,
+    /// Set only while a vector variant is compiled.
+    pub(crate) vector_call: Option<VectorCall>,
 }
 
 /// A row for each combination that exists.
@@ -48,7 +51,7 @@ impl Platform {
 }
 
 const fn elf(isa: Isa, convention: &'static Convention) -> Platform {
-    Platform { isa, convention, format: ObjectFormat::Elf }
+    Platform { isa, convention, format: ObjectFormat::Elf, vector_call: None }
 }
 
 impl Platform {
@@ -81,6 +84,16 @@ impl Platform {
     /// the processor checks that. Only ELF systems have it checked.
     pub(crate) fn has_landing_pads(self) -> bool {
         self.format == ObjectFormat::Elf
+    }
+
+    /// Whether `Generator::shared_library` can write one.
+    pub fn has_shared_libraries(self) -> bool {
+        self.format == ObjectFormat::Elf
+    }
+
+    /// Whether `Generator::variants` has any.
+    pub fn has_vector_abi(self) -> bool {
+        self.format == ObjectFormat::Elf && matches!(self.isa, Isa::Amd64(_) | Isa::Arm64)
     }
 
     /// The same system at another amd64 level, if it is an amd64.

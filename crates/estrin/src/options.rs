@@ -30,6 +30,9 @@ pub struct Options {
     pub fastmath: FastMath,
     /// The same bits on every CPU target: no hardware estimates, and `contract` is ignored.
     pub reproducible: bool,
+    /// Whether emitted code also exports the platform's vector variants, such as `_ZGVdN8v_NAME`, which
+    /// C compilers call from the loops that they vectorize. The header then declares them.
+    pub vector_abi: bool,
     /// The most threads that one run of a kernel may use. By default, one for each core.
     pub threads: Option<NonZeroUsize>,
 }

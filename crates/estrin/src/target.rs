@@ -14,6 +14,8 @@ use crate::{Error, vulkan};
 pub struct Target {
     code: Code,
     runtime: Runtime,
+    /// Whether emitted code has every amd64 level, and chooses among them when it runs.
+    dispatches: bool,
 }
 
 /// What is generated.
@@ -60,10 +62,17 @@ const NAMES: &[(&[&str], Code, Runtime)] = &[
 const CPUS: [(&str, Level); 3] =
     [("x86-64-v2", Level::V2), ("x86-64-v3", Level::V3), ("x86-64-v4", Level::V4)];
 
+const DISPATCH: &str = "dispatch";
+
+/// Each target's name, without its aliases.
+pub(crate) fn names() -> impl Iterator<Item = &'static str> {
+    NAMES.iter().map(|row| row.0[0])
+}
+
 impl Default for Target {
     /// `native`
     fn default() -> Target {
-        Target { code: Code::Host(None), runtime: Runtime::Jit }
+        Target { code: Code::Host(None), runtime: Runtime::Jit, dispatches: false }
     }
 }
 
@@ -72,9 +81,9 @@ impl FromStr for Target {
 
     fn from_str(name: &str) -> Result<Target, Error> {
         let Some(&(_, code, runtime)) = NAMES.iter().find(|row| row.0.contains(&name)) else {
-            return Err(unknown("target", name, NAMES.iter().map(|row| row.0[0])));
+            return Err(unknown("target", name, names()));
         };
-        let target = Target { code, runtime };
+        let target = Target { code, runtime, dispatches: false };
         // The interpreter can stand in for this machine's back end.
         if !matches!(code, Code::Host(_)) {
             target.backend()?;
@@ -86,9 +95,11 @@ impl FromStr for Target {
 impl Target {
     /// Picks an amd64 level: `x86-64-v2`, `x86-64-v3` (the default) or `x86-64-v4`. What is emitted has
     /// the level that is named. What runs here has that one, or this machine's own if it is lower.
+    /// With `dispatch`, what is emitted has all three, and takes the best that its machine has.
     pub fn with_cpu(self, name: &str) -> Result<Target, Error> {
-        let Some(&(_, level)) = CPUS.iter().find(|row| row.0 == name) else {
-            return Err(unknown("CPU", name, CPUS.map(|row| row.0)));
+        let cpus = CPUS.into_iter().chain([(DISPATCH, Level::V4)]);
+        let Some((_, level)) = cpus.clone().find(|row| row.0 == name) else {
+            return Err(unknown("CPU", name, cpus.map(|row| row.0)));
         };
         let code = match self.code {
             Code::Host(_) => Some(Code::Host(Some(level))),
@@ -96,7 +107,7 @@ impl Target {
             _ => None,
         };
         let code = code.ok_or_else(|| Error::option(format!("`{name}` is a CPU of amd64 only")))?;
-        Ok(Target { code, ..self })
+        Ok(Target { code, dispatches: name == DISPATCH, ..self })
     }
 
     /// Picks the Vulkan device of `spirv` by its number, or by part of its name. Without this, a
@@ -132,6 +143,16 @@ impl Target {
         Ok(Target { code: Code::Native(platform), ..self })
     }
 
+    /// Under `dispatch`, the same target at each level, from the lowest up.
+    pub(crate) fn dispatched_levels(self) -> Option<[Target; 3]> {
+        let at = |(name, _)| self.with_cpu(name).expect("only amd64 dispatches");
+        self.dispatches.then(|| CPUS.map(at))
+    }
+
+    pub(crate) fn is_wasm(self) -> bool {
+        self.code == Code::Wasm
+    }
+
     pub(crate) fn is_spirv(self) -> bool {
         matches!(self.code, Code::Shader | Code::OpenCl)
     }
@@ -160,13 +181,13 @@ impl Target {
         }
     }
 
-    fn generator(self) -> Result<Generator, Error> {
+    pub(crate) fn generator(self) -> Result<Generator, Error> {
         let platform =
             self.platform().ok_or_else(|| Error::option("estrin has no back end for this CPU"))?;
         platform.generator().map_err(left_out)
     }
 
-    fn platform(self) -> Option<Platform> {
+    pub(crate) fn platform(self) -> Option<Platform> {
         match self.code {
             Code::Native(platform) => Some(platform),
             Code::Host(ceiling) => Platform::host().and_then(|host| match (host.isa(), ceiling) {

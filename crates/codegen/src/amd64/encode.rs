@@ -2,11 +2,11 @@
 
 use estrin_ir::{Lane, Scalar, Type};
 
-use super::Amd64;
 use super::bytes::{Bytes, Fields, Index, Rm};
 use super::frame::{Frame, RAX, RCX, RDX, RSP};
 use super::ops::*;
 use super::row::{Form, Scheme};
+use super::{Amd64, halves};
 use crate::allocate::{Allocation, Label, Placed, Step};
 use crate::machine::{Class, MachineOp, Operation, Place, Reg};
 use crate::platform::Platform;
@@ -36,6 +36,7 @@ pub fn encode(
     let mut encoder = Encoder { out, pool, labels, forward: Vec::new() };
     let mut frame = Frame::new(platform, allocation);
     frame.prologue(&mut encoder.out);
+    halves::split_arguments(platform.vector_call, &mut encoder.out);
     for step in &allocation.steps {
         match *step {
             Step::Op(ref placed) => encoder.operation(placed),
@@ -48,7 +49,10 @@ pub fn encode(
                 let near = super::row(test.operation.op).opcodes[0] + condition;
                 encoder.jump(&[0x70 + condition], &[0x0F, near], target);
             }
-            Step::Return => frame.epilogue(&mut encoder.out),
+            Step::Return => {
+                halves::join_result(platform.vector_call, &mut encoder.out);
+                frame.epilogue(&mut encoder.out);
+            }
         }
     }
     (encoder.finish(), frame.unwind)

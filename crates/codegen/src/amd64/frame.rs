@@ -20,6 +20,7 @@ pub const RBP: u8 = 5;
 const RESERVED: u32 = 1 << RAX | 1 << RCX | 1 << RDX | 1 << RSP | 1 << RBP;
 const PAGE: i32 = 4096;
 const FRAME_POINTER: Reg = Reg::new(Class::Int, RBP);
+pub const VZEROUPPER: [u8; 3] = [0xC5, 0xF8, 0x77];
 pub const ENDBR64: [u8; 4] = [0xF3, 0x0F, 0x1E, 0xFA];
 
 pub fn registers(isa: Amd64) -> RegisterFile {
@@ -44,6 +45,7 @@ pub struct Frame {
     bytes: i32,
     has_pointer: bool,
     has_landing_pad: bool,
+    returns_wide_vector: bool,
     pub unwind: Unwind,
 }
 
@@ -56,6 +58,7 @@ impl Frame {
             bytes,
             has_pointer: bytes > 0 || allocation.reads_incoming(),
             has_landing_pad: platform.has_landing_pads(),
+            returns_wide_vector: platform.vector_call.is_some_and(|call| call.bytes > 16),
             unwind: Unwind::default(),
         }
     }
@@ -107,8 +110,7 @@ impl Frame {
         if self.has_pointer {
             pop(out, &mut self.unwind, FRAME_POINTER);
         }
-        if out.isa.vector_bytes > 16 {
-            const VZEROUPPER: [u8; 3] = [0xC5, 0xF8, 0x77];
+        if out.isa.vector_bytes > 16 && !self.returns_wide_vector {
             out.code.extend_from_slice(&VZEROUPPER);
         }
         const RET: u8 = 0xC3;

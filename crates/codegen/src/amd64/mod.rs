@@ -1,9 +1,11 @@
 //! amd64: scalar code, and SSE4.2, AVX2 or AVX-512.
 
 mod bytes;
+mod dispatch;
 mod encode;
 mod features;
 mod frame;
+mod halves;
 mod listing;
 mod ops;
 mod row;
@@ -34,7 +36,7 @@ pub enum Level {
 impl Level {
     pub const ALL: [Level; 3] = [Level::V2, Level::V3, Level::V4];
 
-    fn vector_bytes(self) -> u8 {
+    pub(crate) fn vector_bytes(self) -> u8 {
         16 << self as u8
     }
 }
@@ -82,7 +84,8 @@ impl InstructionSet for Level {
     }
 
     fn select(&self, entry: &Function) -> (Body, Pool, RegisterFile) {
-        let (ir, mut simd) = (&entry.ir, false);
+        let ir = &entry.ir;
+        let mut simd = entry.arguments().iter().any(|&at| ir.ty(at).is_simd());
         ir.walk(entry.region, &mut |op| simd |= ir.results(op).any(|at| ir.ty(at).is_simd()));
         let isa = Amd64 { level: *self, vector_bytes: if simd { self.vector_bytes() } else { 16 } };
         let (body, pool) = lower(isa, entry, Pool::new(false));

@@ -3,17 +3,19 @@
 
 use object::elf::{self, RelocationType, SectionType};
 use object::write::{Relocation, SectionId};
-use object::{Endian, RelocationFlags, SectionFlags, SectionKind};
+use object::{Endian, RelocationFlags, SectionFlags, SectionKind, SymbolFlags};
 
-use super::{Code, Relocatable, label, properties};
+use super::{Code, LEVEL_WORD, Linkage, Relocatable, label, properties};
 use crate::generator::Encoded;
 use crate::mips::Mips;
 use crate::platform::{Isa, Platform};
 use crate::pool::ALIGNMENT;
 use crate::unwind::{EhFrame, dwarf};
 
+pub const MIPS_ABI_FLAGS: SectionType = SectionType(0x7000_002A);
+
 /// `e_flags`
-fn flags(isa: Isa) -> u32 {
+pub fn flags(isa: Isa) -> u32 {
     match isa {
         Isa::Amd64(_) | Isa::Arm64 => 0,
         // Double floats, and version 1 of the object ABI.
@@ -38,7 +40,7 @@ fn relative_32(isa: Isa) -> RelocationType {
 }
 
 /// The contents of `.MIPS.abiflags`, from which the loader sets the mode of the float unit.
-fn mips_abi_flags(mips: Mips) -> Vec<u8> {
+pub fn mips_abi_flags(mips: Mips) -> Vec<u8> {
     let (double, any_mode) = (1, 5);
     // The level and release of the ISA, the sizes of three kinds of register, the float ABI.
     let fields = if mips.wide { [64, 2, 2, 2, 0, double] } else { [32, 2, 1, 1, 0, any_mode] };
@@ -50,8 +52,15 @@ pub fn complete(file: &mut Relocatable, platform: Platform, code: &Code) {
     let e_flags = elf::FileFlags(flags(isa));
     file.object.flags =
         object::FileFlags::Elf { os_abi: Default::default(), abi_version: 0, e_flags };
-    if matches!(isa, Isa::Arm64 | Isa::Riscv64) {
-        add_mapping_symbols(file, code);
+    for (name, offset) in mapping_symbols(isa, code) {
+        file.object.add_symbol(label(name, file.text, offset));
+    }
+    for (symbol, &id) in code.symbols.iter().zip(&file.functions) {
+        if symbol.linkage == Linkage::VariantPcs {
+            let st_info = elf::SymbolInfo::new(elf::STB_GLOBAL, elf::STT_FUNC);
+            let st_other = symbol_other(symbol.linkage);
+            file.object.symbol_mut(id).flags = SymbolFlags::Elf { st_info, st_other };
+        }
     }
     add_eh_frame(file, isa, EhFrame::new(platform, code));
     if let Some(note) = properties::note(isa) {
@@ -59,7 +68,7 @@ pub fn complete(file: &mut Relocatable, platform: Platform, code: &Code) {
         add_loaded(file, properties::SECTION, elf::SHT_NOTE, &bytes);
     }
     if let Isa::Mips(mips) = isa {
-        add_loaded(file, ".MIPS.abiflags", SectionType(0x7000_002A), &mips_abi_flags(mips));
+        add_loaded(file, ".MIPS.abiflags", MIPS_ABI_FLAGS, &mips_abi_flags(mips));
     }
     // Without this section, linkers take the object to need an executable stack.
     file.object.add_section(Vec::new(), b".note.GNU-stack".to_vec(), SectionKind::Other);
@@ -75,14 +84,22 @@ fn add_loaded(file: &mut Relocatable, name: &str, sh_type: SectionType, bytes: &
 
 /// `$x` starts instructions and `$d` data. Disassemblers go by them, and so do the linker's
 /// workarounds for processor errata, which would otherwise patch a constant that looks like code.
-fn add_mapping_symbols(file: &mut Relocatable, code: &Code) {
-    let ends = code.symbols.iter().skip(1).map(|next| next.offset).chain([code.bytes.len()]);
-    for (symbol, end) in code.symbols.iter().zip(ends) {
-        file.object.add_symbol(label("$x", file.text, symbol.offset));
-        if symbol.offset + symbol.size < end {
-            file.object.add_symbol(label("$d", file.text, symbol.offset + symbol.size));
+pub fn mapping_symbols(isa: Isa, code: &Code) -> Vec<(&'static str, usize)> {
+    let mut marks = Vec::new();
+    if matches!(isa, Isa::Arm64 | Isa::Riscv64) {
+        let ends = code.symbols.iter().skip(1).map(|next| next.offset).chain([code.bytes.len()]);
+        for (symbol, end) in code.symbols.iter().zip(ends) {
+            let pool = symbol.offset + symbol.size;
+            marks.push(("$x", symbol.offset));
+            marks.extend((pool < end).then_some(("$d", pool)));
         }
     }
+    marks
+}
+
+/// `st_other`
+pub fn symbol_other(linkage: Linkage) -> elf::SymbolOther {
+    if linkage == Linkage::VariantPcs { elf::STO_AARCH64_VARIANT_PCS } else { Default::default() }
 }
 
 /// It refers to the section, since a shared library's global symbols may be overridden.
@@ -109,12 +126,20 @@ pub fn assembly(isa: Isa, functions: &[Encoded]) -> String {
     let mut out = String::from("\t.text\n");
     for (index, function) in functions.iter().enumerate() {
         let (name, prefix) = (&function.name, format!(".L{index}_"));
-        out += &format!("\n\t.globl {name}\n\t.type {name}, @function\n");
+        out += &match function.linkage {
+            Linkage::Exported => format!("\n\t.globl {name}"),
+            Linkage::VariantPcs => format!("\n\t.globl {name}\n\t.variant_pcs {name}"),
+            Linkage::Local => String::new(),
+        };
+        out += &format!("\n\t.type {name}, @function\n");
         out += &format!("\t.balign {ALIGNMENT}\n{name}:\n");
         let directives = dwarf::directives(isa, &function.unwind, function.code.len());
         function.list(&prefix, directives, &mut out);
         out += &format!("\t.size {name}, .-{name}\n\t.balign {ALIGNMENT}\n{prefix}pool:\n");
         function.pool.list(&mut out);
+    }
+    if functions.iter().any(Encoded::uses_level_word) {
+        out += &format!("\n\t.bss\n\t.balign 4\n{LEVEL_WORD}:\n\t.zero 4\n");
     }
     if let Some(note) = properties::note(isa) {
         let words = note.map(|word| format!("{word:#x}")).join(", ");

@@ -1,12 +1,16 @@
-//! Encoded functions laid end to end: bare for the JIT, in an object file, or as assembly.
+//! Encoded functions laid end to end: bare for the JIT, in an object file or a library, or as assembly.
 
+mod archive;
 mod elf;
+mod linkage;
 mod properties;
+mod shared;
 
 use estrin_ir::Diagnostic;
 use object::write::{Object, SectionId, StandardSection, SymbolId, SymbolSection};
 use object::{Architecture, BinaryFormat, SymbolFlags, SymbolKind, SymbolScope};
 
+pub(crate) use self::linkage::{LEVEL_WORD, Linkage, Referent};
 use crate::generator::{Encoded, Generator};
 use crate::mips::Mips;
 use crate::platform::{Isa, Platform};
@@ -18,12 +22,29 @@ pub enum ObjectFormat {
     Elf,
 }
 
+impl ObjectFormat {
+    /// The symbol of a C name.
+    pub(crate) fn symbol(self, name: &str) -> String {
+        match self {
+            ObjectFormat::Elf => name.into(),
+        }
+    }
+
+    fn has_bsd_archives(self) -> bool {
+        match self {
+            ObjectFormat::Elf => false,
+        }
+    }
+}
+
 /// Position-independent code with its constants, to be placed at a multiple of 64 bytes.
 #[derive(Clone, Debug, Default)]
 pub struct Code {
     pub bytes: Vec<u8>,
     /// One for each function, in order.
     pub symbols: Vec<Symbol>,
+    /// The fields that refer to the word of `dispatch`. No other code has any data.
+    level_fields: Vec<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -33,26 +54,29 @@ pub struct Symbol {
     /// Without its pool.
     pub size: usize,
     pub unwind: Unwind,
+    linkage: Linkage,
 }
 
 impl Code {
     /// Each function is followed by its pool, so that nothing needs a relocation.
     pub fn new(functions: &[Encoded]) -> Code {
-        let Code { mut bytes, mut symbols } = Code::default();
-        for Encoded { name, code, pool, unwind, .. } in functions {
+        let Code { mut bytes, mut symbols, .. } = Code::default();
+        for Encoded { name, code, pool, unwind, linkage, .. } in functions {
             let offset = bytes.len().next_multiple_of(ALIGNMENT);
             symbols.push(Symbol {
                 name: name.clone(),
                 offset,
                 size: code.len(),
                 unwind: unwind.clone(),
+                linkage: *linkage,
             });
             for contents in [code, pool.bytes()] {
                 bytes.resize(bytes.len().next_multiple_of(ALIGNMENT), 0);
                 bytes.extend_from_slice(contents);
             }
         }
-        Code { bytes, symbols }
+        let level_fields = linkage::resolve(functions, &symbols, &mut bytes);
+        Code { bytes, symbols, level_fields }
     }
 }
 
@@ -65,6 +89,16 @@ impl Generator {
             ObjectFormat::Elf => elf::complete(&mut file, platform, code),
         }
         Ok(file.object.write().expect("each relocation is one that the format has"))
+    }
+
+    /// That object in a static library.
+    pub fn archive(self, functions: &[Encoded]) -> Result<Vec<u8>, Diagnostic> {
+        Ok(archive::archive(self.platform, &Code::new(functions), &self.object(functions)?))
+    }
+
+    /// For a platform that `has_shared_libraries`.
+    pub fn shared_library(self, functions: &[Encoded]) -> Vec<u8> {
+        shared::library(self.platform, &Code::new(functions))
     }
 
     /// Text that assembles to the same code. The functions' names must be C identifiers.
@@ -96,11 +130,12 @@ impl Relocatable {
             let function = file.object.add_symbol(object::write::Symbol {
                 size: symbol.size as u64,
                 kind: SymbolKind::Text,
-                scope: SymbolScope::Dynamic,
+                scope: symbol.linkage.scope(),
                 ..label(&symbol.name, text, symbol.offset)
             });
             file.functions.push(function);
         }
+        linkage::add_level_word(&mut file, code);
         file
     }
 }

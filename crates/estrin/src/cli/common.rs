@@ -16,7 +16,7 @@ pub(super) struct Subject {
     /// The formula, in place of a file
     #[arg(short = 'e', value_name = "FORMULA", allow_hyphen_values = true)]
     pub formula: Option<String>,
-    /// The function to take from an MLIR file
+    /// The function to take from a file that has several
     #[arg(long, value_name = "NAME")]
     pub entry: Option<String>,
     /// The type of a formula's arguments, where neither an array nor the head gives one
@@ -83,12 +83,12 @@ fn range(text: &str) -> Result<Range, Error> {
 /// How to compile it.
 #[derive(clap::Args)]
 pub(super) struct Tuning {
-    /// Where the code is to run: native, interp, amd64, arm64, wasm, spirv, ...
-    #[arg(long, default_value = "native")]
-    target: Target,
-    /// The amd64 level: x86-64-v2, x86-64-v3 or x86-64-v4
+    /// Where the code is to run: native, interp, amd64, arm64, wasm, spirv, ... [default: native]
     #[arg(long)]
-    cpu: Option<String>,
+    target: Option<Target>,
+    /// The amd64 level: x86-64-v2, x86-64-v3, x86-64-v4, or dispatch for all three
+    #[arg(long)]
+    pub cpu: Option<String>,
     /// The Vulkan device of spirv: its number, or part of its name [default: a GPU if there is one]
     #[arg(long)]
     device: Option<String>,
@@ -105,7 +105,14 @@ pub(super) struct Tuning {
 
 impl Tuning {
     pub fn options(&self) -> Result<Options, Failure> {
-        let Tuning { mut target, ref cpu, ref device, accuracy, fastmath, reproducible } = *self;
+        self.options_or(None)
+    }
+
+    /// `target` is the one to take, in place of `native`, if none is named.
+    pub fn options_or(&self, target: Option<&str>) -> Result<Options, Failure> {
+        let by_default = || target.map_or(Ok(Target::default()), str::parse);
+        let mut target = self.target.map_or_else(by_default, Ok).map_err(Failure::Usage)?;
+        let Tuning { ref cpu, ref device, accuracy, fastmath, reproducible, .. } = *self;
         if let Some(cpu) = cpu {
             target = target.with_cpu(cpu).map_err(Failure::Usage)?;
         }
@@ -121,7 +128,7 @@ impl Tuning {
 
     /// For a command that runs what it compiles.
     pub fn runnable_options(&self) -> Result<Options, Failure> {
-        self.target.check_runs_here().map_err(Failure::Usage)?;
+        self.target.unwrap_or_default().check_runs_here().map_err(Failure::Usage)?;
         self.options()
     }
 }

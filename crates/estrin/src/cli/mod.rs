@@ -7,6 +7,7 @@ mod check;
 mod common;
 mod compile;
 mod files;
+mod help;
 mod opt;
 mod run;
 
@@ -19,7 +20,7 @@ use crate::Error;
 
 /// Compiles formulas and MLIR functions to fused SIMD kernels.
 #[derive(Parser)]
-#[command(name = "estrin", bin_name = "estrin", version)]
+#[command(name = "estrin", bin_name = "estrin", version, after_help = help::overview())]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -28,14 +29,18 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Compute a function of numbers, ranges and .npy files
+    #[command(after_help = help::of("run"))]
     Run(run::Args),
-    /// Write an object file, its assembly, its C header or its MLIR
+    /// Write an object file, a library, a C header, an ES module, assembly or MLIR
+    #[command(after_help = help::of("compile"))]
     Compile(compile::Args),
     /// Run passes on MLIR, as mlir-opt does
     Opt(opt::Args),
     /// Find the worst error of a function, and the operation that is to blame
+    #[command(after_help = help::of("check"))]
     Check(check::Args),
     /// Time the compiler and the kernel, beside a plain copy
+    #[command(after_help = help::of("bench"))]
     Bench(bench::Args),
 }
 

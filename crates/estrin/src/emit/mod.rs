@@ -1,32 +1,20 @@
-//! Compiling ahead of time: objects, and the text that goes with them.
+//! Compiling ahead of time: objects and libraries, and the text that goes with them.
 
+mod format;
 mod header;
+mod javascript;
 mod names;
+mod slots;
+mod variants;
 
 use estrin_formula::{DTypeExt, Kind};
 use estrin_ir::{ArrayFunction, Diagnostic};
 use estrin_passes::reduce::{self, Admitted};
 
-use crate::pipeline::{self, Export, Form};
+pub use self::format::Format;
+use crate::pipeline::{self, Entries, Export, Form};
 use crate::program::Typed;
-use crate::target::Runtime;
 use crate::{DType, Error, ErrorKind, Options, Program};
-
-/// What [`Program::emit`] makes. All but `Object` are UTF-8 text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Format {
-    /// An ELF object or a wasm module, which exports `NAME_map` for each function, and `NAME` unless
-    /// it reduces, and
-    /// needs no other symbol; or a SPIR-V module, with an entry point `NAME_map` for each.
-    Object,
-    /// The same code as a listing.
-    Assembly,
-    /// The C declarations of what the object exports.
-    Header,
-    /// The functions in MLIR, with each math function and complex op expanded into exact ops.
-    Mlir,
-}
 
 impl Program {
     /// Compiles for `options.target` the chosen function, or else every public one, with `prefix`
@@ -38,31 +26,49 @@ impl Program {
         prefix: &str,
         options: &Options,
     ) -> Result<Vec<u8>, Error> {
-        self.emit_typed(format, self.exported(types, DType::F64, prefix, options)?, options)
+        let entries = if options.vector_abi { Entries::WithVariants } else { Entries::Plain };
+        self.emit_typed(
+            format,
+            self.exported(types, DType::F64, prefix, options)?,
+            entries,
+            options,
+        )
     }
 
     pub(crate) fn emit_typed(
         &self,
         format: Format,
         functions: Vec<Typed>,
+        entries: Entries,
         options: &Options,
     ) -> Result<Vec<u8>, Error> {
         let options = &Options { target: options.target.as_named()?, ..options.clone() };
-        names::check(format, functions.iter().map(|typed| typed.function.name.as_str()))?;
-        let is_spirv = options.target.is_spirv();
-        if format == Format::Header && is_spirv {
-            return Err(Error::option("a SPIR-V module has no C header"));
+        if entries != Entries::VariantsOnly {
+            names::check(format, functions.iter().map(|typed| typed.function.name.as_str()))?;
         }
+        format.check(options.target)?;
         let admit = |typed| {
-            refuse_what_is_lacking(&typed, format, is_spirv)
+            refuse_what_is_lacking(&typed, format, options.target.is_spirv())
                 .map_err(|error| self.error(error).of_kind(ErrorKind::Option))?;
             Exported::new(typed).map_err(|error| self.error(error))
         };
-        let functions = functions.into_iter().map(admit).collect::<Result<Vec<_>, _>>()?;
+        let functions = &functions.into_iter().map(admit).collect::<Result<Vec<_>, _>>()?;
+        let check_variants = || variants::check(functions, options.target);
+        let variants = (entries != Entries::Plain).then(check_variants).transpose()?;
+        let code = |form| self.emit_code(form, functions, entries, options);
         match format {
-            Format::Object => self.emit_code(Form::Object, functions, options),
-            Format::Assembly => self.emit_code(Form::Assembly, functions, options),
-            Format::Header => Ok(header::write(&functions).into_bytes()),
+            Format::Object => code(Form::Object),
+            Format::Shared => code(Form::Shared),
+            Format::Archive => code(Form::Archive),
+            Format::Assembly => code(Form::Assembly),
+            Format::Header => Ok(header::write(functions, variants).into_bytes()),
+            Format::JavaScript => {
+                javascript::check_names(functions)?;
+                Ok(javascript::module(functions, &code(Form::Object)?).into_bytes())
+            }
+            Format::ClangAttributes => {
+                Ok(variants::clang_attributes(functions, check_variants()?).into_bytes())
+            }
             Format::Mlir => {
                 let mut functions: Vec<_> =
                     functions.iter().map(|it| it.body.function().clone()).collect();
@@ -78,29 +84,48 @@ impl Program {
     fn emit_code(
         &self,
         form: Form,
-        functions: Vec<Exported>,
+        functions: &[Exported],
+        entries: Entries,
         options: &Options,
     ) -> Result<Vec<u8>, Error> {
-        if options.target.runtime() == Runtime::Interpreter {
-            return Err(Error::option("this target has no machine code")
-                .with_help("name a CPU target, such as amd64"));
-        }
-        let backend = options.target.backend()?;
+        let Some(levels) = options.target.dispatched_levels() else {
+            return options
+                .target
+                .backend()?
+                .emit(self.expanded(functions, entries, options)?, form);
+        };
+        // Each level has recipes of its own.
+        let [v2, v3, v4] = levels.map(|target| {
+            let exports =
+                self.expanded(functions, entries, &Options { target, ..options.clone() })?;
+            Ok::<_, Error>((target.generator()?, exports))
+        });
+        pipeline::emit_dispatching([v2?, v3?, v4?], form)
+    }
+
+    fn expanded(
+        &self,
+        functions: &[Exported],
+        entries: Entries,
+        options: &Options,
+    ) -> Result<Vec<Export>, Error> {
+        let pointer = options.target.backend()?.features(true).pointer;
         let expand = |function: &mut _| {
             pipeline::expand(function, options).map_err(|error| self.error(error))
         };
-        let export = |exported: Exported| match (exported.returns_unsigned(), exported.body) {
-            (returns_unsigned, Admitted::Elementwise(mut function)) => {
+        let export = |exported: &Exported| match exported.body.clone() {
+            Admitted::Elementwise(mut function) => {
                 expand(&mut function)?;
-                Ok(Export::Elementwise { function, returns_unsigned })
+                let returns_unsigned = exported.returns_unsigned();
+                Ok(Export::Elementwise { function, returns_unsigned, entries })
             }
-            (_, Admitted::Reducing(reducing)) => {
-                let mut schedule = reducing.split(backend.features(true).pointer);
+            Admitted::Reducing(reducing) => {
+                let mut schedule = reducing.split(pointer);
                 schedule.kernels_mut().into_iter().try_for_each(|it| expand(&mut it.function))?;
                 Ok(Export::Reducing(schedule))
             }
         };
-        backend.emit(functions.into_iter().map(export).collect::<Result<_, Error>>()?, form)
+        functions.iter().map(export).collect()
     }
 }
 
@@ -119,6 +144,10 @@ impl Exported {
         function.signature.set_uniform_inputs(&uniform);
         let body = reduce::admit(ArrayFunction { function, ops, checks })?;
         Ok(Exported { body, names, dtypes: dtypes.unwrap_or_default() })
+    }
+
+    fn name(&self) -> &str {
+        &self.body.function().name
     }
 
     fn returns_unsigned(&self) -> bool {
@@ -154,8 +183,8 @@ pub(crate) fn describe_arguments(typed: &Typed) -> Result<String, Diagnostic> {
     let exported = Exported::new(typed.clone())?;
     Ok(match exported.body {
         Admitted::Elementwise(_) if !typed.uniform.contains(&true) => {
-            header::scalar_declaration(&exported) + ";\n"
+            header::scalar_form(&exported)
         }
-        _ => header::declarations(&exported),
+        _ => header::declarations(&exported, None),
     })
 }

@@ -7,7 +7,7 @@ use estrin_passes::{invariant, legalize, simplify};
 
 use super::probes::{dump, timed};
 use super::table::{Pass, run};
-use super::vectorize::{SCALAR_ENTRY, VECTORIZE};
+use super::vectorize::{SCALAR_ENTRY, VARIANT, VECTORIZE};
 
 type Lower = Pass<Function, Features>;
 
@@ -41,6 +41,15 @@ pub(super) fn map_entry(mut function: Function, lengths: Lengths, features: &Fea
     run(LEGALIZATION, &mut function, features);
     let mut vectorizer = Vectorizer::new(function, lengths);
     run(VECTORIZE, &mut vectorizer, features);
+    vectorizer.finish()
+}
+
+/// A vector variant, from an expanded function. It takes a uniform argument as a vector too.
+pub(super) fn variant_entry(mut function: Function, lanes: u32, features: &Features) -> Function {
+    function.signature.set_uniform_inputs(&vec![false; function.signature.inputs.len()]);
+    run(LEGALIZATION, &mut function, features);
+    let mut vectorizer = Vectorizer::new(function, Lengths::Any);
+    run(VARIANT, &mut vectorizer, &(lanes, *features));
     vectorizer.finish()
 }
 

@@ -10,7 +10,7 @@ mod probes;
 mod table;
 mod vectorize;
 
-pub(crate) use backend::{Backend, Export, Form, Spirv, Wasm, map_code};
+pub(crate) use backend::{Backend, Entries, Export, Form, Spirv, Wasm, emit_dispatching, map_code};
 #[cfg(feature = "vulkan")]
 pub(crate) use backend::{legalize_for_spirv, spirv_module};
 pub(crate) use expansion::{change_flags, expand, expand_for_mlir};

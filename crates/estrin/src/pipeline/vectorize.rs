@@ -1,4 +1,4 @@
-//! From a legal function to the two entry points that a back end takes. These change no result.
+//! From a legal function to the entry points that a back end takes. These change no result.
 
 use estrin_ir::{Diagnostic, Features, Function};
 use estrin_passes::vectorize::{Vectorizer, scalar_entry, sink};
@@ -38,6 +38,17 @@ pub(super) const VECTORIZE: &[Vectorize] = &[
         .after("widen", "the loop goes around the widened body"),
 ];
 
+type Variant = Pass<Vectorizer, (u32, Features)>;
+
+/// These make a vector variant of so many lanes.
+#[rustfmt::skip]
+pub(super) const VARIANT: &[Variant] = &[
+    Variant::required("if-convert", |v, _| v.if_convert()),
+    Variant::optional("schedule", |v, (_, features)| v.schedule(features)),
+    Variant::required("build-variant", |v, (lanes, features)| v.build_variant(*lanes, features))
+        .after("if-convert", "all the lanes of a register take one path"),
+];
+
 fn has_simd(features: &Features) -> bool {
     features.vector_bits > 0
 }
@@ -52,4 +63,5 @@ impl Unit for Vectorizer {
 fn each_pass_follows_what_it_needs() {
     super::table::check_order(SCALAR_ENTRY);
     super::table::check_order(VECTORIZE);
+    super::table::check_order(VARIANT);
 }

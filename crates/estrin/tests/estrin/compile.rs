@@ -88,6 +88,8 @@ fn every_header_that_is_written_compiles() {
         let program = Program::from_mlir(&identity(&format!("@{name}")))?;
         program.emit(Format::Header, &[], "", &Options::default())
     };
+    let is_ours =
+        |word: &str| ["f_map", "f_array", "ESTRIN_f_"].iter().any(|it| word.starts_with(it));
     let mut compilers = vec!["cc -x c".to_owned(), "c++ -x c++".into()];
     for machine in ["x86_64", "i686", "aarch64", "riscv64", "loongarch64", "mips", "mips64el"] {
         for language in ["c -std=gnu23", "c++ -std=gnu++26"] {
@@ -100,7 +102,7 @@ fn every_header_that_is_written_compiles() {
     for compiler in compilers {
         let seen = folder.succeed(&["sh", "-c", &format!("{compiler} -E -P -dD f.h")]) + " std";
         let words = seen.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-        let names: BTreeSet<_> = words.filter(|word| !word.ends_with("_map")).collect();
+        let names: BTreeSet<_> = words.filter(|word| !is_ours(word)).collect();
         assert!(names.contains("INT8_MAX") && names.contains("define"), "{compiler}");
         folder.write("all.h", names.into_iter().flat_map(header).collect::<Vec<_>>().concat());
         folder.succeed(&["sh", "-c", &format!("{compiler} -fsyntax-only all.h")]);

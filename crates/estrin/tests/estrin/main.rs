@@ -9,7 +9,9 @@ mod dumps;
 mod errors;
 mod executor;
 mod formulas;
+mod functions;
 mod kernels;
+mod libraries;
 mod manual;
 mod opt;
 mod opt_approximate;
@@ -20,6 +22,7 @@ mod scale;
 #[cfg(feature = "vulkan")]
 mod spirv;
 mod support;
+mod variants;
 mod views;
 mod wasm;
 

@@ -1,7 +1,7 @@
 //! A scratch folder in which to run the command, and .npy files made byte by byte.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use tempfile::TempDir;
@@ -52,6 +52,13 @@ impl Folder {
         let output = self.output(words);
         assert!(output.status.success(), "{words:?}: {}", String::from_utf8_lossy(&output.stderr));
         String::from_utf8(output.stdout).unwrap()
+    }
+
+    /// What a script prints, which must succeed. `estrin` in it is the one under test.
+    #[track_caller]
+    pub fn shell(&self, script: &str) -> String {
+        let folder = Path::new(env!("CARGO_BIN_EXE_estrin")).parent().unwrap().display();
+        self.succeed(&["sh", "-c", &format!("PATH='{folder}':$PATH\n{script}")])
     }
 
     /// The command must exit with `status`, say `message`, and leave no new file.

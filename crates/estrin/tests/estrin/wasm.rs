@@ -20,6 +20,22 @@ fn the_example_calls_both_entry_points() {
 }
 
 #[test]
+fn the_es_module_takes_typed_arrays_and_numbers() {
+    let folder = Folder::new();
+    let formula = "scale(x: f32, k: f32) = sqrt(x) * k
+        centre(x: f32, k: uniform f32) = k * (x - mean(x)), argmax(x)
+        turn(z: c128, by: uniform c128) = z * by
+        odd(n: u8) = n % 2 == 1, n + 1
+        bits(n: u64) = n >> 1
+        twice(x: f16) = x + x
+        function(x) = x + 1
+        load() = 42";
+    folder.succeed(&["estrin", "compile", "-e", formula, "-o", "kernels.mjs"]);
+    folder.write("test.mjs", include_str!("module.mjs")).succeed(&["node", "test.mjs"]);
+    folder.fail(&["estrin", "compile", "-e", "then(x) = x", "-o", "f.mjs"], 1, "promise");
+}
+
+#[test]
 fn c_from_clang_calls_the_scalar_entry_point() {
     let folder = Folder::new();
     let formula =

@@ -9,12 +9,14 @@ use rustc_hash::FxHashMap;
 
 use crate::vectorize::Captures;
 
+#[derive(Clone)]
 pub enum Admitted {
     /// It has no array op left.
     Elementwise(Function),
     Reducing(Reducing),
 }
 
+#[derive(Clone)]
 pub struct Reducing {
     /// Its signature says which results are one value. Its array ops are those of `totals`.
     pub function: Function,
@@ -22,6 +24,7 @@ pub struct Reducing {
 }
 
 /// A `Reduce` or a `Length`.
+#[derive(Clone)]
 pub(super) struct Total {
     pub op: ArrayOp,
     /// Whether it runs over `n` elements, and not over one.

@@ -21,6 +21,7 @@ mod scalar;
 mod schedule;
 mod sink;
 mod speculate;
+mod variant;
 mod varying;
 mod widen;
 
@@ -174,7 +175,12 @@ impl Vectorizer {
         *self = Vectorizer::new(entry, self.lengths);
     }
 
-    /// The entry point, once `build_loop` has run.
+    /// In place of `interleave`, `widen` and `build_loop`: makes a vector variant of so many lanes.
+    pub fn build_variant(&mut self, lanes: u32, features: &Features) {
+        self.whole = Path::new(variant::variant_entry(&self.whole.function, lanes, features));
+    }
+
+    /// The entry point, once `build_loop` or `build_variant` has run.
     pub fn finish(self) -> Function {
         self.whole.function
     }

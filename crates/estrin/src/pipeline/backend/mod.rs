@@ -22,8 +22,11 @@ use super::probes::{dump, timed};
 use super::table::Unit;
 use crate::{Error, vulkan};
 
+mod native;
 #[cfg(test)]
 mod tests;
+
+pub(crate) use native::emit_dispatching;
 
 /// A row that gives a new unit. It is timed, dumped and verified as any other.
 struct Stage<From, To, Fault = Infallible> {
@@ -75,15 +78,30 @@ pub(crate) enum Export {
         function: Function,
         /// Its only result is an unsigned integer, which the IR's types do not say.
         returns_unsigned: bool,
+        entries: Entries,
     },
     /// It has no scalar form.
     Reducing(Schedule),
 }
 
+/// Which entry points an elementwise function gets. Only machine code has vector variants.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Entries {
+    /// `NAME` and `NAME_map`.
+    Plain,
+    WithVariants,
+    /// For a function whose scalar form is another library's.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
+    VariantsOnly,
+}
+
+/// Only machine code is asked for as a library.
 #[derive(Clone, Copy)]
 pub(crate) enum Form {
     Object,
     Assembly,
+    Shared,
+    Archive,
 }
 
 pub(crate) trait Backend {
@@ -96,7 +114,8 @@ pub(crate) trait Backend {
 /// `NAME` and `NAME_map` of each.
 fn entry_points(backend: &dyn Backend, exports: Vec<Export>) -> Vec<Function> {
     let entries = |export| match export {
-        Export::Elementwise { function, returns_unsigned } => {
+        Export::Elementwise { entries: Entries::VariantsOnly, .. } => Vec::new(),
+        Export::Elementwise { function, returns_unsigned, .. } => {
             let mut scalar = function.clone();
             if returns_unsigned {
                 zero_extend_result(&mut scalar);
@@ -124,21 +143,6 @@ pub(crate) fn map_code(function: Function, lengths: Lengths, generator: Generato
     Code::new(&[machine_code(generator, entry)])
 }
 
-impl Backend for Generator {
-    fn features(&self, simd: bool) -> Features {
-        Generator::features(*self, simd)
-    }
-
-    fn emit(&self, exports: Vec<Export>, form: Form) -> Result<Vec<u8>, Error> {
-        let entries = entry_points(self, exports).into_iter();
-        let functions: Vec<_> = entries.map(|entry| machine_code(*self, entry)).collect();
-        timed("write-object", || match form {
-            Form::Object => self.object(&functions).map_err(Error::without_source),
-            Form::Assembly => Ok(self.assembly(&functions).into_bytes()),
-        })
-    }
-}
-
 pub(crate) struct Wasm;
 
 impl Backend for Wasm {
@@ -151,8 +155,8 @@ impl Backend for Wasm {
         let Ok(assigned) = ASSIGN_LOCALS.run(selected);
         let module = ENCODE_WASM.run(assigned).map_err(Error::without_source)?;
         timed("write-object", || match form {
-            Form::Object => module.binary().map_err(Error::without_source),
             Form::Assembly => Ok(module.to_string().into_bytes()),
+            _ => module.binary().map_err(Error::without_source),
         })
     }
 }
@@ -194,8 +198,8 @@ impl Backend for Spirv {
         functions.iter_mut().for_each(|function| legalize_for_spirv(function, flavor));
         let module = spirv_module(functions, flavor)?;
         Ok(timed("write-object", || match form {
-            Form::Object => module.words().into_iter().flat_map(u32::to_le_bytes).collect(),
             Form::Assembly => module.to_string().into_bytes(),
+            _ => module.words().into_iter().flat_map(u32::to_le_bytes).collect(),
         }))
     }
 }

@@ -69,6 +69,23 @@ pub fn on_scalars(out: &mut Emitter, function: &Function, arguments: &[Value]) -
     function.returned().iter().map(|&result| widener.scalar(result)).collect()
 }
 
+/// Emits `function` in place, on these registers of each argument, and gives those of its only result.
+pub fn on_registers(
+    out: &mut Emitter,
+    function: &Function,
+    unrolling: &Unrolling,
+    arguments: &[Registers],
+) -> Registers {
+    let shape = |value| Shape::Lanes(function.ir.ty(value).bits());
+    let mut widener = Widener::new(out, function, unrolling);
+    for (&source, registers) in function.arguments().iter().zip(arguments) {
+        widener.bindings.define(source, shape(source), registers);
+    }
+    widener.block(function.body());
+    let result = function.returned()[0];
+    widener.get(result, shape(result))
+}
+
 /// How many of the function's ops are repeated in each unrolled copy.
 pub fn op_count(function: &Function) -> usize {
     let (ir, mut count) = (&function.ir, 0);
