@@ -153,6 +153,42 @@ def test_scipys_lambertw_stays_complex() -> None:
         estrin.vectorize(shifted)(x)
 
 
+def test_wofz() -> None:
+    for dtype in map(np.dtype, "bfdFD"):
+        assert_as_numpy(lambda z: scipy.special.wofz(z), samples(dtype), ulps=64)
+
+
+def test_voigt_profile_at_its_special_values() -> None:
+    values = np.array([-np.inf, -0.5, -0.0, 0, 1, 4, np.inf, np.nan])
+    grid = np.meshgrid(values, values, values)
+    # In a tail, or with a negative width, both sides magnify the rounding of x / sigma.
+    assert_as_numpy(lambda x, s, g: scipy.special.voigt_profile(x, s, g), *grid, ulps=1024)
+
+
+def test_voigt_profile_is_within_its_bound() -> None:
+    def assert_within_bound(x: Any, sigma: Any, gamma: Any, truth: Any) -> None:
+        got = estrin.evaluate("voigt_profile(x, s, g)", {"x": x, "s": sigma, "g": gamma})
+        assert got.dtype == x.dtype
+        ulps = abs(got - truth) / np.spacing(truth.astype(x.dtype))
+        assert (ulps <= 12 + np.where(abs(x) < 40 * sigma, 3 * (x / sigma) ** 2, 0)).all()
+
+    # From mpmath, at 400 bits.
+    known = [
+        (0.3, 1.1, 0.7, 0.22768087929256617),
+        (-9.0, 1.3, 1e-12, 1.2007982182812343e-11),
+        (25.0, 0.9, 0.0, 1.2438960996539193e-168),
+        (70.0, 0.3, 2.0, 0.0001298235701245638),
+        (1.0, 1e-12, 0.5, 0.12732395447351627),
+    ]
+    assert_within_bound(*np.array(known).T)
+    # SciPy's f64 is far finer than an f32.
+    random = np.random.default_rng(0)
+    exponents = random.uniform([-4, -3, -25], [8, 3, 8], (20_000, 3)).T
+    arguments = np.exp2(exponents).astype(np.float32)
+    truth = scipy.special.voigt_profile(*arguments.astype(np.float64))
+    assert_within_bound(arguments[0], arguments[1], arguments[2], truth)
+
+
 def test_small_factorials_are_exact() -> None:
     for dtype, count in (np.float32, 11), (np.float64, 18):
         got = estrin.evaluate("gamma(n + 1)", {"n": np.arange(count, dtype=dtype)})

@@ -43,11 +43,12 @@ pub static REPRODUCIBLE: LazyLock<Vec<Subject>> = LazyLock::new(|| {
 });
 
 /// The functions that have no `Spec`, and that no MLIR can name.
-fn without_specs(ty: Type) -> [Subject; 2] {
+fn without_specs(ty: Type) -> [Subject; 3] {
     let (int, complex) = (Type::Int(ty.bits()), Type::Complex(ty.format().unwrap()));
     let exact = "m, e = frexp(x); ldexp(x, n >> 20), m, e, spacing(x), lcm(n, n >> 7 << 3)";
     [
         ("z = complex(x, y); exp2(z), asin(z), atanh(z), z**int8(n % 9)", vec![complex; 4]),
+        ("wofz(complex(x, y)), voigt_profile(x, y, 0.5)", vec![complex, ty]),
         (exact, vec![ty, ty, Type::I32, ty, int]),
     ]
     .map(|(body, outputs)| {

@@ -3,6 +3,7 @@
 mod bessel;
 mod complex;
 mod elementary;
+mod faddeeva;
 mod gamma;
 mod gamma_ratios;
 mod gaussian;
@@ -218,6 +219,7 @@ fn on_complex<'p, M: Mantissa>(
         ComplexAsinh => z.asinh(),
         ComplexAcosh => z.acosh(),
         ComplexAtanh => z.atanh(),
+        ComplexWofz => z.wofz(),
         ComplexPow => z.pow(w),
         ComplexPowI => z.powi(count),
         ComplexAtan2 => z.atan2(w),

@@ -24,6 +24,11 @@ pub(super) fn from_parts<'s>(parts: &[Expr<'s>]) -> Expr<'s> {
     compose([widen(parts[0]), widen(parts[1])])
 }
 
+/// It is complex on the real axis too.
+pub(super) fn real_wofz<'s>(x: &[Expr<'s>]) -> Expr<'s> {
+    from_parts(&[x[0], x[0].like(0.0)]).unary(ComplexWofz)
+}
+
 pub(super) fn test_parts(z: Expr<'_>, test: Opcode, combine: Opcode) -> Expr<'_> {
     let [real, imaginary] = parts(z).map(|part| part.unary(test));
     real.binary(combine, imaginary)

@@ -32,6 +32,14 @@ const ITSELF: Method = By(|x| x[0]);
 
 const BRACKETS: &str = "put each comparison in brackets, as in `(x > 0) & (y < 1)`";
 
+/// A Gaussian convolved with a Lorentzian. Where the first is far the narrower, only the second is left.
+const VOIGT_PROFILE: &str = "f(x, sigma, gamma) =
+    width = sigma * sqrt(2)
+    both = real(wofz(complex(x / width, gamma / width))) / width / sqrt(pi)
+    r = hypot(x * 1.0, gamma)
+    is_narrow = (sigma == 0) | (sigma > 0) & (gamma >= 0) & (sigma < r * 1e-9 < inf)
+    where(is_narrow, where(r == 0, inf, gamma / r / r / pi), both)";
+
 fn truth<'s>(like: Expr<'s>, holds: bool) -> Expr<'s> {
     like.scope().bits(Type::I1, holds.into())
 }
@@ -263,4 +271,8 @@ const BASIC: &[Row] = &[
     Row::new(&["rad2deg", "degrees"], 1, Inexact).on(FLOAT, Widened(float::rad2deg)),
     Row::new(&["softsign"], 1, Inexact).on(FLOAT, Widened(float::softsign)),
     Row::defined(&["sinc"], 1, "f(x) = y = pi * x; where(y == 0, 1, sin(y) / y)"),
+
+    // Spectral lines
+    Row::new(&["wofz"], 1, Quotient).on(FLOAT, By(complex::real_wofz)).on(COMPLEX, Op(ComplexWofz)),
+    Row::defined(&["voigt_profile"], 3, VOIGT_PROFILE),
 ];

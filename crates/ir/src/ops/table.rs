@@ -239,6 +239,7 @@ ops! {
     ComplexAsinh "estrin.casinh": Same(1, Complex), is PURE | SCALAR | APPROXIMATE, carries FAST;
     ComplexAcosh "estrin.cacosh": Same(1, Complex), is PURE | SCALAR | APPROXIMATE, carries FAST;
     ComplexAtanh "estrin.catanh": Same(1, Complex), is PURE | SCALAR | APPROXIMATE, carries FAST;
+    ComplexWofz "estrin.wofz": Same(1, Complex), is PURE | SCALAR | APPROXIMATE, carries FAST;
 
     // Structure
     Module "builtin.module": Own, is ISOLATED;

@@ -9,6 +9,7 @@
 
 mod arithmetic;
 mod exponential;
+mod faddeeva;
 mod flags;
 mod hyperbolic;
 mod inverse;
@@ -106,6 +107,7 @@ fn expand(scope: &Scope, opcode: Opcode, operands: &[Value], range: ComplexRange
         ComplexAsinh => inverse::asin(z.swapped()).swapped(),
         ComplexAcosh => inverse::acosh(z),
         ComplexAtanh => inverse::atanh(z),
+        ComplexWofz => faddeeva::wofz(z),
         ComplexPow => power::pow(z, operand(1)),
         ComplexPowI => power::powi(z, scope.expr(operands[1]), range),
         ComplexAtan2 => logarithm::atan2(z, operand(1), range),

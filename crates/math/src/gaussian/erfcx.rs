@@ -27,7 +27,7 @@ pub(super) static ERFCX: Spec = Spec {
         (&[-INF], INF),
     ],
     sweep_samples: Some(200_000),
-    measured_f32: PerTier { precise: [1.57, 1.50], fast: [1.57, 1.50] },
+    measured_f32: PerTier { precise: [1.90, 2.02], fast: [1.90, 2.02] },
     measured_f64: PerTier { precise: [1.74, 1.76], fast: [1.74, 1.76] },
     ..Spec::new(Opcode::Erfcx, Unary(erfcx))
 };

@@ -1,6 +1,7 @@
 //! The complex recipes, against correctly rounded references.
 
 mod accuracy;
+mod faddeeva;
 mod flags;
 
 use estrin_ir::{Builder, Flags, Function, MathFeatures, Opcode, Scalar, Signature, Type, Values};
