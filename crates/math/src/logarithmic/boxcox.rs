@@ -97,7 +97,7 @@ fn transform<'s>(log: DoubleWord<'s>, lambda: Expr<'s>) -> Expr<'s> {
     let difference = (power.hi * scale).two_sum(-1.0).plus_small(power.lo * scale).rounded();
     let result = (difference / lambda).rarely(n.gt(f64::from(bias)), || {
         // 2^n = 2^bias 2^(n - bias - 8) 2^8, each of them normal. An infinite λ gives a NaN.
-        let quotient = power.rounded() * two_to(bias) / lambda + (lambda - lambda);
+        let quotient = power.rounded() * two_to(bias) / lambda + lambda * 0.0;
         quotient * n.round_from(-8).power_of_two() * 256.0
     });
     result.unless(lambda.eq(0.0) | y.hi.abs().lt(two_to(-60)), log.hi)
