@@ -56,7 +56,7 @@ pub(super) static EXPREL: Spec = Spec {
         (&[INF], INF),
     ],
     sweep_samples: Some(200_000),
-    measured_f32: PerTier { precise: [1.48, 1.48], fast: [1.48, 1.48] },
+    measured_f32: PerTier { precise: [1.67, 1.74], fast: [1.67, 1.74] },
     measured_f64: PerTier { precise: [1.70, 1.62], fast: [1.70, 1.62] },
     ..Spec::new(Opcode::Exprel, Unary(exprel))
 };

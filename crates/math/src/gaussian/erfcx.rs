@@ -87,7 +87,7 @@ pub(super) static LOG_NDTR: Spec = Spec {
         (&[-INF], -INF),
     ],
     sweep_samples: Some(200_000),
-    measured_f32: PerTier { precise: [1.64, 1.64], fast: [1.64, 1.64] },
+    measured_f32: PerTier { precise: [1.82, 1.80], fast: [1.82, 1.80] },
     measured_f64: PerTier { precise: [1.68, 1.67], fast: [1.68, 1.67] },
     ..Spec::new(Opcode::LogNdtr, Unary(log_ndtr))
 };

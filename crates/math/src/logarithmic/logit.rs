@@ -21,7 +21,7 @@ pub(super) static LOGIT: Spec = Spec {
         (&[-1.0], f64::NAN),
     ],
     sweep_samples: Some(200_000),
-    measured_f32: PerTier { precise: [0.79, 0.79], fast: [0.79, 0.79] },
+    measured_f32: PerTier { precise: [0.80, 0.80], fast: [0.80, 0.80] },
     measured_f64: PerTier { precise: [0.78, 0.78], fast: [0.78, 0.78] },
     ..Spec::new(Opcode::Logit, Unary(logit))
 };
