@@ -16,6 +16,7 @@ use crate::machine::{Class, Place, Reg, RegSet};
 pub struct Convention {
     name: &'static str,
     assignment: Assignment,
+    stack: Stack,
     arguments: [&'static [u8]; 2],
     results: [&'static [u8]; 2],
     /// A bit for each register that the caller expects to get back.
@@ -24,8 +25,7 @@ pub struct Convention {
     reserved: [u32; 2],
 }
 
-/// How arguments are matched with registers. Those that find none take eight bytes of stack each,
-/// except in `AsStruct`.
+/// How arguments are matched with registers.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Assignment {
     /// Each takes the next free register of its class.
@@ -39,15 +39,37 @@ enum Assignment {
     AsStruct,
 }
 
+/// Where the arguments go that find no register, except in `AsStruct`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Stack {
+    /// Each takes eight bytes, from this offset on.
+    Slots { first: i32 },
+    /// Each takes its own size, and is aligned to it.
+    Packed,
+}
+
 const FIRST_EIGHT: &[u8] = &[0, 1, 2, 3, 4, 5, 6, 7];
 
 /// Arguments in rdi, rsi, rdx, rcx, r8 and r9. rbx and r12 to r15 are preserved.
 pub static SYSTEM_V: Convention = Convention {
     name: "System V",
     assignment: Assignment::ByClass,
+    stack: Stack::Slots { first: 0 },
     arguments: [&[7, 6, 2, 1, 8, 9], FIRST_EIGHT],
     results: [&[0], &[0]],
     preserved: [0xF008, 0],
+    reserved: [0, 0],
+};
+
+/// Arguments in rcx, rdx, r8 and r9, which also have 32 bytes of stack, the *shadow space*. rbx, rsi,
+/// rdi, r12 to r15 and the low 128 bits of xmm6 to xmm15 are preserved.
+pub static WIN64: Convention = Convention {
+    name: "Win64",
+    assignment: Assignment::ByPosition,
+    stack: Stack::Slots { first: 32 },
+    arguments: [&[1, 2, 8, 9], &[0, 1, 2, 3]],
+    results: [&[0], &[0]],
+    preserved: [0xF0C8, 0xFFC0],
     reserved: [0, 0],
 };
 
@@ -55,11 +77,16 @@ pub static SYSTEM_V: Convention = Convention {
 pub static AAPCS64: Convention = Convention {
     name: "AAPCS64",
     assignment: Assignment::ByClass,
+    stack: Stack::Slots { first: 0 },
     arguments: [FIRST_EIGHT, FIRST_EIGHT],
     results: [&[0], &[0]],
     preserved: [0x1FF8_0000, 0xFF00],
     reserved: [1 << 18, 0],
 };
+
+/// Apple's differs only on the stack.
+pub static APPLE_ARM64: Convention =
+    Convention { name: "Apple arm64", stack: Stack::Packed, ..AAPCS64 };
 
 /// For a vector variant that takes each vector as two registers. `amd64::halves` has put the upper
 /// half of register `n` in register `8 + n`.
@@ -78,6 +105,7 @@ pub static AAPCS64_VECTOR: Convention =
 pub static RISCV64_LP64D: Convention = Convention {
     name: "RISC-V lp64d",
     assignment: Assignment::ByClassThenInt,
+    stack: Stack::Slots { first: 0 },
     arguments: [&[10, 11, 12, 13, 14, 15, 16, 17]; 2],
     results: [&[10], &[10]],
     preserved: [0x0FFC_0300; 2],
@@ -88,6 +116,7 @@ pub static RISCV64_LP64D: Convention = Convention {
 pub static LOONG64_LP64D: Convention = Convention {
     name: "LoongArch lp64d",
     assignment: Assignment::ByClassThenInt,
+    stack: Stack::Slots { first: 0 },
     arguments: [&[4, 5, 6, 7, 8, 9, 10, 11], FIRST_EIGHT],
     results: [&[4], &[0]],
     preserved: [0xFFC0_0000, 0xFF00_0000],
@@ -99,6 +128,7 @@ pub static LOONG64_LP64D: Convention = Convention {
 pub static O32: Convention = Convention {
     name: "o32",
     assignment: Assignment::AsStruct,
+    stack: Stack::Slots { first: 0 },
     arguments: [&[4, 5, 6, 7], &[12, 14]],
     results: [&[2, 3], &[0]],
     preserved: [0x40FF_0000, 0x5550_0000],
@@ -109,6 +139,7 @@ pub static O32: Convention = Convention {
 pub static N64: Convention = Convention {
     name: "n64",
     assignment: Assignment::ByPosition,
+    stack: Stack::Slots { first: 0 },
     arguments: [&[4, 5, 6, 7, 8, 9, 10, 11], &[12, 13, 14, 15, 16, 17, 18, 19]],
     results: [&[2], &[0]],
     preserved: [0x40FF_0000, 0xFF00_0000],
@@ -132,7 +163,7 @@ impl Convention {
             |&value: &Value| if entry.ir.ty(value).is_int() { Class::Int } else { Class::Float };
         let arguments = match self.assignment {
             Assignment::AsStruct => self.as_struct(&entry.signature.inputs, big_endian),
-            _ => self.in_turn(entry.arguments().iter().map(class)),
+            _ => self.in_turn(entry.arguments().iter().map(class), &entry.signature.inputs),
         };
         let result =
             |(index, class): (usize, Class)| Reg::new(class, self.results[class as usize][index]);
@@ -149,22 +180,29 @@ impl Convention {
         self.arguments[class as usize].get(index).map(|&number| Place::Reg(Reg::new(class, number)))
     }
 
-    fn in_turn(&self, classes: impl Iterator<Item = Class>) -> Vec<Place> {
-        let (mut asked, mut stack) = ([0; 2], (0..).step_by(8).map(Place::Incoming));
+    /// `inputs` are the types as C sees them, before narrow ones were widened.
+    fn in_turn(&self, classes: impl Iterator<Item = Class>, inputs: &[Type]) -> Vec<Place> {
+        let (mut asked, scalars) = ([0; 2], scalars(inputs));
+        let mut end = if let Stack::Slots { first } = self.stack { first } else { 0 };
+        let mut on_stack = |position: usize| {
+            let size = match self.stack {
+                Stack::Slots { .. } => 8,
+                Stack::Packed => scalars[position].bits().div_ceil(8) as i32,
+            };
+            end = (end + size - 1) / size * size + size;
+            Place::Incoming(end - size)
+        };
         let mut next = |class: Class| {
             asked[class as usize] += 1;
             self.register(class, asked[class as usize] - 1)
         };
-        let register = |(position, class)| match self.assignment {
+        let mut register = |position, class| match self.assignment {
             Assignment::ByPosition => self.register(class, position),
             Assignment::ByClassThenInt => next(class).or_else(|| next(Class::Int)),
             _ => next(class),
         };
-        classes
-            .enumerate()
-            .map(register)
-            .filter_map(|found| found.or_else(|| stack.next()))
-            .collect()
+        let place = |(at, class)| register(at, class).unwrap_or_else(|| on_stack(at));
+        classes.enumerate().map(place).collect()
     }
 
     /// `inputs` are the types as C sees them, since a pair of words is aligned as one `i64`.
@@ -172,12 +210,8 @@ impl Convention {
         let word = |offset: i32| {
             self.register(Class::Int, offset as usize / 4).unwrap_or(Place::Incoming(offset))
         };
-        let scalars = inputs.iter().flat_map(|&ty| match ty {
-            Type::Complex(format) => vec![Type::Float(format); 2],
-            _ => vec![ty],
-        });
         let (mut places, mut offset, mut only_floats) = (Vec::new(), 0, true);
-        for ty in scalars {
+        for ty in scalars(inputs) {
             let size = if ty.bits() == 64 { 8 } else { 4 };
             offset = (offset + size - 1) / size * size;
             only_floats &= matches!(ty, Type::F32 | Type::F64);
@@ -193,4 +227,13 @@ impl Convention {
         }
         places
     }
+}
+
+/// C takes a complex number as its two parts.
+fn scalars(inputs: &[Type]) -> Vec<Type> {
+    let parts = |&ty: &Type| match ty {
+        Type::Complex(format) => std::iter::repeat_n(Type::Float(format), 2),
+        _ => std::iter::repeat_n(ty, 1),
+    };
+    inputs.iter().flat_map(parts).collect()
 }

@@ -48,10 +48,22 @@ impl Platform {
     pub const MIPSLE_ELF: Platform = elf(Isa::Mips(Mips::LITTLE_32), &convention::O32);
     pub const MIPS64_ELF: Platform = elf(Isa::Mips(Mips::BIG_64), &convention::N64);
     pub const MIPS64LE_ELF: Platform = elf(Isa::Mips(Mips::LITTLE_64), &convention::N64);
+    pub const AMD64_COFF: Platform = coff(Isa::Amd64(Level::V3), &convention::WIN64);
+    pub const ARM64_COFF: Platform = coff(Isa::Arm64, &convention::AAPCS64);
+    pub const AMD64_MACHO: Platform = macho(Isa::Amd64(Level::V3), &convention::SYSTEM_V);
+    pub const ARM64_MACHO: Platform = macho(Isa::Arm64, &convention::APPLE_ARM64);
 }
 
 const fn elf(isa: Isa, convention: &'static Convention) -> Platform {
     Platform { isa, convention, format: ObjectFormat::Elf, vector_call: None }
+}
+
+const fn coff(isa: Isa, convention: &'static Convention) -> Platform {
+    Platform { format: ObjectFormat::Coff, ..elf(isa, convention) }
+}
+
+const fn macho(isa: Isa, convention: &'static Convention) -> Platform {
+    Platform { format: ObjectFormat::MachO, ..elf(isa, convention) }
 }
 
 impl Platform {
@@ -78,6 +90,25 @@ impl Platform {
 
     pub fn isa(self) -> Isa {
         self.isa
+    }
+
+    pub fn format(self) -> ObjectFormat {
+        self.format
+    }
+
+    /// The platform of this instruction set whose objects have another format, if there is one.
+    pub fn with_format(self, format: ObjectFormat) -> Option<Platform> {
+        let row = match (self.isa, format) {
+            _ if format == self.format => self,
+            (Isa::Amd64(_), ObjectFormat::Elf) => Platform::AMD64_ELF,
+            (Isa::Amd64(_), ObjectFormat::Coff) => Platform::AMD64_COFF,
+            (Isa::Amd64(_), ObjectFormat::MachO) => Platform::AMD64_MACHO,
+            (Isa::Arm64, ObjectFormat::Elf) => Platform::ARM64_ELF,
+            (Isa::Arm64, ObjectFormat::Coff) => Platform::ARM64_COFF,
+            (Isa::Arm64, ObjectFormat::MachO) => Platform::ARM64_MACHO,
+            _ => return None,
+        };
+        Some(Platform { isa: self.isa, ..row })
     }
 
     /// Whether each function starts with the instruction that an indirect call must land on, where

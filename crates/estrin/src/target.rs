@@ -1,15 +1,18 @@
 //! What code is made for, and where it runs: by name, or on this machine.
 
+mod triple;
+
 use std::str::FromStr;
 
 use estrin_codegen::built::{self, LeftOut};
-use estrin_codegen::{Generator, Isa, Level, Platform};
+use estrin_codegen::{Generator, Isa, Level, ObjectFormat, Platform};
 
 use crate::options::unknown;
 use crate::pipeline::{Backend, Spirv, Wasm};
 use crate::{Error, vulkan};
 
-/// A machine to compile for, parsed from its name: `native`, `interp`, `amd64`, `arm64`, ...
+/// A machine to compile for, parsed from its name: `native`, `interp`, `amd64`, `arm64`, ..., or a
+/// triple such as `aarch64-apple-darwin`. A machine's name alone means ELF.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Target {
     code: Code,
@@ -41,20 +44,24 @@ pub(crate) enum Runtime {
     Elsewhere,
 }
 
-/// Each target's name, and then its aliases.
+/// Each target's name, and then its aliases. `triple` reads the other spellings of a triple.
 #[rustfmt::skip]
 const NAMES: &[(&[&str], Code, Runtime)] = &[
     (&["native"], Code::Host(None), Runtime::Jit),
     (&["interp"], Code::Host(None), Runtime::Interpreter),
     (&["amd64", "x86_64", "x86-64", "x64"], Code::Native(Platform::AMD64_ELF), Runtime::Elsewhere),
     (&["arm64", "aarch64"], Code::Native(Platform::ARM64_ELF), Runtime::Elsewhere),
-    (&["riscv64", "rv64"], Code::Native(Platform::RISCV64_ELF), Runtime::Elsewhere),
+    (&["riscv64", "rv64", "riscv64gc"], Code::Native(Platform::RISCV64_ELF), Runtime::Elsewhere),
     (&["loong64", "loongarch64"], Code::Native(Platform::LOONG64_ELF), Runtime::Elsewhere),
     (&["mips"], Code::Native(Platform::MIPS_ELF), Runtime::Elsewhere),
     (&["mipsle", "mipsel"], Code::Native(Platform::MIPSLE_ELF), Runtime::Elsewhere),
     (&["mips64"], Code::Native(Platform::MIPS64_ELF), Runtime::Elsewhere),
     (&["mips64le", "mips64el"], Code::Native(Platform::MIPS64LE_ELF), Runtime::Elsewhere),
-    (&["wasm", "wasm32"], Code::Wasm, Runtime::Elsewhere),
+    (&["x86_64-pc-windows-msvc"], Code::Native(Platform::AMD64_COFF), Runtime::Elsewhere),
+    (&["aarch64-pc-windows-msvc"], Code::Native(Platform::ARM64_COFF), Runtime::Elsewhere),
+    (&["x86_64-apple-darwin"], Code::Native(Platform::AMD64_MACHO), Runtime::Elsewhere),
+    (&["aarch64-apple-darwin"], Code::Native(Platform::ARM64_MACHO), Runtime::Elsewhere),
+    (&["wasm", "wasm32", "wasm32-unknown-unknown"], Code::Wasm, Runtime::Elsewhere),
     (&["spirv"], Code::Shader, Runtime::Vulkan(None)),
     (&["spirv-opencl"], Code::OpenCl, Runtime::Elsewhere),
 ];
@@ -69,6 +76,12 @@ pub(crate) fn names() -> impl Iterator<Item = &'static str> {
     NAMES.iter().map(|row| row.0[0])
 }
 
+const HOST_FORMAT: ObjectFormat = match () {
+    _ if cfg!(windows) => ObjectFormat::Coff,
+    _ if cfg!(target_os = "macos") => ObjectFormat::MachO,
+    _ => ObjectFormat::Elf,
+};
+
 impl Default for Target {
     /// `native`
     fn default() -> Target {
@@ -80,12 +93,11 @@ impl FromStr for Target {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Target, Error> {
-        let Some(&(_, code, runtime)) = NAMES.iter().find(|row| row.0.contains(&name)) else {
+        let Some(target) = Target::named(name).or_else(|| Target::of_triple(name)) else {
             return Err(unknown("target", name, names()));
         };
-        let target = Target { code, runtime, dispatches: false };
         // The interpreter can stand in for this machine's back end.
-        if !matches!(code, Code::Host(_)) {
+        if !matches!(target.code, Code::Host(_)) {
             target.backend()?;
         }
         Ok(target)
@@ -93,6 +105,18 @@ impl FromStr for Target {
 }
 
 impl Target {
+    fn named(name: &str) -> Option<Target> {
+        let &(_, code, runtime) = NAMES.iter().find(|row| row.0.contains(&name))?;
+        Some(Target { code, runtime, dispatches: false })
+    }
+
+    fn of_triple(triple: &str) -> Option<Target> {
+        let (machine, rest) = triple.split_once('-')?;
+        let target = Target::named(machine)?;
+        let Code::Native(machine) = target.code else { return None };
+        Some(Target { code: Code::Native(triple::platform(machine, rest)?), ..target })
+    }
+
     /// Picks an amd64 level: `x86-64-v2`, `x86-64-v3` (the default) or `x86-64-v4`. What is emitted has
     /// the level that is named. What runs here has that one, or this machine's own if it is lower.
     /// With `dispatch`, what is emitted has all three, and takes the best that its machine has.
@@ -132,15 +156,26 @@ impl Target {
     }
 
     /// The target of emitted code, which may run elsewhere: a named CPU stands, whatever ours is.
+    /// `native` has this system's objects and calling convention, which the JIT's may differ from.
     pub(crate) fn as_named(self) -> Result<Target, Error> {
-        let Code::Host(Some(level)) = self.code else { return Ok(self) };
-        let platform =
-            Platform::AMD64_ELF.with_level(level).filter(|_| cfg!(target_arch = "x86_64"));
-        let platform = platform.ok_or_else(|| {
-            Error::option("that CPU is an amd64, and this machine is not")
-                .with_help("name the target `amd64`")
-        })?;
-        Ok(Target { code: Code::Native(platform), ..self })
+        let machine = match self.code {
+            Code::Host(Some(level)) if cfg!(target_arch = "x86_64") => {
+                Platform::AMD64_ELF.with_level(level)
+            }
+            Code::Host(Some(_)) => {
+                return Err(Error::option("that CPU is an amd64, and this machine is not")
+                    .with_help("name the target `amd64`"));
+            }
+            Code::Host(None) => Platform::host(),
+            _ => None,
+        };
+        let platform = machine.and_then(|machine| machine.with_format(HOST_FORMAT));
+        Ok(Target { code: platform.map_or(self.code, Code::Native), ..self })
+    }
+
+    /// Whether its objects are linked into a program beside the C library.
+    pub(crate) fn has_libc(self) -> bool {
+        matches!(self.code, Code::Host(_) | Code::Native(_))
     }
 
     /// Under `dispatch`, the same target at each level, from the lowest up.
@@ -214,9 +249,13 @@ fn sees_new_code(isa: Isa, is_unix: bool) -> bool {
 pub(crate) mod tests {
     use super::*;
 
-    /// Every named target that this build has, at each of its levels.
+    /// Every back end that this build has, at each of its levels.
     pub(crate) fn all() -> Vec<Target> {
-        let named = NAMES.iter().filter(|row| !matches!(row.1, Code::Host(_)));
+        let named = NAMES.iter().filter(|row| match row.1 {
+            Code::Host(_) => false,
+            Code::Native(platform) => platform.format() == ObjectFormat::Elf,
+            _ => true,
+        });
         let levels = |target: Target| match CPUS.map(|row| target.with_cpu(row.0)) {
             [Err(_), ..] => vec![target],
             levels => levels.map(Result::unwrap).into(),
@@ -228,6 +267,31 @@ pub(crate) mod tests {
     fn arm64_code_is_run_only_where_its_cache_is_flushed() {
         assert!(sees_new_code(Isa::Arm64, true) && !sees_new_code(Isa::Arm64, false));
         assert!(sees_new_code(Isa::Amd64(Level::V2), false));
+    }
+
+    #[test]
+    fn a_triple_names_a_platform_or_none() {
+        let rows = [
+            ("amd64", "x86_64-linux-gnu x86_64-unknown-linux-musl amd64-portbld-freebsd14.1"),
+            ("amd64", "x86_64-redhat-linux x86_64-unknown-netbsd"),
+            ("arm64", "aarch64-linux-android21 aarch64-none-linux-gnu"),
+            ("riscv64", "riscv64gc-unknown-linux-gnu"),
+            ("mipsle", "mipsel-linux-gnu"),
+            ("mips64le", "mips64el-linux-gnuabi64"),
+            ("x86_64-pc-windows-msvc", "x86_64-w64-mingw32 x86_64-pc-windows-gnu x64-windows"),
+            ("aarch64-pc-windows-msvc", "aarch64-pc-windows-gnullvm arm64-pc-windows-msvc19.33.0"),
+            ("x86_64-apple-darwin", "x86_64-apple-macosx10.15.0 x86_64-macos"),
+            ("aarch64-apple-darwin", "arm64-apple-darwin23.1.0 arm64-apple-macos14"),
+            ("none", "x86_64-linux-gnux32 aarch64-linux-gnu_ilp32 loongarch64-linux-gnusf"),
+            ("none", "mips64-linux-gnu mips64-linux-gnuabin32 mips-linux-musl x86_64-unknown-none"),
+            ("none", "arm64e-apple-darwin arm64ec-pc-windows-msvc arm64-apple-ios i686-linux-gnu"),
+            ("none", "riscv64-pc-windows-msvc wasm32-linux native-linux amd64- amd64-a-b-linux -"),
+        ];
+        for (name, triples) in rows {
+            for triple in triples.split(' ') {
+                assert_eq!(Target::of_triple(triple), Target::named(name), "{triple}");
+            }
+        }
     }
 
     /// It holds for any features, such as `--no-default-features --features wasm`.

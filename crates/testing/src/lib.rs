@@ -2,6 +2,7 @@
 
 pub mod estimates;
 pub mod files;
+pub mod foreign;
 pub mod functions;
 pub mod made_up_targets;
 pub mod peers;

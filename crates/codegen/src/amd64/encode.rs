@@ -3,7 +3,7 @@
 use estrin_ir::{Lane, Scalar, Type};
 
 use super::bytes::{Bytes, Fields, Index, Rm};
-use super::frame::{Frame, RAX, RCX, RDX, RSP};
+use super::frame::{Frame, RAX, RBP, RCX, RDX, RSP};
 use super::ops::*;
 use super::row::{Form, Scheme};
 use super::{Amd64, halves};
@@ -22,6 +22,8 @@ struct Encoder<'p> {
     labels: Vec<Option<usize>>,
     /// The displacements of jumps to labels that were not yet placed.
     forward: Vec<(usize, Label)>,
+    /// From rbp to the caller's stack.
+    incoming: i32,
 }
 
 pub fn encode(
@@ -33,8 +35,9 @@ pub fn encode(
     let code = Vec::with_capacity(8 * allocation.steps.len());
     let out = Bytes { isa, code, pool_references: Vec::new() };
     let labels = vec![None; allocation.label_count];
-    let mut encoder = Encoder { out, pool, labels, forward: Vec::new() };
     let mut frame = Frame::new(platform, allocation);
+    let mut encoder =
+        Encoder { out, pool, labels, forward: Vec::new(), incoming: frame.incoming() };
     frame.prologue(&mut encoder.out);
     halves::split_arguments(platform.vector_call, &mut encoder.out);
     for step in &allocation.steps {
@@ -100,7 +103,7 @@ impl Encoder<'_> {
         match place {
             Place::Reg(reg) => Rm::Reg(reg.number()),
             Place::Stack(offset) | Place::StackAddress(offset) => Rm::at(RSP, offset as i32),
-            Place::Incoming(offset) => Frame::incoming(offset),
+            Place::Incoming(offset) => Rm::at(RBP, self.incoming + offset),
             Place::Pool(offset) | Place::PoolAddress(offset) => Rm::Pool(offset),
             Place::Constant(constant) => {
                 let lanes = 8 * u32::from(self.out.isa.vector_bytes) / constant.ty.bits();

@@ -1,16 +1,17 @@
-//! Relocatable ELF objects, and the same as text for the GNU assembler. Only the unwind table has
-//! relocations.
+//! Relocatable ELF objects, and the same as text for the GNU assembler. Only the unwind table and the
+//! stubs of `dispatch` have relocations.
 
 use object::elf::{self, RelocationType, SectionType};
 use object::write::{Relocation, SectionId};
 use object::{Endian, RelocationFlags, SectionFlags, SectionKind, SymbolFlags};
 
-use super::{Code, LEVEL_WORD, Linkage, Relocatable, label, properties};
+use super::{Code, Linkage, Relocatable, Syntax, label, properties};
 use crate::generator::Encoded;
 use crate::mips::Mips;
 use crate::platform::{Isa, Platform};
-use crate::pool::ALIGNMENT;
-use crate::unwind::{EhFrame, dwarf};
+use crate::unwind::{EhFrame, Lines, dwarf};
+
+const R_MIPS_PC32: RelocationType = RelocationType(248);
 
 pub const MIPS_ABI_FLAGS: SectionType = SectionType(0x7000_002A);
 
@@ -34,7 +35,7 @@ fn relative_32(isa: Isa) -> RelocationType {
         Isa::Amd64(_) => elf::R_X86_64_PC32,
         Isa::Arm64 => elf::R_AARCH64_PREL32,
         Isa::Loong64 => elf::R_LARCH_32_PCREL,
-        Isa::Mips(_) => RelocationType(248),
+        Isa::Mips(_) => R_MIPS_PC32,
         Isa::Riscv64 => elf::R_RISCV_32_PCREL,
     }
 }
@@ -122,25 +123,24 @@ fn add_eh_frame(file: &mut Relocatable, isa: Isa, EhFrame { mut bytes, reference
     }
 }
 
-pub fn assembly(isa: Isa, functions: &[Encoded]) -> String {
-    let mut out = String::from("\t.text\n");
-    for (index, function) in functions.iter().enumerate() {
-        let (name, prefix) = (&function.name, format!(".L{index}_"));
-        out += &match function.linkage {
-            Linkage::Exported => format!("\n\t.globl {name}"),
-            Linkage::VariantPcs => format!("\n\t.globl {name}\n\t.variant_pcs {name}"),
-            Linkage::Local => String::new(),
-        };
-        out += &format!("\n\t.type {name}, @function\n");
-        out += &format!("\t.balign {ALIGNMENT}\n{name}:\n");
-        let directives = dwarf::directives(isa, &function.unwind, function.code.len());
-        function.list(&prefix, directives, &mut out);
-        out += &format!("\t.size {name}, .-{name}\n\t.balign {ALIGNMENT}\n{prefix}pool:\n");
-        function.pool.list(&mut out);
-    }
-    if functions.iter().any(Encoded::uses_level_word) {
-        out += &format!("\n\t.bss\n\t.balign 4\n{LEVEL_WORD}:\n\t.zero 4\n");
-    }
+pub const SYNTAX: Syntax = Syntax {
+    local_prefix: ".L",
+    declare: |name, linkage| match linkage {
+        Linkage::VariantPcs => format!("\t.variant_pcs {name}\n\t.type {name}, @function\n"),
+        _ => format!("\t.type {name}, @function\n"),
+    },
+    directives,
+    trailer: notes,
+};
+
+fn directives(isa: Isa, Encoded { name, code, unwind, .. }: &Encoded) -> Lines {
+    let mut lines = dwarf::directives(isa, unwind, code.len());
+    lines.push((code.len(), format!(".size {name}, .-{name}")));
+    lines
+}
+
+fn notes(isa: Isa) -> String {
+    let mut out = String::new();
     if let Some(note) = properties::note(isa) {
         let words = note.map(|word| format!("{word:#x}")).join(", ");
         out += &format!("\n\t.section {},\"a\",@note\n", properties::SECTION);

@@ -1,8 +1,10 @@
 //! Encoded functions laid end to end: bare for the JIT, in an object file or a library, or as assembly.
 
 mod archive;
+mod coff;
 mod elf;
 mod linkage;
+mod macho;
 mod properties;
 mod shared;
 
@@ -15,25 +17,26 @@ use crate::generator::{Encoded, Generator};
 use crate::mips::Mips;
 use crate::platform::{Isa, Platform};
 use crate::pool::ALIGNMENT;
-use crate::unwind::Unwind;
+use crate::unwind::{Lines, Unwind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ObjectFormat {
     Elf,
+    Coff,
+    MachO,
 }
 
 impl ObjectFormat {
     /// The symbol of a C name.
     pub(crate) fn symbol(self, name: &str) -> String {
         match self {
-            ObjectFormat::Elf => name.into(),
+            ObjectFormat::Elf | ObjectFormat::Coff => name.into(),
+            ObjectFormat::MachO => format!("_{name}"),
         }
     }
 
     fn has_bsd_archives(self) -> bool {
-        match self {
-            ObjectFormat::Elf => false,
-        }
+        self == ObjectFormat::MachO
     }
 }
 
@@ -87,6 +90,8 @@ impl Generator {
         let mut file = Relocatable::new(platform, code);
         match platform.format {
             ObjectFormat::Elf => elf::complete(&mut file, platform, code),
+            ObjectFormat::Coff => coff::complete(&mut file, platform.isa, code)?,
+            ObjectFormat::MachO => macho::complete(&mut file, platform, code),
         }
         Ok(file.object.write().expect("each relocation is one that the format has"))
     }
@@ -103,10 +108,40 @@ impl Generator {
 
     /// Text that assembles to the same code. The functions' names must be C identifiers.
     pub fn assembly(self, functions: &[Encoded]) -> String {
-        match self.platform.format {
-            ObjectFormat::Elf => elf::assembly(self.platform.isa, functions),
+        let Platform { isa, format, .. } = self.platform;
+        let syntax = match format {
+            ObjectFormat::Elf => elf::SYNTAX,
+            ObjectFormat::Coff => coff::SYNTAX,
+            ObjectFormat::MachO => macho::SYNTAX,
+        };
+        let mut out = String::from("\t.text\n");
+        for (index, function) in functions.iter().enumerate() {
+            let name = format.symbol(&function.name);
+            let prefix = format!("{}{index}_", syntax.local_prefix);
+            out.push('\n');
+            out.extend(function.linkage.is_exported().then(|| format!("\t.globl {name}\n")));
+            out += &(syntax.declare)(&name, function.linkage);
+            out += &format!("\t.balign {ALIGNMENT}\n{name}:\n");
+            function.list(&prefix, (syntax.directives)(isa, function), &mut out);
+            out += &format!("\t.balign {ALIGNMENT}\n{prefix}pool:\n");
+            function.pool.list(&mut out);
         }
+        if functions.iter().any(Encoded::uses_level_word) {
+            out += &format!("\n\t.bss\n\t.balign 4\n{}:\n\t.zero 4\n", format.symbol(LEVEL_WORD));
+        }
+        out + &(syntax.trailer)(isa)
     }
+}
+
+/// How the assembly of one format differs from another's.
+struct Syntax {
+    /// What starts a label that stays out of the symbol table.
+    local_prefix: &'static str,
+    /// Says that a symbol is a function.
+    declare: fn(&str, Linkage) -> String,
+    /// Those that stand among a function's instructions, such as its unwind data.
+    directives: fn(Isa, &Encoded) -> Lines,
+    trailer: fn(Isa) -> String,
 }
 
 /// What an object has in every format: one section of code and constants, and the symbols in it.
@@ -121,6 +156,8 @@ impl Relocatable {
     fn new(Platform { isa, format, .. }: Platform, code: &Code) -> Relocatable {
         let format = match format {
             ObjectFormat::Elf => BinaryFormat::Elf,
+            ObjectFormat::Coff => BinaryFormat::Coff,
+            ObjectFormat::MachO => BinaryFormat::MachO,
         };
         let mut object = Object::new(format, architecture(isa), isa.byte_order());
         let text = object.section_id(StandardSection::Text);

@@ -35,7 +35,8 @@ impl EhFrame {
     pub fn new(platform: Platform, code: &Code) -> EhFrame {
         let (isa, entry) = (platform.isa, Entry::of(platform.isa));
         let (encoding, width) = match platform.format {
-            ObjectFormat::Elf => (FROM_ITSELF | SIGNED_32, 4),
+            ObjectFormat::MachO => (FROM_ITSELF, 8),
+            _ => (FROM_ITSELF | SIGNED_32, 4),
         };
         let mut out = EhFrame { bytes: vec![], references: vec![], order: isa.byte_order() };
         out.entry(|out| {

@@ -3,14 +3,18 @@
 //! and each format is written from that one record.
 //!
 //! ```text
-//! code             recorded            DWARF
-//! push %rbp        Push(rbp)           .cfi_def_cfa_offset 16; .cfi_offset 6, -16
-//! mov %rsp, %rbp   SetFramePointer     .cfi_def_cfa_register 6
-//! push %rbx        Push(rbx)           .cfi_offset 3, -24
+//! code             recorded               DWARF                      Windows
+//! push %rbp        Push(rbp)              .cfi_def_cfa_offset 16     .seh_pushreg %rbp
+//!                                         .cfi_offset 6, -16
+//! mov %rsp, %rbp   SetFramePointer(rbp)   .cfi_def_cfa_register 6    .seh_setframe %rbp, 0
 //! ```
 
 pub mod dwarf;
 mod eh_frame;
+pub mod windows_amd64;
+pub mod windows_arm64;
+
+use std::ops::Range;
 
 pub use self::eh_frame::EhFrame;
 use crate::machine::Reg;
@@ -48,6 +52,17 @@ impl Unwind {
     pub(crate) fn record(&mut self, offset: usize, change: Change) {
         self.changes.push((offset, change));
     }
+
+    /// Whether it moves the stack pointer, as it must to save a register.
+    pub(crate) fn has_frame(&self) -> bool {
+        self.changes.iter().any(|it| matches!(it.1, Change::Grow(_) | Change::Push(_)))
+    }
+}
+
+/// Windows' unwind data for a stretch of a function's code.
+pub(crate) struct Fragment {
+    pub code: Range<usize>,
+    pub data: Vec<u8>,
 }
 
 /// Lines of assembly, each with the offset of the instruction that it is, or that it precedes.

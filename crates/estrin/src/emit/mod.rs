@@ -44,7 +44,11 @@ impl Program {
     ) -> Result<Vec<u8>, Error> {
         let options = &Options { target: options.target.as_named()?, ..options.clone() };
         if entries != Entries::VariantsOnly {
-            names::check(format, functions.iter().map(|typed| typed.function.name.as_str()))?;
+            names::check(
+                format,
+                options.target,
+                functions.iter().map(|typed| typed.function.name.as_str()),
+            )?;
         }
         format.check(options.target)?;
         let admit = |typed| {

@@ -1,8 +1,9 @@
 //! The names that an object must not export.
 
 use std::collections::HashSet;
+use std::sync::LazyLock;
 
-use crate::{Error, Format};
+use crate::{Error, Format, Target};
 
 /// C's and C++'s, since a header serves both.
 const KEYWORDS: &str = "\
@@ -17,17 +18,30 @@ const KEYWORDS: &str = "\
     typeid typename typeof typeof_unqual union unsigned using virtual void volatile wchar_t while \
     xor xor_eq";
 
-/// Each also with the suffixes `f` and `l`.
+/// Each function of `<math.h>` and `<complex.h>` comes with each of these.
+const TYPE_SUFFIXES: [&str; 8] = ["", "f", "l", "f32", "f32x", "f64", "f64x", "f128"];
+
 const MATH_FUNCTIONS: &str = "\
     acos acosh acospi asin asinh asinpi atan atan2 atan2pi atanh atanpi canonicalize cbrt ceil \
     compoundn copysign cos cosh cospi drem erf erfc exp exp10 exp10m1 exp2 exp2m1 expm1 fabs fdim \
-    finite floor fma fmax fmaximum fmaximum_mag fmaximum_mag_num fmaximum_num fmin fminimum \
-    fminimum_mag fminimum_mag_num fminimum_num fmod fpclassify frexp fromfp fromfpx gamma hypot \
-    ilogb isfinite isgreater isgreaterequal isinf isless islessequal islessgreater isnan isnormal \
-    isunordered j0 j1 jn ldexp lgamma llogb llrint llround log log10 log10p1 log1p log2 log2p1 logb \
-    logp1 lrint lround modf nan nearbyint nextafter nextdown nexttoward nextup pow pown powr \
-    remainder remquo rint rootn round roundeven rsqrt scalb scalbln scalbn signbit significand sin \
-    sincos sinh sinpi sqrt tan tanh tanpi tgamma trunc ufromfp ufromfpx y0 y1 yn";
+    finite floor fma fmax fmaximum fmaximum_mag fmaximum_mag_num fmaximum_num fmaxmag fmin fminimum \
+    fminimum_mag fminimum_mag_num fminimum_num fminmag fmod fpclassify frexp fromfp fromfpx gamma \
+    getpayload hypot ilogb isfinite isgreater isgreaterequal isinf isless islessequal islessgreater \
+    isnan isnormal isunordered j0 j1 jn ldexp lgamma llogb llrint llround log log10 log10p1 log1p \
+    log2 log2p1 logb logp1 lrint lround modf nan nearbyint nextafter nextdown nexttoward nextup pow \
+    pown powr remainder remquo rint rootn round roundeven rsqrt scalb scalbln scalbn setpayload \
+    setpayloadsig signbit significand sin sincos sinh sinpi sqrt tan tanh tanpi tgamma totalorder \
+    totalordermag trunc ufromfp ufromfpx y0 y1 yn";
+
+const COMPLEX_FUNCTIONS: &str = "\
+    cabs cacos cacosh carg casin casinh catan catanh ccos ccosh cexp cimag clog clog10 conj cpow \
+    cproj creal csin csinh csqrt ctan ctanh";
+
+/// The rest of what programs link from the C library: the public names of glibc 2.36, which include
+/// those of ISO C and POSIX, and a few of start-up code and of the BSDs. A linker prefers an object's
+/// definition without a word, so that every caller of `free` or `time` would get the formula.
+static LIBC_NAMES: LazyLock<HashSet<&str>> =
+    LazyLock::new(|| include_str!("libc_names.txt").split_ascii_whitespace().collect());
 
 /// What our header's own includes define, as far as a function might be called so.
 const INCLUDED: &str = "\
@@ -43,14 +57,17 @@ const PREDEFINED: &str = "\
 
 pub(super) fn check<'n>(
     format: Format,
+    target: Target,
     names: impl Iterator<Item = &'n str> + Clone,
 ) -> Result<(), Error> {
     let all: HashSet<&str> = names.clone().collect();
     for name in names {
+        let fault =
+            || fault(name, &all).or_else(|| fault_beside_libc(name, target).map(Into::into));
         let fault = match format {
             Format::Mlir => None,
-            Format::Header => fault(name, &all).or_else(|| fault_in_header(name).map(String::from)),
-            _ => fault(name, &all),
+            Format::Header => fault().or_else(|| fault_in_header(name).map(String::from)),
+            _ => fault(),
         };
         if let Some(fault) = fault {
             return Err(Error::new(format!("cannot export `{}`: it {fault}", name.escape_debug()))
@@ -63,16 +80,22 @@ pub(super) fn check<'n>(
 fn fault(name: &str, all: &HashSet<&str>) -> Option<String> {
     let is_identifier = name.starts_with(|c: char| !c.is_ascii_digit())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    let stems = [Some(name), name.strip_suffix(['f', 'l'])];
     Some(match name.strip_suffix("_map") {
         Some(other) if all.contains(other) => format!("is the name of the array form of `{other}`"),
         _ if !is_identifier => "is not a C identifier".into(),
         _ if name == "main" => "is where a C program starts".into(),
         _ if is_in(KEYWORDS, name) => "is a keyword of C or C++".into(),
         _ if is_in(INCLUDED, name) => "is defined by C's standard headers".into(),
-        _ if stems.into_iter().flatten().any(|stem| is_in(MATH_FUNCTIONS, stem)) => {
-            "is a function of <math.h>".into()
-        }
+        _ if is_for_some_type(MATH_FUNCTIONS, name) => "is a function of <math.h>".into(),
+        _ => return None,
+    })
+}
+
+fn fault_beside_libc(name: &str, target: Target) -> Option<&'static str> {
+    Some(match name {
+        _ if !target.has_libc() => return None,
+        _ if is_for_some_type(COMPLEX_FUNCTIONS, name) => "is a function of <complex.h>",
+        _ if LIBC_NAMES.contains(name) => "would replace the C library's symbol of that name",
         _ => return None,
     })
 }
@@ -103,6 +126,10 @@ fn is_of_stdint(name: &str) -> bool {
         }
         _ => false,
     }
+}
+
+fn is_for_some_type(functions: &str, name: &str) -> bool {
+    TYPE_SUFFIXES.iter().filter_map(|it| name.strip_suffix(it)).any(|stem| is_in(functions, stem))
 }
 
 fn is_in(list: &str, name: &str) -> bool {

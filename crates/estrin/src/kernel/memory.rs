@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 use std::io;
+use std::sync::Arc;
 
 use estrin_codegen::Code;
 use memmap2::{Mmap, MmapMut};
@@ -15,7 +16,7 @@ type Map = unsafe extern "C" fn(*const *mut u8, usize);
 
 /// One `NAME_map`, compiled for this machine.
 pub(super) struct Executable {
-    pages: Mmap,
+    pages: Arc<Mmap>,
     entry: usize,
 }
 
@@ -25,6 +26,10 @@ impl Executable {
         pages.copy_from_slice(&code.bytes);
         let pages = pages.make_exec()?;
         flush_instruction_cache(&pages);
+        let pages = Arc::new(pages);
+        if super::perf::name(code, pages.as_ptr()) {
+            std::mem::forget(Arc::clone(&pages));
+        }
         Ok(Executable { pages, entry: code.symbols[0].offset })
     }
 

@@ -18,6 +18,7 @@ mod map;
 mod memory;
 #[cfg(feature = "ndarray")]
 mod ndarray;
+mod perf;
 mod planned;
 mod records;
 mod reduce;

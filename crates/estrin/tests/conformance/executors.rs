@@ -63,6 +63,28 @@ pub const EXECUTORS: &[Executor] = &[
     },
 ];
 
+/// They differ from those above only in calling convention and object format. So the usual tests have
+/// them pass arguments and keep registers, and `scripts/test-objects` has them run everything.
+pub const OTHER_SYSTEMS: &[Executor] = &[
+    Executor::foreign("x86_64-apple-darwin", &["--target=x86_64-apple-macos11"], HASWELL),
+    Executor::foreign("aarch64-apple-darwin", &["--target=arm64-apple-macos11"], ARM64),
+    Executor::foreign(WINDOWS, &["--target=x86_64-pc-windows-msvc", NO_CHKSTK], HASWELL),
+    Executor::foreign(
+        "aarch64-pc-windows-msvc",
+        &["--target=aarch64-pc-windows-msvc", NO_CHKSTK],
+        ARM64,
+    ),
+    Executor::wine("wine-v2", "x86-64-v2"),
+    Executor::wine("wine-v3", "x86-64-v3"),
+    Executor::wine("wine-v4", "x86-64-v4"),
+    Executor::wine("wine-dispatch", "dispatch"),
+];
+
+const HASWELL: Emulator = Emulator::Qemu("qemu-x86_64", "Haswell");
+const ARM64: Emulator = Emulator::Qemu("qemu-aarch64", "neoverse-n1");
+const WINDOWS: &str = "x86_64-pc-windows-msvc";
+/// The driver has no C library to probe its stack.
+const NO_CHKSTK: &str = "-mno-stack-arg-probe";
 const MIPS64: &str = "MIPS64R2-generic";
 
 pub const INTERPRETER: Executor = Executor::in_process("interp", "interp", None);
@@ -94,6 +116,27 @@ impl Executor {
     ) -> Self {
         let processor = Some(Processor { clang, order, emulator: Emulator::Qemu(program, cpu) });
         Executor { name: target, target, cpu: None, processor }
+    }
+
+    const fn foreign(
+        target: &'static str,
+        clang: &'static [&'static str],
+        emulator: Emulator,
+    ) -> Self {
+        let processor = Some(Processor { clang, order: Little, emulator });
+        Executor { name: target, target, cpu: None, processor }
+    }
+
+    const fn wine(name: &'static str, level: &'static str) -> Self {
+        let clang = &["--target=x86_64-w64-mingw32"];
+        let processor = Some(Processor { clang, order: Little, emulator: Emulator::Wine });
+        Executor { name, target: WINDOWS, cpu: Some(level), processor }
+    }
+
+    /// Whether a group of tests is left to `scripts/test-objects`.
+    pub fn leaves_to_script(&self, group: &str) -> bool {
+        let is_foreign = OTHER_SYSTEMS.iter().any(|other| other.name == self.name);
+        is_foreign && (group != "conventions" || self.name.starts_with("wine"))
     }
 
     /// A fault of its emulator that would spoil the results of a generated subject.
@@ -134,7 +177,7 @@ impl Executor {
         self.target.starts_with("spirv")
     }
 
-    pub fn runs_elf(&self) -> bool {
+    pub fn runs_objects(&self) -> bool {
         self.processor.as_ref().is_some_and(|it| !matches!(it.emulator, Emulator::Node))
     }
 

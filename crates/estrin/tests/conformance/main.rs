@@ -22,7 +22,7 @@ use estrin_testing::{made_up_targets, samples};
 use fastrand::Rng;
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 
-use executors::{EXECUTORS, Executor, INTERPRETER, OPENCL};
+use executors::{EXECUTORS, Executor, INTERPRETER, OPENCL, OTHER_SYSTEMS};
 use file_tests::FileTest;
 use subject::{
     Kernel, Language, Settings, Subject, elements, functions, scalar_types, with_uniform_columns,
@@ -92,7 +92,7 @@ fn trial(
     run: impl FnOnce() -> Result<Completion, Failed> + Send + 'static,
 ) -> Trial {
     Trial::ignorable_test(format!("{group}::{}", executor.name), run)
-        .with_ignored_flag(executor.name == OPENCL.name)
+        .with_ignored_flag(executor.name == OPENCL.name || executor.leaves_to_script(group))
 }
 
 fn run_all(executor: &Executor, subjects: Subjects) -> Result<Completion, Failed> {
@@ -142,7 +142,11 @@ fn main() {
             trials.push(Trial::test(format!("{}::{stage}", subject.label), check));
         }
     }
-    for executor in EXECUTORS.iter().chain([&OPENCL]) {
+    for executor in OTHER_SYSTEMS {
+        let all_but_the_long_one = || run_all(executor, &Vec::from_iter(&outsized::SUBJECTS[1..]));
+        trials.push(trial("conventions", executor, all_but_the_long_one));
+    }
+    for executor in EXECUTORS.iter().chain(OTHER_SYSTEMS).chain([&OPENCL]) {
         trials.push(trial("files", executor, || {
             let subjects = FILES.iter().map(|file| &file.subject);
             run_all(executor, &Vec::from_iter(subjects.filter(|it| !it.kernels.is_empty())))
@@ -167,7 +171,7 @@ fn main() {
                 trials.push(trial(group, executor, || run_unspoiled(executor, subjects, run_all)));
             }
         }
-        if executor.runs_elf() {
+        if executor.runs_objects() {
             trials.push(trial("assembly", executor, || {
                 run_unspoiled(executor, &REPRODUCIBLE_PROGRAMS[..3], |executor, subjects| {
                     executor.check_assembly(subjects)?;

@@ -1,6 +1,7 @@
 //! Arguments and results that are narrower than a register, passed to and from C on every target.
 
 use estrin::{Format, Options, Program};
+use estrin_testing::foreign;
 
 use crate::support::Folder;
 
@@ -20,7 +21,7 @@ const TYPES: [(&str, &str); 11] = [
 ];
 
 /// Our name, clang's options, and the emulator.
-const TARGETS: [(&str, &str, &str); 8] = [
+const TARGETS: [(&str, &str, &str); 12] = [
     ("amd64", "x86_64-linux-gnu", "qemu-x86_64 -cpu Haswell"),
     ("arm64", "aarch64-linux-gnu", "qemu-aarch64"),
     ("riscv64", "riscv64-linux-gnu -march=rv64gc", "qemu-riscv64"),
@@ -29,6 +30,10 @@ const TARGETS: [(&str, &str, &str); 8] = [
     ("mipsle", "mipsel-linux-gnu", "qemu-mipsel -cpu 24Kf"),
     ("mips64", "mips64-linux-gnuabi64", "qemu-mips64 -cpu MIPS64R2-generic"),
     ("mips64le", "mips64el-linux-gnuabi64", "qemu-mips64el -cpu MIPS64R2-generic"),
+    ("x86_64-apple-darwin", "x86_64-apple-macos11", "qemu-x86_64 -cpu Haswell"),
+    ("aarch64-apple-darwin", "arm64-apple-macos11", "qemu-aarch64"),
+    ("x86_64-pc-windows-msvc", "x86_64-pc-windows-msvc", "qemu-x86_64 -cpu Haswell"),
+    ("aarch64-pc-windows-msvc", "aarch64-pc-windows-msvc", "qemu-aarch64"),
 ];
 
 /// Writes `NAME.o` for each function, `all.h` and the caller, and gives the names.
@@ -65,12 +70,14 @@ fn c_gets_narrow_values_right_on_every_machine() {
         prepare(&folder, target);
         folder.write("runner.c", include_str!("../conformance/emulate/runner.c"));
         // Optimized code relies on a result being extended as the convention says.
-        let script = format!(
-            "clang-22 --target={triple} -ffreestanding -O2 -DARENA=32 -c runner.c narrow.c && \
-             ld.lld-22 --image-base=0x400000 --entry=_start *.o -o program && \
-             head -c 32 /dev/zero | {qemu} program"
-        );
-        assert_eq!(folder.succeed(&["sh", "-c", &script]).trim_end_matches('\0'), "ok", "{target}");
+        folder.shell(&format!(
+            "clang-22 --target={triple} -ffreestanding -fno-stack-protector -O2 -DARENA=32 \
+             -c runner.c narrow.c && {} *.o",
+            foreign::linker(triple).join(" ")
+        ));
+        foreign::make_runnable(&folder.path("program"));
+        let printed = folder.shell(&format!("head -c 32 /dev/zero | {qemu} program"));
+        assert_eq!(printed.trim_end_matches('\0'), "ok", "{target}");
     }
 }
 

@@ -12,6 +12,7 @@ mod formulas;
 mod functions;
 mod kernels;
 mod libraries;
+mod linking;
 mod manual;
 mod opt;
 mod opt_approximate;
@@ -22,6 +23,7 @@ mod scale;
 #[cfg(feature = "vulkan")]
 mod spirv;
 mod support;
+mod unwinding;
 mod variants;
 mod views;
 mod wasm;

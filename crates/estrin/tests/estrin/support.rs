@@ -50,7 +50,9 @@ impl Folder {
     #[track_caller]
     pub fn succeed(&self, words: &[&str]) -> String {
         let output = self.output(words);
-        assert!(output.status.success(), "{words:?}: {}", String::from_utf8_lossy(&output.stderr));
+        let [printed, said] =
+            [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
+        assert!(output.status.success(), "{words:?}: {printed}{said}");
         String::from_utf8(output.stdout).unwrap()
     }
 

@@ -9,13 +9,14 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use driver::{Arrays, Driver};
+use estrin_testing::foreign;
 use faults::IS_BOCHS_3;
 
 use crate::arrays::ByteOrder;
 use crate::subject::{Kernel, Subject};
 
 pub struct Processor {
-    /// What makes clang compile for it.
+    /// What makes clang compile for it, beginning with `--target`.
     pub clang: &'static [&'static str],
     pub order: ByteOrder,
     pub emulator: Emulator,
@@ -26,6 +27,8 @@ pub enum Emulator {
     Qemu(&'static str, &'static str),
     /// A Skylake-X with no operating system, since qemu has no AVX-512.
     Bochs,
+    /// Windows on this machine's own processor, with MinGW's linker and C library.
+    Wine,
     /// It loads each module by itself, and calls it from JavaScript.
     Node,
 }
@@ -67,6 +70,7 @@ impl Processor {
                 self.run_qemu(folder, &with_driver()?, &driver.arena, qemu, cpu)?
             }
             Emulator::Bochs => self.run_bochs(folder, &with_driver()?, &driver.arena)?,
+            Emulator::Wine => run_wine(folder, &with_driver()?, &driver.arena)?,
             Emulator::Node => node::call_all(folder, &objects, &pending, &driver.arena)?,
         };
         if !driver.wrote_only_outputs(&arena) {
@@ -93,10 +97,9 @@ impl Processor {
         cpu: &str,
     ) -> Result<Vec<u8>, String> {
         let runner = self.clang(folder, "runner.c", include_str!("runner.c"), arena.len())?;
-        // A low image base, because the MIPS entry code builds 32-bit addresses.
-        let link =
-            ["ld.lld-22", "--image-base=0x400000", "--entry=_start", "-o", "program", &runner];
-        run(command(folder, &link).args(objects))?;
+        let linker = foreign::linker(self.clang[0].trim_start_matches("--target="));
+        run(command(folder, &linker).arg(runner).args(objects))?;
+        foreign::make_runnable(&folder.join("program"));
         run(command(folder, &[qemu, "-cpu", cpu, "program"]).stdin(input(folder, arena)))
     }
 
@@ -142,7 +145,16 @@ impl Processor {
     ) -> Result<String, String> {
         let (object, arena) = (format!("{name}.o"), format!("-DARENA={arena}"));
         fs::write(folder.join(name), source).unwrap();
-        let clang = ["clang-22", "-ffreestanding", "-c", name, &arena, "-o", &object];
+        let clang = [
+            "clang-22",
+            "-ffreestanding",
+            "-fno-stack-protector",
+            "-c",
+            name,
+            &arena,
+            "-o",
+            &object,
+        ];
         // The driver is not optimized, so that it saves no register that the runner is watching.
         let level = if name == "runner.c" { "-O2" } else { "-O0" };
         run(command(folder, &clang).arg(level).args(self.clang))?;
@@ -156,6 +168,15 @@ impl Processor {
             self.clang(folder.path(), "kernel.s", &String::from_utf8_lossy(assembly), 0)?;
         Ok(fs::read(folder.path().join(object)).unwrap())
     }
+}
+
+fn run_wine(folder: &Path, objects: &[String], arena: &[u8]) -> Result<Vec<u8>, String> {
+    fs::write(folder.join("runner.c"), include_str!("runner.c")).unwrap();
+    let size = format!("-DARENA={}", arena.len());
+    let link =
+        ["x86_64-w64-mingw32-gcc", "-O2", "-DHOSTED", &size, "runner.c", "-o", "program.exe"];
+    run(command(folder, &link).arg("-Wl,--fatal-warnings").args(objects))?;
+    run(command(folder, &["wine", "program.exe"]).stdin(input(folder, arena)))
 }
 
 /// With a time limit, since wrong code may loop for ever.
