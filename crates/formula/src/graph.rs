@@ -6,8 +6,10 @@
 use std::collections::BTreeSet;
 
 use estrin_ir::{Diagnostic, Span};
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+use crate::array::Method;
 use crate::{ArrayCall, Builtin, DType, Literal};
 
 const MAX_NODES: usize = 1_000_000;
@@ -25,6 +27,8 @@ pub enum Node {
     /// A function of whole arrays, which no loop may hold.
     Array(Box<ArrayCall>, Vec<Id>),
     Cast(DType, Id),
+    /// The derivative of the first value with respect to the second.
+    Diff([Id; 2]),
     /// The first value, no longer weak, as the result of a function of the others. A weak float or
     /// complex number has met no type, and takes the precision of the strong ones among those.
     Strong(Vec<Id>),
@@ -45,11 +49,25 @@ impl Node {
         match self {
             Node::Argument | Node::Literal(_) => &[],
             Node::Apply(_, operands) => operands,
+            Node::Diff(operands) => operands,
             Node::Cast(_, id) | Node::SingleOrDouble(id) | Node::Variable(id) | Node::While(id) => {
                 std::slice::from_ref(id)
             }
             Node::Array(_, ids) | Node::Strong(ids) | Node::Loop(ids) | Node::Repeat(ids) => ids,
         }
+    }
+
+    /// `Tangent` or `Gradient`, if it is such a function of whole arrays.
+    pub(crate) fn derivative_method(&self) -> Option<Method> {
+        let Node::Array(call, _) = self else { return None };
+        Some(call.builtin.row().method)
+            .filter(|it| matches!(it, Method::Tangent | Method::Gradient))
+    }
+
+    /// If it is a derivative: the node with respect to which.
+    fn variable(&self) -> Option<Id> {
+        let is_derivative = matches!(self, Node::Diff(_)) || self.derivative_method().is_some();
+        is_derivative.then(|| self.operands()[1])
     }
 
     fn renumbered(&self, new: &[Id]) -> Node {
@@ -59,6 +77,7 @@ impl Node {
             Node::Apply(builtin, ids) => Node::Apply(*builtin, all(ids).into()),
             Node::Array(call, ids) => Node::Array(call.clone(), all(ids)),
             Node::Cast(dtype, id) => Node::Cast(*dtype, new[*id]),
+            Node::Diff(ids) => Node::Diff(ids.map(|id| new[id])),
             Node::Strong(ids) => Node::Strong(all(ids)),
             Node::SingleOrDouble(id) => Node::SingleOrDouble(new[*id]),
             Node::Variable(id) => Node::Variable(new[*id]),
@@ -136,6 +155,21 @@ impl Graph {
         self.nodes[id].0 == Node::Argument
     }
 
+    /// The nodes with respect to which a derivative is taken.
+    pub(crate) fn variables(&self) -> FxHashSet<Id> {
+        self.nodes.iter().filter_map(|it| it.0.variable()).collect()
+    }
+
+    /// Whether `source` is `id` or among all that it is computed from, in a graph without loops.
+    pub(crate) fn is_computed_from(&self, id: Id, source: Id) -> bool {
+        let (mut pending, mut seen) = (vec![id], FxHashSet::from_iter([id]));
+        while let Some(next) = pending.pop().filter(|_| !seen.contains(&source)) {
+            let operands = self.nodes[next].0.operands().iter();
+            pending.extend(operands.filter(|&&it| it >= source && seen.insert(it)));
+        }
+        seen.contains(&source)
+    }
+
     pub(crate) fn parameter(
         &mut self,
         name: &str,
@@ -180,10 +214,15 @@ impl Graph {
         arguments: &[Id],
         span: Span,
     ) -> Result<Vec<Id>, Diagnostic> {
-        let mut new = vec![0; callee.nodes.len()];
+        let (mut new, variables) = (vec![0; callee.nodes.len()], callee.variables());
         for (parameter, &argument) in callee.parameters.iter().zip(arguments) {
             new[parameter.node] = match parameter.declared {
                 Some(dtype) => self.push(Node::Cast(dtype, argument), span)?,
+                // Another argument may be this very node, or be computed from it.
+                None if variables.contains(&parameter.node) => {
+                    let copy = Node::Apply(Builtin::named("positive"), [argument][..].into());
+                    self.push(copy, span)?
+                }
                 None => argument,
             };
         }

@@ -9,7 +9,7 @@
 //! return 2
 //! ```
 //!
-//! Format 2 adds the lines `uniform` and `array`. The manual describes every line.
+//! Format 2 adds the lines `uniform` and `array`, and format 3 derivatives. The manual describes every line.
 
 use std::fmt::Write;
 
@@ -19,13 +19,13 @@ use crate::array::{ArrayBuiltin, Setting};
 use crate::{ArrayCall, Builtin, DType, Graph, Id, Literal, Node};
 
 /// Every later release reads what this version and the earlier ones wrote.
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 
 impl Graph {
     pub fn serialize(&self) -> String {
         // The earliest format that can hold it, so that earlier releases read all that they can run.
-        let is_new = self.has_array_calls() || self.parameters.iter().any(|it| it.is_uniform);
-        let version = if is_new { VERSION } else { 1 };
+        let has_shapes = self.has_array_calls() || self.parameters.iter().any(|it| it.is_uniform);
+        let version = if self.variables().is_empty() { 1 + u32::from(has_shapes) } else { VERSION };
         let mut text = format!("estrin-graph {version}\nname {}\n", self.name.replace('\n', " "));
         let mut line = |head: &str, ids: &[Id]| {
             text += head;
@@ -60,6 +60,7 @@ impl Graph {
                 format!("array {}{}", call.builtin.name(), settings.collect::<String>())
             }
             Node::Cast(dtype, _) => format!("cast {dtype}"),
+            Node::Diff(_) => "diff".into(),
             Node::Strong(_) => "strong".into(),
             Node::SingleOrDouble(_) => "single-or-double".into(),
             Node::Variable(_) => "variable".into(),
@@ -133,6 +134,7 @@ fn read_node(words: &[&str]) -> Option<Node> {
             Node::Array(Box::new(ArrayCall { builtin, settings }), operands)
         }
         ["cast", dtype, id] => Node::Cast(DType::from_name(dtype)?, id.parse().ok()?),
+        ["diff", y, x] => Node::Diff([y.parse().ok()?, x.parse().ok()?]),
         ["strong", ref operands @ ..] => Node::Strong(ids(operands)?),
         ["single-or-double", id] => Node::SingleOrDouble(id.parse().ok()?),
         ["variable", id] => Node::Variable(id.parse().ok()?),

@@ -68,6 +68,20 @@ pub enum ArrayOp {
     Iota(Length),
     /// `()`: these elements, in row-major order and as the host lays them out.
     Constant { ty: Type, shape: Vec<usize>, bytes: Arc<[u8]> },
+
+    // The transposes of the ops above, which gradients need. They read only the shape of `like`.
+    /// `(x, like)`: `x`, whose shape `like` broadcasts to, reduced to the shape of `like`.
+    ReduceLike(Reduction),
+    /// `(x, like)`: as `Reshape`, to the shape of `like`.
+    ReshapeLike,
+    /// `(x, likes...)`: the part of `x` with this `number`, if `x` were the `likes` concatenated.
+    Part { axis: i32, number: usize },
+    /// `(like, parts...)`: zeros, to which each part is added at its subscripts, whose shape it has.
+    /// The sum of `i1`s is their disjunction.
+    Unindex(Vec<Vec<Subscript>>),
+    /// `(like, indices, x)`: zeros, to which each `f64` of `x` is added where `Take` along this axis
+    /// would have found it.
+    Untake(i32),
 }
 
 /// The length of an axis.

@@ -24,4 +24,4 @@ mod trigonometric;
 pub use complex::{ComplexRange, expand_complex};
 pub use families::{FAMILIES, Family, SPECS};
 pub use real::{expand_real, expand_real_within};
-pub use spec::{HardCases, Interval, PerTier, Spec};
+pub use spec::{Derivative, HardCases, Interval, PerTier, Spec};

@@ -21,6 +21,8 @@ pub struct Spec {
     pub opcode: Opcode,
     /// NumPy's or SciPy's name, and then C's if that differs.
     pub names: &'static [&'static str],
+    /// Without one, to differentiate the function is an error that names it.
+    pub derivative: Derivative,
     /// Arguments within these intervals never give a NaN. One that has no interval may be any number.
     pub domain: &'static [Interval],
     /// Every computed result that is not a NaN lies here. The optimizer deletes tests on the
@@ -83,6 +85,31 @@ pub enum HardCases {
     Quantiles,
 }
 
+/// A function's derivative, in f32 or f64 and in ops that are not yet expanded. `steps/slopes.rs` says
+/// what it must keep to.
+#[derive(Clone, Copy)]
+pub enum Derivative {
+    None,
+    /// From the one argument and the result.
+    Slope(for<'s> fn(Expr<'s>, Expr<'s>) -> Expr<'s>),
+    /// In each argument, unless it has none there.
+    Partials(&'static [Option<Partial>]),
+}
+
+/// From the arguments and the result.
+type Partial = for<'s> fn(&[Expr<'s>], Expr<'s>) -> Expr<'s>;
+
+impl Derivative {
+    /// In the argument at `place`, if it has one there.
+    pub fn at<'s>(self, place: usize, x: &[Expr<'s>], result: Expr<'s>) -> Option<Expr<'s>> {
+        match self {
+            Derivative::None => None,
+            Derivative::Slope(slope) => Some(slope(x[0], result)),
+            Derivative::Partials(partials) => Some((*partials.get(place)?)?(x, result)),
+        }
+    }
+}
+
 /// A function of f32s or of f64s, in exact ops.
 #[derive(Clone, Copy)]
 pub(crate) enum Recipe {
@@ -100,6 +127,7 @@ impl Spec {
         Spec {
             opcode,
             names: &[],
+            derivative: Derivative::None,
             domain: &[],
             image: -INF..=INF,
             transfer: |_| Bounds::ANY,

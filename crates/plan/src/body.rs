@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::fuse::Fusion;
+use crate::fuse::unindex::Sum;
 use crate::graph::{Graph, Id, Kind, inputs};
 use crate::map::Map;
 use crate::shapes::Role;
@@ -28,6 +29,7 @@ enum Term {
     Load(Type),
     /// One result of an op of the graph.
     Op(Op, usize, SmallVec<[usize; 3]>),
+    Zero(Type),
     /// A reduction that is written out.
     Fold(Reduction, SmallVec<[usize; 3]>),
 }
@@ -47,6 +49,11 @@ pub(crate) fn stage(fusion: &Fusion, number: usize) -> Stage {
         writer.body.results.push(term);
         stores.push(sink.target.clone());
     }
+    for Sum { parts, target } in &draft.sums {
+        let term = writer.sum(parts, fusion.arrays[target.array].ty);
+        writer.body.results.push(term);
+        stores.push(target.clone());
+    }
     for (sink, reduction) in draft.sinks.iter().filter_map(|it| Some((it, it.reduction?))) {
         let source = match writer.in_memory(sink.node, &sink.map) {
             Some(access) => Source::Memory(access),
@@ -65,6 +72,10 @@ pub(crate) fn stage(fusion: &Fusion, number: usize) -> Stage {
         stores.push(fusion.whole(fusion.homes[node].expect("a look-up is kept").array));
         match fusion.shaped[node].role {
             Role::Take(axis) => Work::Take { table, axis },
+            Role::Untake(axis) => {
+                writer.inputs.push(table.access);
+                Work::Untake { axis }
+            }
             _ => Work::Search(table),
         }
     } else if writer.body.results.is_empty() {
@@ -114,6 +125,16 @@ impl Writer<'_> {
             results.push(term);
             results.len() - 1
         })
+    }
+
+    fn sum(&mut self, parts: &[(Id, Map)], ty: Type) -> usize {
+        let parts: SmallVec<_> = parts.iter().map(|(part, map)| self.term(*part, map)).collect();
+        self.body.terms.push(match parts[..] {
+            [] => Term::Zero(ty),
+            [only] => return only,
+            _ => Term::Fold(if ty == Type::I1 { Reduction::Any } else { Reduction::Sum }, parts),
+        });
+        self.body.terms.len() - 1
     }
 
     fn term(&mut self, node: Id, map: &Map) -> usize {
@@ -171,6 +192,7 @@ impl Graph {
                     });
                     builder.ir.results(copy).nth(*result).expect("the op has this result")
                 }
+                Term::Zero(ty) => zero(&mut builder, *ty),
                 Term::Fold(reduction, parts) => fold(
                     &mut builder,
                     *reduction,
@@ -187,13 +209,18 @@ impl Graph {
 
 /// A whole reduction.
 fn fold(builder: &mut Builder, reduction: Reduction, terms: &[Value]) -> Value {
-    use Opcode::*;
     let (ty, total) = (builder.ir.ty(terms[0]), pairwise(builder, reduction, terms));
-    let Some(format) = ty.format().filter(|_| reduction == Reduction::Sum) else { return total };
+    if ty.format().is_none() || reduction != Reduction::Sum {
+        return total;
+    }
     // NumPy's sums start from +0, so that none is -0.
-    let zero = builder.value(Const, Imm::Bits(0), &[], Type::Float(format));
-    let zero = if ty.is_complex() { builder.op(ComplexCreate, &[zero, zero]) } else { zero };
+    let zero = zero(builder, ty);
     pairwise(builder, reduction, &[total, zero])
+}
+
+fn zero(builder: &mut Builder, ty: Type) -> Value {
+    let part = builder.value(Opcode::Const, Imm::Bits(0), &[], ty.format().map_or(ty, Type::Float));
+    if ty.is_complex() { builder.op(Opcode::ComplexCreate, &[part, part]) } else { part }
 }
 
 /// The terms, combined as a binary tree of neighbours. The reduction gives no index.

@@ -12,6 +12,8 @@
 //! A node's *level* counts the reductions, and other barriers, on the longest path to it. Stages run
 //! by level, and within a level in the reverse of the order in which the walk made them.
 
+pub(crate) mod unindex;
+
 use std::cmp::Reverse;
 
 use estrin_ir::{Float, Reduction, Type};
@@ -60,7 +62,8 @@ pub(crate) struct Draft {
     pub domain: Shape,
     pub reduced: Option<AxisSet>,
     pub sinks: Vec<Sink>,
-    /// The `Take` or the `Search` that is all of it.
+    pub sums: Vec<unindex::Sum>,
+    /// The `Take`, the `Untake` or the `Search` that is all of it.
     pub lookup: Option<Id>,
     level: u32,
 }
@@ -319,8 +322,11 @@ impl Fusion<'_> {
                     self.copy(part, Access { array, map });
                 }
             }
-            Role::Take(_) | Role::Search => {
-                let stage = self.new_stage(self.levels[node] - 1, shape);
+            Role::Unindex(pieces) => self.write_pieces(node, pieces, array),
+            Role::Take(_) | Role::Untake(_) | Role::Search => {
+                let is_untake = matches!(role, Role::Untake(_));
+                let domain = if is_untake { &self.shaped[operands[2]].shape } else { shape };
+                let stage = self.new_stage(self.levels[node] - 1, domain);
                 self.stages[stage].lookup = Some(node);
                 for (operand, map) in self.lookup_parts(node) {
                     self.add_use(operand, Use { stage, map, needs_memory: true });
@@ -331,6 +337,9 @@ impl Fusion<'_> {
 
     /// A look-up's table, over its own shape, and its indices or keys, over the look-up's.
     pub fn lookup_parts(&self, node: Id) -> [(Id, Map); 2] {
+        if let Role::Untake(axis) = self.shaped[node].role {
+            return self.untake_parts(node, axis);
+        }
         let [table, keys] = [0, 1].map(|index| self.graph.nodes[node].operands[index]);
         let first = if let Role::Take(axis) = self.shaped[node].role { axis } else { 0 };
         let shape = &self.shaped[keys].shape;
@@ -402,8 +411,8 @@ impl Fusion<'_> {
     }
 
     fn new_stage(&mut self, level: u32, domain: &Shape) -> usize {
-        let (domain, sinks) = (domain.clone(), Vec::new());
-        self.stages.push(Draft { domain, reduced: None, sinks, lookup: None, level });
+        let (domain, sinks, sums) = (domain.clone(), Vec::new(), Vec::new());
+        self.stages.push(Draft { domain, reduced: None, sinks, sums, lookup: None, level });
         self.stages.len() - 1
     }
 

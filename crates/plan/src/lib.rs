@@ -135,6 +135,11 @@ pub enum Work {
     },
     /// How many entries of the table are less than the one input.
     Search(Table),
+    /// The transpose of `Take`. Its inputs are the index and a value, which is added to that entry of
+    /// the one store. That is a whole array, over its own shape, and starts as zeros. It has no tiles.
+    Untake {
+        axis: usize,
+    },
 }
 
 /// An array that a stage may read anywhere. Its access has a domain of its own.
@@ -190,7 +195,7 @@ impl Stage {
     pub fn table(&self) -> Option<&Table> {
         match &self.work {
             Work::Take { table, .. } | Work::Search(table) => Some(table),
-            Work::Nothing | Work::Compute(_) => None,
+            Work::Nothing | Work::Compute(_) | Work::Untake { .. } => None,
         }
     }
 

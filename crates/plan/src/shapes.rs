@@ -3,6 +3,7 @@
 use estrin_ir::{ArrayOp, Axes, Length, Reduction, Subscript};
 use smallvec::smallvec;
 
+use crate::fuse::unindex::{self, Piece};
 use crate::graph::{Graph, Kind};
 use crate::map::{self, Coordinate, Map};
 use crate::{AxisSet, Layout, Refusal, Shape, Storage};
@@ -34,6 +35,8 @@ pub(crate) enum Role {
     },
     Take(usize),
     Search,
+    Unindex(Vec<Piece>),
+    Untake(usize),
 }
 
 type Infers<T> = Result<T, Refusal>;
@@ -77,7 +80,7 @@ fn array_op(op: &ArrayOp, operands: &[&[usize]]) -> Infers<(Shape, Role)> {
             let count = element_count(&lengths).unwrap_or(0);
             Ok((Shape::new(), Role::Supplied(Storage::Length(count))))
         }
-        ArrayOp::Index(subscripts) => index(x, subscripts),
+        ArrayOp::Index(subscripts) => index(x, subscripts).map(|it| (it.0, Role::View(it.1))),
         ArrayOp::Transpose(order) => transpose(x, order.as_deref()),
         ArrayOp::Reshape(lengths) => reshape(x, lengths),
         ArrayOp::Broadcast => {
@@ -106,6 +109,21 @@ fn array_op(op: &ArrayOp, operands: &[&[usize]]) -> Infers<(Shape, Role)> {
             reshape(x, &lengths.iter().map(or_rest).collect::<Vec<_>>())
         }
         ArrayOp::Iota(count) => Ok((smallvec![length(count)], Role::Supplied(Storage::Iota))),
+        ArrayOp::ReduceLike(reduction) => Ok(reduce_like(*reduction, x, operands[1])),
+        ArrayOp::ReshapeLike => {
+            reshape(x, &Vec::from_iter(operands[1].iter().map(|&it| it as i64)))
+        }
+        ArrayOp::Part { axis, number } => {
+            let (axis, likes) = (axis_of(*axis, x.len())?, &operands[1..]);
+            let mut view = map::identity(likes[*number]);
+            view[axis].start = likes[..*number].iter().map(|it| it[axis]).sum();
+            Ok((likes[*number].into(), Role::View(view)))
+        }
+        ArrayOp::Unindex(keys) => {
+            let parts = keys.iter().map(|key| index(x, key)).collect::<Infers<Vec<_>>>()?;
+            Ok((x.into(), Role::Unindex(unindex::cut(x, &parts)?)))
+        }
+        ArrayOp::Untake(axis) => Ok((x.into(), Role::Untake(axis_of(*axis, x.len())?))),
         ArrayOp::Constant { .. } => unreachable!("it needs the number of its node"),
     }
 }
@@ -168,7 +186,20 @@ fn reduce(reduction: Reduction, x: &[usize], axes: AxisSet, keeps: bool) -> Infe
     Ok((kept.map(length).collect(), Role::Reduce { reduction, axes, target }))
 }
 
-fn index(x: &[usize], subscripts: &[Subscript]) -> Infers<(Shape, Role)> {
+/// It is only a view unless `like` was really broadcast.
+fn reduce_like(reduction: Reduction, x: &[usize], like: &[usize]) -> (Shape, Role) {
+    let added = x.len() - like.len();
+    let axes: AxisSet =
+        (0..x.len()).filter(|&axis| axis < added || like[axis - added] == 1).collect();
+    if (0..x.len()).any(|axis| axes.has(axis) && x[axis] != 1) {
+        let target = map::broadcasting(like, x.len());
+        return (like.into(), Role::Reduce { reduction, axes, target });
+    }
+    let view = std::iter::repeat_n(Coordinate::fixed(0), added).chain(map::identity(like));
+    (like.into(), Role::View(view.collect()))
+}
+
+fn index(x: &[usize], subscripts: &[Subscript]) -> Infers<(Shape, Map)> {
     let takes_axis = |it: &&Subscript| matches!(it, Subscript::At(_) | Subscript::Slice { .. });
     let (rank, given) = (x.len(), subscripts.iter().filter(takes_axis).count());
     let ellipses = subscripts.iter().filter(|it| **it == Subscript::Ellipsis).count();
@@ -202,7 +233,7 @@ fn index(x: &[usize], subscripts: &[Subscript]) -> Infers<(Shape, Role)> {
             }
         }
     }
-    Ok((shape, Role::View(view)))
+    Ok((shape, view))
 }
 
 /// NumPy's words for it.

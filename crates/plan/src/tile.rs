@@ -84,6 +84,7 @@ impl Tiler<'_> {
                 break;
             };
             if stage.domain[axis] != length
+                || matches!(stage.work, Work::Untake { .. })
                 || stage.reduced.has(axis) && !self.repays_partials(stage, &written)
             {
                 break;

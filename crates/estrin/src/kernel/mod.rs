@@ -33,6 +33,7 @@ mod subtrees;
 mod tasks;
 mod threads;
 mod tiles;
+mod untake;
 mod view;
 mod walk;
 

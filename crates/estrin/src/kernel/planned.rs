@@ -182,6 +182,6 @@ impl Planned {
 fn writes_last(plan: &Plan) -> bool {
     let Some((last, earlier)) = plan.groups.split_last() else { return true };
     let is_output = |it: &Access| matches!(plan.arrays[it.array].storage, Storage::Output(_));
-    matches!(&last.stages[..], [only] if only.reductions.is_empty() && only.table().is_none())
+    matches!(&last.stages[..], [only] if only.reductions.is_empty() && matches!(only.work, Work::Compute(_)))
         && !earlier.iter().flat_map(|it| &it.stages).flat_map(Stage::writes).any(is_output)
 }

@@ -12,7 +12,9 @@ use super::map::map;
 use super::reduce::{self, Fold, Reduce};
 use super::routine::{Routine, Uniform};
 use super::tasks::Tasks;
+use super::untake::untake;
 use super::view::{Strides, View};
+use super::with_ieee_mode;
 use crate::Error;
 
 pub(super) struct Bound<'a> {
@@ -20,7 +22,7 @@ pub(super) struct Bound<'a> {
     routine: Option<&'a Routine>,
     lookup: Option<Lookup>,
     /// The inputs, the stores, the reductions' targets, and their sources in memory. Each is over
-    /// the stage's whole domain.
+    /// the stage's whole domain, but for the table that an `Untake` writes.
     pub views: Vec<View>,
     /// The plan's array behind each view, unless the executor made it.
     pub arrays: Vec<Option<usize>>,
@@ -69,8 +71,11 @@ impl<'a> Bound<'a> {
             (None, _) => (None, None),
         };
         let input_count = operands.0.len();
-        operands
-            .extend(stage.writes().chain(stage.reads().skip(stage.inputs.len())).map(over_domain));
+        let others = stage.writes().chain(stage.reads().skip(stage.inputs.len()));
+        operands.extend(others.map(|it| match stage.work {
+            Work::Untake { .. } => (plan_arrays[it.array].clone(), Some(it.array)),
+            _ => over_domain(it),
+        }));
         let is_scalar = |it: &Access| {
             it.map.iter().all(|it| it.step == 0)
                 && (it.map.is_empty() || stage.domain.iter().any(|&it| it > 1))
@@ -129,6 +134,11 @@ impl<'a> Bound<'a> {
         let views: SmallVec<[&View; 12]> = views.iter().collect();
         // SAFETY: as the caller promises.
         unsafe {
+            if let (&Work::Untake { axis }, &[indices, values, table]) =
+                (&self.stage.work, &views[..])
+            {
+                return with_ieee_mode(|| untake(table, axis, values, indices));
+            }
             if self.stage.reductions.is_empty() {
                 return map(&self.nest(shape, &views), tasks);
             }

@@ -24,7 +24,7 @@ type Model = fn(&mut Rng, usize) -> Vec<Slot>;
 pub static SUBJECTS: LazyLock<Vec<Subject>> = LazyLock::new(|| {
     let [f32, f64, c64] = [Type::F32, Type::F64, Type::Complex(Float::F32)];
     let [bool, i8, i16, i32, i64] = [1, 8, 16, 32, 64].map(Type::Int);
-    let cases: [(&str, &[Type], &[Type], Model); 8] = [
+    let cases: [(&str, &[Type], &[Type], Model); 9] = [
         ("f(x: f32, y: f32) = sum(x), prod(x), x @ y", &[f32; 2], &[f32; 3], sums),
         (
             "f(x: f32) = min(x), max(x, axis=0), argmin(x), argmax(x, axis=-1)",
@@ -40,6 +40,13 @@ pub static SUBJECTS: LazyLock<Vec<Subject>> = LazyLock::new(|| {
         ),
         ("f(x: f32) = (max(x) - x) / sum(max(x, keepdims=True) - x)", &[f32], &[f32], shares),
         ("f(x: f64) = nansum(x), nanmean(x), nanargmax(x)", &[f64], &[f64, f64, i64], without_nans),
+        (
+            "f(x: f64, k: uniform f64) = t = k * 2; y = sum(where(x > 0, t * x, t)) + x @ x; \
+             diff(y, k), diff(y, t), diff(y, x), diff(sum(floor(x * t)), t)",
+            &[f64; 2],
+            &[f64; 4],
+            gradients,
+        ),
         ("f(z: c64) = sum(z), prod(z)", &[c64], &[c64; 2], complex),
         (
             "f(a: i8, b: u16) = min(a), argmin(a), max(b), argmax(b), sum(a)",
@@ -160,6 +167,21 @@ fn draw<T>(n: usize, element: impl FnMut() -> T) -> Vec<T> {
 /// So that a product of thousands stays finite.
 fn near_one(rng: &mut Rng) -> f32 {
     (0.9 + 0.2 * rng.f32()) * if rng.bool() { 1.0 } else { -1.0 }
+}
+
+/// Of whole numbers, so that every sum is exact.
+fn gradients(rng: &mut Rng, n: usize) -> Vec<Slot> {
+    let x = draw(n, || f64::from(rng.i32(1..9) * 2 - 9));
+    let in_t = sum(&map(&x, |x| if x > 0.0 { x } else { 1.0 }));
+    let in_x = map(&x, |x| 2.0 * x + if x > 0.0 { 6.0 } else { 0.0 });
+    vec![
+        array(&x),
+        single(3.0_f64),
+        single(2.0 * in_t),
+        single(in_t),
+        array(&in_x),
+        single(0.0_f64),
+    ]
 }
 
 fn sums(rng: &mut Rng, n: usize) -> Vec<Slot> {

@@ -4,6 +4,7 @@ mod abi;
 mod array_formulas;
 mod check;
 mod compile;
+mod derivatives;
 mod division;
 mod dumps;
 mod errors;

@@ -52,6 +52,8 @@ pub(crate) enum Method {
     SearchSorted,
     Digitize,
     Interp,
+    Tangent,
+    Gradient,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

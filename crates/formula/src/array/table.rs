@@ -10,6 +10,7 @@ type Parameter = (&'static str, Form);
 const A: Parameter = ("a", Form::Array);
 const B: Parameter = ("b", Form::Array);
 const X: Parameter = ("x", Form::Array);
+const Y: Parameter = ("y", Form::Array);
 const ARRAYS: Parameter = ("arrays", Form::Arrays);
 const INDICES: Parameter = ("indices", Form::Array);
 const AXES: Parameter = ("axis", Form::Axes);
@@ -89,6 +90,10 @@ pub(super) static ROWS: &[Row] = &[
     row(&["broadcast"], Broadcast, &[ARRAYS]).unnamed(),
     row(&["stack"], Stack, &[ARRAYS, ("axis", Form::Axis)]),
     row(&["concatenate", "concat"], Concatenate, &[ARRAYS, AXIS]),
+
+    // Derivatives
+    row(&["tangent"], Tangent, &[Y, X, ("direction", Form::Number)]).unnamed(),
+    row(&["gradient"], Gradient, &[Y, X, ("weights", Form::Number)]).unnamed(),
 
     // Tables
     row(&["gather"], Gather, &[A, INDICES, ("axis", Form::Axis)]).unnamed(),

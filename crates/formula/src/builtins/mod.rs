@@ -5,11 +5,13 @@ mod float;
 mod gamma;
 mod integer;
 mod scaling;
+mod slopes;
 mod table;
 
 use std::fmt;
 
 use estrin_ir::{Expr, Opcode};
+use estrin_math::Derivative;
 
 use crate::{DType, Kind};
 use table::ROWS;
@@ -121,6 +123,8 @@ pub(crate) struct Row {
     pub fold: Option<Fold>,
     /// What to tell somebody who applies it to a kind that has no method.
     pub help: Option<&'static str>,
+    /// On floats, if that of its steps would be inaccurate, or wrong at some points.
+    pub derivative: Option<Derivative>,
 }
 
 impl Row {
@@ -134,6 +138,7 @@ impl Row {
             result: None,
             fold: None,
             help: None,
+            derivative: None,
         }
     }
 
@@ -156,6 +161,10 @@ impl Row {
 
     const fn folds(self, fold: Fold) -> Row {
         Row { fold: Some(fold), ..self }
+    }
+
+    const fn derives(self, derivative: Derivative) -> Row {
+        Row { derivative: Some(derivative), ..self }
     }
 
     const fn otherwise(self, help: &'static str) -> Row {

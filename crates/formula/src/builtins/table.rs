@@ -3,14 +3,14 @@
 use estrin_ir::IntPredicate::{Uge, Ugt, Ule, Ult};
 use estrin_ir::Opcode::{self, *};
 use estrin_ir::{Expr, Type};
-use estrin_math::{SPECS, Spec};
+use estrin_math::{Derivative, SPECS, Spec};
 
 use super::Method::{By, Op, Widened};
 use super::Promotion::{
     Choice, Common, Comparison, Digits, Double, Exponent, Inexact, Numeric, Quotient, Replacement,
     Truth,
 };
-use super::{Method, Row, complex, float, gamma, integer, scaling};
+use super::{Method, Row, complex, float, gamma, integer, scaling, slopes};
 use crate::DType;
 use crate::Kind::{self, Bool, Complex, Float, Signed, Unsigned};
 
@@ -124,7 +124,7 @@ const BASIC: &[Row] = &[
         .on(SIGNED, Op(FloorDivSI)).on(UNSIGNED, Op(DivUI)).on(FLOAT, Widened(float::floor_divide)),
     Row::new(&["remainder", "mod", "divmod[1]"], 2, Numeric).folds(integer::fold_remainder)
         .on(SIGNED, By(integer::remainder)).on(UNSIGNED, Op(RemUI))
-        .on(FLOAT, Widened(float::remainder)),
+        .on(FLOAT, Widened(float::remainder)).derives(slopes::REMAINDER),
     Row::new(&["fmod"], 2, Numeric)
         .on(SIGNED, Op(RemSI)).on(UNSIGNED, Op(RemUI)).on(FLOAT, Op(RemF)),
     Row::new(&["positive"], 1, Common).folds(|x| Some(x[0])).on(NUMBER, ITSELF),
@@ -188,13 +188,15 @@ const BASIC: &[Row] = &[
     Row::new(&["finfo.min"], 1, Inexact).on(INEXACT, By(|x| -float::largest(x[0]))),
 
     // The parts of a float
-    Row::new(&["nextafter"], 2, Inexact).on(FLOAT, By(float::next_after)),
-    Row::new(&["spacing"], 1, Inexact).on(FLOAT, By(float::spacing)),
-    Row::new(&["ldexp"], 2, Exponent).on(FLOAT, Widened(|x| scaling::ldexp(x[0], x[1]))),
-    Row::new(&["frexp[0]"], 1, Inexact).on(FLOAT, Widened(|x| scaling::frexp(x[0])[0])),
+    Row::new(&["nextafter"], 2, Inexact).on(FLOAT, By(float::next_after)).derives(Derivative::None),
+    Row::new(&["spacing"], 1, Inexact).on(FLOAT, By(float::spacing)).derives(Derivative::None),
+    Row::new(&["ldexp"], 2, Exponent).on(FLOAT, Widened(|x| scaling::ldexp(x[0], x[1])))
+        .derives(slopes::LDEXP),
+    Row::new(&["frexp[0]"], 1, Inexact).on(FLOAT, Widened(|x| scaling::frexp(x[0])[0]))
+        .derives(slopes::MANTISSA),
     Row::new(&["frexp[1]"], 1, Inexact).on(FLOAT, Widened(|x| scaling::frexp(x[0])[1]))
-        .gives(DType::I32),
-    Row::new(&["modf[0]"], 1, Inexact).on(FLOAT, By(float::fraction)),
+        .gives(DType::I32).derives(Derivative::None),
+    Row::new(&["modf[0]"], 1, Inexact).on(FLOAT, By(float::fraction)).derives(slopes::ONE),
     real(&["modf[1]"], Trunc),
 
     // Conditions
@@ -269,8 +271,10 @@ const BASIC: &[Row] = &[
     // Scalings
     Row::new(&["deg2rad", "radians"], 1, Inexact).on(FLOAT, Widened(float::deg2rad)),
     Row::new(&["rad2deg", "degrees"], 1, Inexact).on(FLOAT, Widened(float::rad2deg)),
-    Row::new(&["softsign"], 1, Inexact).on(FLOAT, Widened(float::softsign)),
-    Row::defined(&["sinc"], 1, "f(x) = y = pi * x; where(y == 0, 1, sin(y) / y)"),
+    Row::new(&["softsign"], 1, Inexact).on(FLOAT, Widened(float::softsign))
+        .derives(slopes::SOFTSIGN),
+    Row::defined(&["sinc"], 1, "f(x) = y = pi * x; where(y == 0, 1, sin(y) / y)")
+        .derives(slopes::SINC),
 
     // Spectral lines
     Row::new(&["wofz"], 1, Quotient).on(FLOAT, By(complex::real_wofz)).on(COMPLEX, Op(ComplexWofz)),

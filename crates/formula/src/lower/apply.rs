@@ -1,6 +1,7 @@
 //! A call of a builtin: its operands promoted, and its method for their kind.
 
 use estrin_ir::{Expr, Opcode, Type};
+use estrin_math::Derivative;
 use smallvec::SmallVec;
 
 use super::{Lowering, Lowers, Origin, Term, Terms};
@@ -19,7 +20,14 @@ impl<'s> Lowering<'s> {
         }
         let row = builtin.row();
         if let Some(definition) = row.definition {
-            return self.apply_definition(definition, &operands);
+            let result = self.apply_definition(definition, &operands)?;
+            if let (Some(_), Term::Value(value, Typing { dtype, .. }, _)) = (row.derivative, result)
+            {
+                let converted: Lowers<Vec<_>> =
+                    operands.iter().map(|&it| self.convert(it, dtype)).collect();
+                self.note_derivative(builtin, &converted?, self.scope.expr(value));
+            }
+            return Ok(result);
         }
         let has_array = !operands.iter().all(|term| term.is_python_number());
         if row.promotion == Promotion::Comparison {
@@ -46,6 +54,7 @@ impl<'s> Lowering<'s> {
             converted.push(self.convert(term, to)?);
         }
         let result = self.compute(method, &converted);
+        self.note_derivative(builtin, &converted, result);
         let dtype = match DType::from_ir(result.ty()) {
             Some(other) if result.ty() != typing.dtype.ir() => other,
             _ => typing.dtype,
@@ -58,6 +67,14 @@ impl<'s> Lowering<'s> {
             _ => None,
         };
         Ok(Term::Value(result.value(), typing, origin.unwrap_or(Origin::Computed)))
+    }
+
+    /// A row's own derivative is for floats. On complex numbers it then has none.
+    fn note_derivative(&mut self, builtin: Builtin, operands: &[Expr], result: Expr) {
+        if let Some(own) = builtin.row().derivative {
+            let derivative = if result.ty().is_complex() { Derivative::None } else { own };
+            self.notes.define(result, builtin.name(), operands, derivative);
+        }
     }
 
     fn apply_definition(&mut self, definition: &str, operands: &[Term]) -> Lowers<Term> {

@@ -3,13 +3,15 @@
 mod apply;
 mod array;
 mod convert;
+mod derivative;
 mod loops;
 
+use estrin_derive::Notes;
 use estrin_ir::{
     ArrayOp, Builder, Diagnostic, Flags, Function, MathFeatures, Opcode, Scope, Signature, Span,
     Value, remove_dead,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::graph::error_at;
@@ -61,6 +63,8 @@ pub fn lower(graph: &Graph, bindings: &[Binding], flags: Flags) -> Result<Lowere
                 variable_types: FxHashMap::default(),
                 narrowed: Vec::new(),
                 arrays: array::Arrays::default(),
+                variables: graph.variables(),
+                notes: Notes::default(),
             };
             lowering.bind(graph, bindings, &arguments)?;
             lowering.walk(graph)?;
@@ -160,6 +164,9 @@ struct Lowering<'s> {
     variable_types: FxHashMap<Id, Typing>,
     narrowed: Vec<(usize, DType)>,
     arrays: array::Arrays<'s>,
+    /// The nodes with respect to which a derivative is taken.
+    variables: FxHashSet<Id>,
+    notes: Notes,
 }
 
 impl Lowering<'_> {
@@ -185,6 +192,9 @@ impl Lowering<'_> {
             };
             self.visit(graph, parameter.node);
             self.terms[parameter.node] = self.as_declared(parameter, term)?;
+            if self.variables.contains(&parameter.node) {
+                self.make_parameter_variable(parameter.node, binding.input().is_some())?;
+            }
         }
         Ok(())
     }
@@ -208,7 +218,7 @@ impl Lowering<'_> {
             next += 1;
             self.visit(graph, id);
             match node {
-                Node::Argument => {}
+                Node::Argument => continue,
                 Node::Literal(literal) => self.terms[id] = Term::Literal(*literal),
                 Node::Apply(builtin, operands) => {
                     let operands: Terms = operands.iter().map(|&id| self.terms[id]).collect();
@@ -216,6 +226,10 @@ impl Lowering<'_> {
                     if has_shapes && self.open_loops.is_empty() {
                         self.terms[id] = self.keep_shape(self.terms[id], &operands)?;
                     }
+                }
+                Node::Diff(operands) => self.terms[id] = self.diff(graph, *operands, has_shapes)?,
+                Node::Array(..) if node.derivative_method().is_some() => {
+                    next = self.array_derivative(graph, id)?;
                 }
                 Node::Array(call, operands) => {
                     let operands: Terms = operands.iter().map(|&id| self.terms[id]).collect();
@@ -244,6 +258,11 @@ impl Lowering<'_> {
                         }
                         None => {}
                     }
+                }
+            }
+            for lowered in id..next {
+                if self.variables.contains(&lowered) {
+                    self.make_variable(lowered)?;
                 }
             }
         }

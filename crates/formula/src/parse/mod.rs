@@ -2,6 +2,7 @@
 
 mod array;
 mod calls;
+mod derivative;
 mod expression;
 mod functions;
 mod primary;

@@ -15,7 +15,7 @@ const CONSTANTS: [(&str, f64); 4] =
 const MODULES: [&str; 5] = ["np", "numpy", "math", "scipy", "special"];
 
 /// Other languages' names for what a formula has.
-const FOREIGN_NAMES: [(&str, &str); 7] = [
+const FOREIGN_NAMES: [(&str, &str); 9] = [
     ("ln", "log"),
     ("sigmoid", "expit"),
     ("logistic", "expit"),
@@ -23,6 +23,8 @@ const FOREIGN_NAMES: [(&str, &str); 7] = [
     ("select", "where"),
     ("cdf", "ndtr"),
     ("avg", "mean"),
+    ("grad", "diff"),
+    ("derivative", "diff"),
 ];
 
 /// `exp` or `np.exp`.
@@ -146,6 +148,7 @@ impl<'t> Parser<'t> {
             return self.polygamma(span);
         }
         match (Builtin::from_name(name.last), ArrayBuiltin::callable(name.last)) {
+            _ if name.last == "diff" => self.derivative(name.module.is_some(), span),
             (Some(builtin), Some(reduction)) => self.extreme(builtin, reduction, span),
             (Some(builtin), None) => {
                 let operands = self.arguments()?;
@@ -252,7 +255,7 @@ impl<'t> Parser<'t> {
         let last = name.last;
         let foreign = FOREIGN_NAMES.iter().find(|row| row.0 == last).map(|row| row.1);
         let known = crate::function_names().chain(DType::all().map(|dtype| dtype.numpy_name()));
-        let known = known.chain(self.earlier.graphs.iter().map(|graph| graph.name.as_str()));
+        let known = known.chain(self.earlier.graphs.iter().map(|graph| graph.name.as_str())).chain(["diff"]);
         let is_defined = |index| self.is_head(index) && self.slice(self.tokens[index].1) == last;
         let help = if (0..self.tokens.len()).any(is_defined) {
             Some("a function can call only those that are defined before it".into())

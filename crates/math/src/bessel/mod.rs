@@ -8,6 +8,7 @@
 mod envelope;
 mod modified;
 mod ordinary;
+mod slopes;
 
 mod constants {
     include!("generated/bessel.rs");

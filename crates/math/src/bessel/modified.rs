@@ -13,7 +13,7 @@
 
 use super::constants::*;
 use super::envelope::Envelope;
-use super::{BOUND, Order, Series, with_parity};
+use super::{BOUND, Order, Series, slopes, with_parity};
 use crate::exponential::{Base, Reduced};
 use crate::logarithmic::log;
 use crate::steps::*;
@@ -26,6 +26,7 @@ const K_FAR: f64 = 1.0;
 
 pub(super) static I0: Spec = Spec {
     names: &["i0"],
+    derivative: Slope(|x, _| x.unary(Opcode::BesselI1)),
     image: 1.0..=INF,
     bound: BOUND,
     everyday: &[0.0..=30.0],
@@ -47,6 +48,7 @@ pub(super) static I0: Spec = Spec {
 
 pub(super) static I1: Spec = Spec {
     names: &["i1"],
+    derivative: Slope(|x, y| slopes::of_order_one(x, y, Opcode::BesselI0, 1.0)),
     transfer: keeps_sign,
     bound: BOUND,
     everyday: &[0.0..=30.0],
@@ -77,6 +79,7 @@ fn i(order: Order, x: Expr) -> Expr {
 
 pub(super) static I0E: Spec = Spec {
     names: &["i0e"],
+    derivative: Slope(|x, y| slopes::of_scaled_i(Order::Zero, x, y)),
     image: 0.0..=1.0,
     bound: BOUND,
     everyday: &[0.0..=30.0],
@@ -98,6 +101,7 @@ pub(super) static I0E: Spec = Spec {
 
 pub(super) static I1E: Spec = Spec {
     names: &["i1e"],
+    derivative: Slope(|x, y| slopes::of_scaled_i(Order::One, x, y)),
     image: -1.0..=1.0,
     transfer: keeps_sign,
     bound: BOUND,
@@ -128,6 +132,7 @@ fn scaled_i(order: Order, x: Expr) -> Expr {
 
 pub(super) static K0: Spec = Spec {
     names: &["k0"],
+    derivative: Slope(|x, _| -x.unary(Opcode::BesselK1)),
     domain: &[0.0..=INF],
     image: 0.0..=INF,
     bound: BOUND,
@@ -153,6 +158,7 @@ pub(super) static K0: Spec = Spec {
 
 pub(super) static K1: Spec = Spec {
     names: &["k1"],
+    derivative: Slope(|x, y| -(x.unary(Opcode::BesselK0) + y / x)),
     domain: &[0.0..=INF],
     image: 0.0..=INF,
     bound: BOUND,
@@ -186,6 +192,7 @@ fn k(order: Order, x: Expr, mode: Mode) -> Expr {
 
 pub(super) static K0E: Spec = Spec {
     names: &["k0e"],
+    derivative: Slope(|x, y| slopes::of_scaled_k(Order::Zero, x, y)),
     domain: &[0.0..=INF],
     image: 0.0..=INF,
     bound: BOUND,
@@ -211,6 +218,7 @@ pub(super) static K0E: Spec = Spec {
 
 pub(super) static K1E: Spec = Spec {
     names: &["k1e"],
+    derivative: Slope(|x, y| slopes::of_scaled_k(Order::One, x, y)),
     domain: &[0.0..=INF],
     image: 0.0..=INF,
     bound: BOUND,

@@ -20,7 +20,7 @@ use std::f64::consts::FRAC_2_PI;
 
 use super::constants::*;
 use super::envelope::Envelope;
-use super::{BOUND, Order, Series, with_parity};
+use super::{BOUND, Order, Series, slopes, with_parity};
 use crate::logarithmic::log;
 use crate::steps::*;
 use crate::trigonometric::sine_an_eighth_behind;
@@ -35,6 +35,7 @@ fn swing(x: &[f64]) -> f64 {
 
 pub(super) static J0: Spec = Spec {
     names: &["j0"],
+    derivative: Slope(|x, _| -x.unary(Opcode::BesselJ1)),
     image: -1.0..=1.0,
     bound: BOUND,
     error_scale: Some(swing),
@@ -58,6 +59,7 @@ pub(super) static J0: Spec = Spec {
 
 pub(super) static J1: Spec = Spec {
     names: &["j1"],
+    derivative: Slope(|x, y| slopes::of_order_one(x, y, Opcode::BesselJ0, -1.0)),
     image: -1.0..=1.0,
     bound: BOUND,
     error_scale: Some(swing),
@@ -88,6 +90,7 @@ fn first_kind(order: Order, x: Expr, mode: Mode) -> Expr {
 
 pub(super) static Y0: Spec = Spec {
     names: &["y0"],
+    derivative: Slope(|x, _| -x.unary(Opcode::BesselY1)),
     domain: &[0.0..=INF],
     image: -INF..=1.0,
     bound: BOUND,
@@ -113,6 +116,7 @@ pub(super) static Y0: Spec = Spec {
 
 pub(super) static Y1: Spec = Spec {
     names: &["y1"],
+    derivative: Slope(|x, y| x.unary(Opcode::BesselY0) - y / x),
     domain: &[0.0..=INF],
     image: -INF..=1.0,
     bound: BOUND,

@@ -10,7 +10,7 @@
 //! its product with n is exact. b^r is a minimax polynomial of degree 6 in f32 and 11 in f64, or one
 //! less in `fast`. The rare case is a 2^n that is not normal.
 
-use std::f64::consts::{LOG2_10, LOG2_E};
+use std::f64::consts::{LN_2, LN_10, LOG2_10, LOG2_E};
 
 use super::tabled;
 use crate::steps::*;
@@ -19,6 +19,7 @@ include!("generated/exp.rs");
 
 pub(super) static EXP: Spec = Spec {
     names: &["exp"],
+    derivative: Slope(|_, y| y),
     image: 0.0..=INF,
     transfer: |x| Base::E.bounds_of_power(x),
     everyday: &[-20.0..=20.0],
@@ -34,6 +35,7 @@ pub(crate) fn exp(x: Expr, mode: Mode) -> Expr {
 
 pub(super) static EXP2: Spec = Spec {
     names: &["exp2"],
+    derivative: Slope(|_, y| y * LN_2),
     image: 0.0..=INF,
     transfer: |x| Base::Two.bounds_of_power(x),
     everyday: &[-20.0..=20.0],
@@ -49,6 +51,7 @@ fn exp2(x: Expr, mode: Mode) -> Expr {
 
 pub(super) static EXP10: Spec = Spec {
     names: &["exp10"],
+    derivative: Slope(|_, y| y * LN_10),
     image: 0.0..=INF,
     transfer: |x| Base::Ten.bounds_of_power(x),
     everyday: &[-10.0..=10.0],

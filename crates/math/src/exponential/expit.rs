@@ -8,6 +8,7 @@ const SATURATED: f64 = 40.0;
 
 pub(super) static EXPIT: Spec = Spec {
     names: &["expit"],
+    derivative: Slope(|x, _| logistic_density(x)),
     image: 0.0..=1.0,
     everyday: &[-10.0..=10.0],
     test_intervals: &[-40.0..=40.0],

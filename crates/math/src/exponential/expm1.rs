@@ -12,6 +12,7 @@ const SATURATED: f64 = -40.0;
 
 pub(super) static EXPM1: Spec = Spec {
     names: &["expm1"],
+    derivative: Slope(|x, _| x.unary(Opcode::Exp)),
     image: -1.0..=INF,
     transfer: |x| Bounds { low: -1.0, ..Base::E.bounds_of_power(x) },
     everyday: &[-5.0..=5.0],
@@ -42,6 +43,7 @@ pub(crate) fn expm1(x: Expr, mode: Mode) -> Expr {
 
 pub(super) static EXPREL: Spec = Spec {
     names: &["exprel"],
+    derivative: Slope(exprel_slope),
     image: 0.0..=INF,
     bound: PerTier { precise: 2.5, fast: 2.5 },
     everyday: &[-10.0..=10.0],
@@ -106,4 +108,11 @@ fn precise(x: Expr) -> (Expr, Reduced) {
 /// e^r - 1 - `head`.
 fn beyond_linear(Reduced { r, rest, .. }: Reduced) -> Expr {
     r.mul_add(r * r.horner(r.by_type(CURVE_F32, CURVE_F64)), rest)
+}
+
+/// `(e^x - y) / x`, where that does not cancel. From 1 up it is written without e^x, which overflows
+/// before `y` does.
+fn exprel_slope<'s>(x: Expr<'s>, y: Expr<'s>) -> Expr<'s> {
+    let (below, above) = ((x.unary(Opcode::Exp) - y) / x, y * (1.0 - 1.0 / x) + 1.0 / x);
+    exprel_slope_near_zero(x).unless(x.le(-1.0), below).unless(x.ge(1.0), above)
 }

@@ -17,6 +17,7 @@ include!("generated/sinh_cosh.rs");
 
 pub(super) static SINH: Spec = Spec {
     names: &["sinh"],
+    derivative: Slope(|x, _| x.unary(Opcode::Cosh)),
     everyday: &[-10.0..=10.0],
     test_intervals: &[-2.0..=2.0],
     measured_f32: PerTier { precise: [0.94, 0.97], fast: [1.96, 2.01] },
@@ -31,6 +32,7 @@ fn sinh(x: Expr, mode: Mode) -> Expr {
 
 pub(super) static COSH: Spec = Spec {
     names: &["cosh"],
+    derivative: Slope(|x, _| x.unary(Opcode::Sinh)),
     image: 1.0..=INF,
     everyday: &[-10.0..=10.0],
     test_intervals: &[-2.0..=2.0],

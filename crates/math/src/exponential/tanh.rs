@@ -8,6 +8,7 @@ include!("generated/tanh.rs");
 
 pub(super) static TANH: Spec = Spec {
     names: &["tanh"],
+    derivative: Slope(|x, _| logistic_density(x * 2.0) * 4.0),
     image: -1.0..=1.0,
     transfer: keeps_sign,
     everyday: &[-5.0..=5.0],

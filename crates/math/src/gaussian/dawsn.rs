@@ -9,6 +9,7 @@ const PEAK: f64 = with_slack(0.541_044_224_635_181_6);
 
 pub(super) static DAWSN: Spec = Spec {
     names: &["dawsn"],
+    derivative: Slope(dawsn_slope),
     image: -PEAK..=PEAK,
     transfer: keeps_sign,
     bound: PerTier { precise: 3.5, fast: 3.5 },
@@ -57,4 +58,12 @@ fn dawsn(x: Expr, _: Mode) -> Expr {
     let divisor = sum.plus_small(square.lo + square.lo);
     let y = DoubleWord { hi: a, lo: a.like(-0.0) }.over(divisor).rounded();
     y.rarely(a.gt(two_to(x.by_type(14, 28))), || 0.5 / a).flip_sign(x.sign_bit())
+}
+
+/// `1 - 2 x y`, whose terms cancel as x grows. From 7 up it is the asymptotic series: the sum of
+/// `-(2k - 1)!! u^k` from k = 1, for `u = 1 / 2x^2`.
+fn dawsn_slope<'s>(x: Expr<'s>, y: Expr<'s>) -> Expr<'s> {
+    let u = 0.5 / x / x;
+    let far = u * u.horner(&series(-1.0, x.by_type(9, 28), |k| 2.0 * k + 1.0));
+    (1.0 - x * y * 2.0).unless(x.abs().ge(7.0), far)
 }

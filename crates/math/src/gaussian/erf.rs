@@ -8,6 +8,7 @@ include!("generated/erf.rs");
 
 pub(super) static ERF: Spec = Spec {
     names: &["erf"],
+    derivative: Slope(|x, _| bell(x, 1.0) * FRAC_2_SQRT_PI),
     image: -1.0..=1.0,
     transfer: keeps_sign,
     everyday: &[-4.0..=4.0],

@@ -1,5 +1,7 @@
 //! The complementary error function and the normal distribution function.
 
+use std::f64::consts::FRAC_2_SQRT_PI;
+
 use crate::exponential::{Base, Reduced};
 use crate::steps::*;
 
@@ -33,6 +35,7 @@ pub(super) struct Tail {
 
 pub(super) static ERFC: Spec = Spec {
     names: &["erfc"],
+    derivative: Slope(|x, _| bell(x, 1.0) * -FRAC_2_SQRT_PI),
     image: 0.0..=2.0,
     everyday: &[-3.0..=6.0],
     test_intervals: &[-6.0..=28.0],
@@ -48,6 +51,7 @@ fn erfc(x: Expr, mode: Mode) -> Expr {
 
 pub(super) static NDTR: Spec = Spec {
     names: &["ndtr"],
+    derivative: Slope(|x, _| normal_density(x)),
     image: 0.0..=1.0,
     everyday: &[-8.0..=4.0],
     test_intervals: &[-39.0..=9.0],
@@ -168,4 +172,9 @@ impl Tail {
 /// The k of [`Tail::right_of`].
 fn exponent_offset(like: Expr) -> i32 {
     like.by_type(32, 64)
+}
+
+pub(super) fn normal_density(x: Expr) -> Expr {
+    // 1 / sqrt(2π)
+    bell(x, 0.5) * 0.3989422804014327
 }

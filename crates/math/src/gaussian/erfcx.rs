@@ -1,6 +1,6 @@
 //! The tail of the Gaussian where it would underflow: without its exponential, and as a logarithm.
 
-use std::f64::consts::{FRAC_2_SQRT_PI, LN_2};
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, LN_2};
 
 use super::erfc::Tail;
 use crate::exponential::{Base, Reduced};
@@ -11,6 +11,7 @@ include!("generated/erfcx.rs");
 
 pub(super) static ERFCX: Spec = Spec {
     names: &["erfcx"],
+    derivative: Slope(erfcx_slope),
     image: 0.0..=INF,
     bound: PerTier { precise: 2.5, fast: 2.5 },
     everyday: &[-2.0..=20.0],
@@ -72,6 +73,7 @@ pub(crate) fn erfcx_of_positive(a: Expr) -> Expr {
 
 pub(super) static LOG_NDTR: Spec = Spec {
     names: &["log_ndtr"],
+    derivative: Slope(log_ndtr_slope),
     image: -INF..=0.0,
     bound: PerTier { precise: 3.5, fast: 3.5 },
     everyday: &[-10.0..=5.0],
@@ -108,4 +110,33 @@ fn log_ndtr(x: Expr, mode: Mode) -> Expr {
     let log = log_of_sum(x.like(1.0).unless(is_left, 0.0), (-area).unless(is_left, scaled));
     let left = x.at_most(0.0);
     -(left * -0.5).mul_add(left, log).abs()
+}
+
+/// `2 x y - 2 / sqrt(π)`, whose terms cancel as x grows. Laplace's continued fraction is
+///
+/// ```text
+/// sqrt(π) y = 1 / (x + K),    K = (1/2) / (x + (2/2) / (x + (3/2) / (x + ...))),
+/// ```
+///
+/// so the slope is also `-2 y K`. From 4 up, K is a convergent, as a rational function of `1 / x^2`.
+fn erfcx_slope<'s>(x: Expr<'s>, y: Expr<'s>) -> Expr<'s> {
+    // Each level turns `p / q` into `1 + (k / 2) u q / p`, for `u = 1 / x^2`.
+    let (mut p, mut q) = (vec![1.0], vec![1.0]);
+    for k in (2..=x.by_type(10, 26)).rev() {
+        let mut next = p.clone();
+        next.resize(next.len().max(q.len() + 1), 0.0);
+        next[1..].iter_mut().zip(&q).for_each(|(sum, term)| *sum += f64::from(k) / 2.0 * term);
+        (p, q) = (next, p);
+    }
+    let inverse = 1.0 / x;
+    let u = inverse * inverse;
+    let far = -(y * inverse) * (u.horner(&q) / u.horner(&p));
+    (x * y * 2.0 - FRAC_2_SQRT_PI).unless(x.ge(4.0), far)
+}
+
+/// The density over `ndtr(x)`. Below zero both underflow, and their common factor is left out.
+fn log_ndtr_slope<'s>(x: Expr<'s>, y: Expr<'s>) -> Expr<'s> {
+    // sqrt(2 / π)
+    let below = 0.7978845608028654 / (x * -FRAC_1_SQRT_2).unary(Opcode::Erfcx);
+    (super::erfc::normal_density(x) * (-y).unary(Opcode::Exp)).unless(x.lt(0.0), below)
 }

@@ -14,7 +14,7 @@
 //! A machine that holds tables in registers needs no logarithm, division or root in the middle. The
 //! leading bits of c pick a cell, and erfinv(y) / y is a polynomial in the distance from its centre.
 
-use std::f64::consts::SQRT_2;
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, SQRT_2};
 
 use crate::logarithmic::log;
 use crate::steps::*;
@@ -28,6 +28,7 @@ const BOUND: PerTier<f64> = PerTier { precise: 3.5, fast: 3.5 };
 
 pub(super) static ERFINV: Spec = Spec {
     names: &["erfinv"],
+    derivative: Slope(|x, y| slope_of_inverse(y, x.lt(0.0), 1.0 - x, 1.0 + x)),
     domain: &[-1.0..=1.0],
     transfer: keeps_sign,
     bound: BOUND,
@@ -58,6 +59,7 @@ fn erfinv(y: Expr, mode: Mode) -> Expr {
 
 pub(super) static ERFCINV: Spec = Spec {
     names: &["erfcinv"],
+    derivative: Slope(|x, y| -slope_of_inverse(y, x.gt(1.0), x, 2.0 - x)),
     domain: &[0.0..=2.0],
     bound: BOUND,
     everyday: &[0.0..=2.0],
@@ -86,6 +88,7 @@ fn erfcinv(q: Expr, mode: Mode) -> Expr {
 
 pub(super) static NDTRI: Spec = Spec {
     names: &["ndtri"],
+    derivative: Slope(|x, y| slope_of_inverse(y * FRAC_1_SQRT_2, x.lt(0.5), 1.0 - x, x) * SQRT_2),
     domain: &[0.0..=1.0],
     bound: BOUND,
     everyday: &[0.0..=1.0],
@@ -178,4 +181,18 @@ fn root(square: DoubleWord, scale: f64) -> DoubleWord {
     let square = if scale == 1.0 { square } else { square.map(|word| word * scale) };
     let hi = square.hi.sqrt();
     DoubleWord { hi, lo: (square.hi.residual(hi, hi) + square.lo) * hi.rough_half_reciprocal() }
+}
+
+/// `e^(y^2) sqrt(π) / 2`, given `erfc(y)` and `erfc(-y)`.
+///
+/// The exponential would magnify the error of `y`. It is `erfcx(|y|) / erfc(|y|)`, which does not.
+fn slope_of_inverse<'s>(
+    y: Expr<'s>,
+    is_negative: Expr<'s>,
+    upper_tail: Expr<'s>,
+    lower_tail: Expr<'s>,
+) -> Expr<'s> {
+    let tail = upper_tail.unless(is_negative, lower_tail);
+    let scaled = y.unless(is_negative, -y).unary(Opcode::Erfcx) * (1.0 / FRAC_2_SQRT_PI);
+    (scaled / tail).unless(tail.eq(0.0), INF)
 }

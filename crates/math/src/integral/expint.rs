@@ -11,6 +11,7 @@ const BOUND: PerTier<f64> = PerTier { precise: 3.5, fast: 3.5 };
 
 pub(super) static EXP1: Spec = Spec {
     names: &["exp1"],
+    derivative: Slope(|x, _| -(-x).unary(Opcode::Exp) / x),
     domain: &[0.0..=INF],
     image: 0.0..=INF,
     bound: BOUND,
@@ -58,6 +59,7 @@ fn exp1(x: Expr, mode: Mode) -> Expr {
 
 pub(super) static EXPI: Spec = Spec {
     names: &["expi"],
+    derivative: Slope(expi_slope),
     bound: BOUND,
     everyday: &[-20.0..=20.0],
     test_intervals: &[-1.0..=4.0, 0.372..=0.373, -750.0..=720.0],
@@ -116,4 +118,10 @@ fn limit(like: Expr) -> f64 {
 /// 2^±this. Only the last product rounds.
 fn exponent_offset(like: Expr) -> i32 {
     like.by_type(32, 64)
+}
+
+/// `e^x / x`, in two halves, since e^x overflows first.
+fn expi_slope<'s>(x: Expr<'s>, _: Expr<'s>) -> Expr<'s> {
+    let half = (x * 0.5).unary(Opcode::Exp);
+    half / x * half
 }

@@ -9,6 +9,10 @@
 //! Elsewhere a guess of 13 bits or more takes one step of the fourth order, from Fritsch, Shafer and
 //! Crowley, "Solution of the transcendental equation w e^w = x" (1973).
 
+use std::f64::consts::E;
+
+use estrin_ir::Flags;
+
 use crate::logarithmic::{log, log_of_quotient};
 use crate::steps::*;
 
@@ -21,6 +25,9 @@ const BRANCH_POINT: f64 = -0.367_879_441_171_442_3;
 
 pub(super) static LAMBERTW: Spec = Spec {
     names: &["lambertw"],
+    derivative: Slope(|x, w| {
+        (w / x).unless(x.abs().lt(1.0), (-w).unary(Opcode::Exp)) / one_plus(x, w)
+    }),
     domain: &[BRANCH_POINT..=INF],
     image: -1.0..=INF,
     transfer: keeps_sign,
@@ -57,6 +64,7 @@ fn lambertw(x: Expr, mode: Mode) -> Expr {
 
 pub(super) static LAMBERTWM1: Spec = Spec {
     names: &["lambertwm1"],
+    derivative: Slope(|x, w| w / one_plus(x, w) / x),
     domain: &[BRANCH_POINT..=0.0],
     image: -INF..=-1.0,
     bound: BOUND,
@@ -109,4 +117,11 @@ fn refined<'s>(a: Expr<'s>, w: Expr<'s>, mode: Mode) -> Expr<'s> {
     let (z, slope) = ((log.hi - w) + log.lo, w + 1.0);
     let p = slope * z.mul_add(2.0 / 3.0, slope);
     w.mul_add(z * z.mul_add(-0.5, p) / (slope * (p - z)), w)
+}
+
+/// `v = 1 + w`, by which the slope of either branch is divided. That sum cancels near the branch point.
+/// There `e x + 1 = v^2 g(v)`, where g is the slope of `exprel`, and hardly feels the error of v.
+fn one_plus<'s>(x: Expr<'s>, w: Expr<'s>) -> Expr<'s> {
+    let (v, root) = (w + 1.0, x.scope().without(Flags::INEXACT, || root_of_distance(x)));
+    v.unless(v.abs().lt(0.5), (root * (E / exprel_slope_near_zero(v)).sqrt()).copysign(v))
 }

@@ -19,6 +19,7 @@ include!("generated/asin.rs");
 
 pub(super) static ASIN: Spec = Spec {
     names: &["arcsin", "asin"],
+    derivative: Slope(|x, _| one_minus_square(x).unary(Opcode::Rsqrt)),
     domain: &[-1.0..=1.0],
     image: with_slack(-FRAC_PI_2)..=with_slack(FRAC_PI_2),
     everyday: &[-1.0..=1.0],
@@ -36,6 +37,7 @@ fn asin<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
 
 pub(super) static ACOS: Spec = Spec {
     names: &["arccos", "acos"],
+    derivative: Slope(|x, _| -one_minus_square(x).unary(Opcode::Rsqrt)),
     domain: &[-1.0..=1.0],
     image: 0.0..=with_slack(PI),
     everyday: &[-1.0..=1.0],

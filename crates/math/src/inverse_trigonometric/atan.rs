@@ -20,6 +20,7 @@ include!("generated/atan.rs");
 
 pub(super) static ATAN: Spec = Spec {
     names: &["arctan", "atan"],
+    derivative: Slope(|x, _| 1.0 / (x * x + 1.0)),
     image: with_slack(-FRAC_PI_2)..=with_slack(FRAC_PI_2),
     transfer: keeps_sign,
     everyday: &[-10.0..=10.0],
@@ -46,6 +47,10 @@ fn atan<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
 
 pub(super) static ATAN2: Spec = Spec {
     names: &["arctan2", "atan2"],
+    derivative: Partials(&[
+        Some(|x, _| over_squared_radius(x[1], x)),
+        Some(|x, _| over_squared_radius(-x[0], x)),
+    ]),
     image: with_slack(-PI)..=with_slack(PI),
     everyday: &[-10.0..=10.0, -10.0..=10.0],
     measured_f32: PerTier { precise: [0.82, 0.91], fast: [2.26, 2.26] },
@@ -138,4 +143,10 @@ impl<'s> Turned<'s> {
 /// About pi / 4: the nearest float in `fast`, and in `precise` one whose multiples are exact.
 fn eighth_turn(like: Expr, mode: Mode) -> f64 {
     if mode.is_fast() { FRAC_PI_4 } else { like.by_type(EIGHTH_TURN_F32, EIGHTH_TURN_F64)[0] }
+}
+
+/// `side / (a^2 + b^2)`, with no square that could overflow or underflow.
+fn over_squared_radius<'s>(side: Expr<'s>, point: &[Expr<'s>]) -> Expr<'s> {
+    let radius = point[0].binary(Opcode::Hypot, point[1]);
+    side / radius / radius
 }

@@ -5,6 +5,7 @@ use crate::steps::*;
 
 pub(super) static ACOSH: Spec = Spec {
     names: &["arccosh", "acosh"],
+    derivative: Slope(|x, _| 1.0 / ((x - 1.0).sqrt() * (x + 1.0).sqrt())),
     domain: &[1.0..=INF],
     image: 0.0..=INF,
     everyday: &[1.0..=20.0],

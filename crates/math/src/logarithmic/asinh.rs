@@ -5,6 +5,7 @@ use crate::steps::*;
 
 pub(super) static ASINH: Spec = Spec {
     names: &["arcsinh", "asinh"],
+    derivative: Slope(|x, _| 1.0 / x.binary(Opcode::Hypot, 1.0)),
     everyday: &[-10.0..=10.0],
     test_intervals: &[-3.0..=3.0],
     measured_f32: PerTier { precise: [0.88, 0.92], fast: [1.67, 1.77] },

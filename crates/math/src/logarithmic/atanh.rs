@@ -9,6 +9,7 @@ use crate::steps::*;
 
 pub(super) static ATANH: Spec = Spec {
     names: &["arctanh", "atanh"],
+    derivative: Slope(|x, _| 1.0 / one_minus_square(x)),
     domain: &[-1.0..=1.0],
     everyday: &[-1.0..=1.0],
     measured_f32: PerTier { precise: [0.79, 0.79], fast: [2.60, 2.60] },

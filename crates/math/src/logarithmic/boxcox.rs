@@ -19,6 +19,10 @@ const BOUND: PerTier<f64> = PerTier { precise: 3.5, fast: 3.5 };
 
 pub(super) static BOXCOX: Spec = Spec {
     names: &["boxcox"],
+    derivative: Partials(&[
+        Some(|x, _| x[0].binary(Opcode::PowF, x[1] - 1.0)),
+        Some(|x, y| slope_in_exponent(x, y, [Opcode::Log, Opcode::XLogY])),
+    ]),
     domain: &[0.0..=INF, FINITE],
     bound: BOUND,
     everyday: &[0.01..=100.0, -2.0..=2.0],
@@ -47,6 +51,10 @@ fn boxcox<'s>(x: Expr<'s>, lambda: Expr<'s>, mode: Mode) -> Expr<'s> {
 
 pub(super) static BOXCOX1P: Spec = Spec {
     names: &["boxcox1p"],
+    derivative: Partials(&[
+        Some(|x, _| (x[1] - 1.0).binary(Opcode::XLog1pY, x[0]).unary(Opcode::Exp)),
+        Some(|x, y| slope_in_exponent(x, y, [Opcode::Log1p, Opcode::XLog1pY])),
+    ]),
     domain: &[-1.0..=INF, FINITE],
     bound: BOUND,
     everyday: &[-0.9..=100.0, -2.0..=2.0],
@@ -101,4 +109,19 @@ fn transform<'s>(log: DoubleWord<'s>, lambda: Expr<'s>) -> Expr<'s> {
         quotient * n.round_from(-8).power_of_two() * 256.0
     });
     result.unless(lambda.eq(0.0) | y.hi.abs().lt(two_to(-60)), log.hi)
+}
+
+/// With L the logarithm and `t = λ L`, the transform is `L exprel(t)`. So its slope in λ is L^2 times that
+/// of `exprel`, which from `|t| = 1` up is `(L e^t - y) / λ`. The two ops give L, and a multiple of it.
+fn slope_in_exponent<'s>(
+    arguments: &[Expr<'s>],
+    y: Expr<'s>,
+    [log, times_log]: [Opcode; 2],
+) -> Expr<'s> {
+    let (x, lambda) = (arguments[0], arguments[1]);
+    let logarithm = x.unary(log);
+    let t = lambda * logarithm;
+    let power = (lambda * y + 1.0).unless(t.lt(0.0), t.unary(Opcode::Exp));
+    let far = (power.binary(times_log, x) - y) / lambda;
+    far.unless(t.abs().lt(1.0), logarithm * logarithm * exprel_slope_near_zero(t))
 }

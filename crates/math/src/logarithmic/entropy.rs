@@ -13,6 +13,10 @@ const BOUND: PerTier<f64> = PerTier { precise: 2.5, fast: 2.5 };
 
 pub(super) static XLOGY: Spec = Spec {
     names: &["xlogy"],
+    derivative: Partials(&[
+        Some(|x, _| x[1].unary(Opcode::Log)),
+        Some(|x, _| weight_over(x[0], x[1])),
+    ]),
     domain: &[FINITE, 0.0..=INF],
     bound: BOUND,
     everyday: &[0.0..=10.0, 0.01..=100.0],
@@ -39,6 +43,10 @@ fn xlogy<'s>(x: Expr<'s>, y: Expr<'s>, mode: Mode) -> Expr<'s> {
 
 pub(super) static XLOG1PY: Spec = Spec {
     names: &["xlog1py"],
+    derivative: Partials(&[
+        Some(|x, _| x[1].unary(Opcode::Log1p)),
+        Some(|x, _| weight_over(x[0], x[1] + 1.0)),
+    ]),
     domain: &[FINITE, -1.0..=INF],
     bound: BOUND,
     everyday: &[0.0..=10.0, -0.9..=10.0],
@@ -69,6 +77,7 @@ fn is_weightless<'s>(x: Expr<'s>, y: Expr<'s>) -> Expr<'s> {
 
 pub(super) static ENTR: Spec = Spec {
     names: &["entr"],
+    derivative: Slope(|x, _| -1.0 - x.unary(Opcode::Log)),
     image: -INF..=with_slack(1.0 / E),
     bound: BOUND,
     everyday: &[0.0..=1.0],
@@ -95,6 +104,10 @@ fn entr<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
 
 pub(super) static REL_ENTR: Spec = Spec {
     names: &["rel_entr"],
+    derivative: Partials(&[
+        Some(|x, _| (x[0] / x[1]).unary(Opcode::Log) + 1.0),
+        Some(|x, _| -weight_over(x[0], x[1])),
+    ]),
     domain: &[FINITE],
     bound: BOUND,
     everyday: &[0.0..=1.0, 0.0..=1.0],

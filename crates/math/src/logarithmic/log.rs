@@ -1,6 +1,6 @@
 //! Logarithms to the bases e, 2 and 10.
 
-use std::f64::consts::LOG10_2;
+use std::f64::consts::{LOG2_E, LOG10_2, LOG10_E};
 
 use super::constants::*;
 use super::reduced::{Reduced, exponent_and_mantissa};
@@ -10,6 +10,7 @@ use crate::steps::*;
 
 pub(super) static LOG: Spec = Spec {
     names: &["log"],
+    derivative: Slope(|x, _| 1.0 / x),
     domain: &[0.0..=INF],
     transfer: bounds_of_logarithm,
     everyday: &[0.01..=100.0],
@@ -31,6 +32,7 @@ pub(crate) fn log<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
 
 pub(super) static LOG2: Spec = Spec {
     names: &["log2"],
+    derivative: Slope(|x, _| LOG2_E / x),
     domain: &[0.0..=INF],
     transfer: bounds_of_logarithm,
     everyday: &[0.01..=100.0],
@@ -56,6 +58,7 @@ fn log2<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
 
 pub(super) static LOG10: Spec = Spec {
     names: &["log10"],
+    derivative: Slope(|x, _| LOG10_E / x),
     domain: &[0.0..=INF],
     transfer: bounds_of_logarithm,
     everyday: &[0.01..=100.0],

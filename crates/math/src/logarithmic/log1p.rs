@@ -6,6 +6,7 @@ use crate::steps::*;
 
 pub(super) static LOG1P: Spec = Spec {
     names: &["log1p"],
+    derivative: Slope(|x, _| 1.0 / (x + 1.0)),
     domain: &[-1.0..=INF],
     everyday: &[-0.9..=10.0],
     test_intervals: &[-1.0..=4.0],

@@ -6,6 +6,7 @@ use crate::steps::*;
 
 pub(super) static LOGIT: Spec = Spec {
     names: &["logit"],
+    derivative: Slope(|x, _| 1.0 / (x * (1.0 - x))),
     domain: &[0.0..=1.0],
     everyday: &[0.0..=1.0],
     test_intervals: &[0.49..=0.51],

@@ -1,6 +1,10 @@
 //! Logarithms of sums of exponentials.
 
+use std::f64::consts::LN_2;
+
 use super::constants::{LOG2_E_F32, LOG2_E_F64};
+use estrin_ir::Flags;
+
 use super::reduced::Reduced;
 use crate::exponential::{self, Base, times_power_of_two};
 use crate::steps::*;
@@ -10,6 +14,7 @@ const LOPSIDED: f64 = 40.0;
 
 pub(super) static SOFTPLUS: Spec = Spec {
     names: &["softplus"],
+    derivative: Slope(|x, _| x.unary(Opcode::Expit)),
     image: 0.0..=INF,
     everyday: &[-10.0..=10.0],
     test_intervals: &[-40.0..=40.0],
@@ -42,6 +47,7 @@ fn softplus<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
 
 pub(super) static LOG_EXPIT: Spec = Spec {
     names: &["log_expit"],
+    derivative: Slope(|x, _| (-x).unary(Opcode::Expit)),
     image: -INF..=0.0,
     everyday: &[-20.0..=20.0],
     test_intervals: &[-40.0..=40.0],
@@ -66,6 +72,10 @@ fn log_expit<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
 
 pub(super) static LOGADDEXP: Spec = Spec {
     names: &["logaddexp"],
+    derivative: Partials(&[
+        Some(|x, _| share(x[0], x[1], Base::E)),
+        Some(|x, _| share(x[1], x[0], Base::E)),
+    ]),
     bound: PerTier { precise: 2.5, fast: 2.5 },
     error_scale: Some(|x| x[0].max(x[1]).abs()),
     everyday: &[-10.0..=10.0, -10.0..=10.0],
@@ -98,6 +108,10 @@ fn logaddexp<'s>(a: Expr<'s>, b: Expr<'s>, mode: Mode) -> Expr<'s> {
 
 pub(super) static LOGADDEXP2: Spec = Spec {
     names: &["logaddexp2"],
+    derivative: Partials(&[
+        Some(|x, _| share(x[0], x[1], Base::Two)),
+        Some(|x, _| share(x[1], x[0], Base::Two)),
+    ]),
     bound: PerTier { precise: 3.5, fast: 3.5 },
     error_scale: Some(|x| x[0].max(x[1]).abs()),
     everyday: &[-10.0..=10.0, -10.0..=10.0],
@@ -154,4 +168,25 @@ fn one_plus<'s>(power: exponential::Reduced<'s>, mode: Mode) -> Reduced<'s> {
     // Further down `scale` may not be normal. From 2^-60 down the result rounds as `v` does anyway.
     let tail = (reduced.lo * scale).unless(n.value.lt(-1.5 * LOPSIDED), 0.0);
     Reduced::of_one_plus(v, Some(tail))
+}
+
+/// `base^a / (base^a + base^b)`, for a base of e or 2. It is the logistic function of `a - b`, which
+/// magnifies the rounding error of that difference. So the error is put back, by the function's slope.
+fn share<'s>(a: Expr<'s>, b: Expr<'s>, base: Base) -> Expr<'s> {
+    let is_natural = matches!(base, Base::E);
+    let logistic = |gap: Expr<'s>| {
+        if is_natural {
+            return gap.unary(Opcode::Expit);
+        }
+        let power = (-reflected_at_zero(gap)).unary(Opcode::Exp2);
+        power.unless(gap.ge(0.0), 1.0) / (power + 1.0)
+    };
+    if [a, b].iter().any(|it| it.as_constant().and_then(|it| it.to_f64()) == Some(0.0)) {
+        return logistic(a - b);
+    }
+    let gap = a.scope().without(Flags::INEXACT, || a.two_sum(-b));
+    // Equal infinities have no difference.
+    let share = logistic(gap.hi.unless(a.eq(b) & a.unary(Opcode::IsInf), 0.0));
+    let lost = gap.lo * if is_natural { 1.0 } else { LN_2 };
+    gap.hi.unary(Opcode::IsFinite).select(share + share * (1.0 - share) * lost, share)
 }

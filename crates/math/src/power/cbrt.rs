@@ -6,6 +6,7 @@ include!("generated/cbrt.rs");
 
 pub(super) static CBRT: Spec = Spec {
     names: &["cbrt"],
+    derivative: Slope(|_, y| 1.0 / (y * y * 3.0)),
     everyday: &[-100.0..=100.0],
     test_intervals: &[-8.0..=8.0],
     measured_f32: PerTier { precise: [0.63, 0.64], fast: [0.63, 0.64] },

@@ -4,6 +4,7 @@ use crate::steps::*;
 
 pub(super) static HYPOT: Spec = Spec {
     names: &["hypot"],
+    derivative: Partials(&[Some(|x, y| weight_over(x[0], y)), Some(|x, y| weight_over(x[1], y))]),
     image: 0.0..=INF,
     everyday: &[-10.0..=10.0, -10.0..=10.0],
     measured_f32: PerTier { precise: [0.78, 0.78], fast: [1.20, 1.20] },

@@ -13,6 +13,10 @@ include!("generated/pow.rs");
 
 pub(super) static POW: Spec = Spec {
     names: &["power", "pow"],
+    derivative: Partials(&[
+        Some(slope_in_base),
+        Some(|x, y| (y * x[0].unary(Opcode::Log)).unless(y.eq(0.0), 0.0)),
+    ]),
     domain: &[0.0..=INF],
     everyday: &[0.01..=10.0, -5.0..=5.0],
     test_intervals: &[0.0..=10.0, -10.0..=10.0],
@@ -187,5 +191,23 @@ fn fine_log2<'s>(
     DoubleWord {
         hi: sum.hi,
         lo: scaled.hi.mul_add((square * square).mul_add(series, leading.lo), lo),
+    }
+}
+
+/// `n x^(n - 1)`. Unless `n` is a whole constant this is `n y / x`, which costs no second power, and
+/// does not magnify the rounding of `n - 1`. The rare case is a `y` that has underflowed or overflowed.
+fn slope_in_base<'s>(arguments: &[Expr<'s>], y: Expr<'s>) -> Expr<'s> {
+    let (x, n) = (arguments[0], arguments[1]);
+    match n.as_constant().and_then(Scalar::to_f64) {
+        Some(0.0) => x.like(0.0),
+        Some(whole) if whole.fract() == 0.0 && whole.abs() < two_to(x.mantissa_bits()) => {
+            x.binary(Opcode::PowF, whole - 1.0) * whole
+        }
+        _ => {
+            let quotient = y / x;
+            let is_usual = y.unary(Opcode::IsNormal) & quotient.unary(Opcode::IsFinite);
+            let as_written = || (n * x.binary(Opcode::PowF, n - 1.0)).unless(n.eq(0.0), 0.0);
+            (n * quotient).rarely(!is_usual, as_written)
+        }
     }
 }

@@ -9,6 +9,7 @@ const BINOMIAL_SERIES: [f64; 3] = [1.0 / 2.0, 3.0 / 8.0, 5.0 / 16.0];
 
 pub(super) static RSQRT: Spec = Spec {
     names: &["rsqrt"],
+    derivative: Slope(|x, y| y * -0.5 / x),
     domain: &[0.0..=INF],
     everyday: &[0.01..=100.0],
     test_intervals: &[1.0..=4.0, 0.0..=8.0],

@@ -4,13 +4,16 @@
 mod double_word;
 mod floats;
 mod polynomial;
+mod slopes;
 
 pub(crate) use estrin_ir::{Bounds, Expr, Opcode, Tier};
 
 pub(crate) use crate::literals::two_to;
 pub(crate) use crate::real::Mode;
+pub(crate) use crate::spec::Derivative::{Partials, Slope};
 pub(crate) use crate::spec::Recipe::{Binary, Ternary, Unary};
 pub(crate) use crate::spec::{FINITE, HardCases, INF, PerTier, Spec, keeps_sign, with_slack};
 pub(crate) use double_word::{DoubleWord, ExactSteps};
 pub(crate) use floats::{FloatSteps, Rounded};
 pub(crate) use polynomial::{Polynomial, Rational};
+pub(crate) use slopes::*;

@@ -7,6 +7,7 @@ use crate::steps::*;
 
 pub(super) static COSM1: Spec = Spec {
     names: &["cosm1"],
+    derivative: Slope(|x, _| -x.unary(Opcode::Sin)),
     domain: &[FINITE],
     image: -2.0..=0.0,
     bound: PerTier { precise: 3.5, fast: 3.5 },

@@ -3,6 +3,8 @@
 //! `x = n / 2 + f` with `|f| <= 1/4` is exact for every `x`. The angle `π f` is a double word, and
 //! the polynomials are those of the sine and the cosine.
 
+use std::f64::consts::PI;
+
 use super::huge::half_pi;
 use super::quadrant::Quadrant;
 use super::sin_cos::{Wave, waves_of};
@@ -10,6 +12,7 @@ use crate::steps::*;
 
 pub(super) static SINPI: Spec = Spec {
     names: &["sinpi"],
+    derivative: Slope(|x, _| x.unary(Opcode::CosPi) * PI),
     domain: &[FINITE],
     image: -1.0..=1.0,
     everyday: &[-10.0..=10.0],
@@ -30,6 +33,7 @@ fn sinpi(x: Expr, _: Mode) -> Expr {
 
 pub(super) static COSPI: Spec = Spec {
     names: &["cospi"],
+    derivative: Slope(|x, _| x.unary(Opcode::SinPi) * -PI),
     domain: &[FINITE],
     image: -1.0..=1.0,
     everyday: &[-10.0..=10.0],

@@ -25,6 +25,7 @@ include!("generated/sin_cos.rs");
 
 pub(super) static SIN: Spec = Spec {
     names: &["sin"],
+    derivative: Slope(|x, _| x.unary(Opcode::Cos)),
     domain: &[FINITE],
     image: -1.0..=1.0,
     everyday: &[-10.0..=10.0],
@@ -41,6 +42,7 @@ pub(super) fn sin(x: Expr, mode: Mode) -> Expr {
 
 pub(super) static COS: Spec = Spec {
     names: &["cos"],
+    derivative: Slope(|x, _| -x.unary(Opcode::Sin)),
     domain: &[FINITE],
     image: -1.0..=1.0,
     everyday: &[-10.0..=10.0],

@@ -12,6 +12,7 @@ const SLOPE: f64 = 19.0 / 8.0;
 
 pub(super) static TAN: Spec = Spec {
     names: &["tan"],
+    derivative: Slope(|_, y| y * y + 1.0),
     domain: &[FINITE],
     everyday: &[-10.0..=10.0],
     hard_cases: HardCases::Angles,

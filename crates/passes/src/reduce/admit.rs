@@ -5,7 +5,7 @@ use estrin_ir::{
     ArrayFunction, ArrayOp, Axes, Builder, Diagnostic, Function, Imm, Ir, Op, Opcode, SlotAccess,
     Value, Values, remove_dead, rewrite,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::vectorize::Captures;
 
@@ -29,6 +29,22 @@ pub(super) struct Total {
     pub op: ArrayOp,
     /// Whether it runs over `n` elements, and not over one.
     pub is_of_array: bool,
+}
+
+impl Total {
+    fn of(op: &ArrayOp, operands: &[Shape]) -> Option<Total> {
+        let is_of_array = operands.first()?.extent == Extent::Array;
+        let op = match *op {
+            ArrayOp::Reduce { .. } | ArrayOp::Length(_) => op.clone(),
+            ArrayOp::ReduceLike(reduction)
+                if is_of_array && operands[1].extent != Extent::Array =>
+            {
+                ArrayOp::Reduce { reduction, axes: Axes::All, keep_axes: false }
+            }
+            _ => return None,
+        };
+        Some(Total { op, is_of_array })
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -73,14 +89,12 @@ pub fn admit(array_function: ArrayFunction) -> Result<Admitted, Diagnostic> {
             captures.inputs(ir, op).map(|it| shapes[it]).fold(Shape::default(), Shape::and);
         if let Some(array_op) = array_op(ir, op, &ops) {
             let operands: Vec<Shape> = ir.operands(op).iter().map(|&it| shapes[it]).collect();
-            if matches!(array_op, ArrayOp::Reduce { .. } | ArrayOp::Length(_)) {
-                let is_of_array = operands[0].extent == Extent::Array;
-                totals.insert(op, Total { op: array_op.clone(), is_of_array });
-            }
+            totals.extend(Total::of(array_op, &operands).map(|total| (op, total)));
             shape = infer(array_op, &operands, shape).map_err(|why| refusal(ir, op, why))?;
         }
         ir.results(op).for_each(|result| shapes[result] = shape);
     }
+    let has_one_value = function.returned().iter().any(|&it| shapes[it].extent == Extent::Reduced);
     for (slot, result) in (function.arguments().len()..).zip(function.returned().to_vec()) {
         if shapes[result].extent == Extent::Reduced {
             function.signature.set_access(slot, SlotAccess::Uniform);
@@ -91,7 +105,11 @@ pub fn admit(array_function: ArrayFunction) -> Result<Admitted, Diagnostic> {
         let is_view = b.ir[op].opcode == Opcode::Array && !totals.contains_key(&op);
         is_view.then(|| Values::from_slice(&b.ir.operands(op)[..1]))
     });
-    Ok(match totals.is_empty() {
+    // So have the values whose shapes alone they read.
+    remove_dead(&mut function.ir, function.region);
+    let live: FxHashSet<&Op> = function.ir.ops(function.body()).iter().collect();
+    totals.retain(|op, _| live.contains(op));
+    Ok(match totals.is_empty() && !has_one_value {
         true => Admitted::Elementwise(function),
         false => Admitted::Reducing(Reducing { function, totals }),
     })
@@ -149,6 +167,12 @@ fn infer(op: &ArrayOp, operands: &[Shape], together: Shape) -> Result<Shape, Str
         ArrayOp::Reduce { axes, keep_axes, .. } => total(axes, *keep_axes),
         ArrayOp::Length(axes) => total(axes, false),
         ArrayOp::Broadcast => Ok(together),
+        ArrayOp::ReduceLike(_) if x.extent == Extent::Array && operands[1].extent != x.extent => {
+            Ok(Shape { extent: Extent::Reduced, ..operands[1] })
+        }
+        ArrayOp::ReduceLike(_) | ArrayOp::ReshapeLike => {
+            Ok(Shape { extent: x.extent, ..operands[1] })
+        }
         ArrayOp::Transpose(None) => Ok(x),
         ArrayOp::Reshape(lengths) if lengths[..] == [-1] && x.has_axis => Ok(x),
         ArrayOp::Rank(rank, _) if *rank == usize::from(x.has_axis) => Ok(x),
@@ -162,17 +186,17 @@ fn infer(op: &ArrayOp, operands: &[Shape], together: Shape) -> Result<Shape, Str
 /// What the op is called in a message.
 pub fn describe(op: &ArrayOp) -> &'static str {
     match op {
-        ArrayOp::Reduce { .. } | ArrayOp::Length(_) => "a reduction",
-        ArrayOp::Index(_) => "an index or a slice",
+        ArrayOp::Reduce { .. } | ArrayOp::ReduceLike(_) | ArrayOp::Length(_) => "a reduction",
+        ArrayOp::Index(_) | ArrayOp::Unindex(_) => "an index or a slice",
         ArrayOp::Transpose(_) => "a transpose",
-        ArrayOp::Reshape(_) | ArrayOp::ReshapeTo(_) => "a reshape",
+        ArrayOp::Reshape(_) | ArrayOp::ReshapeTo(_) | ArrayOp::ReshapeLike => "a reshape",
         ArrayOp::Broadcast | ArrayOp::BroadcastTo(_) => "a broadcast",
         ArrayOp::Iota(_) => "an array of indices",
         ArrayOp::Constant { .. } => "a constant whose elements differ",
-        ArrayOp::Concatenate(_) => "a concatenation",
+        ArrayOp::Concatenate(_) | ArrayOp::Part { .. } => "a concatenation",
         ArrayOp::Stack(_) => "a stack of arrays",
         ArrayOp::Contract => "a product of vectors or matrices",
-        ArrayOp::Take(_) => "a look-up in a table",
+        ArrayOp::Take(_) | ArrayOp::Untake(_) => "a look-up in a table",
         ArrayOp::Search => "a search in a table",
         ArrayOp::Rank(..) | ArrayOp::Declared { .. } => "a function of whole arrays",
     }

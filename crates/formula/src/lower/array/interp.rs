@@ -5,6 +5,7 @@
 //! special cases are settled in the tables, which are computed once for all the elements.
 
 use estrin_ir::{ArrayOp, Expr, Opcode, Type};
+use estrin_math::Derivative;
 
 use super::super::convert::convert;
 use super::super::{Lowering, Lowers, Term};
@@ -36,7 +37,11 @@ impl<'s> Lowering<'s> {
             let (slopes, levels) = lines(starts, ends, self.both_ends(values));
             let slope = self.array_op(ArrayOp::Take(Some(0)), &[slopes, segment]);
             let level = self.array_op(ArrayOp::Take(Some(0)), &[levels, segment]);
-            (slope * (x - start) + level).unless(x.eq(start) | slope.eq(0.0), level)
+            let line = slope * (x - start) + level;
+            let y = line.unless(x.eq(start) | slope.eq(0.0), level);
+            // The short cut has the line's value, but not its derivatives.
+            self.notes.define(y, "interp", &[line], Derivative::Slope(|line, _| line.like(1.0)));
+            y
         };
         let mut y = from_parts(parts(values).into_iter().map(interpolate));
 

@@ -7,6 +7,7 @@ mod search;
 mod shapes;
 mod view;
 
+use estrin_derive::ArrayOps;
 use estrin_ir::{ArrayOp, Axes, Diagnostic, Expr, Flags, Imm, Opcode, Reduction, Subscript, Type};
 use rustc_hash::FxHashMap;
 
@@ -21,6 +22,19 @@ pub(super) struct Arrays<'s> {
     numbers: FxHashMap<ArrayOp, u32>,
     /// Each message, and whether the run fails with it.
     pub checks: Vec<(String, Expr<'s>)>,
+}
+
+impl ArrayOps for Arrays<'_> {
+    fn get(&self, number: u32) -> &ArrayOp {
+        &self.ops[number as usize]
+    }
+
+    fn number(&mut self, op: ArrayOp) -> u32 {
+        *self.numbers.entry(op).or_insert_with_key(|op| {
+            self.ops.push(op.clone());
+            self.ops.len() as u32 - 1
+        })
+    }
 }
 
 impl<'s> Lowering<'s> {
@@ -46,10 +60,11 @@ impl<'s> Lowering<'s> {
             Method::SearchSorted => self.search_sorted(call, operands[0], operands[1]),
             Method::Digitize => self.digitize(call, operands[0], operands[1]),
             Method::Interp => self.interp(call, operands),
+            Method::Tangent | Method::Gradient => unreachable!("the walk lowers derivatives"),
         })
     }
 
-    fn array_op(&mut self, op: ArrayOp, operands: &[Expr<'s>]) -> Expr<'s> {
+    pub(super) fn array_op(&mut self, op: ArrayOp, operands: &[Expr<'s>]) -> Expr<'s> {
         use Reduction::{ArgMax, ArgMin};
         let ty = match op {
             ArrayOp::Reduce { reduction: ArgMin(_) | ArgMax(_), .. } | ArrayOp::Length(_) => {
@@ -57,13 +72,8 @@ impl<'s> Lowering<'s> {
             }
             _ => operands[0].ty(),
         };
-        let Arrays { ops, numbers, .. } = &mut self.arrays;
-        let number = *numbers.entry(op).or_insert_with_key(|op| {
-            ops.push(op.clone());
-            ops.len() as u32 - 1
-        });
         let values: Vec<_> = operands.iter().map(|x| x.value()).collect();
-        let imm = Imm::Number(number);
+        let imm = Imm::Number(self.arrays.number(op));
         self.scope.expr(self.scope.build(|b| b.value(Opcode::Array, imm, &values, ty)))
     }
 

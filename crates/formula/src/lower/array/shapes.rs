@@ -11,7 +11,7 @@ use crate::{Graph, Id};
 
 impl Lowering<'_> {
     /// `term` in the shape that it has together with `others`.
-    pub(super) fn broadcast(&mut self, term: Term, others: &[Term]) -> Lowers<Term> {
+    pub(in super::super) fn broadcast(&mut self, term: Term, others: &[Term]) -> Lowers<Term> {
         let typing = term.typing();
         let mut operands = vec![self.convert(term, typing.dtype)?];
         operands.extend(others.iter().filter_map(|it| it.value()).map(|it| self.scope.expr(it)));
