@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import types
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -251,6 +252,40 @@ def threads() -> None:
     table("2000 by 2000 elements", rows, 1)
 
 
+def gradients() -> None:
+    import jax
+
+    from bench import losses
+
+    jax.config.update("jax_enable_x64", True)
+    estrin.set_num_threads(1)
+
+    def with_jax(loss: Callable[..., Any]) -> Callable[..., Any]:
+        # A new function, which none of JAX's caches knows.
+        scope = vars(losses) | {"np": jax.numpy, "special": jax.scipy.special}
+        jitted = jax.jit(jax.value_and_grad(types.FunctionType(loss.__code__, scope)))
+        return lambda *arguments: jax.block_until_ready(jitted(*arguments))
+
+    tools: dict[str, Callable[..., Any]] = {"estrin": estrin.value_and_grad, "JAX": with_jax}
+
+    def start(tool: str, loss: Callable[..., Any], arguments: Sequence[Any]) -> float:
+        return statistics.median(seconds(lambda: tools[tool](loss)(*arguments)) for _ in range(5))
+
+    first, later = {}, {}
+    for loss, arguments in losses.cases(1 << 17).items():
+        given = {"estrin": arguments, "JAX": [jax.device_put(it) for it in arguments]}
+        calls = {tool: partial(make(loss), *given[tool]) for tool, make in tools.items()}
+        for ours, theirs in zip(calls["estrin"](), calls["JAX"]()):
+            np.testing.assert_allclose(ours, theirs, rtol=1e-5, atol=1e-10)
+        first[loss.__name__] = {tool: start(tool, loss, given[tool]) for tool in tools}
+        later[loss.__name__] = race(calls, rounds=15, repeats=3)
+    for title, rows in ("Loss to first gradient, ms", first), ("A later call, ms", later):
+        table(title, rows, 1e3)
+        sooner = ratios(rows, "JAX", "estrin")
+        mean, least = statistics.geometric_mean(sooner), min(sooner)
+        print(f"\n{mean:.1f} times sooner than JAX (geometric mean), at least {least:.1f}.")
+
+
 def peak_mebibytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
@@ -272,7 +307,7 @@ def memory() -> None:
 
 
 # Memory comes first, since it reads the process's peak.
-SECTIONS = [memory, threads, model_calls, first_result, small_calls, large_calls]
+SECTIONS = [memory, threads, model_calls, first_result, small_calls, large_calls, gradients]
 # These need NumPy alone, and take seconds.
 QUICK = [model_calls, threads]
 

@@ -8,7 +8,16 @@
 array([ 5., 13.])
 """
 
-from ._api import evaluate, from_mlir, jit, set_num_threads, vectorize
+from ._api import (
+    evaluate,
+    from_mlir,
+    grad,
+    jacobian,
+    jit,
+    set_num_threads,
+    value_and_grad,
+    vectorize,
+)
 from ._errors import TraceError
 from ._kernel import Kernel, Report
 from ._loops import fori_loop, while_loop
@@ -24,8 +33,11 @@ __all__ = [
     "evaluate",
     "fori_loop",
     "from_mlir",
+    "grad",
+    "jacobian",
     "jit",
     "set_num_threads",
+    "value_and_grad",
     "vectorize",
     "while_loop",
 ]

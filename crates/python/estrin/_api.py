@@ -6,12 +6,13 @@ import os
 import sys
 import warnings
 from collections import ChainMap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, overload
 
 from . import _native
 from ._formula import CONSTANTS, Formula
 from ._function import Function
+from ._grad import Derivative, derivative
 from ._jit import Jit
 from ._kernel import Kernel
 from ._mlir import Mlir
@@ -98,6 +99,72 @@ def jit(
     """
     decorate = functools.partial(Jit, settings=Settings(accuracy, fastmath, reproducible))
     return decorate if function is None else decorate(function)
+
+
+def grad(
+    function: Callable[..., Any],
+    argnums: int | Sequence[int] = 0,
+    *,
+    accuracy: Accuracy | None = None,
+    fastmath: str | None = None,
+    reproducible: bool | None = None,
+) -> Callable[..., Any]:
+    """The gradient of a NumPy function that gives one real number, as in JAX.
+
+    Of a kernel, it is the kernel of its partial derivative at each element.
+
+    argnums: the position of the argument with respect to which, or a tuple of them. Each may be a
+        float, an array, or tuples, lists and dicts of those. Its gradient has the same form.
+
+    The other options are those of `vectorize`. By default they are the kernel's own.
+
+    >>> import numpy as np
+    >>> grad(lambda p, x: np.sum((p[0] * x - p[1]) ** 2))(np.array([1.0, 0.0]), np.ones(3))
+    array([ 6., -6.])
+    """
+    settings = _settings_for(function, accuracy, fastmath, reproducible)
+    return derivative("grad", function, argnums, settings)
+
+
+def value_and_grad(
+    function: Callable[..., Any],
+    argnums: int | Sequence[int] = 0,
+    *,
+    accuracy: Accuracy | None = None,
+    fastmath: str | None = None,
+    reproducible: bool | None = None,
+) -> Callable[..., Any]:
+    """As `grad`, but gives the function's value too, as `scipy.optimize.minimize(jac=True)` takes.
+
+    >>> [float(it) for it in value_and_grad(lambda x: x**3)(2.0)]
+    [8.0, 12.0]
+    """
+    settings = _settings_for(function, accuracy, fastmath, reproducible)
+    return derivative("value_and_grad", function, argnums, settings)
+
+
+def jacobian(
+    function: Callable[..., Any],
+    argnums: int | Sequence[int] = 0,
+    *,
+    accuracy: Accuracy | None = None,
+    fastmath: str | None = None,
+    reproducible: bool | None = None,
+) -> Callable[..., Any]:
+    """As `grad`, for any results. Each derivative has the axes of a result, then of an argument.
+
+    >>> import numpy as np
+    >>> jacobian(lambda p: p[0] * p)(np.array([2.0, 3.0])).tolist()
+    [[4.0, 0.0], [3.0, 2.0]]
+    """
+    settings = _settings_for(function, accuracy, fastmath, reproducible)
+    return derivative("jacobian", function, argnums, settings)
+
+
+def _settings_for(function: Any, *given: Any) -> Settings:
+    is_compiled = isinstance(function, Kernel | Jit | Derivative)
+    defaults = function._settings if is_compiled else Settings("precise", "", False)
+    return Settings._make(default if it is None else it for it, default in zip(given, defaults))
 
 
 def from_mlir(

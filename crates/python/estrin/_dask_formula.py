@@ -30,6 +30,8 @@ def apply(
     *nodes, returned = _graph.parse(text)
     if any(it.head == ["loop"] for it in nodes):
         raise TypeError("a function with both a loop and a reduction does not take Dask arrays")
+    if any(it.variable is not None for it in nodes):
+        raise TypeError("a formula with both `diff` and a reduction does not take Dask arrays")
     cuts = _Cuts(nodes, make_kernel)
     for number, node in enumerate(nodes):
         if node.head[0] in _graph.ARGUMENTS:

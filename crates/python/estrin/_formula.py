@@ -83,7 +83,7 @@ class Formula(Text):
             if not is_exact and value.node is None:
                 trace.argument(value, name, declared)
             arguments.append(value)
-        text = trace.graph.text(self._splice(trace, arguments, casts_arguments=False))
+        text = trace.graph.text(self.splice(trace, arguments, casts_arguments=False))
         types = [
             type(it).__name__ if type(it) in PYTHON_NUMBERS else it.dtype.name
             for it in reading.leaves
@@ -116,18 +116,18 @@ class Formula(Text):
         plan, _ = compiler.resolve([it.sample for it in arguments])
         shape = (0,) * max(np.ndim(it.sample) for it in arguments)
         samples = [np.ones(shape, it)[()] for it in plan.compiled.loop.outputs]
-        nodes = self._splice(trace, arguments, casts_arguments=True)
+        nodes = self.splice(trace, arguments, casts_arguments=True)
         results = [trace.result(*pair, arguments) for pair in zip(samples, nodes)]
         return _tree.rebuild(plan.outcome.form, [_stand_in.wrap(trace, it) for it in results])
 
-    def _splice(self, trace: Trace, arguments: list[Value], casts_arguments: bool) -> list[int]:
+    def splice(self, trace: Trace, arguments: list[Value], casts_arguments: bool) -> list[int]:
         """Copies the graph into the trace, but for the nodes that Python can work out exactly."""
         *nodes, returned = _graph.parse(self.graph_text)
         meets_integers = any(not it.is_weak and it.dtype.kind in "biu" for it in arguments) or any(
             it.head[0] == "cast" and it.head[1][0] in "iu" for it in nodes
         )
         terms: list[Value | int] = []
-        parameters = []
+        parameters, variables = [], {it.variable for it in nodes}
 
         def node(term: Value | int) -> int:
             return _weak_node(trace, term, meets_integers) if isinstance(term, Value) else term
@@ -141,6 +141,9 @@ class Formula(Text):
                     term = trace.graph.add("cast", it.head[2], node(term))
                 elif it.head[2] != "any" or not _is_exact(term):
                     term = trace.node(arguments[int(it.head[1])])
+                if casts_arguments and len(terms) in variables:
+                    # Another argument may be this very value, or be computed from it.
+                    term = trace.graph.add("apply positive", node(term))
                 parameters += [term] if isinstance(term, int) else []
             elif isinstance(number, int):
                 term = Value(number, is_known=True)

@@ -24,28 +24,28 @@ def freeze(function: Callable[..., Any]) -> Callable[..., Any]:
     return _Freezer(function.__globals__).copy(function)
 
 
-def _codes(code: types.CodeType) -> Iterator[types.CodeType]:
+def codes(code: types.CodeType) -> Iterator[types.CodeType]:
     """`code`, and that of the functions written inside it."""
     yield code
     for inner in code.co_consts:
         if isinstance(inner, types.CodeType):
-            yield from _codes(inner)
+            yield from codes(inner)
 
 
 def names_in(function: types.FunctionType, *opcodes: str) -> set[str]:
     """The names that these instructions have. By default, all of its globals and attributes."""
     if not opcodes:
-        return {name for code in _codes(function.__code__) for name in code.co_names}
+        return {name for code in codes(function.__code__) for name in code.co_names}
     return {it.argval for it in instructions(function) if it.opname in opcodes}
 
 
 def instructions(function: types.FunctionType) -> Iterator[dis.Instruction]:
-    return (it for code in _codes(function.__code__) for it in dis.get_instructions(code))
+    return (it for code in codes(function.__code__) for it in dis.get_instructions(code))
 
 
 def unfrozen(value: Any) -> Any:
     """What a frozen function's global or closure value stands for."""
-    if value is _Type:
+    if value is Type:
         return type
     return value.__wrapped__ if type(value) in (_Ufunc, _Numpy) else value
 
@@ -108,7 +108,7 @@ class _Freezer:
             return _Numpy("numpy")
         if sees_reduce and type(value) is np.ufunc:
             return _Ufunc(value)
-        return _Type if value is type else value
+        return Type if value is type else value
 
 
 class Globals(dict[str, Any]):
@@ -150,7 +150,7 @@ class _TypeClass(type):
         return issubclass(subclass, type)
 
 
-class _Type(metaclass=_TypeClass):
+class Type(metaclass=_TypeClass):
     """In place of `type`."""
 
     def __class_getitem__(cls, item: Any) -> types.GenericAlias:

@@ -66,7 +66,7 @@ class Function(Source):
         self.parameters = Parameters.of(function)
         is_instance = type(type(function).__call__) is types.FunctionType
         # It has an object, whose attributes may change from call to call.
-        self._is_method = is_instance or type(function) is types.MethodType
+        self.is_method = is_instance or type(function) is types.MethodType
         self._need_numbers: set[Hashable] = set()
 
     @functools.cached_property
@@ -86,7 +86,7 @@ class Function(Source):
         return _first_way(functools.partial(self._plan, reading, compiler))
 
     def _plan(self, reading: Reading, compiler: Compiler, way: Way) -> tuple[Plan, list[Any], bool]:
-        key = None if self._is_method else reading.key()
+        key = None if self.is_method else reading.key()
         numbers = [
             at for at, it in enumerate(reading.leaves) if is_operand(it) and np.ndim(it) == 0
         ]
@@ -100,7 +100,7 @@ class Function(Source):
         trace = Trace(self.name, reading.leaves, Constants.NUMBERS if key else Constants.ARRAYS)
         is_reusable = key is not None and not any(is_array(reading.leaves[it]) for it in numbers)
         for slot in numbers if is_reusable else ():
-            trace.steps.guard(_is_same, slot, trace.steps.constant(reading.leaves[slot]))
+            trace.steps.guard(is_same, slot, trace.steps.constant(reading.leaves[slot]))
         plan, operands = self._compile(trace, reading, numbers, compiler, way)
         plan.is_pinned = True
         self._need_numbers.add((key, way))
@@ -111,7 +111,7 @@ class Function(Source):
     ) -> tuple[Plan, list[Any]]:
         results, form = self._trace(trace, reading, real, {}, way)
         text = trace.graph.text([*results, *(node for _, node in trace.errors)])
-        with _as_trace_error():
+        with as_trace_error():
             compiled = compiler.compile(text, trace.graph.types)
         outcome = Outcome(form, tuple(message for message, _ in trace.errors))
         return Plan(trace.steps, compiled, outcome, trace.asks_class), trace.steps.operand_values()
@@ -204,7 +204,7 @@ class Function(Source):
 
     def program_for(self, dtypes: Sequence[str]) -> tuple[Program, list[str]]:
         trace, results = self._trace_arrays(dtypes)
-        with _as_trace_error():
+        with as_trace_error():
             return Program.from_graph(trace.graph.text(results)), trace.graph.types
 
     def result_count(self) -> int:
@@ -240,7 +240,7 @@ class Function(Source):
 
 
 @contextlib.contextmanager
-def _as_trace_error() -> Iterator[None]:
+def as_trace_error() -> Iterator[None]:
     """NumPy has taken these types, so the compiler's refusal is a limit of tracing."""
     try:
         yield
@@ -248,7 +248,7 @@ def _as_trace_error() -> Iterator[None]:
         raise UnsupportedTypeError(*error.args) from None
 
 
-def _is_same(given: Any, traced: Any) -> bool:
+def is_same(given: Any, traced: Any) -> bool:
     """Unlike `==`, this tells the signs of zero apart."""
     return given is traced or (is_number(given) and given == traced and repr(given) == repr(traced))
 

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 # The kinds of line that stand for an argument.
 ARGUMENTS = ("argument", "uniform")
 
+_DERIVATIVES = ("diff ", "array tangent ", "array gradient ")
+
 # How many words of a line come before its operands, besides keywords. A literal has no operands.
 _HEAD_WORDS = {
     **dict.fromkeys(("apply", "array", "cast", "bool", "int", "float"), 2),
@@ -21,6 +23,11 @@ _HEAD_WORDS = {
 class Node(NamedTuple):
     head: list[str]
     operands: list[int]
+
+    @property
+    def variable(self) -> int | None:
+        """If it is a derivative: the node with respect to which."""
+        return self.operands[1] if f"{' '.join(self.head)} ".startswith(_DERIVATIVES) else None
 
 
 class Graph:
@@ -52,6 +59,7 @@ class Graph:
 
     def text(self, results: Sequence[int]) -> str:
         version = 2 if any(it.startswith("array ") for it in self._lines) else 1
+        version = 3 if any(it.startswith(_DERIVATIVES) for it in self._lines) else version
         returned = " ".join(["return", *map(str, results)])
         return "\n".join([f"estrin-graph {version}", f"name {self._name}", *self._lines, returned])
 

@@ -19,6 +19,7 @@ from . import _containers, _elementwise, _methods, _tree, _whole_arrays
 from ._errors import TraceError
 from ._formula import Formula
 from ._function import Function, Stored
+from ._grad_kernel import Partials
 from ._mlir import Mlir
 from ._native import CompileError, Dispatcher, Program
 from ._plan import Outcome, Plan, Settings
@@ -38,6 +39,7 @@ _KINDS: dict[str, Callable[..., Source]] = {
     "formula": Formula.parse,
     "mlir": Mlir,
     "function": Stored,
+    "partials": Partials.load,
     # What version 1 stored of a function.
     "graph": Formula.from_graph,
 }
@@ -230,7 +232,7 @@ class Kernel(Dispatcher):
         if keywords:
             trace.refuse(f"`{next(iter(keywords))}=` cannot be traced: use the result")
         if not isinstance(trace, Recording):
-            return self._source.inline(trace, values, self._planner)
+            return trace.inline(self._source, values, self._planner)
         if not isinstance(self._source, Function):
             return trace.call_kernel(self, values)
         with opened(trace, self.__name__):
@@ -283,6 +285,9 @@ class Kernel(Dispatcher):
         if not isinstance(source, Function) or keywords.keys() - {"out"} or active.get():
             raise _elementwise.NotElementwiseError("only a function can be run")
         reading = next(iter(source.readings(values)))
+        if isinstance(source, Partials):
+            result = source.untraced(reading.values(reading.leaves))
+            return _whole_arrays.store(result, keywords.get("out", ()))
         result = _elementwise.call(source.function, source.apply, reading, self._settings)
         return _whole_arrays.store(result, keywords.get("out", ()))
 

@@ -28,7 +28,7 @@ class Planner:
         if compiled is None:
             program = program or Program.from_graph(text)
             compiled = Compiled(self._source.name, program, types, self._settings, text)
-            _keep(self._code, key, compiled)
+            keep(self._code, key, compiled)
         return compiled
 
     def resolve(self, values: Sequence[Any]) -> tuple[Plan, list[Any]]:
@@ -58,7 +58,7 @@ class Planner:
         plan, operands, is_reusable = self._source.plan(reading, self)
         key = reading.key()
         if is_reusable and key is not None:
-            plans = self._plans.get(key) or _keep(self._plans, key, [])
+            plans = self._plans.get(key) or keep(self._plans, key, [])
             # In place, since the dispatcher has this very list.
             plans[:] = [*(it for it in plans[1 - _MAX_PLANS :] if not it.is_pinned), plan]
         return plan, operands
@@ -74,7 +74,7 @@ def _worth_trying(readings: list[Reading], error: Exception) -> list[Reading]:
     ]
 
 
-def _keep(cache: dict[Hashable, _Entry], key: Hashable, entry: _Entry) -> _Entry:
+def keep(cache: dict[Hashable, _Entry], key: Hashable, entry: _Entry) -> _Entry:
     if len(cache) >= _MAX_ENTRIES:
         for old in list(cache)[: _MAX_ENTRIES // 4]:
             cache.pop(old, None)

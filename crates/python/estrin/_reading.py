@@ -37,7 +37,7 @@ class Reading:
 
     def key(self) -> Hashable:
         """All that a trace may depend on without a guard. `None` if an option may change."""
-        kinds = tuple(map(_kind, self.leaves))
+        kinds = tuple(map(kind_of, self.leaves))
         return None if None in kinds else (self.form, kinds, self.is_lenient)
 
 
@@ -50,7 +50,7 @@ def is_operand(leaf: Any) -> bool:
     return is_array(leaf) or (is_number(leaf) and type(leaf) is not bool)
 
 
-def _kind(leaf: Any) -> Any:
+def kind_of(leaf: Any) -> Any:
     if is_array(leaf):
         return np.ndarray, leaf.dtype.str, leaf.ndim
     if is_operand(leaf):

@@ -13,7 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from ._stand_in import StandIn, values, wrap
+from ._stand_in import is_stand_in as is_stand_in
+from ._stand_in import values, wrap
 from ._trace import PYTHON_NUMBERS, Trace, Value, is_number
 from ._ufuncs import OPERATORS, python_operator
 
@@ -30,10 +31,6 @@ class Carried:
     """In the template of a loop's state, a number that the loop changes."""
 
     sample: Any
-
-
-def is_stand_in(thing: Any) -> bool:
-    return issubclass(type(thing), StandIn)
 
 
 def is_varying(thing: Any) -> bool:

@@ -11,7 +11,7 @@ import math
 import operator
 import sys
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any, ClassVar, NoReturn
 
 import numpy as np
 
@@ -30,13 +30,16 @@ class Traced:
 class StandIn(Traced):
     __slots__ = ("_trace", "_value", "_view")
 
+    # What a subclass answers otherwise, or besides.
+    _attributes: ClassVar[dict[str, Any]] = {}
+
     _trace: Trace
     _value: Value
-    # If this is `z.real` or `z.imag` of an array: `z`, and the function that takes the part.
+    # If this is a part of an array, as `z.real` is: that array, and what takes the part of it.
     _view: tuple["StandIn", Callable[..., Value]] | None
 
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **keywords: Any) -> Any:
-        trace, name = _trace_of(self), ufunc.__name__
+        trace, name = trace_of(self), ufunc.__name__
         if method == "reduce" and type(inputs[0]) in (tuple, list) and not keywords:
             return wrap(trace, _ufuncs.reduce(trace, ufunc, values(trace, *inputs[0])))
         if method != "__call__":
@@ -48,9 +51,9 @@ class StandIn(Traced):
         return tuple(wrap(trace, it) for it in results) if results[1:] else wrap(trace, results[0])
 
     def __array_function__(self, function: Any, _: Any, arguments: Any, keywords: Any) -> Any:
-        trace, name = _trace_of(self), function.__name__
+        trace, name = trace_of(self), function.__name__
         leaves, form = _tree.flatten((arguments, keywords))
-        given = [value_of(trace, it) if _is_stand_in(it) else it for it in leaves]
+        given = [value_of(trace, it) if is_stand_in(it) else it for it in leaves]
         if function in _functions.QUERIES:
             samples = (it.sample if type(it) is Value else it for it in given)
             arguments, keywords = _tree.rebuild(form, samples)
@@ -77,7 +80,7 @@ class StandIn(Traced):
         return type(self._value.sample)
 
     def __getattr__(self, name: str) -> Any:
-        trace, sample = _trace_of(self), self._value.sample
+        trace, sample = trace_of(self), self._value.sample
         if trace.is_lenient and type(sample) in PYTHON_NUMBERS and name in METHODS:
             return getattr(wrap(trace, _ufuncs.cast(trace, self._value, self._value.dtype)), name)
         if name in ("__array__", "__array_interface__", "__array_struct__"):
@@ -89,7 +92,7 @@ class StandIn(Traced):
 
     def __setattr__(self, name: str, new: Any) -> None:
         if name not in ("real", "imag") or type(self._value.sample) is not np.ndarray:
-            _trace_of(self).refuse(f"`.{name}` of a traced value cannot be set")
+            trace_of(self).refuse(f"`.{name}` of a traced value cannot be set")
         part = getattr(self, name)
         _assign(part, *values(part._trace, new))
 
@@ -98,19 +101,20 @@ _signature = functools.cache(inspect.signature)
 _set = object.__setattr__
 
 
-def _is_stand_in(thing: Any) -> bool:
+def is_stand_in(thing: Any) -> bool:
     return issubclass(type(thing), StandIn)
 
 
 def wrap(trace: Trace, value: Value) -> Any:
-    stand_in: StandIn = object.__new__(_class_for(value.sample.__class__))
+    kind = _class_for(value.sample.__class__, trace.stand_in or StandIn)
+    stand_in: StandIn = object.__new__(kind)
     _set(stand_in, "_trace", trace)
     _set(stand_in, "_value", value)
     _set(stand_in, "_view", None)
     return stand_in
 
 
-def _trace_of(stand_in: StandIn) -> Trace:
+def trace_of(stand_in: StandIn) -> Trace:
     if not stand_in._trace.regions:
         (active.get() or (stand_in._trace,))[-1].refuse(_OUTSIDE)
     return stand_in._trace
@@ -122,35 +126,35 @@ def value_of(trace: Trace, stand_in: StandIn) -> Value:
     if stand_in._view is None:
         return stand_in._value
     whole, part = stand_in._view
-    return part(trace, whole._value)
+    return part(trace, value_of(trace, whole))
 
 
 def values(trace: Trace, *operands: Any) -> list[Value]:
-    return [value_of(trace, it) if _is_stand_in(it) else trace.constant(it) for it in operands]
+    return [value_of(trace, it) if is_stand_in(it) else trace.constant(it) for it in operands]
 
 
 def copy(thing: Any) -> Any:
     """A stand-in that no alias shares. Anything else stays as it is."""
-    return _copy(thing) if _is_stand_in(thing) else thing
+    return _copy(thing) if is_stand_in(thing) else thing
 
 
 def strong(thing: Any) -> Any:
     """A kernel's result, which has a type of NumPy's even if it is a Python number."""
-    if not _is_stand_in(thing):
+    if not is_stand_in(thing):
         return np.asarray(thing)[()] if type(thing) in PYTHON_NUMBERS else thing
     trace, value = _own(thing)
     return wrap(trace, _ufuncs.cast(trace, value, np.result_type(value.sample)))
 
 
 def _own(stand_in: StandIn) -> tuple[Trace, Value]:
-    trace = _trace_of(stand_in)
+    trace = trace_of(stand_in)
     return trace, value_of(trace, stand_in)
 
 
-def _operate(name: str, stand_in: StandIn, *operands: Any) -> Any:
-    trace = _trace_of(stand_in)
+def operate(name: str, stand_in: StandIn, *operands: Any) -> Any:
+    trace = trace_of(stand_in)
     if stand_in._value.is_weak:
-        operands = tuple(it if _is_stand_in(it) else as_builtin(it) for it in operands)
+        operands = tuple(it if is_stand_in(it) else as_builtin(it) for it in operands)
     return wrap(trace, _ufuncs.operate(trace, name, *values(trace, *operands)))
 
 
@@ -212,7 +216,7 @@ def _truth(self: StandIn) -> bool:
 
 def _rounding(function: Callable[..., Any]) -> Callable[..., Any]:
     def method(self: StandIn, *digits: Any) -> Any:
-        trace = _trace_of(self)
+        trace = trace_of(self)
         operands = values(trace, self, *digits)
         if not all(it.is_known for it in operands):
             trace.refuse(_NO_NUMBER)
@@ -266,11 +270,11 @@ def _class(self: StandIn) -> type:
 
 
 def _refusal(message: str) -> Callable[..., NoReturn]:
-    return lambda self, *_, **__: _trace_of(self).refuse(message)
+    return lambda self, *_, **__: trace_of(self).refuse(message)
 
 
 def _refusal_of_number(message: str) -> Callable[..., NoReturn]:
-    return lambda self, *_: _trace_of(self).refuse(
+    return lambda self, *_: trace_of(self).refuse(
         message, TraceError if self._value.is_known else NeedsScalarsError
     )
 
@@ -321,7 +325,7 @@ METHODS: dict[str, Any] = {
 }
 
 _ATTRIBUTES: dict[str, Any] = {
-    **operator_methods(_operate, _update),
+    **operator_methods(operate, _update),
     **METHODS,
     **{
         it: property(operator.attrgetter(f"_value.sample.{it}"))
@@ -367,9 +371,9 @@ def _asked_by_user() -> bool:
 
 
 @functools.cache
-def _class_for(real: Any) -> Any:
+def _class_for(real: Any, parent: Any) -> Any:
     own = {name for base in real.__mro__ for name, it in vars(base).items() if it is not None}
-    namespace = {name: it for name, it in _ATTRIBUTES.items() if name in own}
+    namespace = {name: it for name, it in (_ATTRIBUTES | parent._attributes).items() if name in own}
     # NumPy's scalars have `__getitem__`, by which Python would otherwise iterate over them.
     namespace["__hash__" if real is np.ndarray else "__iter__"] = None
-    return _Mimic(real.__name__, (StandIn,), {**namespace, "__slots__": (), "_real": real})
+    return _Mimic(real.__name__, (parent,), {**namespace, "__slots__": (), "_real": real})

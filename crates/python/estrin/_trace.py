@@ -53,6 +53,9 @@ class Value:
     arrays: frozenset[int] = frozenset()
     # The loop condition or body that it was made in.
     region: object = None
+    # Only a trace of whole arrays keeps these two. No variable of a derivative affects *data*.
+    shape: tuple[int, ...] = ()
+    is_data: bool = False
 
     @property
     def is_weak(self) -> bool:
@@ -107,6 +110,9 @@ class Trace:
         self.asks_class = False
         # Python's numbers have `.astype` and its kin.
         self.is_lenient = False
+        # The base of its stand-ins' classes, unless it is the usual one.
+        self.stand_in: type | None = None
+        self.is_differentiated = False
 
     def refuse(self, message: str, kind: type[TraceError] = TraceError) -> NoReturn:
         error = kind(message)
@@ -210,6 +216,20 @@ class Trace:
         value.node = self.graph.add("cast", self.type_name(value.dtype), node)
         return value
 
+    def variable(self, value: Value, is_input: bool = False) -> Value:
+        """A copy with respect to which a derivative can be taken. No guard can stand on it, and it
+        has a node of its own. An input that nothing else uses is one already."""
+        self.is_differentiated = True
+        node, sample = self.node(value), value.sample
+        node = node if is_input else self.graph.add("apply positive", node)
+        sample = sample.__class__(1) if is_number(sample) else np.ones_like(sample)
+        step = _itself, (value,)
+        return Value(sample, node, None, step, False, value.arrays, self.regions[-1], value.shape)
+
+    def inline(self, source: Any, values: Sequence[Any], compiler: Any) -> Any:
+        """A call of the kernel that has this source."""
+        return source.inline(self, values, compiler)
+
     def type_name(self, dtype: np.dtype[Any]) -> str:
         name = _TYPE_NAMES.get((dtype.kind, dtype.itemsize))
         return name or self.refuse(f"estrin cannot compute with {dtype}")
@@ -265,6 +285,10 @@ _TYPE_NAMES = {(it.kind, it.itemsize): it.name for it in map(np.dtype, "?bhiqBHI
 def values_of(dtype: np.dtype[Any]) -> range:
     limits = np.iinfo(dtype)
     return range(limits.min, limits.max + 1)
+
+
+def _itself(given: Any) -> Any:
+    return given
 
 
 def _keeps_shape(count: int, first: Any, *arrays: Any) -> bool:

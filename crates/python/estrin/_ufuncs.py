@@ -88,10 +88,11 @@ def traced(
     trace: Trace, function: Callable[..., Any], operands: Sequence[Value], sample: Any, node: int
 ) -> Value:
     """The result of `function`, which the kernel computes as `node`. The plan can compute it too,
-    should a guard need it, if it depends on numbers alone."""
+    should a guard need it."""
     value = trace.result(sample, node, operands)
+    value.step = function, operands
     if all(it.is_known for it in operands):
-        value.sample, value.step, value.is_known = sample, (function, operands), True
+        value.sample, value.is_known = sample, True
     return value
 
 
@@ -171,7 +172,7 @@ def _apply(trace: Trace, ufunc: Any, operands: Sequence[Value], dtype: Any, resu
     nodes = [trace.convert(operands[0], types[0])]
     for operand, to in zip(operands[1:], types[1:]):
         # A known exponent or divisor makes for much quicker code.
-        if name in ("power", "floor_divide", "remainder", "divmod") and _is_written(trace, operand):
+        if name in ("power", "floor_divide", "remainder", "divmod") and is_written(trace, operand):
             nodes.append(trace.graph.add("cast", trace.type_name(to), trace.literal(operand)))
         else:
             nodes.append(trace.convert(operand, to))
@@ -197,7 +198,7 @@ def _comparable(trace: Trace, value: Value) -> int:
     return trace.node(value)
 
 
-def _is_written(trace: Trace, value: Value) -> bool:
+def is_written(trace: Trace, value: Value) -> bool:
     """Whether a number is the same in every call: as a global is, or one in the traced code."""
     if not value.is_constant or not value.is_weak:
         return False
@@ -211,7 +212,7 @@ def _is_written(trace: Trace, value: Value) -> bool:
 
 def _short_power(trace: Trace, base: Value, exponent: Value, sample: Any) -> int | None:
     """The short cuts of an array's `**`, as far as they can change more than a rounding."""
-    if isinstance(base.sample, np.ndarray) and exponent.is_weak and _is_written(trace, exponent):
+    if isinstance(base.sample, np.ndarray) and exponent.is_weak and is_written(trace, exponent):
         name = {2: "square", 0.5: "sqrt"}.get(exponent.sample)
         if name and (type(exponent.sample) is int or base.dtype.kind in "fc"):
             return trace.graph.add("apply", name, trace.convert(base, sample.dtype))
@@ -220,7 +221,10 @@ def _short_power(trace: Trace, base: Value, exponent: Value, sample: Any) -> int
 
 def _as_root_at_one_half(trace: Trace, power: int, base: int, exponent: Value) -> int:
     """NumPy takes the square root for a scalar exponent of 0.5. That differs at -0 and -inf."""
-    if exponent.dtype.kind != "f" or (_is_written(trace, exponent) and exponent.sample != 0.5):
+    if exponent.dtype.kind != "f" or (is_written(trace, exponent) and exponent.sample != 0.5):
+        return power
+    if trace.is_differentiated:
+        # The choice below has the right values, but not the right slopes.
         return power
     add, literal = trace.graph.add, trace.graph.literal
     is_half = add("apply equal", trace.node(exponent), literal(0.5))
@@ -235,6 +239,5 @@ def _operate_in_loop(trace: Trace, name: str, operands: Sequence[Value]) -> Valu
     dtype = np.result_type(type(sample), *(it.dtype for it in operands))
     sample = np.True_ if type(sample) is bool else sample
     nodes = [trace.convert(it, dtype) for it in operands]
-    return trace.result(
-        sample, trace.graph.add("apply", OPERATORS[name].__name__, *nodes), operands
-    )
+    node = trace.graph.add("apply", OPERATORS[name].__name__, *nodes)
+    return traced(trace, python_operator(name), operands, sample, node)

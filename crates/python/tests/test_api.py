@@ -136,9 +136,12 @@ def test_docstrings(module: Any) -> None:
     assert attempted and not failed
 
 
+GUIDES = ("python", "jit", "gradients", "scalar-code", "numexpr")
+
+
 @pytest.mark.parametrize(
     "page",
-    ["README.md", *(f"docs/guide/{it}.md" for it in ("python", "jit", "scalar-code", "numexpr"))],
+    ["README.md", *(f"docs/guide/{it}.md" for it in GUIDES)],
 )
 def test_examples_in_the_manual_run(page: str, tmp_path: Path) -> None:
     examples = re.findall(r"(?s)```python\n(.*?)```", (ROOT / page).read_text())
