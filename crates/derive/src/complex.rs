@@ -1,6 +1,6 @@
 //! The derivatives of the complex ops, beyond arithmetic.
 
-use std::f64::consts::LN_2;
+use std::f64::consts::{FRAC_2_SQRT_PI, LN_2};
 
 use estrin_ir::Expr;
 use estrin_ir::Opcode::{self, *};
@@ -51,6 +51,7 @@ fn holomorphic<'s>(opcode: Opcode, place: usize, x: &[Expr<'s>], y: Expr<'s>) ->
         (ComplexAcosh, _) => over_roots(z, z, -1.0),
         (ComplexAtanh, _) => atanh_slope(z),
         (ComplexAtan, _) => atanh_slope(times_i(z)),
+        (ComplexWofz, _) => wofz_slope(z, y),
         (ComplexPow, 0) => {
             let lower = z.binary(ComplexPow, subtract(x[1], like(z, 1.0)));
             multiply(x[1], lower).unless(is_zero(x[1]) & is_zero(z), like(z, 0.0))
@@ -81,4 +82,19 @@ fn over_roots<'s>(a: Expr<'s>, b: Expr<'s>, shift: f64) -> Expr<'s> {
 
 fn atanh_slope(z: Expr) -> Expr {
     divide(like(z, 1.0), multiply(shifted(negate(z), 1.0), shifted(z, 1.0)))
+}
+
+/// `(2i / sqrt(π)) - 2 z w`, whose terms cancel as z grows. Above the real axis, from `|z| = 8` up, it is
+/// the asymptotic series: `-(2i / sqrt(π)) u (1 + 3u (1 + 5u (...)))` for `u = 1 / 2z^2`. That lacks the
+/// term `e^(-z^2)`, which is the whole real part on the axis, until it underflows.
+fn wofz_slope<'s>(z: Expr<'s>, w: Expr<'s>) -> Expr<'s> {
+    let scaled = |it: Expr<'s>, factor: f64| map_parts(it, |part| part * factor);
+    let near = subtract(times_i(like(z, FRAC_2_SQRT_PI)), scaled(multiply(z, w), 2.0));
+    let u = divide(divide(like(z, 0.5), z), z);
+    let terms = if z.ty().bits() > 64 { 22 } else { 7 };
+    let level = |rest, k: i32| shifted(multiply(scaled(u, (2 * k + 1).into()), rest), 1.0);
+    let series = multiply(u, (1..terms).rev().fold(like(z, 1.0), level));
+    let (size, height) = (z.unary(ComplexAbs), z.unary(ComplexIm));
+    let is_far = size.ge(8.0) & height.gt(1e-6) | size.ge(28.0) & height.ge(0.0);
+    near.unless(is_far, times_i(scaled(series, -FRAC_2_SQRT_PI)))
 }

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from . import _stand_in, _tree
+from ._errors import NeedsScalarsError, TraceError
 from ._function import as_trace_error
 from ._grad_scope import Scope
 from ._grad_stand_in import ArrayStandIn
@@ -105,6 +106,9 @@ class Calls:
                 returned, sweep = self._body(trace, arguments, keywords)
                 results, result_form = _tree.flatten(returned)
                 nodes = [_whole(trace, it) for it in _stand_in.values(trace, *results)]
+        except NeedsScalarsError as error:
+            # No scalar code is tried here, and that class is no public one.
+            raise TraceError(*error.args).with_traceback(error.__traceback__) from None
         finally:
             trace.regions.clear()
         text = trace.graph.text([*nodes, *(node for _, node in trace.errors)])

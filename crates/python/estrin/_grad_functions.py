@@ -8,6 +8,7 @@ arguments, and gives `NotImplemented` for those that it does not know.
 import functools
 import math
 import operator
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -142,6 +143,24 @@ def _copy_to(trace: ArrayTrace, dst: Any, src: Any, casting: Any = "same_kind") 
         return NotImplemented
     np.copyto(np.empty(0, dst.dtype), np.ravel(value_of(trace, src).sample), casting)
     dst[...] = src
+
+
+@handles("place", "putmask")
+def _place(trace: ArrayTrace, arr: Any, mask: Any, vals: Any) -> Any:
+    if not is_stand_in(arr) or np.ndim(vals) or np.shape(mask) != arr.shape:
+        return NotImplemented
+    arr[as_array(trace, mask, bool)] = vals
+
+
+@handles("linspace")
+def _linspace(
+    trace: ArrayTrace, start: Any, stop: Any, num: Any = 50, endpoint: bool = True
+) -> Any:
+    ends = [value_of(trace, it) for it in (start, stop)]
+    if all(map(is_data, ends)) or any(it.shape for it in ends):
+        return NotImplemented
+    shares = np.linspace(0, 1, operator.index(num), endpoint, dtype=np.result_type(start, stop))
+    return start * (1 - shares) + stop * shares
 
 
 @handles("fill_diagonal")
@@ -316,6 +335,17 @@ def _bincount(trace: ArrayTrace, x: Any, weights: Any = None, minlength: int = 0
     entries = indexing.take(trace, table, value_of(trace, groups), 0)
     operands = [entries, table, indexing.cast(trace, value_of(trace, weights), float)]
     return wrap(trace, trace.array("gradient weights=_", operands, table.shape, table.dtype, None))
+
+
+@handles("scipy.special.polygamma")
+def _polygamma(trace: ArrayTrace, n: Any, x: Any) -> Any:
+    value = value_of(trace, x)
+    if is_data(value) or np.ndim(n) or value.dtype.kind == "c" or operator.index(n) not in (0, 1):
+        return NotImplemented
+    function = functools.partial(sys.modules["scipy.special"].polygamma, operator.index(n))
+    name = "trigamma" if n else "psi"
+    node = trace.graph.add("apply", name, trace.convert(value, np.dtype(float)))
+    return wrap(trace, _ufuncs.traced(trace, function, [value], function(value.sample), node))
 
 
 # The functions of `math`

@@ -1,6 +1,7 @@
 """The handlers of reductions, scans and products, for the table of `_grad_functions`."""
 
 import functools
+import math
 import operator
 import string
 from typing import Any
@@ -81,6 +82,11 @@ def _builtin_sum(trace: ArrayTrace, items: Any, start: Any = 0) -> Any:
     return start + np.sum(items, 0) if is_array else sum(items, start)
 
 
+@handles("math.prod")
+def _math_product(trace: ArrayTrace, items: Any, *, start: Any = 1) -> Any:
+    return math.prod(items, start=start)
+
+
 def _scan(combine: Handler, trace: ArrayTrace, a: Any, axis: Any = None) -> Any:
     """Hillis and Steele's scan: each round combines elements that are twice as far apart."""
     a = stand_in_for(trace, a)
@@ -123,6 +129,14 @@ def _dot(trace: ArrayTrace, a: Any, b: Any) -> Any:
 @handles("inner")
 def _inner(trace: ArrayTrace, a: Any, b: Any) -> Any:
     return _dot(trace, a, np.transpose(b)) if np.ndim(b) <= 2 else NotImplemented
+
+
+@handles("vecdot")
+def _vecdot(trace: ArrayTrace, a: Any, b: Any) -> Any:
+    a, b = as_array(trace, a), as_array(trace, b)
+    if not a.ndim or a.shape[-1:] != b.shape[-1:] or np.result_type(a, b).kind not in "fc":
+        return NotImplemented
+    return np.sum(np.conj(a) * b, -1)
 
 
 @handles("vdot")
@@ -170,11 +184,14 @@ def _logsumexp(
     trace: ArrayTrace, a: Any, axis: Any = None, b: Any = None, keepdims: bool = False
 ) -> Any:
     if b is not None:
-        return NotImplemented
-    shifted, shift = _shifted(trace, a, axis)
-    if not keepdims:
-        shift = np.squeeze(shift, axis)
-    return np.log(np.sum(np.exp(shifted), axis, keepdims=keepdims)) + shift
+        # An element that has no weight must not set the shift, but its weight has a derivative.
+        a, b = np.broadcast_arrays(stand_in_for(trace, a), stand_in_for(trace, b))
+    shift = _shifted(trace, a if b is None else np.where(b == 0, -np.inf, a), axis)[1]
+    powers = np.exp(stand_in_for(trace, a) - shift)
+    if b is not None:
+        powers = np.where((b == 0) & np.isinf(powers), 0, b * powers)
+    shift = shift if keepdims else np.squeeze(shift, axis)
+    return np.log(np.sum(powers, axis, keepdims=keepdims)) + shift
 
 
 @handles("scipy.special.softmax")

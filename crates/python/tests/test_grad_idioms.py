@@ -23,6 +23,7 @@ def masked(p, t):
     y = np.zeros(t.shape, p.dtype)
     y[t > 0] = np.sqrt(t[t > 0]) ** p[0]
     y[t < -0.5] += p[1]
+    np.place(y, t > 1.8, p[2])
     return y
 
 
@@ -95,8 +96,12 @@ IN_DOUBLES = [
     lambda p, t: np.interp(t, np.linspace(-2, 3, 4), p) + np.interp(p[0], np.sort(t), t),
     lambda p, t: np.bincount(GROUPS, p[0] * t) * p,
     lambda p, t: special.logsumexp(MATRIX * p, axis=1) + special.logsumexp(p),
+    lambda p, t: special.logsumexp(np.outer(t, p), 1, b=p * p) + math.prod(p) + np.vecdot(p, p),
+    lambda p, t: np.linspace(p[0], p[1], 4) * np.broadcast_arrays(p, t[:, None])[0],
+    lambda p, t: special.voigt_profile(9 * t, p[0], p[3]) + special.gammainc(3, p[2] * t * t),
     lambda p, t: special.softmax(p) + special.log_softmax(MATRIX * p, axis=-1),
     lambda p, t: special.log_ndtr(p[0] * t) + special.xlogy(t * t, p[2]) + special.airy(t)[0],
+    lambda p, t: special.gammaln(t * t + p[2]) + special.polygamma(1, 2 + p[0]) * special.i0(p[1]),
     lambda p, t: math.log(p[0], 2) * float(p[1]) + np.float64(p[2]) * p[3].item() ** 2,
     lambda p, t: np.asarray(list(p), dtype=float) * math.sqrt(t[0] ** 2),
 ]

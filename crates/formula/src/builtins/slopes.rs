@@ -2,8 +2,9 @@
 
 use std::f64::consts::PI;
 
-use estrin_ir::Opcode;
+use estrin_ir::{Expr, Opcode};
 use estrin_math::Derivative::{self, Partials, Slope};
+use estrin_math::Spec;
 
 use super::scaling;
 
@@ -36,3 +37,12 @@ pub(super) const SINC: Derivative = Slope(|x, _| {
     let elsewhere = (x.unary(Opcode::CosPi) - x.unary(Opcode::SinPi) / t) / x;
     elsewhere.unless(x.abs().lt(0.625), near_zero)
 });
+
+/// These are named here so that a derivative in the degrees of freedom is refused by their own names.
+pub(super) const CHDTR: Derivative = Partials(&[None, Some(chi_square_density)]);
+pub(super) const CHDTRC: Derivative = Partials(&[None, Some(|x, y| -chi_square_density(x, y))]);
+
+fn chi_square_density<'s>(x: &[Expr<'s>], tail: Expr<'s>) -> Expr<'s> {
+    let gammainc = Spec::of(Opcode::GammaInc).expect("it is a math function");
+    gammainc.derivative.at(1, &[x[0] * 0.5, x[1] * 0.5], tail).expect("it has a density") * 0.5
+}

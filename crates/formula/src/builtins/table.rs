@@ -263,8 +263,10 @@ const BASIC: &[Row] = &[
 
     // On top of the gamma family
     Row::new(&["gammasgn"], 1, Inexact).on(FLOAT, By(gamma::sign)),
-    Row::new(&["chdtr"], 2, Inexact).on(FLOAT, Widened(|x| gamma::chi_square(GammaInc, x))),
-    Row::new(&["chdtrc"], 2, Inexact).on(FLOAT, Widened(|x| gamma::chi_square(GammaIncC, x))),
+    Row::new(&["chdtr"], 2, Inexact).on(FLOAT, Widened(|x| gamma::chi_square(GammaInc, x)))
+        .derives(slopes::CHDTR),
+    Row::new(&["chdtrc"], 2, Inexact).on(FLOAT, Widened(|x| gamma::chi_square(GammaIncC, x)))
+        .derives(slopes::CHDTRC),
     Row::new(&["pdtr"], 2, Inexact).on(FLOAT, Widened(|x| gamma::poisson(GammaIncC, x))),
     Row::new(&["pdtrc"], 2, Inexact).on(FLOAT, Widened(|x| gamma::poisson(GammaInc, x))),
 

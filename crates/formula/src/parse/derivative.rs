@@ -28,6 +28,14 @@ impl Parser<'_> {
         }
         self.accept(Token::Comma);
         self.expect(Token::Close, "`)`")?;
+        // Each function has its own copy of such a constant, so a callee's would stay fixed unnoticed.
+        if !self.graph.is_argument(variable) && self.earlier.shares(name) {
+            return Err(Diagnostic::at(
+                place,
+                format!("`{name}` is a constant of several functions"),
+            )
+            .with_help("make it an argument of each"));
+        }
         // In `t = 2*x; diff(x*x, t)` the writer expects the chain rule backwards, and not zero.
         if !self.graph.is_argument(variable) && !self.graph.is_computed_from(function, variable) {
             return Err(Diagnostic::at(place, format!("the expression does not use `{name}`"))

@@ -28,6 +28,10 @@ impl Earlier<'_> {
         check_size(self.nodes)
     }
 
+    pub fn shares(&self, name: &str) -> bool {
+        self.shared.contains_key(name)
+    }
+
     pub fn find(&self, name: &str) -> Option<usize> {
         self.by_name.get(name).copied()
     }

@@ -2,11 +2,15 @@
 
 use super::logarithm::{exp_of, renormalized, widened};
 use super::ratio::{Reflection, unreflected, unreflected_ratio};
-use super::{BOUND, is_nan};
+use super::{BOUND, is_nan, slopes};
 use crate::steps::*;
 
 pub(super) static BETA: Spec = Spec {
     names: &["beta"],
+    derivative: Partials(&[
+        Some(|x, y| -y * slopes::digamma_rise(x[0], x[1])),
+        Some(|x, y| -y * slopes::digamma_rise(x[1], x[0])),
+    ]),
     bound: BOUND,
     everyday: &[0.1..=30.0, 0.1..=30.0],
     test_intervals: &[-5.0..=5.0, -400.0..=600.0],
@@ -37,6 +41,10 @@ fn beta<'s>(a: Expr<'s>, b: Expr<'s>, _: Mode) -> Expr<'s> {
 
 pub(super) static BETALN: Spec = Spec {
     names: &["betaln"],
+    derivative: Partials(&[
+        Some(|x, _| -slopes::digamma_rise(x[0], x[1])),
+        Some(|x, _| -slopes::digamma_rise(x[1], x[0])),
+    ]),
     bound: BOUND,
     error_scale: Some(|_| 1.0),
     everyday: &[0.1..=100.0, 0.1..=100.0],

@@ -16,7 +16,7 @@ use super::logarithm::{fine_log, fine_log_of, log_factorial, renormalized, widen
 use super::ratio::log_rising;
 use super::sums::{SmallShape, continued_fraction, scaled_tail};
 use super::uniform::{central_factor, is_central};
-use super::{ABOVE_ZERO, INCOMPLETE_BOUND};
+use super::{ABOVE_ZERO, INCOMPLETE_BOUND, slopes};
 use crate::steps::*;
 
 /// The result is a NaN if both shapes exceed this. The excess would then need a third word.
@@ -24,6 +24,7 @@ const GREATEST_SHAPE: f64 = two_to(50);
 
 pub(super) static BETAINC: Spec = Spec {
     names: &["betainc"],
+    derivative: Partials(&[None, None, Some(|x, _| slopes::beta_density(x[0], x[1], x[2]))]),
     domain: &[ABOVE_ZERO..=GREATEST_SHAPE, 0.0..=INF, 0.0..=1.0],
     image: 0.0..=1.0,
     bound: INCOMPLETE_BOUND,

@@ -10,6 +10,7 @@ const TINY: f64 = two_to(-60);
 
 pub(super) static DIGAMMA: Spec = Spec {
     names: &["psi", "digamma"],
+    derivative: Slope(|x, _| x.unary(Opcode::Trigamma)),
     domain: &[0.0..=INF],
     bound: BOUND,
     error_scale: Some(|x| if x[0] < 0.0 { (-x[0]).ln().max(1.0) } else { 0.0 }),

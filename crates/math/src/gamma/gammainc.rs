@@ -15,11 +15,12 @@ use super::deviance::{LARGE_SHAPE, deviance, peak};
 use super::logarithm::{fine_log, log_factorial, renormalized, widened};
 use super::sums::{SmallShape, continued_fraction, scaled_tail, sum};
 use super::uniform::{central_factor, is_central};
-use super::{ABOVE_ZERO, INCOMPLETE_BOUND};
+use super::{ABOVE_ZERO, INCOMPLETE_BOUND, slopes};
 use crate::steps::*;
 
 pub(super) static GAMMAINC: Spec = Spec {
     names: &["gammainc"],
+    derivative: Partials(&[None, Some(|x, _| slopes::gamma_density(x[0], x[1]))]),
     domain: &[ABOVE_ZERO..=f64::MAX, 0.0..=INF],
     image: 0.0..=1.0,
     bound: INCOMPLETE_BOUND,
@@ -53,6 +54,7 @@ fn gammainc<'s>(a: Expr<'s>, x: Expr<'s>, _: Mode) -> Expr<'s> {
 
 pub(super) static GAMMAINCC: Spec = Spec {
     names: &["gammaincc"],
+    derivative: Partials(&[None, Some(|x, _| -slopes::gamma_density(x[0], x[1]))]),
     domain: &[ABOVE_ZERO..=f64::MAX, 0.0..=INF],
     image: 0.0..=1.0,
     bound: INCOMPLETE_BOUND,

@@ -7,6 +7,7 @@ use crate::steps::*;
 
 pub(super) static GAMMALN: Spec = Spec {
     names: &["gammaln", "lgamma"],
+    derivative: Slope(|x, _| x.unary(Opcode::Digamma)),
     bound: BOUND,
     error_scale: Some(|x| if x[0] < 0.0 { 1.0 } else { 0.0 }),
     everyday: &[0.1..=100.0],

@@ -13,6 +13,7 @@ mod gammaln;
 mod logarithm;
 mod poch;
 mod ratio;
+mod slopes;
 mod stdtr;
 mod sums;
 mod tgamma;

@@ -2,11 +2,15 @@
 
 use super::logarithm::{exp_of, renormalized, widened};
 use super::ratio::{Reflection, unreflected_ratio};
-use super::{BOUND, is_nan, is_whole, nearest};
+use super::{BOUND, is_nan, is_whole, nearest, slopes};
 use crate::steps::*;
 
 pub(super) static POCH: Spec = Spec {
     names: &["poch"],
+    derivative: Partials(&[
+        Some(|x, y| y * slopes::digamma_rise(x[0], x[1])),
+        Some(|x, y| y * slopes::digamma_of_sum(x[0], x[1])),
+    ]),
     domain: &[FINITE, FINITE],
     bound: BOUND,
     everyday: &[0.1..=100.0, 0.0..=10.0],

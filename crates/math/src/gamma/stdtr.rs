@@ -2,11 +2,12 @@
 
 use super::betainc::{Side, lower_tail};
 use super::logarithm::{fine_log, fine_log_of, renormalized, widened};
-use super::{ABOVE_ZERO, INCOMPLETE_BOUND};
+use super::{ABOVE_ZERO, INCOMPLETE_BOUND, slopes};
 use crate::steps::*;
 
 pub(super) static STDTR: Spec = Spec {
     names: &["stdtr"],
+    derivative: Partials(&[None, Some(|x, _| slopes::student_density(x[0], x[1]))]),
     domain: &[ABOVE_ZERO..=INF],
     image: 0.0..=1.0,
     bound: INCOMPLETE_BOUND,

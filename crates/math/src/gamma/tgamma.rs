@@ -1,11 +1,12 @@
 //! The gamma function and its reciprocal.
 
 use super::logarithm::{exp_of, fine_log, log_gamma, reflected};
-use super::{BOUND, is_nan, is_whole, nearest};
+use super::{BOUND, is_nan, is_whole, nearest, slopes};
 use crate::steps::*;
 
 pub(super) static GAMMA: Spec = Spec {
     names: &["gamma", "tgamma"],
+    derivative: Slope(|x, y| y * x.unary(Opcode::Digamma)),
     domain: &[0.0..=INF],
     bound: BOUND,
     everyday: &[0.1..=30.0],
@@ -28,6 +29,7 @@ fn gamma(x: Expr, _: Mode) -> Expr {
 
 pub(super) static RGAMMA: Spec = Spec {
     names: &["rgamma"],
+    derivative: Slope(slopes::of_rgamma),
     bound: BOUND,
     everyday: &[0.1..=30.0],
     test_intervals: &[-5.0..=5.0, -45.0..=40.0, -185.0..=180.0],

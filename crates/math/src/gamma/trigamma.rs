@@ -2,11 +2,12 @@
 
 use super::constants::*;
 use super::logarithm::sine_over_pi;
-use super::{BOUND, nearest};
+use super::{BOUND, nearest, slopes};
 use crate::steps::*;
 
 pub(super) static TRIGAMMA: Spec = Spec {
     names: &["trigamma"],
+    derivative: Slope(slopes::of_trigamma),
     image: 0.0..=INF,
     bound: BOUND,
     everyday: &[0.1..=100.0],

@@ -209,6 +209,7 @@ fn the_command_runs_checks_and_refuses_derivatives() {
         ("diff(x > 0, x)", "a value of bool has no derivative"),
         ("diff(nextafter(x, 2), x)", "`nextafter` has no derivative"),
         ("t = 2 * x; diff(x * x, t)", "does not use `t`"),
+        ("k = 2.0; g(x) = k * x; h(x) = diff(k * g(x), k)", "`k` is a constant of several"),
         ("diff(x, 2 * x)", "needs the name"),
         ("diff(x, pi)", "needs the name"),
         ("diff(x)", "x[1:] - x[:-1]"),

@@ -10,9 +10,14 @@ use fastrand::Rng;
 
 use super::{at, oracle};
 
+const MANUAL: &str = include_str!("../../../../../docs/reference/derivatives.md");
+
+/// The manual's list of what has no derivative must name it.
 #[track_caller]
 fn assert_refused_by_name(name: &str, error: &estrin::Error) {
     assert!(error.to_string().contains(&format!("`{name}` has no derivative")), "{name}: {error}");
+    let (_, refusals) = MANUAL.split_once("## What is refused").unwrap();
+    assert!(refusals.contains(&format!("`{name}`")), "the manual does not list `{name}`");
 }
 
 /// At each point: the function's value, and the verdict on its derivative in the argument at `place`.
@@ -66,7 +71,11 @@ fn hold_to_its_bound(spec: &Spec, place: usize, dtype: DType, rng: &mut Rng) {
     assert!(verdicts.len() >= 3 || is_flat(), "{label}: only {} were judged", verdicts.len());
     for (value, Verdict { ulps, truth, .. }) in verdicts {
         let unit = |x| spacing(dtype.ir(), x);
-        let bound = if is_elementary { 8.0 } else { 256.0 * (unit(value) / unit(truth)).max(1.0) };
+        let bound = match spec.bound.precise {
+            ..=1.0 => 8.0,
+            ..=3.5 => 256.0 * (unit(value) / unit(truth)).max(1.0),
+            _ => 256.0 * (truth.abs().ln().abs() / 16.0).max(1.0),
+        };
         assert!(ulps <= bound, "{label}: {ulps} ULP, where it is {value} with the slope {truth}");
     }
 }
@@ -103,6 +112,13 @@ fn tails_keep_their_relative_accuracy() {
         ("dawsn(x0)", &[-7.0, 1e9]),
         ("lambertw(x0)", &[-0.36787944, 1e-300, 1e300]),
         ("lambertwm1(x0)", &[-0.36787944, -1e-300]),
+        ("wofz(complex(x0, 2)).real", &[8.0, -30.0, 1e6]),
+        ("poch(x0, -3)", &[1e-9]),
+        ("trigamma(x0)", &[-20.3, 1e-9, 1e9]),
+        ("rgamma(x0)", &[-20.000000001, 1e-9]),
+        ("betaln(x0, 0.5)", &[12.0, 1e12]),
+        ("gammainc(4096, x0)", &[4070.0, 4130.0]),
+        ("betainc(512, 1536, x0)", &[0.25, 0.2578125]),
         ("ndtri(x0)", &[1e-300, 1e-20, 0.9999999]),
         ("exprel(x0)", &[-1e10, 1e-9, 712.0]),
         ("logaddexp(x0, 0.125 + 0x1p-50)", &[-600.0]),
@@ -118,37 +134,45 @@ fn tails_keep_their_relative_accuracy() {
     super::assert_near(&at("diff(softsign(x), x)", &[&[-1e20, 3.0]]), &[1e-40, 0.0625], "softsign");
 }
 
+/// Holds the derivative of a call to a difference, where the arguments from `first` on move with x. Gives
+/// `false` if the function does not take them, or is refused.
+fn agrees_with_difference(builtin: Builtin, first: usize, is_complex: bool) -> bool {
+    let (name, turn) = (builtin.name(), if is_complex { " * (1 + 0.5j)" } else { "" });
+    let operand = |place: usize| {
+        let rate = (place + 1).saturating_sub(first);
+        let motion = if rate > 0 { format!("+ {rate} * x") } else { String::new() };
+        format!("({} {motion}){turn}", [0.7, 0.45, 0.9][place % 3])
+    };
+    let call = format!("{name}({})", Vec::from_iter((0..builtin.arity()).map(operand)).join(", "));
+    let formula = |results: &str| format!("y = {call} * 1.0; y = y.real + 2 * y.imag; {results}");
+    let compiles = |results| {
+        let program = Program::from_formula(&formula(results))?;
+        program.compile_with(&[DType::F64.into()], &Options::default())
+    };
+    if compiles("y").is_err() {
+        return false;
+    }
+    if let Err(error) = compiles("diff(y, x)") {
+        assert_refused_by_name(name, &error);
+        return first + 1 < builtin.arity()
+            && agrees_with_difference(builtin, first + 1, is_complex);
+    }
+    let got = at(&formula("y, diff(y, x), diff(sum(y), x)"), &[&[-1e-6, 0.0, 1e-6]]);
+    let difference = (got[2] - got[0]) / 2e-6;
+    let is_near = |slope: f64| (slope - difference).abs() < 1e-7 * (1.0 + slope.abs());
+    assert!(is_near(got[4]) && is_near(got[7]), "{call}: {got:?}");
+    true
+}
+
 /// This reaches the functions that are no `Spec`, and the complex ones. They are checked in f64.
 #[test]
 fn every_function_of_formulas_agrees_with_differences_or_is_refused() {
+    let own = |name| Builtin::from_name(name).filter(|builtin| builtin.name() == name);
     let mut checked = 0;
-    for name in
-        Builtin::names().filter(|&it| Builtin::from_name(it).is_some_and(|b| b.name() == it))
-    {
-        let arity = Builtin::from_name(name).unwrap().arity();
-        for (turn, is_complex) in [("", false), (" * (1 + 0.5j)", true)] {
-            let operand =
-                |place| format!("({} + {} * x){turn}", [0.7, 0.45, 0.9][place % 3], place + 1);
-            let call = format!("{name}({})", Vec::from_iter((0..arity).map(operand)).join(", "));
-            let formula =
-                |results: &str| format!("y = {call} * 1.0; y = y.real + 2 * y.imag; {results}");
-            let compiles = |results| {
-                Program::from_formula(&formula(results))?
-                    .compile_with(&[DType::F64.into()], &Options::default())
-            };
-            if compiles("y").is_err() || !is_complex && Spec::named(name).is_some() {
-                continue;
-            }
-            if let Err(error) = compiles("diff(y, x)") {
-                assert_refused_by_name(name, &error);
-                continue;
-            }
-            let got = at(&formula("y, diff(y, x), diff(sum(y), x)"), &[&[-1e-6, 0.0, 1e-6]]);
-            let difference = (got[2] - got[0]) / 2e-6;
-            let is_near = |slope: f64| (slope - difference).abs() < 1e-7 * (1.0 + slope.abs());
-            assert!(is_near(got[4]) && is_near(got[7]), "{call}: {got:?}");
-            checked += 1;
-        }
+    for builtin in Builtin::names().filter_map(own) {
+        let is_spec = Spec::named(builtin.name()).is_some();
+        checked += usize::from(!is_spec && agrees_with_difference(builtin, 0, false));
+        checked += usize::from(agrees_with_difference(builtin, 0, true));
     }
     assert!(checked > 80, "{checked}");
 }
