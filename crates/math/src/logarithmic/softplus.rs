@@ -60,7 +60,7 @@ pub(super) static LOG_EXPIT: Spec = Spec {
         (&[-INF], -INF),
     ],
     sweep_samples: Some(200_000),
-    measured_f32: PerTier { precise: [0.80, 0.80], fast: [1.48, 1.49] },
+    measured_f32: PerTier { precise: [0.82, 0.82], fast: [1.68, 1.67] },
     measured_f64: PerTier { precise: [0.80, 0.84], fast: [2.04, 1.79] },
     ..Spec::new(Opcode::LogExpit, Unary(log_expit))
 };
