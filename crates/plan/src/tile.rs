@@ -113,7 +113,7 @@ impl Tiler<'_> {
             false => (most / 2 + 1..=most)
                 .rev()
                 .take(64)
-                .find(|it| length % it == 0)
+                .find(|&it| length.is_multiple_of(it))
                 .unwrap_or(most.max(1)),
         };
         let tiling = Tiling { length, rows };

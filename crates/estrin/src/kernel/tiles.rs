@@ -32,6 +32,7 @@ pub(super) struct Tiles<'a> {
 type Rooms = SmallVec<[(usize, Buffer); 4]>;
 
 /// A stage's work on one tile, with the memory that it keeps for the next.
+#[allow(clippy::large_enum_variant, reason = "a group has only a few, and they never move")]
 enum Loop<'a> {
     Map(Sweep<'a>, Option<Buffers>),
     Reduce(Fold<'a>, Option<Worker>),

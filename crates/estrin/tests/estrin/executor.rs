@@ -10,8 +10,11 @@ fn numbers(count: usize) -> Vec<f64> {
     (0..count).map(|_| random.f64() * 4.0 - 2.0).collect()
 }
 
-/// A formula of f64s, compiled once. It takes row-major arrays and their shapes.
-fn formula(text: &str, threads: usize) -> impl Fn(&[(&[f64], &[usize])]) -> Vec<Vec<f64>> + use<> {
+/// Elements in row-major order, and their shape.
+type Array<'a> = (&'a [f64], &'a [usize]);
+
+/// A formula of f64s, compiled once.
+fn formula(text: &str, threads: usize) -> impl Fn(&[Array]) -> Vec<Vec<f64>> + use<> {
     let (program, mut options) = (Program::from_formula(text).unwrap(), Options::default());
     options.threads = NonZeroUsize::new(threads);
     let arity = text[..text.find(')').unwrap()].matches(',').count() + 1;

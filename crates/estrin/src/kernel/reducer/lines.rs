@@ -126,8 +126,8 @@ pub(super) fn total_of_plane<T: Copy, R: Rule<T>>(
         }
     };
     let filled = (rows - before * LINE) as u32;
-    for lane in 0..LINE {
-        total[lane] = if (lane as u32) < filled { total[lane] } else { R::IDENTITY };
+    for (lane, element) in total.iter_mut().enumerate() {
+        *element = if (lane as u32) < filled { *element } else { R::IDENTITY };
     }
     // The lines before the last make a subtree for each bit of their number, the latest the smallest.
     macro_rules! take {
