@@ -53,6 +53,8 @@ TWIN = 2000
 SLOW_HOOK = 4000
 # To start a run, and to hand back its result.
 START = 3000
+# A smaller share of NumPy's time is within the error of this model, and may well be a loss.
+LEAST_GAIN = 1 / 8
 # To record a node, to find and start a kernel, and to compile one.
 NODE = 600
 LAUNCH = 8000

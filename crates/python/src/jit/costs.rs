@@ -18,6 +18,7 @@ pub struct Costs {
     pub call: f64,
     pub twin: f64,
     pub start: f64,
+    pub least_gain: f64,
     pub node: f64,
     pub launch: f64,
     pub compilation: f64,

@@ -149,9 +149,11 @@ fn account(
     let read = read.filter(|it| !is_uniform(it)).map(|it| it.len());
     let accessed: usize = results.iter().map(|it| it.borrow().size).chain(read).sum();
     let mut saving = -costs.launch - costs.access * accessed as f64;
+    let mut credit = 0.0;
     for node in &structure.nodes {
         let mut node = node.borrow_mut(py);
-        saving += std::mem::take(&mut node.credit) - node.cost - costs.node;
+        credit += std::mem::take(&mut node.credit);
+        saving -= node.cost + costs.node;
     }
     let mut run = run.borrow_mut();
     if !run.plans.iter().any(|it| it.is(plan)) {
@@ -162,7 +164,8 @@ fn account(
         }
     }
     run.held.clear();
-    run.saving += saving;
+    run.saving += credit + saving;
+    run.credit += credit;
     run.kernels += 1;
     Ok(())
 }

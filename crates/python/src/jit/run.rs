@@ -66,6 +66,8 @@ pub struct Run {
     /// By the cost model, how much sooner this call has come so far than the plain one would.
     #[pyo3(get, set)]
     pub saving: f64,
+    /// How long NumPy would have taken for the work of the kernels.
+    pub credit: f64,
     #[pyo3(get)]
     pub kernels: usize,
     #[pyo3(get)]
@@ -237,6 +239,7 @@ impl Run {
             largest_read: 0,
             has_views: false,
             saving: 0.0,
+            credit: 0.0,
             kernels: 0,
             notes: is_explained.then(|| PyList::empty(py).unbind()),
             plans: SmallVec::new(),
@@ -252,7 +255,8 @@ impl Run {
 
     /// Whether later calls like this one are worth recording.
     pub fn gains(&self, py: Python) -> PyResult<bool> {
-        Ok(self.saving + self.experience.waste() > costs(py)?.start || self.is_reproducible)
+        let least = costs(py)?.start + costs(py)?.least_gain * self.credit;
+        Ok(self.saving + self.experience.waste() > least || self.is_reproducible)
     }
 
     /// It may change NumPy's error state.
