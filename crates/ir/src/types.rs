@@ -258,6 +258,10 @@ impl Ir {
         matches!(self.type_data(ty), Some(TypeData::Vector { .. }))
     }
 
+    pub fn is_tensor(&self, ty: Type) -> bool {
+        matches!(self.type_data(ty), Some(TypeData::Tensor { .. }))
+    }
+
     /// The width of an integer of any signedness, or of `index`.
     pub fn int_width(&self, ty: Type) -> Option<u32> {
         match self.type_data(ty) {

@@ -34,7 +34,7 @@ pub struct OpState {
 }
 
 impl OpState {
-    fn new(name: &str, span: Span) -> OpState {
+    pub fn new(name: &str, span: Span) -> OpState {
         let opcode = Opcode::from_name(name).filter(|opcode| opcode.dialect() != Dialect::Estrin);
         OpState {
             opcode: opcode.unwrap_or(Opcode::Unknown),
@@ -66,17 +66,24 @@ impl<'a> Parser<'a> {
             names = self.list(Self::result_group)?;
             self.expect("=")?;
         }
-        let mut state = match self.token {
+        let state = match self.token {
             Token::Word => self.custom_operation()?,
             Token::String => self.generic_operation()?,
             Token::Invalid | Token::End => return Err(self.expected("an op")),
             _ => return Err(self.error("expected an op")),
         };
+        let location = self.trailing_location()?;
+        let op = self.append(block, state, location)?;
+        self.name_results(op, &names)
+    }
+
+    /// Puts an op that was read, or that a custom form implies, at the end of `block`.
+    pub fn append(&mut self, block: Block, mut state: OpState, attr: Option<Attr>) -> Result<Op> {
         self.store_attributes(&mut state)?;
-        let location = Location { span: state.span, attr: self.trailing_location()? };
+        let location = Location { span: state.span, attr };
         let op = self.build(state, location);
         self.ir.ops_mut(block).push(op);
-        self.name_results(op, &names)
+        Ok(op)
     }
 
     /// `%name` or `%name:count`
@@ -110,12 +117,12 @@ impl<'a> Parser<'a> {
             true => OpState::new(name, span),
             false => OpState::new(&format!("{}.{name}", self.default_dialect), span),
         };
-        let Some(syntax) = syntax::of(state.opcode, state.name()) else {
+        let Some(parse) = syntax::parser(state.opcode, state.name()) else {
             return Err(unknown_custom_op(name, span));
         };
         let inner_dialect = syntax::default_dialect(state.opcode);
         let outer_dialect = std::mem::replace(&mut self.default_dialect, inner_dialect);
-        (syntax.parse)(self, &mut state)?;
+        parse(self, &mut state)?;
         self.default_dialect = outer_dialect;
         Ok(state)
     }
@@ -231,6 +238,9 @@ fn unknown_custom_op(name: &str, span: Span) -> Diagnostic {
         `mlir-opt --mlir-print-op-generic | estrin opt ... | mlir-opt`";
     Diagnostic::at(span, message).with_help(match known.into_iter().find(is_near) {
         Some(near) => format!("did you mean '{near}'? Otherwise, {generic}"),
+        None if name.starts_with("linalg.") => {
+            format!("`mlir-opt --linalg-generalize-named-ops` rewrites it. Otherwise, {generic}")
+        }
         None => generic.to_owned(),
     })
 }

@@ -66,9 +66,15 @@ impl<'a> Parser<'a> {
     }
 
     fn block_argument(&mut self, block: Block) -> Result<()> {
+        let argument = self.located_argument()?;
+        self.add_argument(block, argument)
+    }
+
+    /// `%name: type loc(...)`, where the location is optional.
+    pub fn located_argument(&mut self) -> Result<Argument<'a>> {
         let mut argument = self.argument()?;
         argument.location.attr = self.trailing_location()?;
-        self.add_argument(block, argument)
+        Ok(argument)
     }
 
     /// `%name: type`

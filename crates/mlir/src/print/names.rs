@@ -7,6 +7,7 @@ use estrin_ir::{Attr, AttrData, Block, Def, Imm, Ir, Op, Opcode, Region, Type, V
 use rustc_hash::FxHashSet;
 
 use super::Printer;
+use crate::syntax;
 
 #[derive(Clone, Copy, Default)]
 enum Name {
@@ -20,6 +21,33 @@ enum Name {
     Stem,
     /// `%stem_1`
     Suffixed(u32),
+    /// `%in`, an argument of a linalg op's body.
+    Role(Role),
+    /// `%in_1`
+    SuffixedRole(Role, u32),
+}
+
+#[derive(Clone, Copy)]
+enum Role {
+    In,
+    Out,
+    Init,
+}
+
+impl Role {
+    fn word(self) -> &'static str {
+        ["in", "out", "init"][self as usize]
+    }
+
+    /// How many of the arguments of the op's body are `In`, and what the others are.
+    fn of_arguments(ir: &Ir, op: Op) -> Option<(usize, Role)> {
+        let others = match ir.op_name(op) {
+            "linalg.generic" => Role::Out,
+            "linalg.reduce" => Role::Init,
+            _ => return None,
+        };
+        Some((syntax::input_count(ir, op).filter(|_| !syntax::is_misshapen(ir, op))?, others))
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -43,14 +71,16 @@ fn stem(ir: &Ir, op: Op, result: usize) -> Option<Stem> {
         Opcode::AddUIExtended => &["sum", "overflow"],
         Opcode::MulSIExtended | Opcode::MulUIExtended => &["low", "high"],
         Opcode::SinCos => &["sin", "cos"],
-        Opcode::Unknown => return spirv_stem(ir, op),
+        Opcode::Unknown => {
+            return spirv_stem(ir, op).or_else(|| syntax::foreign_stem(ir, op).map(Stem::Word));
+        }
         _ => return None,
     };
     Some(Stem::Word(words[result]))
 }
 
 fn spirv_stem(ir: &Ir, op: Op) -> Option<Stem> {
-    if Instruction::of(ir, op)? != Instruction::Constant || crate::syntax::is_misshapen(ir, op) {
+    if Instruction::of(ir, op)? != Instruction::Constant || syntax::is_misshapen(ir, op) {
         return None;
     }
     let (value, ty) = (ir.property_attr(op, "value")?, ir.ty(ir.result(op)));
@@ -95,32 +125,38 @@ impl Names {
     pub fn new(ir: &Ir, top: Op, generic: bool) -> Names {
         let mut names = Names { generic, ..Names::default() };
         names.values.resize(ir.value_count());
-        ir.regions(top).iter().for_each(|&region| names.name_region(ir, region));
+        ir.regions(top).iter().for_each(|&region| names.name_region(ir, top, region));
         names
     }
 
     /// Names a region's own values before those of the regions in it, which go last to first.
-    fn name_region(&mut self, ir: &Ir, region: Region) {
+    fn name_region(&mut self, ir: &Ir, owner: Op, region: Region) {
         let (mut inner, mut stems) = (Vec::new(), Vec::new());
+        let roles = Role::of_arguments(ir, owner).filter(|_| !self.generic);
         for (number, &block) in (0..).zip(ir.blocks(region)) {
             self.blocks[block] = number;
-            for &argument in ir.arguments(block) {
+            for (index, &argument) in ir.arguments(block).iter().enumerate() {
                 self.values[argument] = match number {
+                    0 if let Some((inputs, others)) = roles => {
+                        let role = if index < inputs { Role::In } else { others };
+                        let suffix = self.claim(Stem::Word(role.word()), &mut stems);
+                        suffix.map_or(Name::Role(role), |suffix| Name::SuffixedRole(role, suffix))
+                    }
                     0 => Name::Argument(next(&mut self.counters.argument)),
                     _ => Name::Number(next(&mut self.counters.value)),
                 };
             }
             for &op in ir.ops(block) {
                 self.name_results(ir, op, &mut stems);
-                inner.extend(ir.regions(op));
+                inner.extend(ir.regions(op).iter().map(|&region| (op, region)));
             }
         }
         let counters = self.counters;
-        for &region in inner.iter().rev() {
+        for &(op, region) in inner.iter().rev() {
             if !self.generic {
                 self.counters = counters;
             }
-            deeper(|| self.name_region(ir, region));
+            deeper(|| self.name_region(ir, op, region));
         }
         for stem in stems {
             self.taken.remove(&stem);
@@ -128,17 +164,32 @@ impl Names {
     }
 
     fn name_results(&mut self, ir: &Ir, op: Op, stems: &mut Vec<Stem>) {
-        let mut number = None;
         for (index, result) in ir.results(op).enumerate() {
+            if index > 0 && self.share_a_name(ir, op) {
+                self.values[result] = self.values[ir.result(op)];
+                continue;
+            }
             self.values[result] = match stem(ir, op, index).filter(|_| !self.generic) {
-                None => Name::Number(*number.get_or_insert_with(|| next(&mut self.counters.value))),
-                Some(stem) if self.taken.insert(stem) => {
-                    stems.push(stem);
-                    Name::Stem
-                }
-                Some(_) => Name::Suffixed(next(&mut self.counters.suffix)),
+                None => Name::Number(next(&mut self.counters.value)),
+                Some(stem) => self.claim(stem, stems).map_or(Name::Stem, Name::Suffixed),
             };
         }
+    }
+
+    /// Whether the op has several results under one name, as in `%1:2`. The first has its name.
+    fn share_a_name(&self, ir: &Ir, op: Op) -> bool {
+        ir.results(op).len() > 1
+            && (ir[op].opcode == Opcode::Unknown
+                || matches!(self.values[ir.result(op)], Name::Number(_)))
+    }
+
+    /// Takes a stem for this region, or gives the suffix that it needs because it is taken.
+    fn claim(&mut self, stem: Stem, stems: &mut Vec<Stem>) -> Option<u32> {
+        if !self.taken.insert(stem) {
+            return Some(next(&mut self.counters.suffix));
+        }
+        stems.push(stem);
+        None
     }
 
     pub fn block_number(&self, block: Block) -> u32 {
@@ -148,15 +199,25 @@ impl Names {
 
 impl Printer<'_> {
     pub fn value(&mut self, value: Value) -> &mut Self {
-        match (self.names.values[value], self.ir.def(value)) {
-            (Name::Number(number), Def::Result(op, index)) if self.ir.results(op).len() > 1 => {
-                self.text("%").unsigned(number).text("#").unsigned(index)
+        match self.ir.def(value) {
+            Def::Result(op, index) if self.names.share_a_name(self.ir, op) => {
+                self.name_of(value).text("#").unsigned(index)
             }
+            _ => self.name_of(value),
+        }
+    }
+
+    fn name_of(&mut self, value: Value) -> &mut Self {
+        match (self.names.values[value], self.ir.def(value)) {
             (Name::Number(number), _) => self.text("%").unsigned(number),
             (Name::Argument(number), _) => self.text("%arg").unsigned(number),
             (Name::Stem, Def::Result(op, index)) => self.stem(op, index),
             (Name::Suffixed(suffix), Def::Result(op, index)) => {
                 self.stem(op, index).text("_").unsigned(suffix)
+            }
+            (Name::Role(role), _) => self.text("%").text(role.word()),
+            (Name::SuffixedRole(role, suffix), _) => {
+                self.text("%").text(role.word()).text("_").unsigned(suffix)
             }
             _ => self.text("<<UNKNOWN SSA VALUE>>"),
         }
@@ -169,10 +230,10 @@ impl Printer<'_> {
     /// What stands before an op's name: `%1 = `, `%1:2 = `, `%low, %high = ` or nothing.
     pub(super) fn result_names(&mut self, op: Op) -> &mut Self {
         let results = self.ir.results(op);
-        match results.clone().next().map(|first| self.names.values[first]) {
+        match results.clone().next() {
             None => self,
-            Some(Name::Number(number)) if results.len() > 1 => {
-                self.text("%").unsigned(number).text(":").display(results.len()).text(" = ")
+            Some(first) if self.names.share_a_name(self.ir, op) => {
+                self.name_of(first).text(":").display(results.len()).text(" = ")
             }
             Some(_) => self.list(results, Self::value).text(" = "),
         }

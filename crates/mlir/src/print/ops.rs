@@ -174,13 +174,24 @@ impl<'a> Printer<'a> {
     }
 
     fn label(&mut self, block: Block) -> &mut Self {
-        let arguments = self.ir.arguments(block);
-        let located = arguments.iter().zip(self.ir.argument_locations(block));
-        self.indentation().block_name(block).text_if(!arguments.is_empty(), "(");
+        let has_arguments = !self.ir.arguments(block).is_empty();
+        self.indentation().block_name(block).text_if(has_arguments, "(");
+        self.block_arguments(block).text_if(has_arguments, ")").text(":")
+    }
+
+    /// `%a: type, %b: type`
+    pub fn block_arguments(&mut self, block: Block) -> &mut Self {
+        let located = self.ir.arguments(block).iter().zip(self.ir.argument_locations(block));
         self.list(located, |p, (&argument, location)| {
             p.value(argument).text(": ").type_of(argument).argument_location(location.attr)
-        });
-        self.text_if(!arguments.is_empty(), ")").text(":")
+        })
+    }
+
+    /// Goes on with the op on a new line, one level further in.
+    pub fn indented_line(&mut self, print: impl FnOnce(&mut Self)) {
+        self.indent += 2;
+        print(self.text("\n").indentation());
+        self.indent -= 2;
     }
 
     fn predecessor_comment(&mut self, predecessors: &[Block]) -> &mut Self {

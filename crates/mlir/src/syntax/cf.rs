@@ -2,6 +2,7 @@
 
 use estrin_ir::{AttrData, Op, Type};
 
+use super::foreign::{Row, has_parts};
 use super::{Rows, Syntax};
 use crate::parse::{OpState, Parser, Result};
 use crate::print::Printer;
@@ -10,6 +11,32 @@ pub const ROWS: Rows = &[
     ("cf.br", Syntax { parse: parse_branch, print: print_branch }),
     ("cf.cond_br", Syntax { parse: parse_conditional, print: print_conditional }),
 ];
+
+pub const FOREIGN_ROWS: &[Row] = &[Row {
+    name: "cf.assert",
+    syntax: Syntax { parse: parse_assertion, print: print_assertion },
+    fits: |ir, op| {
+        has_parts(ir, op, &["msg"], 0, 0)
+            && matches!(ir.property(op, "msg"), Some(AttrData::String(_)))
+            && matches!(*ir.operands(op), [condition] if ir.ty(condition) == Type::I1)
+    },
+    stem: None,
+}];
+
+/// `%condition, "message" {attributes}`
+fn parse_assertion(p: &mut Parser, state: &mut OpState) -> Result<()> {
+    let condition = p.operand()?;
+    p.expect(",")?;
+    let message = AttrData::String(p.string()?);
+    state.properties.push(("msg".into(), p.ir.intern_attr(message)));
+    p.attributes(state)?;
+    p.bind(state, condition, Type::I1)
+}
+
+fn print_assertion(p: &mut Printer, op: Op) {
+    let (operands, message) = (p.ir.operands(op), p.string_property(op, "msg"));
+    p.text(" ").values(operands).text(", ").string(message.unwrap_or_default()).attributes(op);
+}
 
 /// `^block(%a, %b : types)`
 fn parse_destination(p: &mut Parser, state: &mut OpState) -> Result<()> {

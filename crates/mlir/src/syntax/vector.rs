@@ -7,14 +7,15 @@ use crate::lexer::Token;
 use crate::parse::{OpState, Operand, Parser, Result};
 use crate::print::Printer;
 
-const CAST: Syntax = Syntax { parse: parse_cast, print: print_cast };
+pub const CAST: Syntax = Syntax { parse: parse_cast, print: print_cast };
+pub const FROM_ELEMENTS: Syntax = Syntax { parse: parse_from_elements, print: print_from_elements };
 
 pub const ROWS: Rows = &[
     ("vector.broadcast", CAST),
     ("vector.shape_cast", CAST),
     ("vector.extract", Syntax { parse: parse_extract, print: print_extract }),
     ("vector.insert", Syntax { parse: parse_insert, print: print_insert }),
-    ("vector.from_elements", Syntax { parse: parse_from_elements, print: print_from_elements }),
+    ("vector.from_elements", FROM_ELEMENTS),
     ("vector.print", Syntax { parse: parse_print, print: print_print }),
 ];
 

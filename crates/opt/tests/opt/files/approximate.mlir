@@ -30,8 +30,8 @@ func.func @g(%x: tensor<4x?xf32>, %y: tensor<*xf32>) -> (tensor<4x?xf32>, tensor
   %b = math.exp %y : tensor<*xf32>
   return %a, %b : tensor<4x?xf32>, tensor<*xf32>
 }
-// check: "tensor.dim"(%arg0, %c1)
-// check: "tensor.splat"
+// check: tensor.dim %arg0, %c1
+// check: tensor.splat
 // check: math.exp %arg1
 // -----
 // run: test-math-polynomial-approximation enable-avx2
