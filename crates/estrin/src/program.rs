@@ -1,15 +1,18 @@
 //! A formula or an MLIR module as it was read, and the typed functions that it gives.
 
+mod mlir;
+
 use std::fmt;
 use std::sync::Arc;
 
 use estrin_formula::{Binding, DTypeExt, Formula, Graph, Lowered, Typing, normalize_name};
-use estrin_ir::{ArrayOp, AttrData, Diagnostic, Function, Module, Op, Type};
-use estrin_passes::inline;
+use estrin_ir::{ArrayOp, Diagnostic, Function, Module, Op, Type};
+use estrin_tensor::Purpose;
 
+use self::mlir::{entry_of, name_of};
 use crate::error::Source;
 use crate::kernel::with_ieee_mode;
-use crate::pipeline::{change_flags, timed};
+use crate::pipeline::timed;
 use crate::{DType, Error, Kernel, Options, counted, listed};
 
 /// A formula, or the functions of an MLIR module.
@@ -128,30 +131,25 @@ impl Program {
         self.formula().map(|formula| formula.graph.serialize())
     }
 
-    /// Reads a module of `func.func` ops in the arith, math, complex and scf dialects.
+    /// Reads a module of `func.func` ops in the arith, math, complex and scf dialects, or on tensors
+    /// in TensorFlow's, StableHLO, CHLO and linalg.
     pub fn from_mlir(text: &str) -> Result<Program, Error> {
         Program::read_mlir(Source::new(text, None))
     }
 
     /// Picks one function. A module with several public ones needs this before it can `compile`.
     /// Of a formula's functions, the last is taken unless this names another.
+    /// One in a nested module may be named as `inner::name`.
     pub fn with_entry(self, name: &str) -> Result<Program, Error> {
-        let unknown = |known: Vec<&str>| {
-            Error::new(format!("there is no function `{name}`"))
-                .with_help(format!("the functions are: {}", listed(known)))
-        };
         let body = match &self.body {
             Body::Formula(formula) => {
                 let chosen = formula.choose(name);
                 Body::Formula(Arc::new(
-                    chosen.ok_or_else(|| unknown(formula.function_names().collect()))?,
+                    chosen.ok_or_else(|| no_function(name, formula.function_names()))?,
                 ))
             }
             Body::Mlir { module, .. } => {
-                let wanted = name.strip_prefix('@').unwrap_or(name);
-                let found = module.functions().find(|&op| name_of(module, op) == wanted);
-                let known = || module.functions().map(|op| name_of(module, op)).collect();
-                let entry = Some(found.ok_or_else(|| unknown(known()))?);
+                let entry = Some(mlir::find_function(module, name)?);
                 Body::Mlir { module: module.clone(), entry }
             }
         };
@@ -194,14 +192,7 @@ impl Program {
                     .map(|p| Argument { name: p.name.clone(), declared: p.declared })
                     .collect())
             }
-            Body::Mlir { module, entry } => {
-                let func = entry_of(module, *entry)?;
-                let argument = |(name, ty)| match DType::from_ir(ty) {
-                    Some(dtype) => Ok(Argument { name, declared: Some(dtype) }),
-                    None => Err(no_array_holds(ty)),
-                };
-                self.mlir_arguments(module, func).into_iter().map(argument).collect()
-            }
+            Body::Mlir { module, entry } => self.mlir_arguments(module, entry_of(module, *entry)?),
         }
     }
 
@@ -227,8 +218,14 @@ impl Program {
 
     /// Refuses a function of whole arrays, for a `user` that takes only elementwise ones.
     pub(crate) fn require_elementwise(&self, user: &str) -> Result<(), Error> {
-        let Some(formula) = self.formula() else { return Ok(()) };
-        formula.graph.require_elementwise(user).map_err(|error| self.error(error))
+        match &self.body {
+            Body::Formula(formula) => {
+                formula.graph.require_elementwise(user).map_err(|error| self.error(error))
+            }
+            Body::Mlir { module, entry } => {
+                self.require_elementwise_mlir(module, entry_of(module, *entry)?, user)
+            }
+        }
     }
 
     fn check_count(&self, given: usize, fits: impl Fn(usize) -> bool) -> Result<(), Error> {
@@ -283,6 +280,15 @@ impl Program {
 
     /// The function as it was written, with its calls inlined and the options' flags added.
     pub(crate) fn typed(&self, bindings: &[Binding], options: &Options) -> Result<Typed, Error> {
+        self.typed_for(Purpose::Run, bindings, options)
+    }
+
+    fn typed_for(
+        &self,
+        purpose: Purpose,
+        bindings: &[Binding],
+        options: &Options,
+    ) -> Result<Typed, Error> {
         match &self.body {
             Body::Formula(formula) => {
                 let lower = || estrin_formula::lower(&formula.graph, bindings, options.fastmath.0);
@@ -297,7 +303,8 @@ impl Program {
                 Ok(Typed { function, names, dtypes, narrowed, uniform, array_ops, checks })
             }
             Body::Mlir { module, entry } => {
-                let mut typed = self.extract(module, entry_of(module, *entry)?, options)?;
+                let mut typed =
+                    self.extract(module, entry_of(module, *entry)?, purpose, options)?;
                 let inputs = typed.dtypes.iter_mut().flat_map(|dtypes| &mut dtypes.0);
                 for ((input, binding), name) in inputs.zip(bindings).zip(&typed.names) {
                     // Integers are signless, so an unsigned array fits too.
@@ -320,14 +327,10 @@ impl Program {
     ) -> Result<Vec<Typed>, Error> {
         let mut functions = match &self.body {
             Body::Mlir { module, entry } if types.is_empty() => {
-                let funcs =
-                    entry.map_or_else(|| public_functions(module), |func| Ok(vec![func]))?;
-                funcs
-                    .into_iter()
-                    .map(|func| self.extract(module, func, options))
-                    .collect::<Result<_, _>>()?
+                let extract = |func| self.extract(module, func, Purpose::Export, options);
+                mlir::exports(module, *entry)?.into_iter().map(extract).collect::<Result<_, _>>()?
             }
-            _ => vec![self.typed(&self.bindings(types, default)?, options)?],
+            _ => vec![self.typed_for(Purpose::Export, &self.bindings(types, default)?, options)?],
         };
         if let Some(formula) = self.formula().filter(|_| types.is_empty()) {
             let typed = |graph: &Graph| {
@@ -339,37 +342,6 @@ impl Program {
         }
         functions.iter_mut().for_each(|typed| typed.function.name.insert_str(0, prefix));
         Ok(functions)
-    }
-
-    fn extract(&self, module: &Module, func: Op, options: &Options) -> Result<Typed, Error> {
-        let extracted = timed("inline", || inline::extract(module, func));
-        let mut function = extracted.map_err(|error| self.error(error))?;
-        change_flags(&mut function, |flags| flags | options.fastmath.0);
-        let dtypes = |types: &[Type]| types.iter().map(|&ty| DType::from_ir(ty)).collect();
-        let signature = &function.signature;
-        let dtypes = Option::zip(dtypes(&signature.inputs), dtypes(&signature.outputs));
-        let names = self.mlir_arguments(module, func).into_iter().map(|pair| pair.0).collect();
-        Ok(Typed {
-            uniform: inline::uniform_arguments(module, func),
-            ..Typed::plain(function, names, dtypes)
-        })
-    }
-
-    /// The name, without its `%`, and the element type of each argument.
-    fn mlir_arguments(&self, module: &Module, func: Op) -> Vec<(String, Type)> {
-        let ir = &module.ir;
-        let Some(&block) = ir.blocks(ir.regions(func)[0]).first() else { return Vec::new() };
-        let is_name = |c: &char| c.is_ascii_alphanumeric() || "_$.-".contains(*c);
-        let arguments = ir.arguments(block).iter().zip(ir.argument_locations(block)).enumerate();
-        let describe = |(index, (&value, location)): (usize, (_, &estrin_ir::Location))| {
-            let written = self.source.text.get(location.span.start as usize..);
-            let name = match written.and_then(|text| text.strip_prefix('%')) {
-                Some(text) => text.chars().take_while(is_name).collect(),
-                None => format!("arg{index}"),
-            };
-            (name, ir.element_type(ir.ty(value)))
-        };
-        arguments.map(describe).collect()
     }
 }
 
@@ -384,28 +356,7 @@ pub(crate) fn no_array_holds(ty: Type) -> Error {
         .with_help(format!("the types are {}", listed(DType::all())))
 }
 
-fn name_of(module: &Module, func: Op) -> &str {
-    module.ir.symbol_name(func).unwrap_or_default()
-}
-
-fn public_functions(module: &Module) -> Result<Vec<Op>, Error> {
-    let is_public = |&func: &Op| match module.ir.property(func, "sym_visibility") {
-        Some(AttrData::String(visibility)) => **visibility == *b"public",
-        _ => true,
-    };
-    let public: Vec<Op> = module.functions().filter(is_public).collect();
-    if public.is_empty() {
-        return Err(Error::new("the module has no public function"));
-    }
-    Ok(public)
-}
-
-fn entry_of(module: &Module, chosen: Option<Op>) -> Result<Op, Error> {
-    let candidates = chosen.map_or_else(|| public_functions(module), |func| Ok(vec![func]))?;
-    let [only] = candidates[..] else {
-        let names = listed(candidates.iter().map(|&func| name_of(module, func)));
-        return Err(Error::new("the module has several public functions")
-            .with_help(format!("choose an entry from {names}")));
-    };
-    Ok(only)
+fn no_function(name: &str, known: impl IntoIterator<Item = impl fmt::Display>) -> Error {
+    Error::new(format!("there is no function `{name}`"))
+        .with_help(format!("the functions are: {}", listed(known)))
 }

@@ -17,7 +17,7 @@ pub use builtins::Builtin;
 pub use dtype::{DType, DTypeExt, Kind, Typing};
 pub use graph::{Graph, Id, Node, Parameter};
 pub use literal::{Literal, parse_float};
-pub use lower::{Binding, Lowered, lower};
+pub use lower::{Binding, Lowered, convert, lower};
 pub use parse::{Formula, normalize_name, parse};
 
 /// Every function that a formula can call, those of whole arrays included, under each of its names.

@@ -5,7 +5,7 @@
 //! else can be done to arrays is an `Opcode::Array`, whose immediate is the number of an `ArrayOp`.
 //! Those stand only in the function's own block, and never in a loop or a branch.
 //!
-//! No shape appears here. The planner works them out from those of the arguments.
+//! No value has a shape here. The planner works them out from those of the arguments.
 //!
 //! ```text
 //! x - mean(x, axis=1, keepdims=True)        total = Array [Reduce Sum, axes 1, kept] x

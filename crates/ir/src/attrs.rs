@@ -110,6 +110,18 @@ pub struct Resource {
     pub value: Box<str>,
 }
 
+impl Resource {
+    /// The bytes of a `dense_resource`. They are written in hex, after four bytes that give its alignment.
+    pub fn blob(resources: &[Resource], name: &str) -> Option<Vec<u8>> {
+        let is_it = |it: &&Resource| !it.external && &*it.owner == "builtin" && &*it.key == name;
+        let hex = resources.iter().rfind(is_it)?.value.strip_prefix("\"0x")?.strip_suffix('"')?;
+        (8..hex.len())
+            .step_by(2)
+            .map(|at| u8::from_str_radix(hex.get(at..at + 2)?, 16).ok())
+            .collect()
+    }
+}
+
 impl Ir {
     pub fn intern_attr(&mut self, data: AttrData) -> Attr {
         Attr(self.attrs.insert_full(data).0 as u32)

@@ -21,8 +21,24 @@ impl Module {
 
     /// The `func.func` ops directly inside the module.
     pub fn functions(&self) -> impl Iterator<Item = Op> {
-        let ops = self.ir.blocks(self.region()).iter().flat_map(|&block| self.ir.ops(block));
-        ops.copied().filter(|&op| self.ir[op].opcode == Opcode::Func)
+        self.members(self.top, Opcode::Func)
+    }
+
+    /// The ops of one kind directly inside `module`, which is this one or is nested in it.
+    pub fn members(&self, module: Op, opcode: Opcode) -> impl Iterator<Item = Op> {
+        let blocks = self.ir.blocks(self.ir.regions(module)[0]);
+        let ops = blocks.iter().flat_map(|&block| self.ir.ops(block));
+        ops.copied().filter(move |&op| self.ir[op].opcode == opcode)
+    }
+
+    /// This module, and then those nested in it, level by level.
+    pub fn modules(&self) -> Vec<Op> {
+        let (mut modules, mut done) = (vec![self.top], 0);
+        while let Some(&module) = modules.get(done) {
+            modules.extend(self.members(module, Opcode::Module));
+            done += 1;
+        }
+        modules
     }
 }
 

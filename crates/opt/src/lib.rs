@@ -17,6 +17,7 @@ mod small_floats;
 mod symbol_dce;
 mod symbols;
 mod table;
+mod tensors;
 
 use estrin_ir::{Diagnostic, Imm, Ir, Module, Op, Opcode, Region};
 

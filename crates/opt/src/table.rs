@@ -8,7 +8,7 @@ use estrin_spirv::convert_dialect;
 use crate::rare::RareCases;
 use crate::settings::{self, choice, list, number, only, switch};
 use crate::{Pass, PassOption, algebraic, each_region, uplift};
-use crate::{arith, canonicalize, extend, inline, math, symbol_dce};
+use crate::{arith, canonicalize, extend, inline, math, symbol_dce, tensors};
 
 const ENABLE_AVX2: PassOption = PassOption {
     name: "enable-avx2",
@@ -145,6 +145,12 @@ pub static PASSES: &[Pass] = &[
             set: |to, text| choice(&mut to.complex_range, text, settings::COMPLEX_RANGES),
         }],
         run: |module, op, settings| math::lower_complex(&mut module.ir, op, settings.complex_range),
+    },
+    Pass {
+        name: "legalize-to-math",
+        summary: "Replace the elementwise ops of TensorFlow, StableHLO and CHLO by arith, math and complex ops",
+        options: &[],
+        run: |module, op, _| tensors::legalize(&mut module.ir, op),
     },
     Pass {
         name: "arith-expand",

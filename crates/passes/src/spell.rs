@@ -92,7 +92,8 @@ impl Speller {
     }
 }
 
-fn foreign(builder: &mut Builder, name: &str, operands: &[Value], ty: Type) -> Value {
+/// The result of an op that has no `Opcode`.
+pub fn foreign(builder: &mut Builder, name: &str, operands: &[Value], ty: Type) -> Value {
     let op = builder.typed(Opcode::Unknown, Imm::None, operands, &[ty]);
     builder.ir.details_mut(op).name = Some(name.into());
     builder.ir.result(op)

@@ -67,7 +67,7 @@ class Kernel(Dispatcher):
     `subok` work. Arguments may be given by name too. It compiles once for each combination of
     argument types, is safe to call from any thread, and pickles without its machine code.
 
-    A formula may also reduce, slice or look up. Of the keywords it then takes only `out`.
+    A formula, or MLIR, may also reduce, slice or look up. Of the keywords it then takes only `out`.
     """
 
     def __init__(self, source: Source, settings: Settings) -> None:
@@ -76,7 +76,7 @@ class Kernel(Dispatcher):
         self._is_in_class = False
         # The kinds of call for which the function must be run each time.
         self._untraceable: set[Hashable] = set()
-        self._is_elementwise = not isinstance(source, Formula) or source.is_elementwise
+        self._is_elementwise = not isinstance(source, Formula | Mlir) or source.is_elementwise
         self.__name__, parameters = source.name, source.parameters
         if type(source) is Function:
             functools.update_wrapper(self, source.function, updated=())

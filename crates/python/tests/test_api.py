@@ -90,6 +90,35 @@ def test_the_number_of_threads_has_a_limit() -> None:
             estrin.set_num_threads(count)
 
 
+CENTRE = """
+func.func @main(%x: tensor<2x3xf32>) -> (tensor<2x3xf32>, tensor<2xf32>) {
+  %c = stablehlo.constant dense<0xFF800000> : tensor<f32>
+  %m = stablehlo.reduce(%x init: %c) applies stablehlo.maximum across dimensions = [1]
+     : (tensor<2x3xf32>, tensor<f32>) -> tensor<2xf32>
+  %b = stablehlo.broadcast_in_dim %m, dims = [0] : (tensor<2xf32>) -> tensor<2x3xf32>
+  %y = stablehlo.subtract %x, %b : tensor<2x3xf32>
+  return %y, %m : tensor<2x3xf32>, tensor<2xf32>
+}"""
+
+
+def test_mlir_that_reduces_gives_each_result_its_shape() -> None:
+    centre, x = estrin.from_mlir(CENTRE), np.float32([[1, 5, 2], [7, 0, 3]])
+    for given in (x, x, np.asfortranarray(x)):
+        centred, most = centre(given)
+        np.testing.assert_array_equal(centred, x - x.max(1, keepdims=True), strict=True)
+        np.testing.assert_array_equal(most, x.max(1), strict=True)
+    with pytest.raises(ValueError, match=r"`x` must have the shape \(2, 3\), not \(3, 2\)"):
+        centre(x.T)
+    with pytest.raises(TypeError, match="not elementwise"):
+        centre(x, where=True)
+
+
+def test_mlir_bytecode_is_refused_with_the_tool_that_makes_text() -> None:
+    bytecode: Any = b"ML\xefR\x0d"
+    with pytest.raises(estrin.CompileError, match="mlir-opt"):
+        estrin.from_mlir(bytecode)
+
+
 def test_mlir_takes_what_fits_its_types() -> None:
     scale = estrin.from_mlir(SCALE)
     for _ in range(2):

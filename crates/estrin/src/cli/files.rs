@@ -22,14 +22,11 @@ pub(super) fn read_source(path: &Path) -> Result<Arc<Source>, Error> {
         if input.take(MAX_TEXT_BYTES).read_to_end(&mut bytes)? as u64 == MAX_TEXT_BYTES {
             return Err(io::Error::other("it has 1 GiB or more"));
         }
-        String::from_utf8(bytes).or_else(|error| escape_stray_bytes(error.as_bytes()))
+        Ok(bytes)
     };
-    let mut text = read().map_err(|cause| match cause.kind() {
-        io::ErrorKind::InvalidData => {
-            cannot("read", path, &cause).with_help("save it as UTF-8 text")
-        }
-        _ => cannot("read", path, &cause),
-    })?;
+    let bytes = read().map_err(|cause| cannot("read", path, &cause))?;
+    let mut text =
+        String::from_utf8(bytes).or_else(|error| escape_stray_bytes(error.as_bytes(), path))?;
     let name = if is_standard(path) { "<stdin>".into() } else { path.display().to_string() };
     if text.starts_with('\u{FEFF}') {
         text.remove(0);
@@ -39,10 +36,16 @@ pub(super) fn read_source(path: &Path) -> Result<Arc<Source>, Error> {
 
 /// Spells each byte that is not UTF-8 as `\XX`, which is harmless in a comment and means that very
 /// byte in an MLIR string. A file with zero bytes is binary or UTF-16, and past such help.
-fn escape_stray_bytes(bytes: &[u8]) -> io::Result<String> {
+fn escape_stray_bytes(bytes: &[u8], path: &Path) -> Result<String, Error> {
+    if let Some(header) = bytes.strip_prefix(b"ML\xefR") {
+        // The name of the producer follows one byte of version.
+        let is_stablehlo = header.get(1..).is_some_and(|it| it.starts_with(b"StableHLO"));
+        let tool = if is_stablehlo { "stablehlo-translate --deserialize" } else { "mlir-opt" };
+        return Err(cannot("read", path, &"it is MLIR bytecode")
+            .with_help(format!("turn it into text: `{tool} {} -o text.mlir`", path.display())));
+    }
     if bytes.contains(&0) {
-        let what = if bytes.starts_with(b"ML\xefR") { "MLIR bytecode" } else { "not UTF-8" };
-        return Err(io::Error::new(io::ErrorKind::InvalidData, format!("it is {what}")));
+        return Err(cannot("read", path, &"it is not UTF-8").with_help("save it as UTF-8 text"));
     }
     let mut text = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {

@@ -24,6 +24,7 @@ mod scale;
 #[cfg(feature = "vulkan")]
 mod spirv;
 mod support;
+mod tensors;
 mod unwinding;
 mod variants;
 mod views;

@@ -15,6 +15,7 @@
 //! out to all its printed digits, and `blame` finds the op that lost them.
 
 mod blame;
+mod rounded;
 mod truth;
 
 use std::ops::Range;

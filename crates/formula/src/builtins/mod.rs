@@ -10,7 +10,7 @@ mod table;
 
 use std::fmt;
 
-use estrin_ir::{Expr, Opcode};
+use estrin_ir::{Expr, Opcode, Type, Values};
 use estrin_math::Derivative;
 
 use crate::{DType, Kind};
@@ -53,6 +53,11 @@ impl Builtin {
 
     pub fn arity(self) -> usize {
         self.row().arity
+    }
+
+    /// The function of operands that need no promotion, if it takes their kind.
+    pub fn compute<'s>(self, kind: Kind, operands: &[Expr<'s>]) -> Option<Expr<'s>> {
+        Some(self.row().method(kind)?.compute(operands))
     }
 
     pub(crate) fn row(self) -> &'static Row {
@@ -102,6 +107,28 @@ pub(crate) enum Method {
     By(Steps),
     /// In f32 if the floats are narrower, so that they are rounded once.
     Widened(Steps),
+}
+
+impl Method {
+    pub fn compute<'s>(self, operands: &[Expr<'s>]) -> Expr<'s> {
+        let (scope, ty) = (operands[0].scope(), operands[0].ty());
+        match self {
+            Method::Op(opcode) => {
+                let values: Values = operands.iter().map(|x| x.value()).collect();
+                scope.expr(scope.build(|b| b.op(opcode, &values)))
+            }
+            Method::Widened(steps) if ty.bits() < 32 => {
+                let cast = |x: Expr<'s>, opcode, to| match x.ty().is_float() {
+                    true => x.cast(opcode, to),
+                    false => x,
+                };
+                let wide: Vec<_> =
+                    operands.iter().map(|&x| cast(x, Opcode::ExtF, Type::F32)).collect();
+                cast(steps(&wide), Opcode::TruncF, ty)
+            }
+            Method::By(steps) | Method::Widened(steps) => steps(operands),
+        }
+    }
 }
 
 /// The exact result for integer literals, if it is an integer of 128 bits.

@@ -1,11 +1,11 @@
 //! A call of a builtin: its operands promoted, and its method for their kind.
 
-use estrin_ir::{Expr, Opcode, Type};
+use estrin_ir::Expr;
 use estrin_math::Derivative;
 use smallvec::SmallVec;
 
 use super::{Lowering, Lowers, Origin, Term, Terms};
-use crate::builtins::{Method, Promotion};
+use crate::builtins::Promotion;
 use crate::{Builtin, DType, DTypeExt, Kind, Literal, Node, Typing, parse};
 
 impl<'s> Lowering<'s> {
@@ -53,7 +53,7 @@ impl<'s> Lowering<'s> {
             };
             converted.push(self.convert(term, to)?);
         }
-        let result = self.compute(method, &converted);
+        let result = method.compute(&converted);
         self.note_derivative(builtin, &converted, result);
         let dtype = match DType::from_ir(result.ty()) {
             Some(other) if result.ty() != typing.dtype.ir() => other,
@@ -121,26 +121,6 @@ impl<'s> Lowering<'s> {
             }
             _ => term,
         })
-    }
-
-    fn compute(&self, method: Method, operands: &[Expr<'s>]) -> Expr<'s> {
-        let ty = operands[0].ty();
-        match method {
-            Method::Op(opcode) => {
-                let values: SmallVec<[_; 3]> = operands.iter().map(|x| x.value()).collect();
-                self.scope.expr(self.scope.build(|b| b.op(opcode, &values)))
-            }
-            Method::Widened(steps) if ty.bits() < 32 => {
-                let cast = |x: Expr<'s>, opcode, to| match x.ty().is_float() {
-                    true => x.cast(opcode, to),
-                    false => x,
-                };
-                let wide: Vec<_> =
-                    operands.iter().map(|&x| cast(x, Opcode::ExtF, Type::F32)).collect();
-                cast(steps(&wide), Opcode::TruncF, ty)
-            }
-            Method::By(steps) | Method::Widened(steps) => steps(operands),
-        }
     }
 
     fn operand_type(&self, builtin: Builtin, operands: &[Term]) -> Lowers<Typing> {

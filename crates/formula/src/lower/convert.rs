@@ -43,7 +43,7 @@ fn constant(scope: &Scope, literal: Literal, to: DType) -> Expr<'_> {
     }
 }
 
-pub(super) fn convert(x: Expr<'_>, from: DType, to: DType) -> Expr<'_> {
+pub fn convert(x: Expr<'_>, from: DType, to: DType) -> Expr<'_> {
     use Kind::*;
     let zero = |dtype: DType| x.scope().bits(dtype.ir(), 0);
     let part = |opcode, to| convert(x.unary(opcode), from.part(), to);

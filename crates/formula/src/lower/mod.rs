@@ -14,6 +14,7 @@ use estrin_ir::{
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+pub use self::convert::convert;
 use crate::graph::error_at;
 use crate::{DType, DTypeExt, Graph, Id, Kind, Literal, Node, Parameter, Typing};
 

@@ -15,8 +15,7 @@ type Result<T> = std::result::Result<T, Diagnostic>;
 /// The scalar function that `func` computes, with its calls inlined and its shapes stripped.
 pub fn extract(module: &Module, func: Op) -> Result<Function> {
     let source = &module.ir;
-    let calls = CallGraph::checked(module, func)?;
-    let mut extractor = Extractor { source, calls, values: SecondaryMap::new() };
+    let mut extractor = Extractor::new(module, func)?;
     let body = extractor.only_block(func, source.regions(func)[0])?;
     let span = source[func].location.span;
     let signature = Signature::new(
@@ -40,13 +39,31 @@ pub fn uniform_arguments(module: &Module, func: Op) -> Vec<bool> {
     dictionaries.iter().map(|&it| ir.attr_entry(Some(it), "estrin.uniform").is_some()).collect()
 }
 
-struct Extractor<'module> {
+/// Copies ops as they apply to one element. The importer of tensors leaves it those that need no shape.
+pub struct Extractor<'module> {
     source: &'module Ir,
     calls: CallGraph<'module>,
     values: SecondaryMap<Value, PackedOption<Value>>,
 }
 
-impl Extractor<'_> {
+impl<'module> Extractor<'module> {
+    /// Checks that every call under `func` can be inlined.
+    pub fn new(module: &'module Module, func: Op) -> Result<Self> {
+        let calls = CallGraph::checked(module, func)?;
+        Ok(Extractor { source: &module.ir, calls, values: SecondaryMap::new() })
+    }
+
+    /// The function, and all that it calls, in no order.
+    pub fn functions(&self) -> impl Iterator<Item = Op> {
+        self.calls.reached()
+    }
+
+    /// The block that a call runs.
+    pub fn callee_body(&self, call: Op) -> Result<Block> {
+        let callee = self.calls.callee(call)?;
+        self.only_block(callee, self.source.regions(callee)[0])
+    }
+
     /// Appends the ops of `block`, and gives the operands of its terminator.
     fn block(
         &mut self,
@@ -76,15 +93,15 @@ impl Extractor<'_> {
         originals.zip(copies).for_each(|(original, &copy)| self.values[original] = copy.into());
     }
 
-    fn op(&mut self, builder: &mut Builder, op: Op, operands: Values) -> Result<Values> {
+    /// Appends what `op` is to one element of each operand.
+    pub fn op(&mut self, builder: &mut Builder, op: Op, operands: Values) -> Result<Values> {
         use Opcode::*;
         let source = self.source;
         let opcode = self.scalar_opcode(op)?;
         let types = self.types(source.results(op), source[op].location.span)?;
         match (opcode, source[op].imm) {
             (Call, _) => {
-                let callee = self.calls.callee(op)?;
-                let body = self.only_block(callee, source.regions(callee)[0])?;
+                let body = self.callee_body(op)?;
                 deeper(|| self.block(builder, body, &operands))
             }
             (VectorBroadcast, _) => Ok(operands),
@@ -140,7 +157,7 @@ impl Extractor<'_> {
     }
 
     /// The block that runs, given that nothing may branch to the others.
-    fn only_block(&self, owner: Op, region: Region) -> Result<Block> {
+    pub fn only_block(&self, owner: Op, region: Region) -> Result<Block> {
         let block = self.source.entry_block(region);
         match self.source.ops(block).last() {
             Some(&last) if self.source.blocks(region).len() > 1 => match self.source[last].opcode {
@@ -172,7 +189,8 @@ impl Extractor<'_> {
         values.map(|value| self.element(self.source.ty(value), span)).collect()
     }
 
-    fn element(&self, ty: Type, span: Span) -> Result<Type> {
+    /// The type of an element, if a kernel can hold it.
+    pub fn element(&self, ty: Type, span: Span) -> Result<Type> {
         use Float::{BF16, F16, F32, F64};
         let element = self.source.element_type(ty);
         let name = match (element, self.source.type_data(element)) {
@@ -187,7 +205,7 @@ impl Extractor<'_> {
         ))
     }
 
-    fn refuse(&self, op: Op, reason: &str) -> Diagnostic {
+    pub fn refuse(&self, op: Op, reason: &str) -> Diagnostic {
         let data = &self.source[op];
         let unknown = data.details.as_ref().and_then(|details| details.name.as_deref());
         let name = unknown.unwrap_or(data.opcode.name());
@@ -201,7 +219,8 @@ impl Extractor<'_> {
     }
 }
 
-fn constant(builder: &mut Builder, ty: Type, parts: [u64; 2]) -> Value {
+/// The constant with these bits: its two parts, if it is complex.
+pub fn constant(builder: &mut Builder, ty: Type, parts: [u64; 2]) -> Value {
     builder.cursor.flags = Flags::empty();
     let Type::Complex(format) = ty else { return builder.constant(Scalar::new(ty, parts[0])) };
     let parts = parts.map(|bits| builder.constant(Scalar::new(Type::Float(format), bits)));

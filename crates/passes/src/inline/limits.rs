@@ -27,10 +27,18 @@ impl<'module> CallGraph<'module> {
     /// Checks that every call under `func` can be inlined, within the limits.
     pub(super) fn checked(module: &'module Module, func: Op) -> Result<Self, Diagnostic> {
         let ir = &module.ir;
-        let named = module.functions().filter_map(|op| Some((ir.symbol_name(op)?, op)));
+        let functions = |scope| module.members(scope, Opcode::Func);
+        let scope = module.modules().into_iter().find(|&it| functions(it).any(|op| op == func));
+        let named =
+            functions(scope.unwrap_or(module.top)).filter_map(|op| Some((ir.symbol_name(op)?, op)));
         let mut graph = CallGraph { ir, functions: named.collect(), sizes: FxHashMap::default() };
         graph.measure_function(func, func, 0)?;
         Ok(graph)
+    }
+
+    /// The function that was checked, and all that it calls, in no order.
+    pub(super) fn reached(&self) -> impl Iterator<Item = Op> {
+        self.sizes.keys().copied()
     }
 
     pub(super) fn callee(&self, call: Op) -> Result<Op, Diagnostic> {

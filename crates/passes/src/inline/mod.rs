@@ -5,5 +5,5 @@ mod extract;
 mod limits;
 
 pub use cloner::Cloner;
-pub use extract::{extract, uniform_arguments};
+pub use extract::{Extractor, constant, extract, uniform_arguments};
 pub use limits::{MAX_INLINED_OPS, MAX_NESTING};

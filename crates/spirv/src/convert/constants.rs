@@ -69,18 +69,11 @@ fn read(ir: &Ir, attr: Attr, of: Type, count: u64, resources: &[Resource]) -> Op
         }
         AttrData::Packed { bytes, .. } => Some(unpack(bytes)),
         AttrData::Resource { name, .. } => {
-            let bytes = blob(resources, name)?;
+            let bytes = Resource::blob(resources, name)?;
             (bytes.len() as u64 == count * size(of) as u64).then(|| unpack(&bytes))
         }
         _ => number(&attr).map(|bits| vec![bits]),
     }
-}
-
-/// A resource is written in hex, after four bytes that give its alignment.
-fn blob(resources: &[Resource], name: &str) -> Option<Vec<u8>> {
-    let is_it = |it: &&Resource| !it.external && &*it.owner == "builtin" && &*it.key == name;
-    let hex = resources.iter().rfind(is_it)?.value.strip_prefix("\"0x")?.strip_suffix('"')?;
-    (8..hex.len()).step_by(2).map(|at| u8::from_str_radix(hex.get(at..at + 2)?, 16).ok()).collect()
 }
 
 fn convert_number(number: Scalar, to: Type) -> Result<Scalar, Missing> {

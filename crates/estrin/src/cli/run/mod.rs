@@ -122,6 +122,9 @@ fn run_script(program: &Program) -> Result<bool, Error> {
     if !ir.arguments(body).is_empty() || (Some(func) != main && !ir.yielded(body).is_empty()) {
         return Ok(false);
     }
+    if estrin_tensor::has_tensor_ops(module, func) || !module.functions().any(|it| it == func) {
+        return Ok(false);
+    }
     let mut outcome = Ok(());
     files::print(|out| {
         let mut text = print::Text { out, written: Ok(()) };

@@ -24,6 +24,7 @@ files!(
     arith_expand,
     math_expand,
     small_passes,
+    tensors,
     spirv
 );
 
