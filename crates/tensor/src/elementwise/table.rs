@@ -121,6 +121,8 @@ pub(super) static ROWS: &[Row] = &[
     row(NumPy("erfinv"), &["chlo.erf_inv", "tf.Erfinv"]),
     row(NumPy("ndtri"), &["tf.Ndtri"]),
     row(NumPy("gammaln"), &["chlo.lgamma", "tf.Lgamma"]),
+    row(NumPy("dawsn"), &["tf.Dawsn"]),
+    row(Steps(1, |c| Some(c.numpy("expi")?.unless(c.x[0].lt(0.0), f64::NAN))), &["tf.Expint"]),
     row(NumPy("i0"), &["tf.BesselI0"]),
     row(NumPy("i1"), &["tf.BesselI1"]),
     row(NumPy("i0e"), &["tf.BesselI0e"]),
