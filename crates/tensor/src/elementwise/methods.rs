@@ -2,11 +2,11 @@
 
 use estrin_formula::{DType, DTypeExt, Kind};
 use estrin_ir::Opcode::*;
-use estrin_ir::{AttrData, Expr, Type};
+use estrin_ir::{AttrData, Expr, Scalar, Type};
 
 use super::{Call, builtin, widened};
-use crate::Element;
 use crate::attributes::{case, integer};
+use crate::{Element, Elements, constant_value};
 
 /// A small whole number in the operands' type.
 pub(super) fn whole<'s>(call: &Call<'_, 's>, number: u8) -> Expr<'s> {
@@ -91,6 +91,26 @@ pub(super) fn atan2<'s>(call: &Call<'_, 's>) -> Option<Expr<'s>> {
     match call.from.kind {
         Kind::Complex => Some(call.x[0].binary(ComplexAtan2, call.x[1])),
         _ => call.numpy("arctan2"),
+    }
+}
+
+/// As in XLA, the pole at 0 is a NaN like the others, where SciPy's is an infinity.
+pub(super) fn digamma(x: Expr<'_>) -> Expr<'_> {
+    x.unary(Digamma).unless(x.eq(0.0), f64::NAN)
+}
+
+/// Only of the orders 0 and 1, as a constant, which is how the derivatives of `lgamma` have it.
+pub(super) fn polygamma<'s>(call: &Call<'_, 's>) -> Option<Expr<'s>> {
+    let (ir, ty) = (call.ir, call.from.ty);
+    let mut order = ir.defining_op(ir.operands(call.op)[0])?;
+    if ir.op_name(order) == "stablehlo.broadcast_in_dim" {
+        order = ir.defining_op(*ir.operands(order).first()?)?;
+    }
+    let [bits, _] = Elements::read(ir, constant_value(ir, order)?, call.from, &[])?.splat()?;
+    match Scalar::new(ty, bits).to_f64()? {
+        0.0 => Some(digamma(call.x[1])),
+        1.0 => Some(call.x[1].unary(Trigamma)),
+        _ => None,
     }
 }
 

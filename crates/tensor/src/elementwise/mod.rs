@@ -87,7 +87,7 @@ impl Method {
         });
         let (result, ty) = result.ok_or_else(|| {
             let name = from.dtype().map_or(from.ty.to_string(), |dtype| dtype.to_string());
-            format!("it does not take {name}, or not with these attributes")
+            format!("it does not take {name}, or not with these attributes or constants")
         })?;
         if ty != to.ty {
             return Err(format!("its result has elements of {ty}, not of {}", to.ty));

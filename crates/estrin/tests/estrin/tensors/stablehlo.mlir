@@ -116,6 +116,17 @@ func.func @f(%x: tensor<2x3xf32>) -> (tensor<2xf32>, tensor<2xi32>) {
   return %r#0, %r#1 : tensor<2xf32>, tensor<2xi32>
 }
 
+// At 1 and 2, the derivative of digamma is 1.645 and 0.645.
+// run: 2 => (2,) 2 1
+// elementwise
+func.func @f(%x: tensor<2xf32>) -> tensor<2xf32> {
+  %c = stablehlo.constant dense<1.0> : tensor<f32>
+  %n = stablehlo.broadcast_in_dim %c, dims = [] : (tensor<f32>) -> tensor<2xf32>
+  %0 = chlo.polygamma %n, %x : tensor<2xf32>, tensor<2xf32> -> tensor<2xf32>
+  %1 = stablehlo.ceil %0 : tensor<2xf32>
+  return %1 : tensor<2xf32>
+}
+
 // Older producers write attributes as dense tensors, and outside the properties.
 // run: 2x3 => (3,) 4 10 18
 func.func @f(%x: tensor<2x3xf32>) -> tensor<3xf32> {
