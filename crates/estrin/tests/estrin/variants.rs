@@ -15,7 +15,7 @@ const FUNCTIONS: [(&str, &str, usize, &str); 8] = [
     ("many", "double", 8, "(a, b, c, d, g, h, k, m) = (a - b) / (c - 2*d) + g*h - k/m"),
 ];
 
-/// Writes the formulas, their header and `check.o`, which calls the variants of one class.
+/// Writes the formulas, their header and `CLASS.o`, which calls the variants of one class.
 fn prepare(folder: &Folder, target: &str, class: char, sizes: &[usize], clang: &str) {
     let formulas = FUNCTIONS.map(|(name, _, _, rest)| format!("{name}{rest}\n"));
     let mut calls = String::new();

@@ -25,12 +25,12 @@ enum { COUNT = sizeof VALUES / sizeof *VALUES };
         for (int lane = 0; lane < LANES; lane++) {                                                \
             T given = y[lane], right = NAME(ARGUMENTS_##ARITY(LANE));                             \
             int is_same = given == right && !__builtin_signbit(given) == !__builtin_signbit(right); \
-            if (!is_same && (given == given || right == right)) return place;                     \
+            if (!is_same && (given == given || right == right)) return place % 255 + 1;               \
         }                                                                                         \
     }
 
 __attribute__((noinline)) static int first_wrong(void) {
-    int place = 0;
+    int place = -1;
 #include "calls.h"
     return 0;
 }
