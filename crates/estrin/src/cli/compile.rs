@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use estrin_codegen::Isa;
+use estrin_codegen::{Isa, ObjectFormat};
 
 use super::common::{Subject, Tuning};
 use super::{Failure, files, warn};
@@ -54,6 +54,10 @@ const EXTENSIONS: [(&str, Format, Option<&str>); 8] = [
     ("spv", Format::Object, Some("spirv")),
 ];
 
+/// These count only for a target whose objects are not ELF.
+const FOREIGN_EXTENSIONS: [(&str, Format); 3] =
+    [("lib", Format::Archive), ("dll", Format::Shared), ("dylib", Format::Shared)];
+
 /// What libmvec has, but for `sincos`, whose variants take vectors of pointers.
 const LIBMVEC: &str = "acos(x) acosh(x) asin(x) asinh(x) atan(x) atan2(x,y) atanh(x) cbrt(x) cos(x) \
     cosh(x) erf(x) erfc(x) exp(x) exp10(x) exp2(x) expm1(x) hypot(x,y) log(x) log10(x) log1p(x) \
@@ -85,31 +89,34 @@ impl Args {
 
     /// The options that are given hold. The output's extension supplies those that are not.
     fn choose(&self) -> Result<(Format, Options), Failure> {
-        let row = extension(&self.output).and_then(|it| EXTENSIONS.iter().find(|row| row.0 == it));
-        let (by_extension, target) = row.map_or((Format::Object, None), |row| (row.1, row.2));
+        let extension = extension(&self.output);
+        let row = EXTENSIONS.iter().find(|row| Some(row.0) == extension);
         let target = match self.emit {
             Some(Format::JavaScript) => Some("wasm"),
-            Some(_) if self.emit != Some(by_extension) => None,
-            _ => target,
+            _ => row.filter(|row| self.emit.is_none_or(|it| it == row.1)).and_then(|row| row.2),
         };
         let mut options = self.tuning.options_or(target)?;
-        let is_amd64 =
-            options.target.platform().is_some_and(|it| matches!(it.isa(), Isa::Amd64(_)));
+        let platform = options.target.as_named()?.platform();
+        let is_amd64 = platform.is_some_and(|it| matches!(it.isa(), Isa::Amd64(_)));
         if self.libmvec && is_amd64 && self.tuning.cpu.is_none() {
             options.target = options.target.with_cpu("dispatch")?;
         }
-        // The extension of another kind of code does not overrule a target that is named. But one that
-        // asks for a library of machine code is never answered with a mere object.
-        let is_machine_library =
-            by_extension == Format::Shared && options.target.platform().is_some();
-        let is_overruled = !by_extension.exists_for(options.target) && !is_machine_library;
-        if self.emit.is_none() && is_overruled && Format::Object.exists_for(options.target) {
-            warn(Some(
-                "the output's extension names a format that this target lacks, so it holds an object",
-            ));
-            return Ok((Format::Object, options));
-        }
-        Ok((self.emit.unwrap_or(by_extension), options))
+        let is_foreign = platform.is_some_and(|it| it.format() != ObjectFormat::Elf);
+        let foreign = FOREIGN_EXTENSIONS.iter().find(|row| is_foreign && Some(row.0) == extension);
+        let format = match (self.emit, row.map(|row| row.1).or(foreign.map(|row| row.1))) {
+            (Some(format), _) => format,
+            (_, None) => Format::Object,
+            // A library of machine code is made or refused, and never answered with a mere object.
+            (_, Some(Format::Shared)) if platform.is_some() => Format::Shared,
+            (_, Some(format)) if format.exists_for(options.target) => format,
+            _ => {
+                warn(Some(
+                    "the target has no format with this extension, so `--emit obj` is taken",
+                ));
+                Format::Object
+            }
+        };
+        Ok((format, options))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::target;
 
-/// Each command, with what its examples do and their command lines. A test runs every one.
+/// Each command, with what its examples do and their command lines. A test runs all but the timed one.
 #[rustfmt::skip]
 const EXAMPLES: &[(&str, &str, &str)] = &[
     ("run", "GELU at seven points", "-e '0.5*x*(1+erf(x/sqrt(2)))' x=-3:3:7"),

@@ -44,6 +44,19 @@ fn c_and_cpp_call_the_typed_arrays_of_each_library() {
     assert_eq!(folder.succeed(&["python3", "-c", load]), "42.0\n");
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_backtrace_passes_through_a_shared_library() {
+    let folder = Folder::new();
+    folder.write("k", KERNELS).write("backtrace.c", include_str!("c/backtrace.c"));
+    for output in ["kernels.h", "k.so"] {
+        compile(&folder, &format!("k --entry twice -o {output}"));
+    }
+    let frames = folder.shell("cc -rdynamic backtrace.c ./k.so && ./a.out");
+    let (_, callers) = frames.split_once("k.so(twice_map+").expect(&frames);
+    assert!(callers.contains("a.out(main+"), "{frames}");
+}
+
 /// `scripts/test-examples loaders` runs them, under each machine's own C library.
 #[test]
 fn every_machine_has_libraries_that_a_linker_takes() {
@@ -122,6 +135,7 @@ fn the_extension_supplies_the_options_that_are_not_given() {
         ("--emit js -o a.js", "--emit js --target wasm"),
         ("--target arm64 -o b.so", "--emit shared --target arm64"),
         ("--target wasm -o b.s", "--emit asm --target wasm"),
+        ("--target x86_64-windows -o b.lib", "--emit archive --target x86_64-windows"),
         ("--emit obj -o c.so", "--emit obj"),
         ("--emit asm -o c.wasm", "--emit asm"),
         ("--target amd64 -o d.wasm", "--emit obj --target amd64"),
@@ -152,6 +166,12 @@ fn what_cannot_be_made_is_refused_with_what_can() {
         let words = format!("estrin compile k -o out {options}");
         folder.fail(&words.split(' ').collect::<Vec<_>>(), status, message);
     }
+    for (target, output) in
+        [("x86_64-windows", "k.dll"), ("arm64-macos", "k.dylib"), ("arm64-macos", "k.so")]
+    {
+        let words = ["estrin", "compile", "k", "--target", target, "-o", output];
+        folder.fail(&words, 1, "choose from obj, archive, asm");
+    }
     folder.fail(&["estrin", "compile", "--libmvec", "-o", "m.h"], 2, "obj, shared, archive, asm");
 }
 
@@ -180,7 +200,7 @@ fn the_help_has_every_target_and_function_and_its_examples_run() {
     for command in ["", "run", "compile", "check", "bench"] {
         let help = folder.shell(&format!("estrin {command} --help"));
         let words: Vec<_> = help.split_whitespace().collect();
-        let others = ["argmax", "loong64", "mips64le", "spirv-opencl"];
+        let others = ["argmax", "loong64", "mips64le", "spirv-opencl", "aarch64-apple-darwin"];
         for name in estrin::function_names().chain(others) {
             assert!(words.contains(&name), "{command}: {name}");
         }

@@ -91,7 +91,6 @@ pub(crate) enum Entries {
     Plain,
     WithVariants,
     /// For a function whose scalar form is another library's.
-    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     VariantsOnly,
 }
 
