@@ -22,7 +22,7 @@ pub use parse::{Formula, normalize_name, parse};
 
 /// Every function that a formula can call, those of whole arrays included, under each of its names.
 pub fn function_names<'n>() -> impl Iterator<Item = &'n str> {
-    Builtin::names().chain(array::ArrayBuiltin::names())
+    Builtin::names().chain(array::ArrayBuiltin::names()).chain(["diff"])
 }
 
 /// The candidate that `name` is most likely a slip for.

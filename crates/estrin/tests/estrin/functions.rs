@@ -17,6 +17,9 @@ fn a_function_calls_earlier_ones_as_if_they_were_written_in_place() {
         ("three(x) = x, 2*x, 3*x; g(x) = a, b, c = three(x); a + b*c + three(x)[-1]", "1", "10.0"),
         ("both(x) = x, -x; g(x) = both(x + 1)", "1", "2.0 -2.0"),
         ("centred(x) = x - mean(x); g(x) = max(centred(x))", "0:4:3", "2.0"),
+        // A callee's derivative is with respect to its own argument, whatever is passed for that.
+        ("cube(x) = x**3; slope(x) = diff(cube(2*x), x)", "1", "24.0"),
+        ("d(a, b) = diff(a*a*b, a); g(x) = d(x, x), d(2*x, x), d(3.0, x)", "5", "50.0 100.0 30.0"),
         // Its own functions hide the builtins, from their end on.
         ("sqrt(x) = sqrt(x) + 1; g(x) = sqrt(x), np.sqrt(x)", "4", "3.0 2.0"),
         ("frexp(x) = x; g(x) = frexp(x)", "4", "4.0"),

@@ -200,7 +200,8 @@ fn the_help_has_every_target_and_function_and_its_examples_run() {
     for command in ["", "run", "compile", "check", "bench"] {
         let help = folder.shell(&format!("estrin {command} --help"));
         let words: Vec<_> = help.split_whitespace().collect();
-        let others = ["argmax", "loong64", "mips64le", "spirv-opencl", "aarch64-apple-darwin"];
+        let others =
+            ["argmax", "diff", "loong64", "mips64le", "spirv-opencl", "aarch64-apple-darwin"];
         for name in estrin::function_names().chain(others) {
             assert!(words.contains(&name), "{command}: {name}");
         }

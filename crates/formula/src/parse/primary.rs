@@ -255,9 +255,7 @@ impl<'t> Parser<'t> {
         let last = name.last;
         let foreign = FOREIGN_NAMES.iter().find(|row| row.0 == last).map(|row| row.1);
         let known = crate::function_names().chain(DType::all().map(|dtype| dtype.numpy_name()));
-        let known = known
-            .chain(self.earlier.graphs.iter().map(|graph| graph.name.as_str()))
-            .chain(["diff"]);
+        let known = known.chain(self.earlier.graphs.iter().map(|graph| graph.name.as_str()));
         let is_defined = |index| self.is_head(index) && self.slice(self.tokens[index].1) == last;
         let help = if (0..self.tokens.len()).any(is_defined) {
             Some("a function can call only those that are defined before it".into())
