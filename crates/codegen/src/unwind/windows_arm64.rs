@@ -29,7 +29,7 @@ enum Code {
 impl Code {
     fn bytes(self) -> Vec<u8> {
         let save = |opcode, reg: Reg, first: u8, offset| {
-            opcode | u32::from(reg.number() - first) << 6 | offset / 8
+            opcode | u32::from(reg.number() - first) << 6 | (offset / 8)
         };
         let (bits, length) = match self {
             Code::Allocate(bytes @ ..512) => (bytes / 16, 1),
@@ -112,9 +112,12 @@ pub fn fragments(name: &str, unwind: &Unwind, size: usize) -> Result<Vec<Fragmen
 fn record(size: usize, scope: Option<usize>, mut codes: Vec<u8>) -> Vec<u8> {
     codes.resize(codes.len().next_multiple_of(4), Code::Nop.bytes()[0]);
     let (length, scopes, words) = (size / 4, scope.iter().len(), codes.len() / 4);
+    // A fragment with neither part must name an empty epilogue, which is packed into the header.
+    let is_packed = scope.is_none() && codes[0] == END_CHAINED;
+    let first = length | usize::from(is_packed) << 21;
     let header = match words {
-        ..32 => vec![length | scopes << 22 | words << 27],
-        _ => vec![length, scopes | words << 16],
+        ..32 => vec![first | scopes << 22 | words << 27],
+        _ => vec![first, scopes | words << 16],
     };
     header.into_iter().chain(scope).flat_map(|it| (it as u32).to_le_bytes()).chain(codes).collect()
 }
@@ -128,4 +131,25 @@ pub fn directives(unwind: &Unwind) -> Lines {
     all.extend(lines(epilogue.clone()));
     all.push((epilogue.end, ".seh_endepilogue".into()));
     all
+}
+
+#[test]
+fn a_long_function_is_split_before_its_epilogue() {
+    let (mut unwind, epilogue) = (Unwind::default(), 2 * MOST_BYTES - 4);
+    unwind.record(4, Change::Grow(32));
+    unwind.record(4, Change::EndPrologue);
+    unwind.record(epilogue, Change::BeginEpilogue);
+    unwind.record(epilogue + 4, Change::Grow(-32));
+    unwind.record(epilogue + 8, Change::EndEpilogue);
+    let words =
+        |it: Fragment| it.data.as_chunks().0.iter().map(|&it| u32::from_le_bytes(it)).collect();
+    let fragments = fragments("f", &unwind, epilogue + 20).unwrap();
+    assert_eq!(
+        fragments.into_iter().map(words).collect::<Vec<Vec<u32>>>(),
+        [
+            &[0x0803_FFFF, 0xE3E3_E402][..],
+            &[0x0823_FFFE, 0xE3E4_02E5],
+            &[0x1040_0005, 3 << 22, 0x02E4_02E5, 0xE3E3_E3E4],
+        ]
+    );
 }

@@ -183,7 +183,7 @@ fn windows_arm64_codes_are_those_of_the_listing() {
 #[test]
 #[ignore = "compiles megabytes of code: run scripts/test-objects"]
 fn windows_arm64_has_a_record_for_each_mebibyte() {
-    let terms: Vec<_> = (1..3600).map(|index| format!("sin(x + {index})")).collect();
+    let terms: Vec<_> = (1..50_000).map(|index| format!("{index}.5 * x")).collect();
     let records = compare_arm64_records(&[format!("f(x) = {}", terms.join(" + "))]);
     assert!(records.contains("end_c"), "{records}");
 }
