@@ -10,11 +10,12 @@ import numpy as np
 
 from . import _grad_indexing as indexing
 from . import _tree, _ufuncs
-from ._grad_calls import Calls, Sweep
+from ._grad_calls import Calls, Repeat
 from ._grad_kernel import Partials, Request, partials
 from ._grad_scope import Pure
 from ._grad_trace import ArrayTrace, Shape
 from ._kernel import Kernel
+from ._mlir import Mlir
 from ._native import Program
 from ._plan import Settings
 from ._stand_in import Traced, wrap
@@ -36,6 +37,8 @@ def derivative(
     request = Request(name, operator.index(argnums) if places is None else places)  # type: ignore[arg-type]
     if places == ():
         raise ValueError("`argnums` must name an argument")
+    if isinstance(function, Kernel) and isinstance(function._source, Mlir):
+        raise TypeError(f"{name} cannot differentiate the MLIR kernel `{function._source.name}`")
     if isinstance(function, Kernel) and function._is_elementwise:
         return Kernel(Partials(function, request), settings)
     return Derivative(function, request, settings)
@@ -96,19 +99,19 @@ def _trace(
     arguments: Sequence[Any],
     keywords: dict[str, Any],
     is_outermost: bool = False,
-) -> tuple[Any, Sweep | None]:
+) -> tuple[Any, Repeat | None]:
     names = _names(function)
     arguments, variables, inner = request.with_variables(trace, arguments, names, is_outermost)
     results, form = request.results(trace, trace.see(function)(*arguments, **keywords))
-    results, sweep = [indexing.cast(trace, it, it.dtype) for it in results], None
+    results, repeat = [indexing.cast(trace, it, it.dtype) for it in results], None
     if request.name != "jacobian":
         rows = [_gradients(trace, request.name, results[0], variables)]
     else:
         jacobians = _Jacobians(trace, [(y, x) for y in results for x in variables], is_outermost)
-        blocks, sweep = iter(jacobians.blocks()), jacobians.sweep
+        blocks, repeat = iter(jacobians.blocks()), jacobians.repeat
         rows = [[next(blocks) for _ in variables] for _ in results]
     derivatives = [_tree.rebuild(inner, [wrap(trace, it) for it in row]) for row in rows]
-    return request.answer(trace, results, form, derivatives), sweep
+    return request.answer(trace, results, form, derivatives), repeat
 
 
 def _gradients(trace: ArrayTrace, name: str, y: Value, variables: list[Value]) -> list[Value]:
@@ -131,28 +134,28 @@ class _Jacobians:
     """A block is made of columns in forward mode, or of rows in reverse mode if they are fewer."""
 
     def __init__(
-        self, trace: ArrayTrace, pairs: list[tuple[Value, Value]], may_sweep: bool
+        self, trace: ArrayTrace, pairs: list[tuple[Value, Value]], may_repeat: bool
     ) -> None:
         self._trace, self._pairs = trace, pairs
-        self.sweep: Sweep | None = None
+        self.repeat: Repeat | None = None
         count = max((math.prod(_plan(y, x)[1].shape) for y, x in pairs), default=0)
-        if count > _MOST_NESTED and not may_sweep:
+        if count > _MOST_NESTED and not may_repeat:
             trace.refuse(
                 f"within a derivative, a Jacobian has {_MOST_NESTED} rows or columns at most"
             )
-        if count > _MOST_AT_ONCE and may_sweep:
+        if count > _MOST_AT_ONCE and may_repeat:
             self._number = trace.input(trace.steps.constant(np.int64(0)))
             trace.node(self._number)
             gather = [
                 functools.partial(_gather, y.shape, x.shape, _plan(y, x)[0]) for y, x in pairs
             ]
-            self.sweep = Sweep(len(trace.steps.operands) - 1, count, list(gather))
+            self.repeat = Repeat(len(trace.steps.operands) - 1, count, list(gather))
 
     def blocks(self) -> list[Value]:
-        """With a sweep, each is only the one column or row that a run gives."""
-        return [self._swept(*it) if self.sweep else self._whole(*it) for it in self._pairs]
+        """With several runs, each is only the one column or row that a run gives."""
+        return [self._one_of_runs(*it) if self.repeat else self._whole(*it) for it in self._pairs]
 
-    def _swept(self, y: Value, x: Value) -> Value:
+    def _one_of_runs(self, y: Value, x: Value) -> Value:
         trace = self._trace
         positions = trace.constant(indexing.positions_of(_plan(y, x)[1].shape))
         return self._along(y, x, trace.node(_ufuncs.operate(trace, "eq", positions, self._number)))

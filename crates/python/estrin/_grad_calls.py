@@ -27,7 +27,7 @@ _NUMBERS = frozenset({float, int, np.float64, np.float32})
 
 
 @dataclasses.dataclass
-class Sweep:
+class Repeat:
     """The kernel is run once for each value of an operand, from 0 up. `gather` then makes each of
     the function's results of those of all the runs."""
 
@@ -37,13 +37,13 @@ class Sweep:
 
 
 # Runs the function on the trace's stand-ins for its arguments and keywords.
-Body = Callable[[ArrayTrace, Sequence[Any], dict[str, Any]], tuple[Any, Sweep | None]]
+Body = Callable[[ArrayTrace, Sequence[Any], dict[str, Any]], tuple[Any, Repeat | None]]
 
 
 @dataclasses.dataclass
 class _Known:
     plan: Plan
-    sweep: Sweep | None
+    repeat: Repeat | None
     has_numpy_steps: bool
 
     def bind(self, leaves: Sequence[Any]) -> list[Any] | None:
@@ -53,14 +53,14 @@ class _Known:
             return self.plan.bind(leaves)
 
     def run(self, operands: list[Any]) -> Any:
-        plan, sweep = self.plan, self.sweep
-        if sweep is None:
+        plan, repeat = self.plan, self.repeat
+        if repeat is None:
             return plan.run(operands, {})
         runs = []
-        for number in range(sweep.count):
-            operands[sweep.operand] = np.int64(number)
+        for number in range(repeat.count):
+            operands[repeat.operand] = np.int64(number)
             runs.append(plan.outcome.check(plan.compiled.run(operands, {})))
-        results = [gather(each) for gather, each in zip(sweep.gather, zip(*runs))]
+        results = [gather(each) for gather, each in zip(repeat.gather, zip(*runs))]
         return _tree.rebuild(plan.outcome.form, results)
 
 
@@ -103,7 +103,7 @@ class Calls:
             with opened(trace, self._name), np.errstate(all="ignore"):
                 given = [argument(*it) for it in enumerate(leaves)]
                 arguments, keywords = _tree.rebuild(form, given) if form else (given, {})
-                returned, sweep = self._body(trace, arguments, keywords)
+                returned, repeat = self._body(trace, arguments, keywords)
                 results, result_form = _tree.flatten(returned)
                 nodes = [_whole(trace, it) for it in _stand_in.values(trace, *results)]
         except NeedsScalarsError as error:
@@ -115,7 +115,7 @@ class Calls:
         with as_trace_error():
             compiled = self.compiler.compile(text, trace.graph.types)
         outcome = Outcome(result_form, tuple(message for message, _ in trace.errors))
-        return _Known(Plan(trace.steps, compiled, outcome), sweep, trace.has_numpy_steps)
+        return _Known(Plan(trace.steps, compiled, outcome), repeat, trace.has_numpy_steps)
 
 
 def _whole(trace: ArrayTrace, value: Value) -> int:

@@ -295,6 +295,8 @@ def test_misuse_is_refused():
             grad(np.hypot, argnums)(1.0, 2.0)
     with pytest.raises(TypeError, match="takes a function"):
         grad("x * x")
+    with pytest.raises(TypeError, match="the MLIR kernel `same`"):
+        grad(estrin.from_mlir("func.func @same(%x: f64) -> f64 { return %x : f64 }"))
     with pytest.raises(estrin.CompileError):
         grad(np.sin, accuracy="rough")
     with pytest.raises(IndexError):
