@@ -1,32 +1,13 @@
 //! The Vulkan devices of this machine, and what each can do.
 
 use std::ffi::CStr;
-use std::sync::LazyLock;
 
+use ash::prelude::VkResult;
 use ash::{khr, vk};
 use estrin_spirv::binary::{Capability, FloatControls, Module};
 
-use super::failed;
+use super::instance::{instance, no_driver};
 use crate::{Error, listed};
-
-/// It lives as long as the process: drivers do not take well to being unloaded.
-static INSTANCE: LazyLock<Result<(ash::Entry, ash::Instance), Error>> = LazyLock::new(|| {
-    // SAFETY: the library is the system's Vulkan loader, which any process may load.
-    let entry = unsafe { ash::Entry::load() }
-        .map_err(|error| no_driver(format!("Vulkan is not installed ({error})")))?;
-    let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_1);
-    let info = vk::InstanceCreateInfo::default().application_info(&application);
-    // SAFETY: `info` and all that it points to outlive the call.
-    let instance = unsafe { entry.create_instance(&info, None) }
-        .map_err(|code| no_driver(format!("there is no Vulkan driver ({code})")))?;
-    Ok((entry, instance))
-});
-
-fn no_driver(message: String) -> Error {
-    Error::device(message).with_help(
-        "install the GPU's Vulkan driver, or lavapipe (mesa-vulkan-drivers on Debian) for the CPU",
-    )
-}
 
 /// The index of the device that has this number, or this text in its name.
 pub(crate) fn find(wanted: &str) -> Result<u32, Error> {
@@ -51,18 +32,50 @@ const KINDS: [vk::PhysicalDeviceType; 3] = [
 ];
 
 pub(super) struct Device {
-    pub instance: &'static ash::Instance,
-    handle: vk::PhysicalDevice,
+    instance: &'static ash::Instance,
+    pub handle: vk::PhysicalDevice,
     pub name: String,
     properties: vk::PhysicalDeviceProperties,
     extensions: Vec<vk::ExtensionProperties>,
-    pub queue_family: u32,
+    pub families: Families,
+}
+
+/// The families of the queues that we use, one queue of each.
+#[derive(Debug, PartialEq)]
+pub(super) struct Families {
+    pub compute: u32,
+    /// A copy engine, which works beside the shaders, or else `compute`.
+    pub upload: u32,
+}
+
+impl Families {
+    fn choose(offered: impl Iterator<Item = vk::QueueFlags> + Clone) -> Option<Families> {
+        use vk::QueueFlags as Does;
+        let compute = offered.clone().position(|it| it.contains(Does::COMPUTE))?;
+        let only_copies =
+            |it: Does| it & !(Does::SPARSE_BINDING | Does::PROTECTED) == Does::TRANSFER;
+        let upload = offered.clone().position(only_copies).unwrap_or(compute);
+        Some(Families { compute: compute as u32, upload: upload as u32 })
+    }
+
+    pub fn distinct(&self) -> Vec<u32> {
+        let mut families = vec![self.compute, self.upload];
+        families.dedup();
+        families
+    }
+}
+
+/// Those that a kernel may need and that the device has.
+struct Features {
+    core: vk::PhysicalDeviceFeatures,
+    halves: vk::Bool32,
+    bytes: vk::Bool32,
 }
 
 impl Device {
     /// Those that have Vulkan 1.1 and can compute, in the driver's order. There is at least one.
     fn all() -> Result<Vec<Device>, Error> {
-        let (_, instance) = INSTANCE.as_ref().map_err(Error::clone)?;
+        let instance = instance()?;
         // SAFETY: the instance is never destroyed.
         let handles = unsafe { instance.enumerate_physical_devices() }.unwrap_or_default();
         let devices: Vec<_> =
@@ -82,11 +95,9 @@ impl Device {
                 instance.get_physical_device_queue_family_properties(handle),
             )
         };
-        let family =
-            families.iter().position(|it| it.queue_flags.contains(vk::QueueFlags::COMPUTE));
+        let families = Families::choose(families.iter().map(|it| it.queue_flags))?;
         let name = properties.device_name_as_c_str().ok()?.to_string_lossy().into_owned();
-        let device =
-            Device { instance, handle, name, properties, extensions, queue_family: family? as u32 };
+        let device = Device { instance, handle, name, properties, extensions, families };
         (properties.api_version >= vk::API_VERSION_1_1).then_some(device)
     }
 
@@ -153,76 +164,93 @@ impl Device {
         }
     }
 
-    /// A logical device with one queue, and with the features that `module` needs.
-    pub fn open(&self, module: &Module) -> Result<ash::Device, Error> {
-        let has_bytes = self.has(khr::_8bit_storage::NAME);
+    fn features(&self) -> Features {
         let mut halves = vk::PhysicalDevice16BitStorageFeatures::default();
         let mut bytes = vk::PhysicalDevice8BitStorageFeatures::default();
         let mut all = vk::PhysicalDeviceFeatures2::default().push_next(&mut halves);
-        if has_bytes {
+        if self.has(khr::_8bit_storage::NAME) {
             all = all.push_next(&mut bytes);
         }
         // SAFETY: the device has Vulkan 1.1, and knows each structure of the chain.
         unsafe { self.instance.get_physical_device_features2(self.handle, &mut all) };
-        let core = all.features;
+        let vk::PhysicalDeviceFeatures { shader_float64, shader_int64, .. } = all.features;
+        Features {
+            core: vk::PhysicalDeviceFeatures { shader_float64, shader_int64, ..Default::default() },
+            halves: halves.storage_buffer16_bit_access,
+            bytes: bytes.storage_buffer8_bit_access,
+        }
+    }
 
-        let needed = |capability, offered, feature: &str| match module.needs(capability) {
-            true if offered == vk::FALSE => Err(Error::device(format!(
+    pub fn check_features(&self, module: &Module) -> Result<(), Error> {
+        let Features { core, halves, bytes } = self.features();
+        let rows = [
+            (Capability::Float64, core.shader_float64, "shaderFloat64"),
+            (Capability::Int64, core.shader_int64, "shaderInt64"),
+            (Capability::StorageBuffer16BitAccess, halves, "storageBuffer16BitAccess"),
+            (Capability::StorageBuffer8BitAccess, bytes, "storageBuffer8BitAccess"),
+        ];
+        match rows.into_iter().find(|row| module.needs(row.0) && row.1 == vk::FALSE) {
+            Some((_, _, feature)) => Err(Error::device(format!(
                 "the kernel needs {feature}, which the device `{}` lacks",
                 self.name
             ))),
-            is_needed => Ok(vk::Bool32::from(is_needed)),
-        };
-        let features = vk::PhysicalDeviceFeatures {
-            shader_float64: needed(Capability::Float64, core.shader_float64, "shaderFloat64")?,
-            shader_int64: needed(Capability::Int64, core.shader_int64, "shaderInt64")?,
-            ..Default::default()
-        };
-        let mut halves = vk::PhysicalDevice16BitStorageFeatures {
-            storage_buffer16_bit_access: needed(
-                Capability::StorageBuffer16BitAccess,
-                halves.storage_buffer16_bit_access,
-                "storageBuffer16BitAccess",
-            )?,
-            ..Default::default()
-        };
-        let mut bytes = vk::PhysicalDevice8BitStorageFeatures {
-            storage_buffer8_bit_access: needed(
-                Capability::StorageBuffer8BitAccess,
-                bytes.storage_buffer8_bit_access,
-                "storageBuffer8BitAccess",
-            )?,
-            ..Default::default()
-        };
+            None => Ok(()),
+        }
+    }
 
-        let extensions = [khr::_8bit_storage::NAME, khr::shader_float_controls::NAME];
+    /// A logical device with our queues, and with all the [`Features`], so that any kernel can use it.
+    pub fn open(&self) -> VkResult<ash::Device> {
+        let features = self.features();
+        let mut halves = vk::PhysicalDevice16BitStorageFeatures::default()
+            .storage_buffer16_bit_access(features.halves == vk::TRUE);
+        let mut bytes = vk::PhysicalDevice8BitStorageFeatures::default()
+            .storage_buffer8_bit_access(features.bytes == vk::TRUE);
+        // A portability driver requires the last. What it may lack is for graphics and for events.
+        let extensions = [
+            khr::_8bit_storage::NAME,
+            khr::shader_float_controls::NAME,
+            khr::portability_subset::NAME,
+        ];
         let extensions: Vec<_> =
             extensions.into_iter().filter(|name| self.has(name)).map(CStr::as_ptr).collect();
-        let queues = [vk::DeviceQueueCreateInfo::default()
-            .queue_family_index(self.queue_family)
-            .queue_priorities(&[0.5])];
+        let queue = vk::DeviceQueueCreateInfo::default().queue_priorities(&[0.5]);
+        let queues: Vec<_> =
+            self.families.distinct().into_iter().map(|it| queue.queue_family_index(it)).collect();
         let mut info = vk::DeviceCreateInfo::default()
             .queue_create_infos(&queues)
             .enabled_extension_names(&extensions)
-            .enabled_features(&features)
+            .enabled_features(&features.core)
             .push_next(&mut halves);
-        if has_bytes {
+        if self.has(khr::_8bit_storage::NAME) {
             info = info.push_next(&mut bytes);
         }
         // SAFETY: the device offers each feature and extension, and `info` outlives the call.
         unsafe { self.instance.create_device(self.handle, &info, None) }
-            .map_err(failed("open the device"))
     }
 
-    /// One of the `allowed` types of memory that the host can map. It reads cached memory fastest.
-    pub fn memory_type(&self, allowed: u32) -> Option<u32> {
-        use vk::MemoryPropertyFlags as Is;
+    pub fn memory(&self) -> vk::PhysicalDeviceMemoryProperties {
         // SAFETY: the handle is one of this instance's.
-        let memory = unsafe { self.instance.get_physical_device_memory_properties(self.handle) };
-        let flags = |index: u32| memory.memory_types[index as usize].property_flags;
-        (0..memory.memory_type_count)
-            .filter(|&index| allowed >> index & 1 == 1)
-            .filter(|&index| flags(index).contains(Is::HOST_VISIBLE | Is::HOST_COHERENT))
-            .min_by_key(|&index| !flags(index).contains(Is::HOST_CACHED))
+        unsafe { self.instance.get_physical_device_memory_properties(self.handle) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn uploads_go_to_a_copy_engine_if_there_is_one() {
+        use vk::QueueFlags as Does;
+        let copies = Does::TRANSFER | Does::SPARSE_BINDING;
+        let offered = [
+            Does::GRAPHICS | copies,
+            Does::COMPUTE | copies,
+            Does::VIDEO_DECODE_KHR | copies,
+            copies,
+        ];
+        let among = |count| Families::choose(offered.into_iter().take(count));
+        assert_eq!(among(4), Some(Families { compute: 1, upload: 3 }));
+        assert_eq!(among(3), Some(Families { compute: 1, upload: 1 }));
+        assert_eq!(among(1), None);
     }
 }

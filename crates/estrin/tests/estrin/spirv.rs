@@ -205,6 +205,73 @@ fn a_long_array_takes_several_dispatches() {
 }
 
 #[test]
+fn kernels_on_several_threads_share_the_device() {
+    let in_place = |factor: i32| {
+        let kernel = on_lavapipe(&format!("n * {factor}"), &[DType::I32]);
+        let mut n: Vec<i32> = (0..600_001).collect();
+        for _ in 0..2 {
+            kernel.run(&[Input::from_output(0)], &mut [Output::new(&mut n)]).unwrap();
+        }
+        assert!((0..600_001).map(|n| n * factor * factor).eq(n));
+    };
+    std::thread::scope(|scope| {
+        for factor in [3, 5, 7] {
+            scope.spawn(move || in_place(factor));
+        }
+    });
+}
+
+/// The least chunk of these is larger than the usual one.
+#[test]
+fn the_shared_memory_grows_for_very_many_arrays() {
+    const ARRAYS: usize = 600;
+    let (x, mut y) = (vec![[1.0, 2.0]; 300], vec![[0.0; 2]; 300]);
+    let small = on_lavapipe("-z", &[DType::C128]);
+    small.run(&[Input::new(&x)], &mut [Output::new(&mut y)]).unwrap();
+
+    let names: Vec<_> = (0..ARRAYS).map(|k| format!("z{k}")).collect();
+    let large = on_lavapipe(&format!("f({}) = z0 - z599", names.join(",")), &[DType::C128; ARRAYS]);
+    let mut inputs = vec![Input::new(&x); ARRAYS - 1];
+    inputs.push(Input::from_output(0));
+    large.run(&inputs, &mut [Output::new(&mut y)]).unwrap();
+    assert_eq!(y, [[2.0, 4.0]; 300]);
+}
+
+#[test]
+#[expect(unsafe_code, reason = "it forks")]
+fn a_forked_child_gets_an_error_and_does_not_hang() {
+    let kernel = on_lavapipe("-x", &[DType::F32]);
+    let run = || kernel.run(&[Input::new(&[1.0_f32])], &mut [Output::new(&mut [0.0_f32])]);
+    run().unwrap();
+    let mut status = -1;
+    // SAFETY: the child takes no lock but the allocator's, which `fork` resets, and never returns.
+    unsafe {
+        let child = libc::fork();
+        if child == 0 {
+            libc::alarm(60);
+            libc::_exit(i32::from(!run().is_err_and(|error| error.message().contains("forked"))));
+        }
+        libc::waitpid(child, &mut status, 0);
+    }
+    assert_eq!(status, 0);
+    run().unwrap();
+}
+
+/// The loader hides a driver so marked, as MoltenVK is, from a program that does not ask for it.
+#[test]
+fn a_portability_driver_is_found() {
+    let folder = Folder::new();
+    let driver = r#"{"file_format_version": "1.0.1", "ICD": {"library_path": "libvulkan_lvp.so",
+                     "api_version": "1.3.0", "is_portability_driver": true}}"#;
+    folder.write("driver.json", driver);
+    let mut command = folder.command(&run_words("x + 1", "1 --target spirv"));
+    let drivers =
+        ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].map(|name| (name, folder.path("driver.json")));
+    let output = command.envs(drivers).output().unwrap();
+    assert_eq!(output.stdout, b"2.0\n", "{}", String::from_utf8_lossy(&output.stderr));
+}
+
+#[test]
 fn more_arrays_than_bindings_are_packed() {
     const PAIRS: usize = 20;
     let terms: Vec<_> = (0..PAIRS).map(|k| format!("a{k:02} * b{k:02}")).collect();
