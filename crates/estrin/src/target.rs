@@ -206,16 +206,7 @@ impl Target {
         })
     }
 
-    /// The back end whose code the JIT runs, or why there is none.
-    pub(crate) fn jit(self) -> Result<Generator, Error> {
-        match self.platform().map(Platform::isa) {
-            Some(isa) if !sees_new_code(isa, cfg!(unix)) => {
-                Err(Error::option("estrin cannot flush this system's instruction cache"))
-            }
-            _ => self.generator(),
-        }
-    }
-
+    /// The back end of native code, or why there is none.
     pub(crate) fn generator(self) -> Result<Generator, Error> {
         let platform =
             self.platform().ok_or_else(|| Error::option("estrin has no back end for this CPU"))?;
@@ -239,12 +230,6 @@ fn left_out(LeftOut { feature }: LeftOut) -> Error {
         .with_help(format!("turn on the crate's feature `{feature}`, or `all-targets`"))
 }
 
-/// Whether the processor will run the code that the JIT has just written, rather than stale bytes.
-/// amd64 keeps its caches coherent. arm64 needs a flush, which `kernel::memory` has only for Unix.
-fn sees_new_code(isa: Isa, is_unix: bool) -> bool {
-    matches!((isa, is_unix), (Isa::Amd64(_), _) | (Isa::Arm64, true))
-}
-
 #[cfg(test)]
 pub(crate) mod tests {
     use super::*;
@@ -261,12 +246,6 @@ pub(crate) mod tests {
             levels => levels.map(Result::unwrap).into(),
         };
         named.flat_map(|row| row.0[0].parse()).flat_map(levels).collect()
-    }
-
-    #[test]
-    fn arm64_code_is_run_only_where_its_cache_is_flushed() {
-        assert!(sees_new_code(Isa::Arm64, true) && !sees_new_code(Isa::Arm64, false));
-        assert!(sees_new_code(Isa::Amd64(Level::V2), false));
     }
 
     #[test]

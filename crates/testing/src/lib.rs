@@ -5,6 +5,7 @@ pub mod files;
 pub mod foreign;
 pub mod functions;
 pub mod made_up_targets;
+#[cfg(not(windows))]
 pub mod peers;
 pub mod rules;
 pub mod samples;

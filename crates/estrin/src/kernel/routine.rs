@@ -193,7 +193,7 @@ pub(super) fn advance(arrays: &mut [*mut u8], steps: &[isize]) {
 }
 
 fn load(function: &Function, lengths: Lengths, options: &Options) -> Result<Executable, String> {
-    let generator = options.target.jit().map_err(|error| error.message().to_owned())?;
+    let generator = options.target.generator().map_err(|error| error.message().to_owned())?;
     let code = pipeline::map_code(function.clone(), lengths, generator);
     timed("load", || Executable::new(&code))
         .map_err(|error| format!("the system refused executable memory ({error})"))

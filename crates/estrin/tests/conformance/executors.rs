@@ -173,6 +173,11 @@ impl Executor {
         }
     }
 
+    /// The emulators and the Vulkan driver are those of Linux.
+    pub fn lacks_its_tools(&self) -> bool {
+        !cfg!(target_os = "linux") && !matches!(self.target, "native" | "interp")
+    }
+
     pub fn is_spirv(&self) -> bool {
         self.target.starts_with("spirv")
     }

@@ -91,8 +91,11 @@ fn trial(
     executor: &Executor,
     run: impl FnOnce() -> Result<Completion, Failed> + Send + 'static,
 ) -> Trial {
-    Trial::ignorable_test(format!("{group}::{}", executor.name), run)
-        .with_ignored_flag(executor.name == OPENCL.name || executor.leaves_to_script(group))
+    Trial::ignorable_test(format!("{group}::{}", executor.name), run).with_ignored_flag(
+        executor.name == OPENCL.name
+            || executor.leaves_to_script(group)
+            || executor.lacks_its_tools(),
+    )
 }
 
 fn run_all(executor: &Executor, subjects: Subjects) -> Result<Completion, Failed> {
