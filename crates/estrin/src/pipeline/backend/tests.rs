@@ -84,8 +84,11 @@ fn every_shape_that_a_target_accepts_has_a_rule() {
             if !(is_core(*shape) || accepts(false) || accepts(true)) {
                 continue;
             }
-            let export =
-                Export::Elementwise { function: function.clone(), returns_unsigned: false };
+            let export = Export::Elementwise {
+                function: function.clone(),
+                returns_unsigned: false,
+                entries: Entries::Plain,
+            };
             let emit = std::panic::AssertUnwindSafe(|| backend.emit(vec![export], Form::Object));
             if !matches!(std::panic::catch_unwind(emit), Ok(Ok(_))) {
                 unlowered.push(format!("{target:?} {shape:?}"));
