@@ -7,7 +7,7 @@
 
 use smallvec::SmallVec;
 
-use super::buffer::CacheLine;
+use super::buffer::{CACHE_LINE, Room};
 use super::lookup::Lookup;
 use super::records::Record;
 use super::routine::{Code, Routine, Uniform, advance};
@@ -76,8 +76,8 @@ pub(super) struct Blocks<'a> {
 
 /// A thread's own memory for blocks.
 pub(super) struct Buffers {
-    lines: SmallVec<[CacheLine; 8]>,
-    /// For each operand, and each further result: where its buffer begins among the lines.
+    room: Room,
+    /// For each operand, and each further result: where its buffer begins in the room.
     starts: SmallVec<[usize; 8]>,
     /// For each input: what its buffer holds, and how many elements of it.
     held: SmallVec<[Option<(Content, usize)>; 8]>,
@@ -202,13 +202,14 @@ impl<'a> Blocks<'a> {
     /// For blocks of up to `length` elements.
     #[inline]
     pub fn buffers(&self, length: usize) -> Buffers {
-        let (mut lines, mut starts, mut end) = (SmallVec::new(), SmallVec::new(), 0);
+        let (mut starts, mut end) = (SmallVec::new(), 0);
         for size in &self.buffered_sizes {
             starts.push(end);
-            end += CacheLine::count_for(size * length);
+            end += (size * length).next_multiple_of(CACHE_LINE);
         }
-        lines.reserve_exact(end);
-        Buffers { lines, starts, held: smallvec::smallvec![None; self.input_count] }
+        let room =
+            if end > 0 { Room::new(end).expect("blocks are small") } else { Room::default() };
+        Buffers { room, starts, held: smallvec::smallvec![None; self.input_count] }
     }
 
     /// Computes `count` elements from number `first` on.
@@ -281,9 +282,8 @@ impl<'a> Blocks<'a> {
             }
             if length >= WORTH_ALIGNING
                 && let Some((store, Mode::Direct)) = self.operands.get(self.input_count)
-                && let head @ 1.. = arrays[self.input_count].addr().wrapping_neg()
-                    % size_of::<CacheLine>()
-                    / store.size
+                && let head @ 1.. =
+                    arrays[self.input_count].addr().wrapping_neg() % CACHE_LINE / store.size
                 && !self.job.is_on_device()
             {
                 (length, rows) = (head, 1);
@@ -363,6 +363,6 @@ impl Buffers {
     }
 
     fn start(&mut self, index: usize) -> *mut u8 {
-        self.lines.as_mut_ptr().wrapping_add(self.starts[index]).cast()
+        self.room.start().wrapping_add(self.starts[index])
     }
 }

@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code)]
 
-use std::mem::MaybeUninit;
+use std::collections::TryReserveError;
 
 use estrin_plan::{Shape, element_count, shape_text};
 
@@ -10,34 +10,42 @@ use super::view::View;
 use super::walk::{Direction, Walk};
 use crate::{DType, Error, ErrorKind};
 
-#[derive(Clone, Copy)]
-#[repr(align(64))]
-pub(super) struct CacheLine(#[expect(dead_code)] MaybeUninit<[u8; 64]>);
+pub(super) const CACHE_LINE: usize = 64;
 
-impl CacheLine {
-    pub fn count_for(bytes: usize) -> usize {
-        bytes.div_ceil(size_of::<CacheLine>())
+/// Bytes that are not yet written. They are aligned by hand, since `malloc` is slow to do it.
+#[derive(Default)]
+pub(super) struct Room(Vec<u8>);
+
+impl Room {
+    pub fn new(bytes: usize) -> Result<Room, TryReserveError> {
+        let mut room = Room::default();
+        room.0.try_reserve_exact(bytes.saturating_add(CACHE_LINE - 1))?;
+        Ok(room)
+    }
+
+    /// It is the first byte of a cache line.
+    pub fn start(&mut self) -> *mut u8 {
+        self.0.as_mut_ptr().map_addr(|it| it.next_multiple_of(CACHE_LINE))
     }
 }
 
 /// A row-major array, whose elements are not yet written.
 pub(super) struct Buffer {
     pub view: View,
-    _lines: Vec<CacheLine>,
+    _room: Room,
 }
 
 impl Buffer {
     pub fn new(dtype: DType, shape: &[usize]) -> Result<Buffer, Error> {
         let bytes = element_count(shape).unwrap_or(usize::MAX).saturating_mul(dtype.size());
-        let mut lines = Vec::<CacheLine>::new();
-        lines.try_reserve_exact(CacheLine::count_for(bytes)).map_err(|_| {
+        let mut room = Room::new(bytes).map_err(|_| {
             let shape = shape_text(shape);
             Error::new(format!(
                 "there is not enough memory for an array of {dtype} of shape {shape}"
             ))
             .of_kind(ErrorKind::Memory)
         })?;
-        Ok(Buffer { view: View::row_major(dtype, lines.as_mut_ptr().cast(), shape), _lines: lines })
+        Ok(Buffer { view: View::row_major(dtype, room.start(), shape), _room: room })
     }
 
     /// # Safety

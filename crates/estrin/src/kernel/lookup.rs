@@ -88,7 +88,19 @@ unsafe fn take<T>(
 ) -> Result<(), Error> {
     let (start, length, stride) = (table.start, table.shape[axis] as i64, table.strides[axis]);
     // Most tables are packed vectors, and most indices count from the start.
-    if offsets.is_none() && stride == size_of::<T>() as isize && are_below(indices, length) {
+    let is_packed = offsets.is_none() && stride == size_of::<T>() as isize;
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a packed table has these entries, and the output has room for one for each index.
+    let (indices, output) = unsafe {
+        let mut done = 0;
+        if is_packed && size_of::<T>() == 8 && length > 0 && output.cast::<i64>().is_aligned() {
+            let table = std::slice::from_raw_parts(start.cast(), length as usize);
+            let output = std::slice::from_raw_parts_mut(output.cast(), indices.len());
+            done = super::permutes::take(table, indices, output);
+        }
+        (&indices[done..], output.add(done))
+    };
+    if is_packed && are_below(indices, length) {
         for (number, &index) in indices.iter().enumerate() {
             // SAFETY: the index is in range, so this is an element of the table.
             unsafe { output.add(number).write(start.cast::<T>().add(index as usize).read()) };

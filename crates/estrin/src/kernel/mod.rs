@@ -6,7 +6,7 @@
 //! | a plan's stages and tiles | `planned`, `stage`, `tiles` |
 //! | one loop nest | `map`, or `reduce` with its `reducer`s and `subtrees`, shared out by `tasks` |
 //! | one block of elements | `blocks`, which `walk`s the arrays and takes `records` apart |
-//! | the work on a block | a `routine`'s code, or a `lookup`, which may `search` |
+//! | the work on a block | a `routine`'s code, or a `lookup`, which may `search` or use `permutes` |
 
 mod array;
 mod blocks;
@@ -19,6 +19,8 @@ mod memory;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 mod perf;
+#[cfg(target_arch = "x86_64")]
+mod permutes;
 mod planned;
 mod records;
 mod reduce;

@@ -14,6 +14,11 @@ use super::simd::{Level, with_level};
 
 /// There is an answer for each key.
 pub(super) fn search(table: &[i64], keys: &[i64], answers: &mut [MaybeUninit<i64>]) {
+    #[cfg(target_arch = "x86_64")]
+    let (keys, answers) = {
+        let done = super::permutes::search(table, keys, answers);
+        (&keys[done..], &mut answers[done..])
+    };
     with_level(
         #[inline(always)]
         |level| search_at(level, table, keys, answers),
@@ -81,12 +86,16 @@ fn by_windows<const WINDOW: usize>(
 
 #[test]
 fn every_level_finds_every_place_in_tables_of_every_length() {
-    for level in with_level(Level::and_lower) {
+    // No level stands for the best way that this processor has.
+    for level in with_level(Level::and_lower).map(Some).chain([None]) {
         for (length, repeats) in (0..100).chain([649, 1000]).flat_map(|it| [(it, 1), (it, 5)]) {
             let table: Vec<i64> = (0..length).map(|it| it / repeats * 2 - 40).collect();
-            let keys: Vec<i64> = (-42..2 * length - 38).chain([i64::MIN, i64::MAX]).collect();
+            let keys: Vec<i64> = (-110..2 * length - 38).chain([i64::MIN, i64::MAX]).collect();
             let mut answers = vec![MaybeUninit::new(-1); keys.len()];
-            search_at(level, &table, &keys, &mut answers);
+            match level {
+                Some(level) => search_at(level, &table, &keys, &mut answers),
+                None => search(&table, &keys, &mut answers),
+            }
             for (key, answer) in keys.iter().zip(answers) {
                 let want = table.partition_point(|entry| entry < key) as i64;
                 // SAFETY: each was initialized above.

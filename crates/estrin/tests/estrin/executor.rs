@@ -127,3 +127,17 @@ fn the_fields_of_a_record_reach_their_own_inputs() {
         }
     }
 }
+
+#[test]
+fn a_table_of_any_length_gives_each_index_its_entry() {
+    let take = formula("f(table, at) = table[int64(at)]", 1);
+    for length in [1, 15, 16, 17, 64, 96, 97] {
+        let table = numbers(length);
+        // One index counts from the end, and the quickest ways leave that to the general one.
+        let mut at: Vec<_> = (0..333).map(|it| (it * 7 % length) as f64).collect();
+        at[200] = -1.0;
+        let want: Vec<_> =
+            at.iter().map(|it| table[it.rem_euclid(length as f64) as usize]).collect();
+        assert_eq!(take(&[(&table, &[length]), (&at, &[333])])[0], want, "{length}");
+    }
+}
