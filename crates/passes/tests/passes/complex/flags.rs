@@ -177,7 +177,9 @@ fn check_finite_results(opcode: Opcode, flag_sets: &[Flags], values: &[f64]) {
 fn no_flag_narrows_the_range_of_the_functions_that_only_formulas_have() {
     let is_ours = |opcode: &&Opcode| opcode.is_complex() && opcode.dialect() == Dialect::Estrin;
     for &opcode in Opcode::ALL.iter().filter(is_ours) {
-        check_finite_results(opcode, &[Flags::FAST], &[0.0, 1.0, -2.5, 1e-42, -3e38]);
+        // With or without flags, the range of `wofz` ends sooner below the real axis.
+        let huge = if opcode == ComplexWofz { 3e38 } else { -3e38 };
+        check_finite_results(opcode, &[Flags::FAST], &[0.0, 1.0, -2.5, 1e-42, huge]);
     }
 }
 
