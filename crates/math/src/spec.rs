@@ -43,7 +43,7 @@ pub struct Spec {
     /// Arguments and correctly rounded f64 results from an outside source. They check the reference
     /// of a function that CORE-MATH lacks.
     pub known_values: &'static [(&'static [f64], f64)],
-    /// How many samples the sweep takes of each type, if fewer than its usual search.
+    /// How many samples the sweep takes, if fewer than usual. A function of one f32 gets every input.
     pub sweep_samples: Option<u64>,
     /// The worst errors in ULPs that the sweep found, with FMA and without. The sweep writes them.
     pub(crate) measured_f32: PerTier<[f64; 2]>,

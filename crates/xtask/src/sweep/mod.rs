@@ -60,10 +60,9 @@ pub enum Inputs {
 impl Inputs {
     /// Those that the manual's figures come from.
     pub fn usual(spec: &Spec, ty: Type) -> Inputs {
-        match spec.sweep_samples {
-            Some(count) => Inputs::Samples(count),
-            None if ty == Type::F32 && spec.arity() == 1 => Inputs::All,
-            None => Inputs::Samples(USUAL_SAMPLES),
+        match ty == Type::F32 && spec.arity() == 1 {
+            true => Inputs::All,
+            false => Inputs::Samples(spec.sweep_samples.unwrap_or(USUAL_SAMPLES)),
         }
     }
 }
