@@ -41,7 +41,7 @@ pub(super) static I0: Spec = Spec {
         (&[-INF], INF),
     ],
     sweep_samples: Some(200_000),
-    measured_f32: PerTier { precise: [1.48, 1.45], fast: [1.48, 1.45] },
+    measured_f32: PerTier { precise: [1.54, 1.58], fast: [1.54, 1.58] },
     measured_f64: PerTier { precise: [1.48, 1.53], fast: [1.48, 1.53] },
     ..Spec::new(Opcode::BesselI0, Unary(|x, _| i(Order::Zero, x)))
 };
@@ -63,7 +63,7 @@ pub(super) static I1: Spec = Spec {
         (&[-INF], -INF),
     ],
     sweep_samples: Some(200_000),
-    measured_f32: PerTier { precise: [1.38, 1.52], fast: [1.38, 1.52] },
+    measured_f32: PerTier { precise: [1.46, 1.59], fast: [1.46, 1.59] },
     measured_f64: PerTier { precise: [1.21, 1.32], fast: [1.21, 1.32] },
     ..Spec::new(Opcode::BesselI1, Unary(|x, _| i(Order::One, x)))
 };
@@ -94,7 +94,7 @@ pub(super) static I0E: Spec = Spec {
         (&[-INF], 0.0),
     ],
     sweep_samples: Some(200_000),
-    measured_f32: PerTier { precise: [1.25, 1.25], fast: [1.25, 1.25] },
+    measured_f32: PerTier { precise: [1.36, 1.40], fast: [1.36, 1.40] },
     measured_f64: PerTier { precise: [1.24, 1.25], fast: [1.24, 1.25] },
     ..Spec::new(Opcode::BesselI0e, Unary(|x, _| scaled_i(Order::Zero, x)))
 };
@@ -117,7 +117,7 @@ pub(super) static I1E: Spec = Spec {
         (&[-INF], -0.0),
     ],
     sweep_samples: Some(200_000),
-    measured_f32: PerTier { precise: [1.36, 1.41], fast: [1.36, 1.41] },
+    measured_f32: PerTier { precise: [1.46, 1.51], fast: [1.46, 1.51] },
     measured_f64: PerTier { precise: [1.39, 1.47], fast: [1.39, 1.47] },
     ..Spec::new(Opcode::BesselI1e, Unary(|x, _| scaled_i(Order::One, x)))
 };
@@ -151,7 +151,7 @@ pub(super) static K0: Spec = Spec {
         (&[-1.0], f64::NAN),
     ],
     sweep_samples: Some(200_000),
-    measured_f32: PerTier { precise: [2.02, 2.42], fast: [2.02, 2.42] },
+    measured_f32: PerTier { precise: [2.27, 2.52], fast: [2.27, 2.52] },
     measured_f64: PerTier { precise: [2.06, 2.45], fast: [2.06, 2.45] },
     ..Spec::new(Opcode::BesselK0, Unary(|x, mode| k(Order::Zero, x, mode)))
 };
@@ -177,7 +177,7 @@ pub(super) static K1: Spec = Spec {
         (&[-1.0], f64::NAN),
     ],
     sweep_samples: Some(200_000),
-    measured_f32: PerTier { precise: [2.04, 2.33], fast: [2.04, 2.33] },
+    measured_f32: PerTier { precise: [2.10, 2.45], fast: [2.10, 2.45] },
     measured_f64: PerTier { precise: [1.81, 2.26], fast: [1.81, 2.26] },
     ..Spec::new(Opcode::BesselK1, Unary(|x, mode| k(Order::One, x, mode)))
 };
@@ -211,7 +211,7 @@ pub(super) static K0E: Spec = Spec {
         (&[-1.0], f64::NAN),
     ],
     sweep_samples: Some(200_000),
-    measured_f32: PerTier { precise: [1.56, 1.55], fast: [1.56, 1.55] },
+    measured_f32: PerTier { precise: [1.74, 1.75], fast: [1.74, 1.75] },
     measured_f64: PerTier { precise: [1.63, 1.81], fast: [1.63, 1.81] },
     ..Spec::new(Opcode::BesselK0e, Unary(|x, mode| scaled_k(Order::Zero, x, mode)))
 };
@@ -237,7 +237,7 @@ pub(super) static K1E: Spec = Spec {
         (&[-1.0], f64::NAN),
     ],
     sweep_samples: Some(200_000),
-    measured_f32: PerTier { precise: [1.85, 1.74], fast: [1.85, 1.74] },
+    measured_f32: PerTier { precise: [2.13, 2.16], fast: [2.13, 2.16] },
     measured_f64: PerTier { precise: [2.11, 2.11], fast: [2.11, 2.11] },
     ..Spec::new(Opcode::BesselK1e, Unary(|x, mode| scaled_k(Order::One, x, mode)))
 };

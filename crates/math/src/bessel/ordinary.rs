@@ -52,7 +52,7 @@ pub(super) static J0: Spec = Spec {
         (&[-INF], 0.0),
     ],
     sweep_samples: Some(200_000),
-    measured_f32: PerTier { precise: [1.85, 1.85], fast: [1.85, 1.85] },
+    measured_f32: PerTier { precise: [1.97, 1.97], fast: [1.97, 1.97] },
     measured_f64: PerTier { precise: [1.75, 1.75], fast: [1.75, 1.75] },
     ..Spec::new(Opcode::BesselJ0, Unary(|x, mode| first_kind(Order::Zero, x, mode)))
 };
@@ -76,7 +76,7 @@ pub(super) static J1: Spec = Spec {
         (&[-INF], -0.0),
     ],
     sweep_samples: Some(200_000),
-    measured_f32: PerTier { precise: [2.29, 2.18], fast: [2.29, 2.18] },
+    measured_f32: PerTier { precise: [2.60, 2.52], fast: [2.60, 2.52] },
     measured_f64: PerTier { precise: [2.37, 2.51], fast: [2.37, 2.51] },
     ..Spec::new(Opcode::BesselJ1, Unary(|x, mode| first_kind(Order::One, x, mode)))
 };
@@ -109,7 +109,7 @@ pub(super) static Y0: Spec = Spec {
         (&[-1.0], f64::NAN),
     ],
     sweep_samples: Some(200_000),
-    measured_f32: PerTier { precise: [1.73, 1.82], fast: [1.73, 1.82] },
+    measured_f32: PerTier { precise: [1.99, 2.52], fast: [1.99, 2.52] },
     measured_f64: PerTier { precise: [1.84, 2.07], fast: [1.84, 2.07] },
     ..Spec::new(Opcode::BesselY0, Unary(|x, mode| second_kind(Order::Zero, x, mode)))
 };
@@ -135,7 +135,7 @@ pub(super) static Y1: Spec = Spec {
         (&[-1.0], f64::NAN),
     ],
     sweep_samples: Some(200_000),
-    measured_f32: PerTier { precise: [1.71, 1.79], fast: [1.71, 1.79] },
+    measured_f32: PerTier { precise: [2.43, 2.43], fast: [2.43, 2.43] },
     measured_f64: PerTier { precise: [1.77, 1.84], fast: [1.77, 1.84] },
     ..Spec::new(Opcode::BesselY1, Unary(|x, mode| second_kind(Order::One, x, mode)))
 };

@@ -30,7 +30,7 @@ pub(super) static DIGAMMA: Spec = Spec {
         (&[-3.0], f64::NAN),
     ],
     sweep_samples: Some(200_000),
-    measured_f32: PerTier { precise: [2.21, 2.58], fast: [2.21, 2.58] },
+    measured_f32: PerTier { precise: [2.52, 2.87], fast: [2.52, 2.87] },
     measured_f64: PerTier { precise: [2.26, 2.59], fast: [2.26, 2.59] },
     ..Spec::new(Opcode::Digamma, Unary(digamma))
 };

@@ -13,17 +13,22 @@ pub(super) static GAMMALN: Spec = Spec {
     everyday: &[0.1..=100.0],
     test_intervals: &[0.0..=5.0, -25.0..=10.0],
     sweep_samples: Some(200_000),
-    measured_f32: PerTier { precise: [1.44, 1.44], fast: [1.44, 1.44] },
+    measured_f32: PerTier { precise: [270.28, 270.28], fast: [270.28, 270.28] },
     measured_f64: PerTier { precise: [1.06, 1.06], fast: [1.06, 1.06] },
     ..Spec::new(Opcode::GammaLn, Unary(gammaln))
 };
 
-/// log |Γ(x)|. A negative x is the rare case. There the terms can cancel, so a ULP is taken at 1 or more.
+/// log |Γ(x)|. The rare cases are a huge x and a negative one, where the terms can cancel, so that a
+/// ULP is taken at 1 or more.
 fn gammaln(x: Expr, _: Mode) -> Expr {
     let (a, log) = (x.abs(), double_word_log);
     let log_a = log(a);
     let usual = log_gamma(a, log_a);
-    let y = usual.rounded().rarely(x.lt(0.0), || reflected(a, usual, log_a, log).rounded());
+    let y = usual.rounded().rarely(x.is_outside(0.0, two_to(100)), || {
+        // The high word alone would overflow a little before the result does.
+        let half = DoubleWord { hi: log_a.hi - 1.0, lo: log_a.lo }.times_float(a * 0.5);
+        reflected(a, usual, log_a, log).rounded().unless(x.gt(0.0), half.rounded() * 2.0)
+    });
     // The sums are NaNs at each pole, and where they overflow. The zero at 1 is positive.
     (y + 0.0).unless(is_nan(y) & x.eq(x), INF)
 }

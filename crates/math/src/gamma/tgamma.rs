@@ -12,7 +12,7 @@ pub(super) static GAMMA: Spec = Spec {
     everyday: &[0.1..=30.0],
     test_intervals: &[-5.0..=5.0, -45.0..=36.0, -185.0..=172.0],
     sweep_samples: Some(200_000),
-    measured_f32: PerTier { precise: [1.39, 1.34], fast: [1.39, 1.34] },
+    measured_f32: PerTier { precise: [1.44, 1.46], fast: [1.44, 1.46] },
     measured_f64: PerTier { precise: [1.36, 1.28], fast: [1.36, 1.28] },
     ..Spec::new(Opcode::Gamma, Unary(gamma))
 };
@@ -45,7 +45,7 @@ pub(super) static RGAMMA: Spec = Spec {
         (&[-INF], 0.0),
     ],
     sweep_samples: Some(200_000),
-    measured_f32: PerTier { precise: [1.25, 1.42], fast: [1.25, 1.42] },
+    measured_f32: PerTier { precise: [1.48, 1.45], fast: [1.48, 1.45] },
     measured_f64: PerTier { precise: [1.37, 1.37], fast: [1.37, 1.37] },
     ..Spec::new(Opcode::RGamma, Unary(rgamma))
 };

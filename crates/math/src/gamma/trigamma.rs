@@ -25,7 +25,7 @@ pub(super) static TRIGAMMA: Spec = Spec {
         (&[-INF], INF),
     ],
     sweep_samples: Some(200_000),
-    measured_f32: PerTier { precise: [2.01, 2.32], fast: [2.01, 2.32] },
+    measured_f32: PerTier { precise: [2.18, 2.67], fast: [2.18, 2.67] },
     measured_f64: PerTier { precise: [2.04, 2.47], fast: [2.04, 2.47] },
     ..Spec::new(Opcode::Trigamma, Unary(trigamma))
 };

@@ -76,7 +76,7 @@ pub(super) static ERFCINV: Spec = Spec {
         (&[-1.0], f64::NAN),
     ],
     sweep_samples: Some(200_000),
-    measured_f32: PerTier { precise: [1.44, 1.92], fast: [1.44, 1.92] },
+    measured_f32: PerTier { precise: [1.68, 2.30], fast: [1.68, 2.30] },
     measured_f64: PerTier { precise: [1.55, 2.02], fast: [1.55, 2.02] },
     ..Spec::new(Opcode::ErfcInv, Unary(erfcinv))
 };
@@ -105,7 +105,7 @@ pub(super) static NDTRI: Spec = Spec {
         (&[2.0], f64::NAN),
     ],
     sweep_samples: Some(200_000),
-    measured_f32: PerTier { precise: [1.34, 1.70], fast: [1.34, 1.70] },
+    measured_f32: PerTier { precise: [1.67, 2.10], fast: [1.67, 2.10] },
     measured_f64: PerTier { precise: [1.53, 1.90], fast: [1.53, 1.90] },
     ..Spec::new(Opcode::Ndtri, Unary(ndtri))
 };

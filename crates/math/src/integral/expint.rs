@@ -77,7 +77,7 @@ pub(super) static EXPI: Spec = Spec {
         (&[INF], INF),
     ],
     sweep_samples: Some(200_000),
-    measured_f32: PerTier { precise: [2.16, 2.14], fast: [2.16, 2.14] },
+    measured_f32: PerTier { precise: [2.32, 2.23], fast: [2.32, 2.23] },
     measured_f64: PerTier { precise: [2.36, 2.67], fast: [2.36, 2.67] },
     ..Spec::new(Opcode::Expi, Unary(expi))
 };

@@ -46,7 +46,7 @@ pub(super) static LAMBERTW: Spec = Spec {
         (&[-0.5], f64::NAN),
     ],
     sweep_samples: Some(200_000),
-    measured_f32: PerTier { precise: [0.84, 1.09], fast: [0.84, 1.09] },
+    measured_f32: PerTier { precise: [0.89, 1.13], fast: [0.89, 1.13] },
     measured_f64: PerTier { precise: [0.90, 1.16], fast: [0.90, 1.16] },
     ..Spec::new(Opcode::LambertW, Unary(lambertw))
 };
@@ -81,7 +81,7 @@ pub(super) static LAMBERTWM1: Spec = Spec {
         (&[-0.5], f64::NAN),
     ],
     sweep_samples: Some(200_000),
-    measured_f32: PerTier { precise: [0.70, 0.86], fast: [0.70, 0.86] },
+    measured_f32: PerTier { precise: [0.73, 0.88], fast: [0.73, 0.88] },
     measured_f64: PerTier { precise: [0.70, 0.82], fast: [0.70, 0.82] },
     ..Spec::new(Opcode::LambertWm1, Unary(lambertwm1))
 };

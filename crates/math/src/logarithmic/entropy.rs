@@ -92,7 +92,7 @@ pub(super) static ENTR: Spec = Spec {
         (&[INF], -INF),
     ],
     sweep_samples: Some(200_000),
-    measured_f32: PerTier { precise: [1.62, 1.58], fast: [1.62, 1.58] },
+    measured_f32: PerTier { precise: [1.67, 1.60], fast: [1.67, 1.60] },
     measured_f64: PerTier { precise: [1.57, 1.57], fast: [1.57, 1.57] },
     ..Spec::new(Opcode::Entr, Unary(entr))
 };

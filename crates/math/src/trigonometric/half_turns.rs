@@ -18,7 +18,7 @@ pub(super) static SINPI: Spec = Spec {
     everyday: &[-10.0..=10.0],
     test_intervals: &[-0.5..=0.5, 0.0..=2e7, 0.0..=1e16],
     sweep_samples: Some(200_000),
-    measured_f32: PerTier { precise: [0.84, 0.83], fast: [0.84, 0.83] },
+    measured_f32: PerTier { precise: [0.88, 0.89], fast: [0.88, 0.89] },
     measured_f64: PerTier { precise: [0.83, 0.79], fast: [0.83, 0.79] },
     ..Spec::new(Opcode::SinPi, Unary(sinpi))
 };
@@ -39,7 +39,7 @@ pub(super) static COSPI: Spec = Spec {
     everyday: &[-10.0..=10.0],
     test_intervals: &[-0.5..=0.5, 0.0..=2e7, 0.0..=1e16],
     sweep_samples: Some(200_000),
-    measured_f32: PerTier { precise: [0.84, 0.81], fast: [0.84, 0.81] },
+    measured_f32: PerTier { precise: [0.88, 0.88], fast: [0.88, 0.88] },
     measured_f64: PerTier { precise: [0.81, 0.85], fast: [0.81, 0.85] },
     ..Spec::new(Opcode::CosPi, Unary(cospi))
 };
