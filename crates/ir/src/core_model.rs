@@ -45,7 +45,7 @@ impl CoreModel {
         ops_per_cycle: 3.5,
         window: 64.0,
         loop_cycles: 1.0,
-        spill_cycles: 2.0,
+        spill_cycles: 1.5,
         most_copies: 8,
     };
 }

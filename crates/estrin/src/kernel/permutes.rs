@@ -12,14 +12,14 @@ use smallvec::SmallVec;
 /// With more entries, loading each element's own is quicker.
 const LONGEST: usize = 96;
 /// So many registers of indices share each row of the table.
-const REGISTERS: usize = 4;
+const REGISTERS: usize = 8;
 const GROUP: usize = 8 * REGISTERS;
 
 type Row = [i64; 16];
 type Group = [__m512i; REGISTERS];
 
 fn suits(entries: usize, elements: usize) -> bool {
-    (1..=LONGEST).contains(&entries) && elements >= 2 * GROUP && is_x86_feature_detected!("avx512f")
+    (1..=LONGEST).contains(&entries) && elements >= GROUP && is_x86_feature_detected!("avx512f")
 }
 
 /// The entry at each index. It stops before a group with an index that is not from 0 to the last.
@@ -58,8 +58,10 @@ pub(super) fn search(table: &[i64], keys: &[i64], answers: &mut [MaybeUninit<i64
 
     #[target_feature(enable = "avx512f")]
     fn wide(levels: &[Level], keys: &[i64], answers: &mut [MaybeUninit<i64>]) -> usize {
+        // If Rust knew this, it would turn the masked addition into three slower ops.
+        let one = _mm512_set1_epi64(std::hint::black_box(1));
         by_groups(keys, answers, |keys| {
-            let (mut paths, one) = ([_mm512_setzero_si512(); REGISTERS], _mm512_set1_epi64(1));
+            let mut paths = [_mm512_setzero_si512(); REGISTERS];
             for rows in levels {
                 let entries = pick(rows, paths);
                 for at in 0..REGISTERS {
