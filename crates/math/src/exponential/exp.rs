@@ -24,7 +24,7 @@ pub(super) static EXP: Spec = Spec {
     transfer: |x| Base::E.bounds_of_power(x),
     everyday: &[-20.0..=20.0],
     measured_f32: PerTier { precise: [0.90, 0.78], fast: [1.99, 2.28] },
-    measured_f64: PerTier { precise: [0.90, 0.79], fast: [2.43, 2.63] },
+    measured_f64: PerTier { precise: [0.90, 0.78], fast: [2.43, 2.62] },
     ..Spec::new(Opcode::Exp, Unary(exp))
 };
 
@@ -40,7 +40,7 @@ pub(super) static EXP2: Spec = Spec {
     transfer: |x| Base::Two.bounds_of_power(x),
     everyday: &[-20.0..=20.0],
     measured_f32: PerTier { precise: [0.88, 0.79], fast: [1.99, 2.17] },
-    measured_f64: PerTier { precise: [0.89, 0.79], fast: [2.43, 2.50] },
+    measured_f64: PerTier { precise: [0.89, 0.78], fast: [2.42, 2.50] },
     ..Spec::new(Opcode::Exp2, Unary(exp2))
 };
 
@@ -56,7 +56,7 @@ pub(super) static EXP10: Spec = Spec {
     transfer: |x| Base::Ten.bounds_of_power(x),
     everyday: &[-10.0..=10.0],
     measured_f32: PerTier { precise: [0.78, 0.78], fast: [2.08, 2.28] },
-    measured_f64: PerTier { precise: [0.80, 0.81], fast: [2.50, 2.69] },
+    measured_f64: PerTier { precise: [0.81, 0.81], fast: [2.50, 2.64] },
     ..Spec::new(Opcode::Exp10, Unary(exp10))
 };
 

@@ -48,7 +48,7 @@ pub(super) static BETAINC: Spec = Spec {
     ],
     sweep_samples: Some(200_000),
     measured_f32: PerTier { precise: [12.88, 12.88], fast: [12.88, 12.88] },
-    measured_f64: PerTier { precise: [10.85, 12.20], fast: [10.85, 12.20] },
+    measured_f64: PerTier { precise: [10.85, 12.78], fast: [10.85, 12.78] },
     ..Spec::new(Opcode::BetaInc, Ternary(betainc))
 };
 

@@ -74,7 +74,7 @@ pub(super) static GAMMAINCC: Spec = Spec {
     ],
     sweep_samples: Some(200_000),
     measured_f32: PerTier { precise: [14.24, 16.24], fast: [14.24, 16.24] },
-    measured_f64: PerTier { precise: [9.37, 10.66], fast: [9.37, 10.66] },
+    measured_f64: PerTier { precise: [9.72, 10.40], fast: [9.72, 10.40] },
     ..Spec::new(Opcode::GammaIncC, Binary(gammaincc))
 };
 

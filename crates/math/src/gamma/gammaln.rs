@@ -13,7 +13,7 @@ pub(super) static GAMMALN: Spec = Spec {
     everyday: &[0.1..=100.0],
     test_intervals: &[0.0..=5.0, -25.0..=10.0],
     sweep_samples: Some(200_000),
-    measured_f32: PerTier { precise: [270.28, 270.28], fast: [270.28, 270.28] },
+    measured_f32: PerTier { precise: [1.44, 1.44], fast: [1.44, 1.44] },
     measured_f64: PerTier { precise: [1.06, 1.06], fast: [1.06, 1.06] },
     ..Spec::new(Opcode::GammaLn, Unary(gammaln))
 };

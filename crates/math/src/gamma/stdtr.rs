@@ -27,7 +27,7 @@ pub(super) static STDTR: Spec = Spec {
     ],
     sweep_samples: Some(200_000),
     measured_f32: PerTier { precise: [5.47, 5.47], fast: [5.47, 5.47] },
-    measured_f64: PerTier { precise: [5.15, 5.15], fast: [5.15, 5.15] },
+    measured_f64: PerTier { precise: [4.94, 4.94], fast: [4.94, 4.94] },
     ..Spec::new(Opcode::Stdtr, Binary(stdtr))
 };
 
