@@ -1,6 +1,7 @@
 //! IEEE 754's basic operations: the host's for f32 and f64, and in software for the other formats.
 
 use estrin_ir::Float;
+use libm::Libm;
 use num_bigint::BigUint;
 use rustc_apfloat::ieee::{BFloat, Float8E4M3FN, Float8E5M2, Half, Quad, X87DoubleExtended};
 use rustc_apfloat::{Float as SoftFloat, Round};
@@ -57,6 +58,7 @@ macro_rules! for_encoding {
 }
 pub(crate) use for_encoding;
 
+// The standard library would call the system's `fma` and `round`, and MinGW's are wrong.
 macro_rules! native {
     ($($float:ident $format:ident),*) => {$(
         impl Arithmetic for $float {
@@ -68,14 +70,14 @@ macro_rules! native {
             fn sub(self, other: Self) -> Self { self - other }
             fn mul(self, other: Self) -> Self { self * other }
             fn div(self, other: Self) -> Self { self / other }
-            fn rem(self, other: Self) -> Self { self % other }
-            fn fma(self, factor: Self, addend: Self) -> Self { self.mul_add(factor, addend) }
+            fn rem(self, other: Self) -> Self { Libm::<Self>::fmod(self, other) }
+            fn fma(self, factor: Self, addend: Self) -> Self { Libm::<Self>::fma(self, factor, addend) }
             fn sqrt(self) -> Self { $float::sqrt(self) }
 
             fn to_integral(self, round: Round) -> Self {
                 match round {
                     Round::NearestTiesToEven => self.round_ties_even(),
-                    Round::NearestTiesToAway => self.round(),
+                    Round::NearestTiesToAway => Libm::<Self>::round(self),
                     Round::TowardPositive => self.ceil(),
                     Round::TowardNegative => self.floor(),
                     Round::TowardZero => self.trunc(),
