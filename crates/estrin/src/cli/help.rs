@@ -1,5 +1,7 @@
 //! What `--help` says below the options: examples, the targets and the functions.
 
+use std::sync::LazyLock;
+
 use crate::target;
 
 /// Each command, with what its examples do and their command lines. A test runs all but the timed one.
@@ -30,16 +32,16 @@ fn with_lists<'e>(examples: impl Iterator<Item = &'e (&'e str, &'e str, &'e str)
     let example = |(command, purpose, words): &(&str, &str, &str)| {
         format!("  # {purpose}\n  estrin {command} {words}\n")
     };
+    format!("Examples:\n{}\n{}", examples.map(example).collect::<String>(), *LISTS)
+}
+
+/// Every start of the command makes the help of each of its parts, so these are made only once.
+static LISTS: LazyLock<String> = LazyLock::new(|| {
     let mut functions: Vec<_> = estrin_formula::function_names().collect();
     functions.sort_unstable();
     functions.dedup();
-    format!(
-        "Examples:\n{}\nTargets:\n{}\n\nFunctions:\n{}",
-        examples.map(example).collect::<String>(),
-        wrapped(target::names()),
-        wrapped(functions)
-    )
-}
+    format!("Targets:\n{}\n\nFunctions:\n{}", wrapped(target::names()), wrapped(functions))
+});
 
 /// An indented paragraph of the words.
 fn wrapped<'w>(words: impl IntoIterator<Item = &'w str>) -> String {
