@@ -57,11 +57,6 @@ fn nearest(x: Expr) -> Expr {
     x.unary(Opcode::RoundEven)
 }
 
-/// Infinities count as whole.
-fn is_whole(x: Expr) -> Expr {
-    nearest(x).eq(x)
-}
-
 fn is_nan(x: Expr) -> Expr {
     x.ne(x)
 }

@@ -2,7 +2,7 @@
 
 use super::logarithm::{exp_of, renormalized, widened};
 use super::ratio::{Reflection, unreflected_ratio};
-use super::{BOUND, is_nan, is_whole, nearest, slopes};
+use super::{BOUND, is_nan, nearest, slopes};
 use crate::steps::*;
 
 pub(super) static POCH: Spec = Spec {

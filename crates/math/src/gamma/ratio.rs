@@ -12,7 +12,7 @@ use super::deviance::from_excess;
 use super::logarithm::{
     branch, fine_log, fine_log_of, log_gamma, renormalized, sine_over_pi, widened,
 };
-use super::{is_whole, nearest};
+use super::nearest;
 use crate::steps::*;
 
 /// Up to here, the difference of two logarithms of Γ is good to a ULP of 1.

@@ -1,7 +1,7 @@
 //! The gamma function and its reciprocal.
 
 use super::logarithm::{exp_of, fine_log, log_gamma, reflected};
-use super::{BOUND, is_nan, is_whole, nearest, slopes};
+use super::{BOUND, is_nan, nearest, slopes};
 use crate::steps::*;
 
 pub(super) static GAMMA: Spec = Spec {

@@ -158,11 +158,6 @@ fn irregular_factor<'s>(x: Expr<'s>, y: Expr<'s>, mode: Mode) -> Expr<'s> {
     factor.unless(x.lt(0.0) & !is_extreme & !is_whole(y), f64::NAN)
 }
 
-/// Infinities count as whole.
-fn is_whole(y: Expr) -> Expr {
-    y.unary(Opcode::RoundEven).eq(y)
-}
-
 /// `base + log2(mantissa / centre)`, for a `centre` of one or two bits.
 ///
 /// The logarithm is `2 atanh(s)`. The first two terms of its series, which are `s (3 + s^2)` up to

@@ -203,6 +203,11 @@ impl<'s> FloatSteps<'s> for Expr<'s> {
     }
 }
 
+/// Infinities count as whole.
+pub fn is_whole(x: Expr) -> Expr {
+    x.unary(Opcode::RoundEven).eq(x)
+}
+
 /// The middle of the binade in which neighbouring floats are `step` apart.
 fn shifter(like: Expr, step: f64) -> f64 {
     1.5 * two_to(like.mantissa_bits()) * step

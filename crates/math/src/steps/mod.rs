@@ -14,6 +14,6 @@ pub(crate) use crate::spec::Derivative::{Partials, Slope};
 pub(crate) use crate::spec::Recipe::{Binary, Ternary, Unary};
 pub(crate) use crate::spec::{FINITE, HardCases, INF, PerTier, Spec, keeps_sign, with_slack};
 pub(crate) use double_word::{DoubleWord, ExactSteps};
-pub(crate) use floats::{FloatSteps, Rounded};
+pub(crate) use floats::{FloatSteps, Rounded, is_whole};
 pub(crate) use polynomial::{Polynomial, Rational};
 pub(crate) use slopes::*;
