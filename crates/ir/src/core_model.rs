@@ -17,6 +17,9 @@ pub struct CoreModel {
     pub spill_cycles: f32,
     /// More unrolled copies than this were not found to repay their compilation.
     pub most_copies: u32,
+    /// The most cycles by which one copy should follow another. Without it they stay in step, which
+    /// is as quick with few registers, and quicker where a constant cannot be a memory operand.
+    pub longest_lag: Option<f32>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -37,16 +40,18 @@ impl CoreModel {
         loop_cycles: 1.0,
         spill_cycles: 2.0,
         most_copies: 6,
+        longest_lag: None,
     };
 
     /// Fitted likewise with AVX-512. Its two multipliers are full only with eight chains.
     pub const ZEN_5: CoreModel = CoreModel {
-        timing: zen_3_timing,
+        timing: zen_5_timing,
         ops_per_cycle: 3.5,
         window: 64.0,
         loop_cycles: 1.0,
         spill_cycles: 1.5,
         most_copies: 8,
+        longest_lag: Some(13.0),
     };
 }
 
@@ -62,4 +67,10 @@ fn zen_3_timing(opcode: Opcode, ty: Type) -> Timing {
         _ => (1.0, 1.0),
     };
     Timing { work, latency }
+}
+
+/// No op on vectors takes a single cycle.
+fn zen_5_timing(opcode: Opcode, ty: Type) -> Timing {
+    let Timing { work, latency } = zen_3_timing(opcode, ty);
+    Timing { work, latency: if latency == 1.0 { 2.0 } else { latency } }
 }

@@ -1,10 +1,9 @@
 //! The elements that one trip of the loop computes, and how a function is unrolled over them.
 
-use cranelift_entity::SecondaryMap;
 use estrin_ir::{Block, Function, Ir, Op, Opcode, Value};
 
 use super::captures::Captures;
-use super::hoist::is_leaf;
+use super::interleave::Timetable;
 use super::varying::Varying;
 
 /// An argument that so many ops have not used gives up its registers, and is loaded again.
@@ -75,20 +74,13 @@ pub struct Unrolling {
     pub varying: Varying,
     /// `None` for scalar code.
     pub batch: Option<Batch>,
-    /// The ops that are in a group with the next op. One copy runs a whole group before the next
-    /// copy starts on it.
-    pub joins_next: SecondaryMap<Op, bool>,
+    pub timetable: Timetable,
 }
 
 impl Unrolling {
-    /// With no groups.
     pub fn new(function: &Function, varying: Varying, batch: Option<Batch>) -> Self {
-        Unrolling {
-            captures: Captures::of(function),
-            varying,
-            batch,
-            joins_next: SecondaryMap::new(),
-        }
+        let (captures, timetable) = (Captures::of(function), Timetable::default());
+        Unrolling { captures, varying, batch, timetable }
     }
 
     pub fn scalar(function: &Function) -> Self {
@@ -101,20 +93,9 @@ impl Unrolling {
 
     /// Comment lines for a dump.
     pub fn describe(&self, function: &Function) -> String {
-        let (ir, Batch { copies, narrowest_bits }) = (&function.ir, self.batch.unwrap_or_default());
-        let mut text = format!("// unrolled copies: {copies}, of {narrowest_bits}-bit lanes\n");
-        let mut group = Vec::new();
-        ir.walk(function.region, &mut |op| {
-            if is_leaf(ir, op) || !self.joins_next[op] && group.is_empty() {
-                return;
-            }
-            let result = ir.results(op).next();
-            group.push(result.map_or(format!("{:?}", ir[op].opcode), |value| value.to_string()));
-            if !self.joins_next[op] {
-                text += &format!("// group: {}\n", std::mem::take(&mut group).join(" "));
-            }
-        });
-        text
+        let Batch { copies, narrowest_bits } = self.batch.unwrap_or_default();
+        let order = self.timetable.describe(function);
+        format!("// unrolled copies: {copies}, of {narrowest_bits}-bit lanes\n{order}")
     }
 }
 

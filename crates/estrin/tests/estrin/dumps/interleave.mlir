@@ -21,6 +21,18 @@ func.func @f(%x: f32) -> f32 {
 // check: $magnitude: f32 = AbsF
 // nextln: $key: i32 = Bitcast $magnitude
 // -----
+// With AVX-512 the copies are staggered, and need no groups.
+// after: interleave
+// flags: --target amd64 --cpu x86-64-v4
+func.func @f(%x: f32) -> f32 {
+  %y = math.sin %x : f32
+  return %y : f32
+}
+// check: hot path
+// nextln: unrolled copies: 8, of 32-bit lanes
+// nextln: staggered by $(=[0-9.]+) cycles
+// not: group
+// -----
 // With no narrower lanes, a copy is one register of doubles.
 // after: interleave
 // flags: --target amd64 --cpu x86-64-v3

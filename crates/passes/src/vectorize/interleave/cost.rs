@@ -20,6 +20,8 @@ const CHAIN_WINDOW: usize = 20;
 const RESERVED_REGISTERS: u32 = 1;
 /// How much longer a loop waits for its slowest lane with each further copy.
 const STRAGGLING: f32 = 0.4;
+/// The best lag, as a share of the cycles for which one copy keeps the core busy.
+const LAG: f32 = 0.9;
 
 /// Of one unrolled copy.
 #[derive(Clone, Copy, Default)]
@@ -47,6 +49,13 @@ impl Cost {
         Model { function, captures, varying, single, core, ready }.block(function.body())
     }
 
+    /// The cycles by which the copies are staggered, if they are. In a loop they would only wait for
+    /// each other at the end of each trip.
+    pub fn lag(self, core: &CoreModel) -> Option<f32> {
+        let most = core.longest_lag.filter(|_| !self.has_loop)?;
+        Some((LAG * self.work / core.ops_per_cycle).clamp(1.0, most))
+    }
+
     pub fn cycles_per_copy(self, copies: u32, pressure: &Pressure, features: &Features) -> f32 {
         let (core, registers) = (features.core, features.float_registers);
         let work = self.work * copies as f32;
@@ -54,9 +63,11 @@ impl Cost {
         let overlap = if self.has_loop { 1.0 } else { (core.window / work).max(1.0) };
         let (busy, waiting) = (work / core.ops_per_cycle, self.latency / overlap);
         let (mut spills, mut spilled) = (0.0, 0);
+        // Only about half of the staggered copies are at a peak at once.
+        let at_once = if self.lag(core).is_some() { copies.div_ceil(2) } else { copies };
         for boundary in &pressure.boundaries {
             let excess =
-                (boundary.registers * copies + RESERVED_REGISTERS).saturating_sub(registers);
+                (boundary.registers * at_once + RESERVED_REGISTERS).saturating_sub(registers);
             // A value is spilled once, where the excess grows.
             spills += excess.saturating_sub(spilled) as f32 * boundary.weight * core.spill_cycles;
             spilled = excess;

@@ -2,13 +2,14 @@
 //!
 //! More unrolled copies hide the latency of long chains and share the loop's overhead, until their
 //! values no longer fit in the registers. `pressure` counts the registers, and `cost` estimates the
-//! cycles from the target's `CoreModel`.
+//! cycles from the target's `CoreModel`. `timetable` says how the copies take turns.
 //!
 //! It needs an if-converted function in its final order. It changes no op, and no result depends on
 //! its choice.
 
 mod cost;
 mod pressure;
+mod timetable;
 
 use estrin_ir::{Features, Function};
 
@@ -16,12 +17,13 @@ use super::batch::{Batch, Lengths, Unrolling};
 use super::varying::Varying;
 use cost::Cost;
 use pressure::Pressure;
+pub use timetable::Timetable;
 
 /// A body of so few ops waits for memory whatever its copies. With at most four, the short rows
 /// that users favour, whose lengths are powers of two, have no tail.
 const TRIVIAL_OPS: u32 = 4;
 /// No loop is interleaved to more ops than this, for the sake of compile time and of the caches.
-const MAX_OPS: u32 = 1200;
+const MAX_OPS: u32 = 2000;
 /// A larger batch lengthens the tail and the compilation. So it is chosen only if it takes at most
 /// this share of a smaller one's time.
 const WORTHWHILE: f32 = 0.97;
@@ -53,6 +55,11 @@ pub fn choose(
     let candidates = (2..=most).filter(|&copies| {
         copies != 7 && copies * cost.ops <= MAX_OPS && lengths.suits(copies * elements)
     });
-    let batch = Batch { copies: candidates.fold(1, better) as usize, ..single };
-    Unrolling { batch: Some(batch), joins_next: pressure.joins_next, ..unrolling }
+    let copies = candidates.fold(1, better);
+    let timetable = match cost.lag(features.core) {
+        _ if copies == 1 => Timetable::default(),
+        Some(lag) => Timetable::staggered(function, copies, lag, features.core),
+        None => Timetable::in_step(function, copies, &pressure.joins_next),
+    };
+    Unrolling { batch: Some(Batch { copies: copies as usize, ..single }), timetable, ..unrolling }
 }

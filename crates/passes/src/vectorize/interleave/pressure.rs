@@ -1,7 +1,7 @@
 //! Register pressure: how many registers one unrolled copy takes as its ops run, by a backward
 //! liveness walk.
 //!
-//! The copies of an op normally stand side by side, so the pressure is multiplied by their number.
+//! Where the copies are in step, the pressure is multiplied by their number.
 //! Where a few ops need registers only briefly, they form a group: each copy runs them all before
 //! the next copy starts, so that the peaks do not add up. Only the pressure between groups counts.
 

@@ -106,7 +106,7 @@ impl Widener<'_> {
         let shape = Shape::Lanes(array.ty.bits());
         let count = self.count(shape);
         for (&piece, registers) in array.pieces.iter().zip(&array.unpack(self.out, count, chunk)) {
-            self.groups.note(registers);
+            self.order.note(registers);
             self.bindings.define(piece, shape, registers);
         }
         true

@@ -98,7 +98,7 @@ impl Widener<'_> {
     fn bind(&mut self, layout: &[(Value, Shape)], mut flat: &[Value]) {
         for &(value, shape) in layout {
             let (registers, rest) = flat.split_at(self.count(shape));
-            self.groups.note(registers);
+            self.order.note(registers);
             self.bindings.define(value, shape, registers);
             flat = rest;
         }

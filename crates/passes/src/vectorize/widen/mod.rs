@@ -1,8 +1,8 @@
 //! Widening: a block is copied, with each op that varies emitted once for each register of a batch.
 //!
 //! It goes from values to values, and knows of no array's address and of no loop around it. It needs
-//! a function in which all lanes take one path. The copies of one op stand together, so that
-//! independent chains of work are interleaved. Scalar code is the case in which no value varies.
+//! a function in which all lanes take one path. The copies take turns, so that independent
+//! chains of work are interleaved. Scalar code is the case in which no value varies.
 //!
 //! ```text
 //! f (x: f32) {                       f (x0: simd<F32>, x1: simd<F32>) {
@@ -15,9 +15,9 @@
 mod arguments;
 mod body;
 mod control;
-mod groups;
 mod guards;
 mod invariants;
+mod order;
 mod shapes;
 
 use estrin_ir::{Block, Function, Imm, Ir, Op, Opcode, Type, Value, Values};
@@ -29,10 +29,10 @@ use super::emit::{Emitter, Registers};
 use super::hoist::is_leaf;
 use arguments::Arguments;
 pub use body::Body;
-use groups::Groups;
 use guards::GuardState;
 pub use guards::Guards;
 pub use invariants::Invariants;
+use order::Order;
 use shapes::{Bindings, Shape};
 
 /// Widens `function`, whose arguments are the elements of `inputs`, into a region of its own.
@@ -102,14 +102,15 @@ struct Widener<'a> {
     /// `None` if they are all bound from the start.
     arguments: Option<Arguments<'a>>,
     invariants: Option<&'a mut Invariants>,
-    groups: Groups,
+    order: Order,
     guards: GuardState,
 }
 
 impl<'a> Widener<'a> {
     fn new(out: &'a mut Emitter, function: &'a Function, unrolling: &'a Unrolling) -> Self {
         let (source, batch) = (&function.ir, unrolling.batch.unwrap_or_default());
-        let (bindings, groups) = (Bindings::new(source), Groups::new(batch.copies));
+        let bindings = Bindings::new(source);
+        let order = Order::new(batch.copies, unrolling.timetable.lag);
         let guards = GuardState::default();
         Widener {
             source,
@@ -119,34 +120,38 @@ impl<'a> Widener<'a> {
             bindings,
             arguments: None,
             invariants: None,
-            groups,
+            order,
             guards,
         }
     }
 
     /// All but the terminator.
     fn block(&mut self, block: Block) {
-        let (source, mut group) = (self.source, None);
+        let (source, mut stretch) = (self.source, self.out.ops().len());
         let ops = source.ops(block);
         for &op in ops[..ops.len() - 1].iter().filter(|&&op| !is_leaf(source, op)) {
-            let joins_next = self.unrolling.joins_next[op];
-            if joins_next && group.is_none() {
-                group = Some(self.out.ops().len());
-                // The guards' masks so far are made before the group, so no copy waits for them.
-                self.guards.merged().for_each(|mask| self.groups.note(&[mask]));
+            if !source.regions(op).is_empty() {
+                self.order.sort(self.out, stretch);
+                self.prepare_arguments(op);
+                estrin_ir::deeper(|| self.control(op));
+                stretch = self.out.ops().len();
+                continue;
             }
+            let first = self.out.ops().len();
             self.prepare_arguments(op);
             match source[op].opcode {
-                Opcode::GuardMask | Opcode::GuardBound => self.guard(op),
-                Opcode::If | Opcode::While | Opcode::Rare => estrin_ir::deeper(|| self.control(op)),
+                Opcode::GuardMask | Opcode::GuardBound => {
+                    // The masks so far are of all copies, but the first may add to them at once.
+                    self.guards.merged().for_each(|mask| self.order.note(&[mask]));
+                    self.guard(op);
+                }
                 Opcode::AnyLane => self.any_lane(op),
                 Opcode::StopFlag => self.repeat(op, Shape::Scalar, [Values::new()].into_iter()),
                 _ => self.compute(op),
             }
-            if let Some(start) = group.take_if(|_| !joins_next) {
-                self.groups.sort(self.out, start);
-            }
+            self.order.time(self.out, first, self.unrolling.timetable.starts[op]);
         }
+        self.order.sort(self.out, stretch);
     }
 
     fn any_lane(&mut self, op: Op) {
@@ -187,7 +192,7 @@ impl<'a> Widener<'a> {
             _ if from != to => self.convert(opcode, source[op].imm, &columns[0], ty),
             _ => return self.repeat(op, to, rows),
         };
-        self.groups.note(&registers);
+        self.order.note(&registers);
         self.bindings.define(result, to, &registers);
     }
 
@@ -217,7 +222,7 @@ impl<'a> Widener<'a> {
             self.bindings.define(result, shape, &registers);
         }
         let firsts: Registers = copies.iter().map(|&copy| b.ir.result(copy)).collect();
-        self.groups.note(&firsts);
+        self.order.note(&firsts);
     }
 
     /// A conversion between 32-bit and 64-bit lanes.

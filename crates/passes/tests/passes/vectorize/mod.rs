@@ -21,7 +21,7 @@ fn features(vector_bits: u32, float_registers: u32, pointer: Type) -> Features {
         math: MathFeatures::default(),
         vector_bits,
         float_registers,
-        core: &CoreModel::ZEN_3,
+        core: if vector_bits == 512 { &CoreModel::ZEN_5 } else { &CoreModel::ZEN_3 },
         tail: if vector_bits == 512 && pointer == Type::I64 {
             TailPolicy::Mask
         } else {
