@@ -18,7 +18,7 @@ pub struct CoreModel {
     /// More unrolled copies than this were not found to repay their compilation.
     pub most_copies: u32,
     /// The most cycles by which one copy should follow another. Without it they stay in step, which
-    /// is as quick with few registers, and quicker where a constant cannot be a memory operand.
+    /// is as quick where there are only sixteen registers.
     pub longest_lag: Option<f32>,
 }
 
@@ -53,6 +53,9 @@ impl CoreModel {
         most_copies: 8,
         longest_lag: Some(13.0),
     };
+
+    /// For NEON. Only its lag was fitted, and to llvm-mca's model of that core rather than to timings.
+    pub const NEOVERSE_V2: CoreModel = CoreModel { longest_lag: Some(12.0), ..CoreModel::ZEN_3 };
 }
 
 fn zen_3_timing(opcode: Opcode, ty: Type) -> Timing {

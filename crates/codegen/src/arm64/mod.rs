@@ -48,7 +48,7 @@ impl Risc for Arm64 {
             math: MathFeatures { rsqrt_estimate_bits: 8, ..MathFeatures::WITH_FMA },
             vector_bits: if simd { 128 } else { 0 },
             float_registers: 32,
-            core: &CoreModel::ZEN_3,
+            core: &CoreModel::NEOVERSE_V2,
             tail: TailPolicy::Buffer,
             pointer: I64,
             word: I64,
