@@ -18,8 +18,6 @@ from bench.tools import ESTRIN, run, scratch, table
 FUNCTIONS = ("sin", "cos", "exp", "log", "tanh", "erf")
 LANES = 8
 ELEMENTS = 1 << 12
-# With 0.01 for the reference's own error.
-BOUND = 3.51
 # The most that `branch` may take, over upstream's time.
 GOAL = 1.15
 
@@ -63,7 +61,8 @@ def _errors(program: Program, kernels: dict[str, Kernel]) -> dict[str, float]:
     want = accuracy.reference(program.op, hard)
     got = {label: results(kernel, program, hard)[0] for label, kernel in kernels.items()}
     ulps = {label: accuracy.worst_ulps(values, want) for label, values in got.items()}
-    if ulps["branch"] > BOUND or not np.array_equal(got["branch"], got["select"], equal_nan=True):
+    is_same = np.array_equal(got["branch"], got["select"], equal_nan=True)
+    if ulps["branch"] > accuracy.BOUNDS["fast"] or not is_same:
         raise SystemExit(f"estrin's results for {program.op} are wrong")
     return ulps
 

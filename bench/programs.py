@@ -1,7 +1,8 @@
 """What is measured: each math function alone, and the formulas in `workloads/`."""
 
+import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bench.tools import run
@@ -11,7 +12,7 @@ Range = tuple[float, float]
 
 @dataclass
 class Program:
-    """An MLIR function called `name`, with the values that its arguments take."""
+    """An MLIR function or a formula called `name`, with the values that its arguments take."""
 
     name: str
     text: str
@@ -31,19 +32,37 @@ def module(programs: list[Program]) -> str:
 
 
 def functions() -> list[Program]:
-    """Each function that MLIR's math dialect has, on the everyday intervals of its `Spec`."""
-    specs = re.findall(r"(?m)^math\.(\w+) (.*)", run("cargo", "xtask", "functions"))
+    """Each function that MLIR's math dialect has."""
+    return [_in_mlir(it) for it in _alone("math")]
+
+
+def special_functions() -> list[Program]:
+    """Each function that only formulas have."""
+    return _alone("estrin")
+
+
+def _alone(dialect: str) -> list[Program]:
+    """A formula for each of the dialect's functions, on the everyday intervals of its `Spec`."""
+    xtask = [os.environ["XTASK"]] if "XTASK" in os.environ else ["cargo", "xtask"]
+    specs = re.findall(rf"(?m)^{dialect}\.(\w+) (.*)", run(*xtask, "functions"))
     return [_function(op, kind, intervals) for kind in ("f32", "f64") for op, intervals in specs]
 
 
 def _function(op: str, kind: str, intervals: str) -> Program:
     ranges = [(float(low), float(high)) for low, high in re.findall(r"(\S+):(\S+)", intervals)]
-    names = "xy"[: len(ranges)]
-    text = f"""func.func @{op}_{kind}({", ".join(f"%{it}: {kind}" for it in names)}) -> {kind} {{
-      %r = math.{op} {", ".join(f"%{it}" for it in names)} : {kind}
+    names = "xyz"[: len(ranges)]
+    text = f"{op}_{kind}({', '.join(f'{it}: {kind}' for it in names)}) = {op}({', '.join(names)})"
+    return Program(f"{op}_{kind}", text, dict.fromkeys(names, kind), [kind], ranges)
+
+
+def _in_mlir(function: Program) -> Program:
+    names, kind = [f"%{it}" for it in function.arguments], function.results[0]
+    head = ", ".join(f"{it}: {kind}" for it in names)
+    text = f"""func.func @{function.name}({head}) -> {kind} {{
+      %r = math.{function.op} {", ".join(names)} : {kind}
       return %r : {kind}
     }}"""
-    return Program(f"{op}_{kind}", text, dict.fromkeys(names, kind), [kind], ranges)
+    return replace(function, text=text)
 
 
 def workloads() -> list[Program]:

@@ -1,6 +1,7 @@
 """Errors, which decide a peer's class and whether estrin's time counts."""
 
 import ctypes
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,13 @@ from bench.peers.kernels import Kernel, support
 from bench.programs import Program
 
 SAMPLES = 1 << 16
+# Each tier's bound in ULPs, with room for the reference's own error.
+BOUNDS = {"correct": 0.5 + 1e-7, "precise": 1.01, "fast": 3.51}
+
+
+def require(is_right: object, what: str) -> None:
+    if not is_right:
+        raise ValueError(f"{what} gives wrong results")
 
 
 def ufunc(op: str) -> Kernel | None:
@@ -82,3 +90,23 @@ def agrees(got: Array, want: Array) -> bool:
     most, nearly_all = np.quantile(np.abs(got - want) / np.abs(want).max(), [0.99, 0.9999])
     epsilon = np.finfo(got.dtype).eps
     return bool(most <= 64 * epsilon and nearly_all <= np.sqrt(epsilon))
+
+
+def same(got: Any, want: Any) -> bool:
+    """Of two calls' results: the same classes, units, types and shapes, and values within noise."""
+    if type(got) is not type(want):
+        return False
+    if isinstance(want, dict):
+        return same(list(got.items()), list(want.items()))
+    if isinstance(want, tuple | list):
+        return len(got) == len(want) and all(map(same, got, want))
+    if hasattr(want, "units"):
+        return got.units == want.units and same(got.magnitude, want.magnitude)
+    got, want = np.asarray(got), np.asarray(want)
+    if (got.dtype, got.shape) != (want.dtype, want.shape):
+        return False
+    if want.dtype.kind not in "fc":
+        return np.array_equal(got, want)
+    noise = 1000 * np.finfo(want.dtype).eps
+    largest = np.abs(want).max(where=np.isfinite(want), initial=0)
+    return np.allclose(got, want, rtol=noise, atol=noise * largest, equal_nan=True)

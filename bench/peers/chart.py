@@ -1,56 +1,47 @@
-"""The chart: a bar for each row and tier, on a logarithmic scale from the fastest peer."""
+"""The chart: a line for each group, with a dot for each row, on a logarithmic scale."""
 
 import math
-from collections.abc import Iterator
 from html import escape
 
-from bench.peers.record import Record, Row
+from bench.peers.summary import Group
 
-COLOURS = {"precise": "#1f5fa8", "fast": "#e8912d"}
-PANEL, LABELS, TOP, PLOT = 310, 95, 84, 450
+LABELS, PLOT, TOP, PITCH = 320, 560, 64, 28
+WON, LOST = "#1f5fa8", "#d9541e"
 
 
-def chart(record: Record) -> str:
-    panels = {
-        "f32 functions": [row for row in record.functions if row.name.endswith("f32")],
-        "f64 functions": [row for row in record.functions if row.name.endswith("f64")],
-        "Workloads": record.workloads,
-    }
-    rows = record.functions + record.workloads
-    doublings = [math.log2(row.speedup(tier)) for row in rows for tier in COLOURS]
-    ticks = range(math.floor(min(0, *doublings)), math.ceil(max(1, *doublings)) + 1)
-    width, height = PANEL * len(panels), TOP + PLOT + 30
-    title = f"estrin's speed over its fastest peer's, on {record.machine}"
+def chart(groups: list[Group], machine: str) -> str:
+    doublings = [math.log2(it.speed) for group in groups for it in group.contests.values()]
+    ticks = range(math.floor(min([-1, *doublings])), math.ceil(max([1, *doublings])) + 1)
+    width, bottom = LABELS + PLOT + 30, TOP + PITCH * len(groups)
+
+    def x(speed: float) -> float:
+        return LABELS + (math.log2(speed) - ticks[0]) / (len(ticks) - 1) * PLOT
+
+    title = f"estrin's speed over its fastest peer's, on {machine}"
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}"'
-        f' width="{width}" height="{height}" font-family="sans-serif" font-size="11">',
-        _box(0, 0, width, height, "white"),
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {bottom + 30}"'
+        f' width="{width}" height="{bottom + 30}" font-family="sans-serif" font-size="12">',
+        _box(0, 0, width, bottom + 30, "white"),
         _text(16, 24, title, 'font-size="15" font-weight="bold"'),
+        _text(16, 44, "A dot is a row, and a bar is the geometric mean."),
     ]
-    for index, (tier, colour) in enumerate(COLOURS.items()):
-        parts += [_box(16 + 80 * index, 37, 14, 9, colour), _text(35 + 80 * index, 45, tier)]
-    for index, (name, members) in enumerate(panels.items()):
-        parts += _panel(PANEL * index + LABELS, name, members, ticks)
+    for speed in (2.0**tick for tick in ticks):
+        parts.append(_box(x(speed) - 0.5, TOP, 1, bottom - TOP, "#333" if speed == 1 else "#ddd"))
+        parts.append(_text(x(speed), bottom + 16, f"{speed:g}×", 'text-anchor="middle"'))
+    for index, group in enumerate(groups):
+        middle, lost = TOP + (index + 0.5) * PITCH, group.lost
+        parts.append(
+            _text(LABELS - 10, middle + 4, group.title.replace("`", ""), 'text-anchor="end"')
+        )
+        # The dots are spread over five heights, so that they hide one another less.
+        dots = (
+            f'<circle cx="{x(it.speed):.1f}" cy="{middle + 3 * (place % 5 - 2):.0f}" r="3"'
+            f' fill="{LOST if name in lost else WON}"/>'
+            for place, (name, it) in enumerate(group.contests.items())
+        )
+        parts.append(f'<g opacity="0.7">{"".join(dots)}</g>')
+        parts.append(_box(x(group.mean) - 1.5, middle - 11, 3, 22, "black"))
     return "\n".join([*parts, "</svg>\n"])
-
-
-def _panel(left: float, title: str, rows: list[Row], ticks: range) -> Iterator[str]:
-    def x(doublings: float) -> float:
-        return left + (doublings - ticks[0]) / (len(ticks) - 1) * (PANEL - LABELS - 20)
-
-    yield _text(left, TOP - 10, title, 'font-size="13" font-weight="bold"')
-    every = math.ceil(len(ticks) / 7)
-    for tick in (it for it in ticks if it % every == 0):
-        yield _box(x(tick) - 0.5, TOP, 1, PLOT, "#ddd" if tick else "#333")
-        yield _text(x(tick), TOP + PLOT + 16, f"{2.0**tick:g}×", 'text-anchor="middle"')
-    for index, row in enumerate(rows):
-        pitch = PLOT / len(rows)
-        middle, thickness = TOP + (index + 0.5) * pitch, min(pitch / 2 - 2, 11)
-        name = row.name.removesuffix("_f32").removesuffix("_f64")
-        yield _text(left - 6, middle + 4, name, 'text-anchor="end"')
-        for top, (tier, colour) in zip((middle - thickness, middle), COLOURS.items()):
-            start, end = sorted((x(0), x(math.log2(row.speedup(tier)))))
-            yield _box(start, top, end - start, thickness, colour)
 
 
 def _box(x: float, y: float, width: float, height: float, fill: str) -> str:

@@ -1,61 +1,68 @@
-"""NumPy, numexpr, numba and JAX on a workload's formula."""
+"""What the sections share in calling JAX, numba and numexpr."""
 
 import math
-import statistics
 import sys
-import time
+import types
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import jax
 import numba
-import numexpr
 import numpy as np
 import scipy.special
 
-from bench.peers.arrays import Array, everyday_inputs
-from bench.peers.kernels import Kernel
+from bench.peers.timing import Call
 from bench.programs import Program
 
 jax.config.update("jax_enable_x64", True)
-numexpr.set_num_threads(1)
+
+Function = Callable[..., Any]
 
 
-def _function(program: Program, library: Any, special: Any) -> Any:
-    scope = vars(library) | {"erf": special.erf, "erfc": special.erfc}
-    return eval(f"lambda {', '.join(program.arguments)}: {program.formula}", scope)
+def from_formula(program: Program, special: Any = scipy.special) -> Any:
+    """A workload's formula as a NumPy function."""
+    scope = {"erf": special.erf, "erfc": special.erfc}
+    return eval(f"lambda {', '.join(program.arguments)}: {program.formula}", vars(np) | scope)
 
 
-def frameworks(program: Program, inputs: list[Array]) -> dict[str, Kernel]:
-    """Those that can express the formula, each bound to `inputs`."""
-    if program.formula is None:
-        return {}
-    plain = _function(program, np, scipy.special)
-    jitted = jax.jit(_function(program, jax.numpy, jax.lax))
-    resident = [jax.device_put(array) for array in inputs]
-    fused = numba.vectorize(_function(program, np, math))
-    named = dict(zip(program.arguments, inputs))
-    kernels: dict[str, Kernel] = {
-        "JAX": lambda *_: jax.block_until_ready(jitted(*resident)),
-        "numba": lambda *_: fused(*inputs),
-        "numexpr": lambda *_: numexpr.evaluate(program.formula, named),
-        "NumPy": lambda *_: plain(*inputs),
+def in_numba(program: Program) -> Any:
+    """A new ufunc of a workload's formula."""
+    return numba.vectorize(from_formula(program, math))
+
+
+def in_jax(function: Function) -> Function:
+    """A copy with JAX's functions in place of NumPy's and SciPy's. No cache knows it."""
+    others = {
+        "np": jax.numpy,
+        "special": jax.scipy.special,
+        "erf": jax.lax.erf,
+        "erfc": jax.lax.erfc,
     }
-    for label, kernel in list(kernels.items()):
+    by_name = {
+        name: getattr(jax.numpy, name)
+        for name in function.__code__.co_names
+        if name in function.__globals__ and name in vars(np) and hasattr(jax.numpy, name)
+    }
+    return types.FunctionType(function.__code__, function.__globals__ | by_name | others)
+
+
+def jitted(function: Function, arguments: Sequence[Any]) -> Call:
+    """JAX's call, on arrays that it already holds. It has no strides, so it copies a view."""
+    compiled = jax.jit(function)
+    held = [
+        jax.device_put(it) if isinstance(it, np.ndarray) and it.flags.c_contiguous else it
+        for it in arguments
+    ]
+    return lambda *_: jax.block_until_ready(compiled(*held))
+
+
+def willing(calls: Mapping[str, Call]) -> dict[str, Call]:
+    """The peers that can run the code as it stands. Each has then compiled it."""
+    able = {}
+    for label, call in calls.items():
         try:
-            kernel()
+            call()
+            able[label] = call
         except Exception as error:
-            print(f"{label} refuses {program.name}: {type(error).__name__}", file=sys.stderr)
-            del kernels[label]
-    return kernels
-
-
-def jax_first_call_ms(program: Program) -> float:
-    """Each turn compiles a new function, so that no cache helps."""
-    inputs = [jax.device_put(array) for array in everyday_inputs(program, 1024)]
-
-    def first_call() -> float:
-        function, start = _function(program, jax.numpy, jax.lax), time.perf_counter()
-        jax.block_until_ready(jax.jit(function)(*inputs))
-        return 1e3 * (time.perf_counter() - start)
-
-    return statistics.median(first_call() for _ in range(5))
+            print(f"  {label} sits out the next row: {type(error).__name__}", file=sys.stderr)
+    return able

@@ -1,47 +1,54 @@
-"""The measurements, as they are kept between measuring and writing the page."""
+"""A section's measurements, as they are kept between measuring and writing the page."""
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-# The most error, in ULPs, of a peer in each tier's class.
-CLASSES = {"precise": 1.01, "fast": 4.0}
-
 
 @dataclass
-class Row:
-    """A function or a workload. Times are nanoseconds per element."""
+class Contest:
+    """estrin's time, and the times of the peers that count, in the section's unit."""
 
-    name: str
-    ours: dict[str, float]
+    ours: float
     peers: dict[str, float]
-    slowdowns: dict[str, dict[str, float]]
-    wrong: list[str]
-    ulps: dict[str, float] = field(default_factory=dict)
-    floor_cycles: dict[str, float] = field(default_factory=dict)
-    compile_ms: dict[str, float] = field(default_factory=dict)
-    jax_compile_ms: float | None = None
+    # Further figures, by the title of their column.
+    extras: dict[str, float] = field(default_factory=dict)
 
-    def rival(self, tier: str) -> str:
-        """The fastest peer. For a function it must be of the tier's class, or the nearest to it."""
-        peers = list(self.peers)
-        if self.ulps:
-            # A few of SLEEF's functions hold their bound only on a documented part of the domain.
-            within = [it for it in peers if self.ulps[it] <= CLASSES[tier] or it == "SLEEF u10"]
-            peers = within or [min(peers, key=self.ulps.__getitem__)]
-        return min(peers, key=self.peers.__getitem__)
+    @property
+    def rival(self) -> str:
+        return min(self.peers, key=self.peers.__getitem__)
 
-    def speedup(self, tier: str) -> float:
-        return self.peers[self.rival(tier)] / self.ours[tier]
+    @property
+    def speed(self) -> float:
+        return self.peers[self.rival] / self.ours
+
+
+# A row's contests by their variant, such as the tier. Where there is one, that is "".
+Row = dict[str, Contest]
+# For each row of a section, what measures it. That raises if a result of estrin's is wrong.
+Rows = dict[str, Callable[[], Row]]
+
+
+def against_peers(times: dict[str, float], extras: dict[str, float] | None = None) -> Row:
+    """The row of one contest, from a race in which `estrin` took part."""
+    peers = {label: time for label, time in times.items() if label != "estrin"}
+    return {"": Contest(times["estrin"], peers, extras or {})}
 
 
 @dataclass
 class Record:
-    machine: str
-    versions: list[str]
-    gigahertz: float
-    functions: list[Row]
-    workloads: list[Row]
+    rows: dict[str, Row] = field(default_factory=dict)
+    # Why each of the other rows has no time.
+    failures: dict[str, str] = field(default_factory=dict)
+
+    def variants(self) -> dict[str, dict[str, Contest]]:
+        """The contests by variant, and then by row."""
+        grouped: dict[str, dict[str, Contest]] = {}
+        for name, row in self.rows.items():
+            for variant, contest in row.items():
+                grouped.setdefault(variant, {})[name] = contest
+        return grouped
 
     def save(self, path: Path) -> None:
         path.write_text(json.dumps(asdict(self), indent=1))
@@ -49,6 +56,8 @@ class Record:
     @staticmethod
     def load(path: Path) -> "Record":
         fields = json.loads(path.read_text())
-        for rows in ("functions", "workloads"):
-            fields[rows] = [Row(**row) for row in fields[rows]]
-        return Record(**fields)
+        rows = {
+            name: {variant: Contest(**contest) for variant, contest in row.items()}
+            for name, row in fields["rows"].items()
+        }
+        return Record(rows, fields["failures"])

@@ -21,12 +21,3 @@ double seconds_per_call(void (*map)(void *const *, size_t), void *const *args, s
   for (size_t i = 0; i < calls; i++) map(args, n);
   return (now() - start) / calls;
 }
-
-/* Each multiplication waits for the last, and takes three cycles on any x86 core with AVX2. */
-double gigahertz(void) {
-  enum { TURNS = 10000, CHAIN = 100, LATENCY = 3 };
-  long x = 3;
-  double start = now();
-  for (int i = 0; i < TURNS; i++) __asm__ volatile(".rept %c1\n imul %0, %0\n .endr" : "+r"(x) : "i"(CHAIN));
-  return 1e-9 * TURNS * CHAIN * LATENCY / (now() - start);
-}

@@ -1,16 +1,54 @@
-"""`NAME_map` as MLIR and LLVM compile it. Math that they do not expand calls libmvec or libm."""
+"""`NAME_map` as MLIR and LLVM compile it. Math that they do not expand calls a library."""
 
 import ctypes
 import re
 
+from bench.peers import libraries
 from bench.peers.kernels import link
 from bench.programs import Program, module
 from bench.tools import run, scratch
 
 POLYNOMIALS = "--test-math-polynomial-approximation"
+_FLAGS = ("-O3", "-march=native", "-w")
+# SVML also has such functions as `sqrt` and `copysign`, which are faster as instructions.
+_LIBRARY_FUNCTION = re.compile(r"a?(sin|cos|tan)h?|atan2|(exp|log)\w*|pow|cbrt|erfc?")
 
 
-def upstream(programs: list[Program], *passes: str) -> ctypes.CDLL:
+def with_libmvec(programs: list[Program], *passes: str) -> ctypes.CDLL:
+    ir = _llvm_ir(programs, *passes)
+    return link(*_FLAGS, "-fveclib=libmvec", scratch(".ll", ir), "-lmvec", "-lm")
+
+
+def with_svml(programs: list[Program]) -> ctypes.CDLL:
+    """`-fveclib=SVML` knows few functions, so each call names its own vector variant."""
+    svml = libraries.svml()
+    declarations, scalars, used = set(), set(), set()
+
+    def vectorizable(call: re.Match[str]) -> str:
+        scalar, name, operands = call.groups()
+        kind, arity = "f32" if scalar == "float" else "f64", operands.count(",") + 1
+        op = name.split(".")[1] if "." in name else name.removesuffix("f" * (kind == "f32"))
+        symbol = libraries.svml_symbol(op, kind, "la")
+        if not _LIBRARY_FUNCTION.fullmatch(op) or symbol not in svml.symbols:
+            return call[0]
+        lanes, own = libraries.lanes(kind), f"scalar_{op}_{kind}"
+        for it, function in (scalar, own), (f"<{lanes} x {scalar}>", symbol):
+            signature = f"{it} @{function}({', '.join([it] * arity)})"
+            declarations.add(f"declare {signature} nounwind willreturn memory(none)")
+        head, names = ", ".join(f"{scalar} {it}" for it in "xy"[:arity]), ", ".join("xy"[:arity])
+        scalars.add(f"{scalar} {own}({head}) {{ return {op}({names}); }}")
+        used.add(f"ptr @{symbol}")
+        variant = f"_ZGV_LLVM_N{lanes}{'v' * arity}_{own}({symbol})"
+        return f'{scalar} @{own}({operands}) "vector-function-abi-variant"="{variant}"'
+
+    ir = re.sub(r"(?<=call )(float|double) @([\w.]+)\((.*)\)", vectorizable, _llvm_ir(programs))
+    kept = f"@llvm.compiler.used = appending global [{len(used)} x ptr] [{', '.join(used)}]"
+    ir = "\n".join([ir, *declarations, f'{kept}, section "llvm.metadata"'])
+    in_c = "\n".join(["#include <tgmath.h>", *scalars])
+    return link(*_FLAGS, scratch(".ll", ir), scratch(".c", in_c), *svml.flags, "-lm")
+
+
+def _llvm_ir(programs: list[Program], *passes: str) -> str:
     text = "\n".join([module(programs), *map(_map_loop, programs)])
     text = _opt(text, "--convert-complex-to-standard", *passes, "--convert-vector-to-llvm")
     # The LLVM lowering of expm1 is exp(x) - 1, so it hides under another name until libm's turn.
@@ -21,9 +59,7 @@ def upstream(programs: list[Program], *passes: str) -> ctypes.CDLL:
     text = text.replace('"kept.expm1"', '"math.expm1"')
     text = _opt(text, "--convert-math-to-libm", "--convert-to-llvm", "--reconcile-unrealized-casts")
     ir = run("mlir-translate-22", "--mlir-to-llvmir", stdin=text)
-    ir = re.sub(r"(?m)^(define .*\)) \{", r"\1 alwaysinline {", ir)
-    flags = ["-O3", "-march=native", "-fveclib=libmvec", "-w"]
-    return link(*flags, scratch(".ll", ir), "-lmvec", "-lm")
+    return re.sub(r"(?m)^(define .*\)) \{", r"\1 alwaysinline {", ir)
 
 
 def _opt(text: str, *passes: str) -> str:

@@ -1,10 +1,13 @@
 """Losses as people who fit models write them. The gradient in the first argument is wanted."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from scipy import special
+
+from bench.cases import Cases
+
+N = 1 << 17
 
 
 def damped_wave(p: Any, t: Any, y: Any) -> Any:
@@ -38,15 +41,18 @@ def gaussian_mixture(means: Any, x: Any) -> Any:
     return -np.sum(np.log(np.sum(densities, axis=1)))
 
 
-def cases(count: int) -> dict[Callable[..., Any], tuple[Any, ...]]:
-    """Each loss with its arguments, for so many data."""
-    random = np.random.default_rng(0)
-    noise = random.normal(size=count)
-    return {
-        damped_wave: (np.array([1.0, 0.3, 5.0, 0.1]), random.uniform(0, 10, count), noise),
-        weibull: (np.array([1.4, 2.1]), 2 * random.weibull(1.5, count)),
-        negative_binomial: (np.array([3.3, 0.4]), random.poisson(5, count).astype(float)),
-        cross_entropy: (noise.astype(np.float32), (random.random(count) < 0.5).astype(np.float32)),
-        rosenbrock: (random.random(count),),
-        gaussian_mixture: (np.linspace(-2, 2, 6), noise[: count // 4]),
-    }
+CASES: Cases = {
+    damped_wave: lambda rng: (
+        np.array([1, 0.3, 5, 0.1]),
+        rng.uniform(0, 10, N),
+        rng.normal(size=N),
+    ),
+    weibull: lambda rng: (np.array([1.4, 2.1]), 2 * rng.weibull(1.5, N)),
+    negative_binomial: lambda rng: (np.array([3.3, 0.4]), rng.poisson(5, N).astype(float)),
+    cross_entropy: lambda rng: (
+        rng.standard_normal(N, np.float32),
+        rng.random(N, np.float32).round(),
+    ),
+    rosenbrock: lambda rng: (rng.random(N),),
+    gaussian_mixture: lambda rng: (np.linspace(-2, 2, 6), rng.normal(size=N // 4)),
+}
