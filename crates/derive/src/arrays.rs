@@ -14,13 +14,13 @@ use crate::term::{Step, Term};
 impl<'s> Differentiator<'_, 's> {
     pub(crate) fn array_op_of(&self, op: Op) -> Option<ArrayOp> {
         match self.scope.build(|b| (b.ir[op].opcode, b.ir[op].imm)) {
-            (Opcode::Array, Imm::Number(number)) => Some(self.array_ops.get(number).clone()),
+            (Opcode::Array, Imm::Number(number)) => Some(self.array_ops[number as usize].clone()),
             _ => None,
         }
     }
 
     fn typed_array(&mut self, op: ArrayOp, operands: &[Expr<'s>], ty: Type) -> Expr<'s> {
-        let imm = Imm::Number(self.array_ops.number(op));
+        let imm = Imm::Number(self.array_ops.insert_full(op).0 as u32);
         let values: SmallVec<[_; 3]> = operands.iter().map(|it| it.value()).collect();
         self.scope.expr(self.scope.build(|b| b.value(Opcode::Array, imm, &values, ty)))
     }

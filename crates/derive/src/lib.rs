@@ -24,7 +24,7 @@
 mod arrays;
 mod complex;
 mod forward;
-mod number;
+pub mod number;
 mod regions;
 mod reverse;
 mod rules;
@@ -33,7 +33,8 @@ mod term;
 
 use estrin_ir::{ArrayOp, Block, Diagnostic, Expr, Op, Scope, Value};
 use estrin_math::Derivative;
-use rustc_hash::{FxHashMap, FxHashSet};
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use tape::Tape;
@@ -44,13 +45,8 @@ const MAX_OPS: usize = 1 << 20;
 
 type Derives<T> = Result<T, Diagnostic>;
 
-/// The `ArrayOp`s of the function that is being built.
-pub trait ArrayOps {
-    fn get(&self, number: u32) -> &ArrayOp;
-
-    /// Adds `op` unless it is there.
-    fn number(&mut self, op: ArrayOp) -> u32;
-}
+/// The `ArrayOp`s of the function that is being built. The number of each is its index.
+pub type ArrayOps = IndexSet<ArrayOp, FxBuildHasher>;
 
 /// What the ops of a function do not show, and all of its derivatives must know.
 #[derive(Default)]
@@ -97,7 +93,7 @@ impl Notes {
 /// each `x` and `y` is a float or a complex number.
 pub struct Differentiator<'a, 's> {
     pub scope: &'s Scope,
-    pub array_ops: &'a mut dyn ArrayOps,
+    pub array_ops: &'a mut ArrayOps,
     pub notes: &'a mut Notes,
 }
 

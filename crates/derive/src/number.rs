@@ -1,4 +1,4 @@
-//! Arithmetic on a float or a complex number alike.
+//! Arithmetic on a float or a complex number alike. The functions of formulas use it too.
 
 use estrin_ir::Opcode::*;
 use estrin_ir::{Expr, Scope, Type};
@@ -44,6 +44,10 @@ pub fn known(x: Expr) -> Option<f64> {
     x.as_constant()?.to_f64()
 }
 
+pub fn parts(z: Expr<'_>) -> [Expr<'_>; 2] {
+    [z.unary(ComplexRe), z.unary(ComplexIm)]
+}
+
 pub fn from_parts<'s>(real: Expr<'s>, imaginary: Expr<'s>) -> Expr<'s> {
     real.binary(ComplexCreate, imaginary)
 }
@@ -56,11 +60,13 @@ pub fn map_parts<'s>(x: Expr<'s>, mut step: impl FnMut(Expr<'s>) -> Expr<'s>) ->
     if !x.ty().is_complex() {
         return step(x);
     }
-    from_parts(step(x.unary(ComplexRe)), step(x.unary(ComplexIm)))
+    let [real, imaginary] = parts(x).map(step);
+    from_parts(real, imaginary)
 }
 
 pub fn times_i(z: Expr) -> Expr {
-    from_parts(-z.unary(ComplexIm), z.unary(ComplexRe))
+    let [real, imaginary] = parts(z);
+    from_parts(-imaginary, real)
 }
 
 pub fn is_zero(x: Expr) -> Expr {

@@ -133,7 +133,7 @@ fn passes_derivative(context: &Differentiator, ir: &Ir, node: &Node, place: usiz
         (Floor | Ceil | Trunc | Round | RoundEven, _) => false,
         (CopySign, _) => place == 0,
         (Array, Imm::Number(number)) => {
-            is_alike && reads_elements(context.array_ops.get(number), place)
+            is_alike && reads_elements(&context.array_ops[number as usize], place)
         }
         _ => is_alike,
     }

@@ -133,7 +133,7 @@ impl Graph {
 
     /// Whether it has a function of whole arrays. Each result then has a shape of its own.
     /// Otherwise all the arguments are broadcast together, and every result has their shape.
-    pub fn has_array_calls(&self) -> bool {
+    pub(crate) fn has_array_calls(&self) -> bool {
         self.first_array_call().is_some()
     }
 

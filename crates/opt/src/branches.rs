@@ -4,6 +4,8 @@ use estrin_ir::{Block, Builder, Ir, Op, Opcode, Region, Value, Values};
 use estrin_passes::simplify::resolve_all_operands;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::nesting::regions_under;
+
 /// A longer chain of empty blocks is shortened over several rounds.
 const MAX_HOPS: usize = 16;
 
@@ -18,8 +20,7 @@ type Predecessors = FxHashMap<Block, Vec<Block>>;
 
 /// Tells whether anything changed, in `top` or in the regions inside it.
 pub fn simplify(ir: &mut Ir, top: Region, removes_blocks: bool) -> bool {
-    let mut regions = vec![top];
-    ir.walk(top, &mut |op| regions.extend(ir.regions(op)));
+    let mut regions = regions_under(ir, top);
     regions.retain(|&region| ir.blocks(region).len() > 1);
     let mut changed = false;
     // Inner regions first, since removing a block erases those in it.

@@ -1,7 +1,8 @@
 //! What the passes that expand ops share.
 
 use estrin_ir::{
-    Builder, Diagnostic, Expr, Flags, Ir, MathFeatures, Op, Region, Type, Values, rewrite,
+    Attr, Builder, Diagnostic, Expr, Flags, Imm, Ir, MathFeatures, Op, Opcode, Region, Type, Value,
+    Values, rewrite,
 };
 use estrin_passes::simplify::{Plan, fold, identities};
 use estrin_passes::spell::Speller;
@@ -76,4 +77,18 @@ pub fn express(
         let operands: Vec<_> = operands.iter().map(|&operand| scope.expr(operand)).collect();
         [write(&operands).value()][..].into()
     })
+}
+
+/// Appends an op that has no `Opcode`.
+pub fn named(
+    builder: &mut Builder,
+    name: &str,
+    operands: &[Value],
+    types: &[Type],
+    properties: &[(&str, Attr)],
+) -> Op {
+    let op = builder.typed(Opcode::Unknown, Imm::None, operands, types);
+    builder.ir.details_mut(op).properties = builder.ir.dictionary_attr(properties.iter().copied());
+    builder.ir.details_mut(op).name = Some(name.into());
+    op
 }

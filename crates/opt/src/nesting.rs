@@ -3,7 +3,7 @@
 //! A pass runs only on an op that is isolated: its regions use no value from outside. Upstream reads
 //! that from the op's definition. We have none for another dialect's op, so we look at its regions.
 
-use estrin_ir::{Def, Diagnostic, Ir, Op, Opcode, Traits};
+use estrin_ir::{Def, Diagnostic, Ir, Op, Opcode, Region, Traits};
 use rustc_hash::FxHashSet;
 
 /// The ops that are reached from `top` by going down one level for each anchor.
@@ -28,6 +28,13 @@ pub fn anchored(ir: &Ir, top: Op, anchors: &[String]) -> Result<Vec<Op>, Diagnos
 pub fn children(ir: &Ir, parent: Op) -> impl Iterator<Item = Op> + Clone {
     let blocks = ir.regions(parent).iter().flat_map(|&region| ir.blocks(region));
     blocks.flat_map(|&block| ir.ops(block)).copied()
+}
+
+/// `top` and every region inside it, each before those that it holds.
+pub fn regions_under(ir: &Ir, top: Region) -> Vec<Region> {
+    let mut regions = vec![top];
+    ir.walk(top, &mut |op| regions.extend(ir.regions(op)));
+    regions
 }
 
 fn may_be_isolated(ir: &Ir, op: Op) -> bool {

@@ -16,6 +16,8 @@ use estrin_ir::{AttrData, Builder, Dim, Imm, Ir, Op, Opcode, Type, TypeData, Val
 use estrin_passes::simplify::context::{Context, Replacement};
 use estrin_passes::simplify::control;
 
+use crate::lower::named;
+
 /// What becomes of the rare cases of an expansion.
 #[derive(Clone, Copy, PartialEq)]
 pub enum RareCases {
@@ -75,9 +77,6 @@ fn any_lane(builder: &mut Builder, mut mask: Value) -> Value {
         mask = builder.value(Opcode::VectorShapeCast, Imm::None, &[mask], flat);
     }
     let kind = builder.ir.intern_attr(AttrData::Opaque("#vector.kind<or>".into()));
-    let properties = builder.ir.dictionary_attr([("kind", kind)]);
-    let reduction = builder.typed(Opcode::Unknown, Imm::None, &[mask], &[Type::I1]);
-    let details = builder.ir.details_mut(reduction);
-    (details.name, details.properties) = (Some("vector.reduction".into()), properties);
+    let reduction = named(builder, "vector.reduction", &[mask], &[Type::I1], &[("kind", kind)]);
     builder.ir.result(reduction)
 }

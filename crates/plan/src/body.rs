@@ -1,10 +1,9 @@
 //! What a stage does for one element, and the scalar function that is compiled for it.
 
 use estrin_ir::{
-    Builder, Function, Imm, Op, Opcode, Reduction, Signature, Signedness, Type, Value, Values,
-    deeper,
+    Builder, Function, Op, Opcode, Reduction, Signature, Signedness, Type, Value, Values, deeper,
 };
-use estrin_passes::inline::Cloner;
+use estrin_passes::inline::{Cloner, constant};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -192,7 +191,7 @@ impl Graph {
                     });
                     builder.ir.results(copy).nth(*result).expect("the op has this result")
                 }
-                Term::Zero(ty) => zero(&mut builder, *ty),
+                Term::Zero(ty) => constant(&mut builder, *ty, [0; 2]),
                 Term::Fold(reduction, parts) => fold(
                     &mut builder,
                     *reduction,
@@ -214,13 +213,8 @@ fn fold(builder: &mut Builder, reduction: Reduction, terms: &[Value]) -> Value {
         return total;
     }
     // NumPy's sums start from +0, so that none is -0.
-    let zero = zero(builder, ty);
+    let zero = constant(builder, ty, [0; 2]);
     pairwise(builder, reduction, &[total, zero])
-}
-
-fn zero(builder: &mut Builder, ty: Type) -> Value {
-    let part = builder.value(Opcode::Const, Imm::Bits(0), &[], ty.format().map_or(ty, Type::Float));
-    if ty.is_complex() { builder.op(Opcode::ComplexCreate, &[part, part]) } else { part }
 }
 
 /// The terms, combined as a binary tree of neighbours. The reduction gives no index.

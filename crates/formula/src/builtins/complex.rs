@@ -2,26 +2,13 @@
 
 use std::f64::consts::{LOG2_E, LOG10_E};
 
+use estrin_derive::number::{self, like, map_parts, parts, times_i, widened};
 use estrin_ir::Opcode::{self, *};
-use estrin_ir::{Expr, FloatPredicate, Type};
-
-fn parts(z: Expr<'_>) -> [Expr<'_>; 2] {
-    [z.unary(ComplexRe), z.unary(ComplexIm)]
-}
-
-fn compose<'s>([real, imaginary]: [Expr<'s>; 2]) -> Expr<'s> {
-    real.binary(ComplexCreate, imaginary)
-}
-
-fn one(like: Expr<'_>) -> Expr<'_> {
-    let part = like.unary(ComplexRe);
-    compose([part.like(1.0), part.like(0.0)])
-}
+use estrin_ir::{Expr, FloatPredicate};
 
 /// No array holds complex numbers that are narrower than two f32s.
 pub(super) fn from_parts<'s>(parts: &[Expr<'s>]) -> Expr<'s> {
-    let widen = |x: Expr<'s>| if x.ty().bits() < 32 { x.cast(ExtF, Type::F32) } else { x };
-    compose([widen(parts[0]), widen(parts[1])])
+    number::from_parts(widened(parts[0]), widened(parts[1]))
 }
 
 /// It is complex on the real axis too.
@@ -32,10 +19,6 @@ pub(super) fn real_wofz<'s>(x: &[Expr<'s>]) -> Expr<'s> {
 pub(super) fn test_parts(z: Expr<'_>, test: Opcode, combine: Opcode) -> Expr<'_> {
     let [real, imaginary] = parts(z).map(|part| part.unary(test));
     real.binary(combine, imaginary)
-}
-
-pub(super) fn map_parts<'s>(z: Expr<'s>, step: impl FnMut(Expr<'s>) -> Expr<'s>) -> Expr<'s> {
-    compose(parts(z).map(step))
 }
 
 pub(super) fn round<'s>(z: &[Expr<'s>]) -> Expr<'s> {
@@ -62,7 +45,7 @@ pub(super) fn extreme<'s>(pair: &[Expr<'s>], wins: Expr<'s>, tested: Expr<'s>) -
 }
 
 pub(super) fn reciprocal(z: Expr<'_>) -> Expr<'_> {
-    one(z).binary(ComplexDiv, z)
+    like(z, 1.0).binary(ComplexDiv, z)
 }
 
 pub(super) fn log2<'s>(z: &[Expr<'s>]) -> Expr<'s> {
@@ -71,11 +54,6 @@ pub(super) fn log2<'s>(z: &[Expr<'s>]) -> Expr<'s> {
 
 pub(super) fn log10<'s>(z: &[Expr<'s>]) -> Expr<'s> {
     map_parts(z[0].unary(ComplexLog), |part| part * LOG10_E)
-}
-
-fn times_i(z: Expr<'_>) -> Expr<'_> {
-    let [real, imaginary] = parts(z);
-    compose([-imaginary, real])
 }
 
 /// `-i sin(iz)`
@@ -93,7 +71,7 @@ pub(super) fn power<'s>(operands: &[Expr<'s>]) -> Expr<'s> {
     let (base, exponent) = (operands[0], operands[1]);
     match small_whole_constant(exponent) {
         None => base.binary(ComplexPow, exponent),
-        Some(0) => one(base),
+        Some(0) => like(base, 1.0),
         Some(count @ 1..) => multiply_out(base, count),
         Some(count) => reciprocal(multiply_out(base, -count)),
     }

@@ -26,7 +26,7 @@ impl Builtin {
     }
 
     /// One that the table is known to have.
-    pub(crate) fn named(name: &str) -> Builtin {
+    pub fn named(name: &str) -> Builtin {
         Builtin::from_name(name).unwrap_or_else(|| panic!("the table has no `{name}`"))
     }
 

@@ -1,5 +1,6 @@
 //! A row for each function: its names, how its operands are promoted, and its method by kind.
 
+use estrin_derive::number::map_parts;
 use estrin_ir::IntPredicate::{Uge, Ugt, Ule, Ult};
 use estrin_ir::Opcode::{self, *};
 use estrin_ir::{Expr, Type};
@@ -166,7 +167,7 @@ const BASIC: &[Row] = &[
         .on(SIGNED, By(|x| scaling::round_integer(x[0], x[1], [SIToFP, FPToSI])))
         .on(UNSIGNED, By(|x| scaling::round_integer(x[0], x[1], [UIToFP, FPToUI])))
         .on(FLOAT, By(|x| scaling::round(x[0], x[1])))
-        .on(COMPLEX, By(|z| complex::map_parts(z[0], |part| scaling::round(part, z[1])))),
+        .on(COMPLEX, By(|z| map_parts(z[0], |part| scaling::round(part, z[1])))),
     real(&["rint"], RoundEven).on(COMPLEX, By(complex::round)),
     extreme(&["minimum", "min"], [MinSI, MinUI, MinimumF]).folds(|x| Some(x[0].min(x[1])))
         .on(COMPLEX, By(|z| complex::extreme(z, complex::is_at_most(z[0], z[1]), z[0]))),
@@ -183,7 +184,7 @@ const BASIC: &[Row] = &[
     Row::new(&["heaviside"], 2, Inexact).on(FLOAT, By(float::heaviside)),
     Row::new(&["nan_to_num"], 4, Replacement).on(BITS, ITSELF)
         .on(FLOAT, By(|x| float::replace_nonfinite(x[0], &x[1..])))
-        .on(COMPLEX, By(|z| complex::map_parts(z[0], |x| float::replace_nonfinite(x, &z[1..])))),
+        .on(COMPLEX, By(|z| map_parts(z[0], |x| float::replace_nonfinite(x, &z[1..])))),
     Row::new(&["finfo.max"], 1, Inexact).on(INEXACT, By(|x| float::largest(x[0]))),
     Row::new(&["finfo.min"], 1, Inexact).on(INEXACT, By(|x| -float::largest(x[0]))),
 

@@ -12,7 +12,7 @@ const NOT_ONE_VALUE: &str = "through a reduction, a view or a table, `diff` take
 
 impl<'s> Lowering<'s> {
     fn differentiator(&mut self) -> Differentiator<'_, 's> {
-        Differentiator { scope: self.scope, array_ops: &mut self.arrays, notes: &mut self.notes }
+        Differentiator { scope: self.scope, array_ops: &mut self.array_ops, notes: &mut self.notes }
     }
 
     /// Gives a node that is differentiated by a value of its own, which no other node shares.

@@ -6,10 +6,10 @@ mod convert;
 mod derivative;
 mod loops;
 
-use estrin_derive::Notes;
+use estrin_derive::{ArrayOps, Notes};
 use estrin_ir::{
-    ArrayOp, Builder, Diagnostic, Flags, Function, MathFeatures, Opcode, Scope, Signature, Span,
-    Value, remove_dead,
+    ArrayOp, Builder, Diagnostic, Expr, Flags, Function, MathFeatures, Opcode, Scope, Signature,
+    Span, Value, remove_dead,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -63,15 +63,16 @@ pub fn lower(graph: &Graph, bindings: &[Binding], flags: Flags) -> Result<Lowere
                 open_loops: Vec::new(),
                 variable_types: FxHashMap::default(),
                 narrowed: Vec::new(),
-                arrays: array::Arrays::default(),
+                array_ops: ArrayOps::default(),
+                checks: Vec::new(),
                 variables: graph.variables(),
                 notes: Notes::default(),
             };
             lowering.bind(graph, bindings, &arguments)?;
             lowering.walk(graph)?;
             let outputs = lowering.finish(graph)?;
-            let checks: Vec<_> = lowering.arrays.checks.into_iter().map(|check| check.0).collect();
-            Ok((outputs, lowering.narrowed, lowering.arrays.ops, checks))
+            let checks: Vec<_> = lowering.checks.into_iter().map(|check| check.0).collect();
+            Ok((outputs, lowering.narrowed, Vec::from_iter(lowering.array_ops), checks))
         })?;
     let results = outputs.iter().chain(checks.iter().map(|_| &DType::Bool));
     function.signature.outputs = results.map(|dtype| dtype.ir()).collect();
@@ -164,7 +165,9 @@ struct Lowering<'s> {
     /// The type of each loop variable, as far as earlier attempts at its loop have widened it.
     variable_types: FxHashMap<Id, Typing>,
     narrowed: Vec<(usize, DType)>,
-    arrays: array::Arrays<'s>,
+    array_ops: ArrayOps,
+    /// Each message, and whether the run fails with it.
+    checks: Vec<(String, Expr<'s>)>,
     /// The nodes with respect to which a derivative is taken.
     variables: FxHashSet<Id>,
     notes: Notes,
@@ -295,7 +298,7 @@ impl Lowering<'_> {
             values.push(self.convert(result, dtype)?.value());
             outputs.push(dtype);
         }
-        values.extend(self.arrays.checks.iter().map(|check| check.1.value()));
+        values.extend(self.checks.iter().map(|check| check.1.value()));
         self.scope.build(|b| b.terminate(Opcode::Return, &values));
         Ok(outputs)
     }

@@ -5,7 +5,7 @@ use estrin_ir::{Diagnostic, Span};
 use super::primary::dtype_named;
 use super::{Parsed, Parser, Token};
 use crate::array::{ArrayBuiltin, Form, Setting};
-use crate::{ArrayCall, Id, Literal, Node, nearest};
+use crate::{ArrayCall, Id, Literal, Node};
 
 /// What a call gives for one parameter.
 enum Given {
@@ -90,10 +90,6 @@ impl Parser<'_> {
         self.array_node(ArrayCall::new("stack", Vec::new()), items, span)
     }
 
-    pub(super) fn at_keyword(&self) -> bool {
-        (self.peek(), self.token_at(self.next + 1)) == (Token::Name, Token::Assign)
-    }
-
     /// Passes the next argument's keyword, if it has one. `position` is `None` after the first.
     fn parameter_index(
         &mut self,
@@ -107,13 +103,11 @@ impl Parser<'_> {
             let message = format!("`{}` takes no more arguments by position", builtin.name());
             return index.ok_or_else(|| Diagnostic::at(span, message).with_help(usage(builtin)));
         }
-        let key = self.slice(span);
-        (*position, self.next) = (None, self.next + 2);
+        *position = None;
         let keys = row.parameters.iter().map(|parameter| parameter.0);
-        keys.clone().position(|known| known == key).ok_or_else(|| {
-            let help = nearest(key, keys).map(|near| format!("did you mean `{near}`?"));
-            Diagnostic::at(span, format!("`{}` has no argument `{key}`", builtin.name()))
-                .with_help(help.unwrap_or_else(|| usage(builtin)))
+        self.keyword(builtin.name(), keys).map_err(|error| Diagnostic {
+            help: error.help.or_else(|| Some(usage(builtin))),
+            ..error
         })
     }
 

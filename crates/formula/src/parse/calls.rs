@@ -118,16 +118,30 @@ impl Parser<'_> {
         name: &str,
         options: &Options,
     ) -> Parsed<(usize, Option<Id>, Span)> {
-        let (span, keys) = (self.span(), options.parameters.iter().map(|it| it.0));
-        let key = self.slice(span);
-        let index = keys.clone().position(|known| known == key).ok_or_else(|| {
-            let help = nearest(key, keys).map(|near| format!("did you mean `{near}`?"));
-            Diagnostic { help, ..Diagnostic::at(span, format!("`{name}` has no argument `{key}`")) }
-        })?;
-        self.next += 2;
+        let span = self.span();
+        let index = self.keyword(name, options.parameters.iter().map(|it| it.0))?;
         let takes_none = matches!(options.parameters[index].1, Fallback::OfFirst(_));
         let value = if takes_none && self.accept_none() { None } else { Some(self.expression()?) };
         Ok((index, value, span))
+    }
+
+    pub(super) fn at_keyword(&self) -> bool {
+        (self.peek(), self.token_at(self.next + 1)) == (Token::Name, Token::Assign)
+    }
+
+    /// Passes `key=` in a call of the function `name`, and gives the index of that key among `keys`.
+    pub(super) fn keyword(
+        &mut self,
+        name: &str,
+        keys: impl Iterator<Item = &'static str> + Clone,
+    ) -> Parsed<usize> {
+        let span = self.span();
+        let key = self.slice(span);
+        self.next += 2;
+        keys.clone().position(|known| known == key).ok_or_else(|| {
+            let help = nearest(key, keys).map(|near| format!("did you mean `{near}`?"));
+            Diagnostic { help, ..Diagnostic::at(span, format!("`{name}` has no argument `{key}`")) }
+        })
     }
 
     /// Reads `[0]`, after the call of the function `name` that gave these results.

@@ -5,10 +5,10 @@ use estrin_ir::{
     Attr, AttrData, Builder, Dim, Imm, Ir, Op, Opcode, Region, Scalar, Type, TypeData, Value,
     Values, rewrite,
 };
-use estrin_passes::spell::foreign;
 use estrin_tensor::{Element, Elements, Meaning, constant_value};
 
 use super::{Layout, block_ends, cast, may_replace, refined, remove_unused, tensor_type};
+use crate::lower::named;
 
 /// The most elements that a fold works out. A splat counts as one.
 const MAX_FOLDED: u64 = 1 << 16;
@@ -88,10 +88,8 @@ fn fold(builder: &mut Builder, op: Op, meaning: &Meaning, layout: &Layout) -> Op
         elements.truncate(1);
     }
     let value = ir.intern_attr(AttrData::Dense { ty, elements: elements.into() });
-    let properties = ir.dictionary_attr([("value", value)]);
-    let constant = foreign(builder, "tf.Const", &[], ty);
-    builder.ir.details_mut(builder.ir.defining_op(constant)?).properties = properties;
-    Some(constant)
+    let constant = named(builder, "tf.Const", &[], &[ty], &[("value", value)]);
+    Some(builder.ir.result(constant))
 }
 
 fn lengths(shape: &[Dim]) -> Option<Vec<u64>> {

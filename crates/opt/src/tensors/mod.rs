@@ -4,10 +4,12 @@ mod fold;
 mod legalize;
 mod operands;
 
-use estrin_ir::{Builder, Dim, Ir, Op, Opcode, Region, Type, TypeData, Value};
+use estrin_ir::{Block, Builder, Dim, Ir, Op, Opcode, Region, Type, TypeData, Value};
 use estrin_passes::spell::foreign;
 use estrin_tensor::Broadcasting;
 use rustc_hash::FxHashSet;
+
+use crate::nesting::regions_under;
 
 pub use fold::canonicalize;
 pub use legalize::legalize;
@@ -89,10 +91,8 @@ fn cast(builder: &mut Builder, tensor: Value, ty: Type) -> Value {
 
 /// Erases the unused ops of `region` that `is_pure` names. Tells whether there were any.
 fn remove_unused(ir: &mut Ir, region: Region, is_pure: fn(&Ir, Op) -> bool) -> bool {
-    let mut blocks = ir.blocks(region).to_vec();
-    ir.walk(region, &mut |op| blocks.extend(ir.regions(op).iter().flat_map(|&it| ir.blocks(it))));
     let mut changed = false;
-    for block in blocks.into_iter().rev() {
+    for block in blocks_under(ir, region).into_iter().rev() {
         let mut ops = std::mem::take(ir.ops_mut(block));
         // The last op may be all that stands for a terminator.
         let last = ops.pop();
@@ -119,8 +119,9 @@ fn may_replace(ir: &Ir, op: Op, ends: &FxHashSet<Op>) -> bool {
 
 /// The last op of each block under `region`.
 fn block_ends(ir: &Ir, region: Region) -> FxHashSet<Op> {
-    let mut regions = vec![region];
-    ir.walk(region, &mut |op| regions.extend(ir.regions(op)));
-    let blocks = regions.iter().flat_map(|&region| ir.blocks(region));
-    blocks.filter_map(|&block| ir.ops(block).last().copied()).collect()
+    blocks_under(ir, region).into_iter().filter_map(|block| ir.ops(block).last().copied()).collect()
+}
+
+fn blocks_under(ir: &Ir, region: Region) -> Vec<Block> {
+    regions_under(ir, region).into_iter().flat_map(|it| ir.blocks(it)).copied().collect()
 }

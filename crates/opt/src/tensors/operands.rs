@@ -1,14 +1,15 @@
 //! A scalar function applied to every element of tensors, in ops that upstream MLIR has.
 
 use estrin_ir::{
-    Attr, AttrData, Builder, Dim, Function, Imm, IntPredicate, Ir, Op, Opcode, Signature, Type,
-    Value, Values,
+    Attr, AttrData, Builder, Dim, Function, Imm, IntPredicate, Ir, Opcode, Signature, Type, Value,
+    Values,
 };
 use estrin_passes::inline::Cloner;
 use estrin_passes::spell::foreign;
 use rustc_hash::FxHashMap;
 
 use super::tensor_type;
+use crate::lower::named;
 
 /// The operands of an elementwise function, laid over the shape of its result.
 pub struct Operands {
@@ -148,17 +149,4 @@ fn size(builder: &mut Builder, (tensor, axis, dim): (Value, usize, Dim)) -> Valu
     }
     let axis = index(axis as u64);
     foreign(builder, "tensor.dim", &[tensor, axis], Type::Index)
-}
-
-fn named(
-    builder: &mut Builder,
-    name: &str,
-    operands: &[Value],
-    types: &[Type],
-    properties: &[(&str, Attr)],
-) -> Op {
-    let op = builder.typed(Opcode::Unknown, Imm::None, operands, types);
-    builder.ir.details_mut(op).properties = builder.ir.dictionary_attr(properties.iter().copied());
-    builder.ir.details_mut(op).name = Some(name.into());
-    op
 }

@@ -7,6 +7,7 @@
 //! zeros(n), a at [1:], b at [:-1]        [0] = b[0]    [1:n-1] = a[:-1] + b[1:]    [n-1] = a[-1]
 //! ```
 
+use num_integer::lcm;
 use smallvec::smallvec;
 
 use super::{Fusion, Parts, Use};
@@ -89,7 +90,9 @@ impl Cutter<'_> {
             let spanning: Vec<_> = covered.iter().filter(spans).collect();
             // The pattern of the parts repeats after this many indices, if there is room for that.
             let steps = spanning.iter().map(|it| it.1.step.unsigned_abs());
-            let period = steps.fold(1, |period, step| common_multiple(period, step, end - start));
+            let period = steps
+                .fold(1, |period, step| lcm(period, step as u128).min((end - start) as u128))
+                as usize;
             for first in start..start + period {
                 let own = Progression {
                     first,
@@ -131,12 +134,6 @@ impl Cutter<'_> {
         self.pieces.push(piece);
         Ok(())
     }
-}
-
-/// The least common multiple, or `limit` if that is less.
-fn common_multiple(a: usize, b: usize, limit: usize) -> usize {
-    let (greater, lesser) = (a.max(b), a.min(b));
-    (greater..limit).step_by(greater).find(|it| it.is_multiple_of(lesser)).unwrap_or(limit)
 }
 
 /// At each point of a stage's domain, the sum of these elements goes to `target`.

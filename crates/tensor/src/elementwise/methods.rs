@@ -1,10 +1,10 @@
 //! The steps of the ops that differ from NumPy's function, or that NumPy lacks.
 
-use estrin_formula::{DType, DTypeExt, Kind};
+use estrin_formula::{Builtin, DType, DTypeExt, Kind};
 use estrin_ir::Opcode::*;
 use estrin_ir::{AttrData, Expr, Scalar, Type};
 
-use super::{Call, builtin, widened};
+use super::{Call, widened};
 use crate::attributes::{case, integer};
 use crate::{Element, Elements, constant_value};
 
@@ -129,7 +129,7 @@ pub(super) fn is<'s>(call: &Call<'_, 's>, number: f64) -> Option<Expr<'s>> {
 
 /// The op, and not the type, says whether the sign is shifted in.
 pub(super) fn shift_right<'s>(call: &Call<'_, 's>, kind: Kind) -> Option<Expr<'s>> {
-    call.from.kind.is_integer().then(|| builtin("right_shift").compute(kind, call.x))?
+    call.from.kind.is_integer().then(|| Builtin::named("right_shift").compute(kind, call.x))?
 }
 
 pub(super) fn compare<'s>(call: &Call<'_, 's>) -> Option<Expr<'s>> {
@@ -146,7 +146,7 @@ pub(super) fn compare<'s>(call: &Call<'_, 's>) -> Option<Expr<'s>> {
         (Some("TOTALORDER"), Kind::Float) => {
             // With all but the sign of a negative number inverted, floats are ordered as their bits.
             let key = |x: Expr<'s>| x.to_bits() ^ (x.to_bits().shr_signed(x.ty().bits() - 1) >> 1);
-            builtin(function).compute(Kind::Signed, &[key(call.x[0]), key(call.x[1])])
+            Builtin::named(function).compute(Kind::Signed, &[key(call.x[0]), key(call.x[1])])
         }
         (None | Some("NOTYPE"), _)
         | (Some("FLOAT"), Kind::Float | Kind::Complex)

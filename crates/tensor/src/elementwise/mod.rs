@@ -67,7 +67,7 @@ impl Meaning {
 impl Method {
     fn arity(self) -> usize {
         match self {
-            Method::NumPy(name) => builtin(name).arity(),
+            Method::NumPy(name) => Builtin::named(name).arity(),
             Method::Steps(arity, _) | Method::Formula(arity, _) => arity,
             Method::Select => 3,
         }
@@ -132,17 +132,13 @@ impl Method {
     }
 }
 
-fn builtin(name: &str) -> Builtin {
-    Builtin::from_name(name).unwrap_or_else(|| panic!("formulas have no `{name}`"))
-}
-
 impl<'s> Call<'_, 's> {
     fn numpy(&self, name: &str) -> Option<Expr<'s>> {
         self.numpy_of(name, self.x)
     }
 
     fn numpy_of(&self, name: &str, operands: &[Expr<'s>]) -> Option<Expr<'s>> {
-        builtin(name).compute(self.from.kind, operands)
+        Builtin::named(name).compute(self.from.kind, operands)
     }
 
     /// In f32 if the operands are narrower, so that the result is rounded to their type once.

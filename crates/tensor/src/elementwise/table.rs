@@ -1,10 +1,10 @@
 //! A row for each elementwise function, with the names of the ops that compute it.
 
-use estrin_formula::Kind;
+use estrin_formula::{Builtin, Kind};
 use estrin_ir::Opcode::{Ctlz, Ctpop, Expit, Expm1, Round};
 
 use super::Method::{self, Formula, NumPy, Select, Steps};
-use super::{Row, builtin, methods};
+use super::{Row, methods};
 
 const fn row(method: Method, names: &'static [&'static str]) -> Row {
     Row { names, method }
@@ -144,7 +144,7 @@ pub(super) static ROWS: &[Row] = &[
     // Activations
     row(NumPy("expit"), &["stablehlo.logistic", "tf.Sigmoid"]),
     row(NumPy("softplus"), &["tf.Softplus"]),
-    row(Formula(1, |x| builtin("softsign").compute(Kind::Float, x).expect("it takes floats")), &["tf.Softsign"]),
+    row(Formula(1, |x| Builtin::named("softsign").compute(Kind::Float, x).expect("it takes floats")), &["tf.Softsign"]),
     row(Steps(1, |c| c.numpy_of("maximum", &[c.x[0], methods::whole(c, 0)])), &["tf.Relu"]),
     row(Steps(1, |c| c.numpy_of("clip", &[c.x[0], methods::whole(c, 0), methods::whole(c, 6)])), &["tf.Relu6"]),
     row(Steps(1, methods::leaky_relu), &["tf.LeakyRelu"]),

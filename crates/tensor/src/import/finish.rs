@@ -48,7 +48,7 @@ impl Importer<'_> {
 
         self.function.signature.outputs = self.builder().types(&returned).to_vec();
         self.builder().terminate(Opcode::Return, &returned);
-        let Importer { mut function, array_ops: ops, .. } = self;
+        let (mut function, ops) = (self.function, Vec::from_iter(self.array_ops));
         remove_dead(&mut function.ir, function.region);
         rewrite(&mut function.ir, function.region, &mut |b: &mut Builder, op: Op| {
             let (Opcode::Array, Imm::Number(number)) = (b.ir[op].opcode, b.ir[op].imm) else {

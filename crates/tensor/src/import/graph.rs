@@ -81,10 +81,7 @@ impl Importer<'_> {
         if !operands.iter().all(|&operand| self.is_outside(operand)) {
             return Err(self.enclosed());
         }
-        let number = *self.numbers.entry(op).or_insert_with_key(|op| {
-            self.array_ops.push(op.clone());
-            self.array_ops.len() as u32 - 1
-        });
+        let number = self.array_ops.insert_full(op).0 as u32;
         let block = self.function.body();
         let mut builder = self.builder();
         builder.cursor.block = block;

@@ -31,7 +31,8 @@ use estrin_ir::{
     Opcode, Signature, Span, Type, Value, deeper,
 };
 use estrin_passes::inline::Extractor;
-use rustc_hash::FxHashMap;
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use self::shape::{Held, Size, Tensor};
 use crate::{Element, Elements, Meaning, constant_value};
@@ -111,8 +112,7 @@ pub fn import(module: &Module, func: Op, names: &[String], purpose: Purpose) -> 
         op: func,
         function,
         cursor,
-        array_ops: Vec::new(),
-        numbers: FxHashMap::default(),
+        array_ops: IndexSet::default(),
         tensors: FxHashMap::default(),
         held: FxHashMap::default(),
         requirements: Vec::new(),
@@ -134,8 +134,7 @@ struct Importer<'m> {
     op: Op,
     function: Function,
     cursor: Cursor,
-    array_ops: Vec<ArrayOp>,
-    numbers: FxHashMap<ArrayOp, u32>,
+    array_ops: IndexSet<ArrayOp, FxBuildHasher>,
     /// For each value of the source.
     tensors: FxHashMap<Value, Tensor>,
     /// For values of the graph.

@@ -4,12 +4,12 @@
 //! `slope`. An element costs one search, three look-ups and `slope * (x - start) + level`. The
 //! special cases are settled in the tables, which are computed once for all the elements.
 
+use estrin_derive::number::map_parts;
 use estrin_ir::{ArrayOp, Expr, Opcode, Type};
 use estrin_math::Derivative;
 
 use super::super::convert::convert;
 use super::super::{Lowering, Lowers, Term};
-use super::reduce::{from_parts, parts};
 use super::search::float_key;
 use super::strong;
 use crate::{ArrayCall, DType, DTypeExt, Kind};
@@ -43,7 +43,7 @@ impl<'s> Lowering<'s> {
             self.notes.define(y, "interp", &[line], Derivative::Slope(|line, _| line.like(1.0)));
             y
         };
-        let mut y = from_parts(parts(values).into_iter().map(interpolate));
+        let mut y = map_parts(values, interpolate);
 
         let is_right = segment.eq(count) & x.gt(start);
         for (key, is_beyond) in [("left", x.lt(start)), ("right", is_right)] {

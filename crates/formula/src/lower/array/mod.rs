@@ -7,35 +7,11 @@ mod search;
 mod shapes;
 mod view;
 
-use estrin_derive::ArrayOps;
 use estrin_ir::{ArrayOp, Axes, Diagnostic, Expr, Flags, Imm, Opcode, Reduction, Subscript, Type};
-use rustc_hash::FxHashMap;
 
 use super::{Lowering, Lowers, Term};
 use crate::array::Method;
 use crate::{ArrayCall, DType, Typing};
-
-/// What makes the function an `ArrayFunction`.
-#[derive(Default)]
-pub(super) struct Arrays<'s> {
-    pub ops: Vec<ArrayOp>,
-    numbers: FxHashMap<ArrayOp, u32>,
-    /// Each message, and whether the run fails with it.
-    pub checks: Vec<(String, Expr<'s>)>,
-}
-
-impl ArrayOps for Arrays<'_> {
-    fn get(&self, number: u32) -> &ArrayOp {
-        &self.ops[number as usize]
-    }
-
-    fn number(&mut self, op: ArrayOp) -> u32 {
-        *self.numbers.entry(op).or_insert_with_key(|op| {
-            self.ops.push(op.clone());
-            self.ops.len() as u32 - 1
-        })
-    }
-}
 
 impl<'s> Lowering<'s> {
     pub(super) fn array_call(&mut self, call: &ArrayCall, operands: &[Term]) -> Lowers<Term> {
@@ -73,7 +49,7 @@ impl<'s> Lowering<'s> {
             _ => operands[0].ty(),
         };
         let values: Vec<_> = operands.iter().map(|x| x.value()).collect();
-        let imm = Imm::Number(self.arrays.number(op));
+        let imm = Imm::Number(self.array_ops.insert_full(op).0 as u32);
         self.scope.expr(self.scope.build(|b| b.value(Opcode::Array, imm, &values, ty)))
     }
 
@@ -103,7 +79,7 @@ impl<'s> Lowering<'s> {
 
     /// The run fails if `condition`, which has no axes, is true.
     fn fail_if(&mut self, condition: Expr<'s>, message: &str) {
-        self.arrays.checks.push((message.into(), condition));
+        self.checks.push((message.into(), condition));
     }
 
     fn wrong_type(&self, call: &ArrayCall, dtype: DType) -> Diagnostic {

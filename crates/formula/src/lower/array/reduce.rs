@@ -1,5 +1,6 @@
 //! Reductions, with NumPy's types and its answers for NaNs and for empty axes.
 
+use estrin_derive::number::{self, map_parts, parts};
 use estrin_ir::{ArrayOp, Axes, Expr, Opcode, Reduction, Signedness, Type};
 
 use super::super::convert::convert;
@@ -142,11 +143,8 @@ impl<'s> Lowering<'s> {
     fn sample(&mut self, call: &ArrayCall, term: Term, skips_nan: bool) -> Lowers<Sample<'s>> {
         let dtype = term.typing().dtype;
         let x = self.convert(term, dtype)?;
-        let is_nan = || {
-            let each = parts(x).into_iter().map(|part| part.unary(Opcode::IsNan));
-            each.reduce(|a, b| a | b)
-        };
-        let skipped = (skips_nan && dtype.kind().is_inexact()).then(is_nan).flatten();
+        let is_nan = || over_parts(x, |part| part.unary(Opcode::IsNan), |a, b| a | b);
+        let skipped = (skips_nan && dtype.kind().is_inexact()).then(is_nan);
         Ok(Sample { x, dtype, skipped, axes: call.axes(), keep_axes: call.flag("keepdims") })
     }
 
@@ -198,15 +196,15 @@ impl<'s> Lowering<'s> {
     fn mean(&mut self, sample: &Sample<'s>) -> Expr<'s> {
         let total = self.sum(sample);
         let count = convert(self.count(sample), DType::I64, sample.dtype.part());
-        from_parts(parts(total).into_iter().map(|part| part / count))
+        map_parts(total, |part| part / count)
     }
 
     /// In two passes: the mean, and then the squares of the differences from it.
     fn variance(&mut self, sample: &Sample<'s>, ddof: Option<Term>) -> Lowers<Expr<'s>> {
         let part = sample.dtype.part();
         let mean = self.mean(&Sample { keep_axes: true, ..sample.clone() });
-        let subtract = if part == sample.dtype { Opcode::SubF } else { Opcode::ComplexSub };
-        let squares = self.sum(&sample.of(squared_size(sample.x.binary(subtract, mean)), part));
+
+        let squares = self.sum(&sample.of(squared_size(number::subtract(sample.x, mean)), part));
         let mut freedom = convert(self.count(sample), DType::I64, part);
         if let Some(ddof) = ddof {
             let ddof = self.convert(ddof, part)?;
@@ -255,20 +253,19 @@ impl<'s> Lowering<'s> {
     }
 }
 
-/// A float itself, or the real and the imaginary part of a complex number.
-pub(super) fn parts(x: Expr) -> Vec<Expr> {
-    if x.ty().is_float() {
-        return vec![x];
+/// `of` a float, or `of` each part of a complex number and the two combined.
+fn over_parts<'s>(
+    x: Expr<'s>,
+    of: fn(Expr<'s>) -> Expr<'s>,
+    combine: fn(Expr<'s>, Expr<'s>) -> Expr<'s>,
+) -> Expr<'s> {
+    if !x.ty().is_complex() {
+        return of(x);
     }
-    vec![x.unary(Opcode::ComplexRe), x.unary(Opcode::ComplexIm)]
-}
-
-pub(super) fn from_parts<'s>(parts: impl IntoIterator<Item = Expr<'s>>) -> Expr<'s> {
-    let joined = parts.into_iter().reduce(|re, im| re.binary(Opcode::ComplexCreate, im));
-    joined.expect("a number has a real part")
+    let [real, imaginary] = parts(x).map(of);
+    combine(real, imaginary)
 }
 
 fn squared_size(x: Expr) -> Expr {
-    let squares = parts(x).into_iter().map(|part| part * part);
-    squares.reduce(|a, b| a + b).expect("a number has a real part")
+    over_parts(x, |part| part * part, |a, b| a + b)
 }
