@@ -163,7 +163,7 @@ def jacobian(
 
 def _settings_for(function: Any, *given: Any) -> Settings:
     is_compiled = isinstance(function, Kernel | Jit | Derivative)
-    defaults = function._settings if is_compiled else Settings("precise", "", False)
+    defaults = function._settings if is_compiled else Settings()
     return Settings._make(default if it is None else it for it, default in zip(given, defaults))
 
 

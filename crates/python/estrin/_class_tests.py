@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 
 from ._errors import TraceError
-from ._frozen import Globals, names_in
+from ._frozen import Globals
+from ._inspection import names_in, top_package
 from ._stand_in import Traced
 from ._trace import Trace, is_number
 
@@ -56,7 +57,7 @@ def _has_no_helpers(function: Any, leaves: Iterable[Any]) -> bool:
 
 
 def _would_be_misled(frame: types.FrameType) -> bool:
-    package = str(frame.f_globals.get("__name__")).partition(".")[0]
+    package = top_package(frame.f_globals.get("__name__"))
     if type(frame.f_globals) is Globals or package in _OURS or not _tests_class(frame.f_code):
         return False
     return any(issubclass(type(it), Traced) for it in frame.f_locals.values())

@@ -43,8 +43,7 @@ class Call:
 
     def values(self, operands: Iterable[Any]) -> Any:
         """The call's values, with these in place of its own operands."""
-        new = dict(zip(self.places, operands))
-        return self.reading.values([new.get(*it) for it in enumerate(self.reading.leaves)])
+        return self.reading.values_with(self.places, operands)
 
     def plain(self) -> Any:
         return self.kernel._plain(self.values(self.operands))
@@ -112,9 +111,10 @@ def apply(call: Call, keywords: dict[str, Any]) -> Any:
         return _apply_to_whole(call, keywords.get("out", ()))
     others = [it for it in containers if not package_of(it)]
     if keywords.keys() <= {"out"} and any(map(_has_own_arithmetic, others)):
-        result = _plainly(call, keywords)
-        if result is not NotImplemented:
-            return result
+        out = keywords.get("out", ())
+        takes_out = all(isinstance(it, np.ndarray) for it in out)
+        if takes_out and (result := call.plain()) is not NotImplemented:
+            return _whole_arrays.store(result, out, broadcasts=True)
     if all(map(_dask.is_array, containers)):
         return _dask.apply(call, keywords)
     if packages == {"polars"}:
@@ -145,22 +145,6 @@ def _apply_to_whole(call: Call, out: Sequence[Any]) -> Any:
     return _whole_arrays.store(result, out)
 
 
-def _plainly(call: Call, keywords: dict[str, Any]) -> Any:
-    if "out" not in keywords:
-        return call.plain()
-    # A masked array takes its mask along when it is assigned.
-    out = keywords["out"]
-    result = call.plain() if all(isinstance(it, np.ndarray) for it in out) else NotImplemented
-    if result is NotImplemented:
-        return result
-    results, form = _tree.flatten(result)
-    for target, values in zip(out, results, strict=True):
-        if not np.can_cast(np.result_type(values), target.dtype, "same_kind"):
-            raise TypeError(f"Cannot cast a result of {np.result_type(values)} to {target.dtype}")
-        target[...] = values
-    return _tree.rebuild(form, out)
-
-
 class _AsUfunc:
     """What another library's `__array_ufunc__` is handed. It calls back with plain arrays, perhaps
     of several types or in another process."""
@@ -175,8 +159,7 @@ class _AsUfunc:
         self.__name__ = ufunc_name(call.kernel.__name__)
 
     def __call__(self, *operands: Any, **keywords: Any) -> Any:
-        new = dict(zip(self._places, operands))
-        values = self._reading.values([new.get(*it) for it in enumerate(self._reading.leaves)])
+        values = self._reading.values_with(self._places, operands)
         out = operands[self.nin :] or keywords.pop("out", None)
         if out is not None:
             keywords["out"] = out if isinstance(out, tuple) else (out,)

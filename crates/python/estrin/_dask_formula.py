@@ -13,6 +13,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from . import _graph
+from ._array_ops import outline, reduced_axes, reduced_shape
 from ._dask import is_array, lazy
 from ._whole_arrays import in_numpy, subscripts
 
@@ -109,10 +110,10 @@ def _without_empty_chunks(x: Any) -> Any:
 
 
 def _outline(x: Any) -> Any:
-    """An array of the same shape that takes no memory, on which NumPy checks a view."""
+    """On which NumPy checks a view of `x`."""
     if math.isnan(x.size):
         raise ValueError("a Dask array's chunk sizes are unknown: call its `compute_chunk_sizes()`")
-    return np.broadcast_to(False, x.shape)
+    return outline(x.shape)
 
 
 def _reshape(x: Any, shape: Any = -1) -> Any:
@@ -171,10 +172,8 @@ def _product(name: str, a: Any, b: Any) -> Any:
 
 
 def _reduce(name: str, x: Any, axis: Any = None, keepdims: bool = False, **keywords: Any) -> Any:
-    axes = tuple(range(x.ndim))
-    if axis is not None and not (x.ndim == 0 and axis in (0, -1)):
-        axes = normalize_axis_tuple(axis, x.ndim)
-    shape = [1 if at in axes else it for at, it in enumerate(x.shape) if keepdims or at not in axes]
+    axes = reduced_axes(x.ndim, axis)
+    shape = reduced_shape(x.shape, axes, keepdims)
     if dtype := keywords.pop("dtype", None):
         x = x.astype(np.promote_types(x.dtype, dtype) if name.endswith(("var", "std")) else dtype)
     x = _without_empty_chunks(_widened(x))

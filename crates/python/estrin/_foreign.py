@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from ._classes import METHODS
+from ._inspection import top_package
 from ._native import package_of
 
 # Looking at one of these runs no code of the user's.
@@ -48,9 +49,11 @@ def find_package(function: Any) -> tuple[str, bool]:
 def _package(function: Any) -> str:
     kind = type(function)
     if kind is types.FunctionType:
-        package = _top(function.__module__)
+        package = top_package(function.__module__)
         # `functools.wraps` gives a wrapper the module of another function.
-        return _top(function.__globals__.get("__name__")) if package in _LIBRARIES else package
+        return (
+            top_package(function.__globals__.get("__name__")) if package in _LIBRARIES else package
+        )
     if kind is np.ufunc:
         return "numpy" if is_inert(function) else ""
     if kind in METHODS and (owner := function.__self__) is not None:
@@ -58,11 +61,7 @@ def _package(function: Any) -> str:
             function = owner if isinstance(owner, type) else type(owner)
     elif kind in (types.MethodDescriptorType, types.WrapperDescriptorType):
         function = function.__objclass__
-    return _top(getattr(function, "__module__", None))
-
-
-def _top(module: Any) -> str:
-    return module.partition(".")[0] if type(module) is str else ""
+    return top_package(getattr(function, "__module__", None))
 
 
 def is_library(package: str) -> bool:

@@ -5,14 +5,14 @@ The frozen copy is also where two calls are seen that no stand-in could answer b
 """
 
 import builtins
-import dis
 import functools
 import types
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from ._inspection import is_empty, names_in, top_package
 from ._stand_in import Traced
 
 
@@ -22,25 +22,6 @@ def freeze(function: Callable[..., Any]) -> Callable[..., Any]:
     if type(function) is not types.FunctionType:
         return function
     return _Freezer(function.__globals__).copy(function)
-
-
-def codes(code: types.CodeType) -> Iterator[types.CodeType]:
-    """`code`, and that of the functions written inside it."""
-    yield code
-    for inner in code.co_consts:
-        if isinstance(inner, types.CodeType):
-            yield from codes(inner)
-
-
-def names_in(function: types.FunctionType, *opcodes: str) -> set[str]:
-    """The names that these instructions have. By default, all of its globals and attributes."""
-    if not opcodes:
-        return {name for code in codes(function.__code__) for name in code.co_names}
-    return {it.argval for it in instructions(function) if it.opname in opcodes}
-
-
-def instructions(function: types.FunctionType) -> Iterator[dis.Instruction]:
-    return (it for code in codes(function.__code__) for it in dis.get_instructions(code))
 
 
 def unfrozen(value: Any) -> Any:
@@ -101,7 +82,7 @@ class _Freezer:
 
     def substitute(self, value: Any, sees_reduce: bool) -> Any:
         if type(value) is types.FunctionType:
-            package = str(value.__module__).partition(".")[0]
+            package = top_package(value.__module__)
             is_seen = package not in ("numpy", __package__) and names_in(value) & {"type", "reduce"}
             return self.copy(value) if value.__globals__ is self._module or is_seen else value
         if sees_reduce and value is np:
@@ -127,14 +108,6 @@ class Globals(dict[str, Any]):
             read[key] = self.live[name] if name in self.live else vars(builtins)[name]
         self[name] = self._freezer.substitute(read[key], self._sees_reduce)
         return self[name]
-
-
-def is_empty(cell: types.CellType) -> bool:
-    try:
-        _ = cell.cell_contents
-    except ValueError:
-        return True
-    return False
 
 
 class _TypeClass(type):

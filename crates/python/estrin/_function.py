@@ -110,11 +110,7 @@ class Function(Source):
         self, trace: Trace, reading: Reading, real: Sequence[int], compiler: Compiler, way: Way
     ) -> tuple[Plan, list[Any]]:
         results, form = self._trace(trace, reading, real, {}, way)
-        text = trace.graph.text([*results, *(node for _, node in trace.errors)])
-        with as_trace_error():
-            compiled = compiler.compile(text, trace.graph.types)
-        outcome = Outcome(form, tuple(message for message, _ in trace.errors))
-        return Plan(trace.steps, compiled, outcome, trace.asks_class), trace.steps.operand_values()
+        return plan_of(trace, results, form, compiler), trace.steps.operand_values()
 
     def _trace(
         self, trace: Trace, reading: Reading, real: Sequence[int], names: dict[int, str], way: Way
@@ -204,7 +200,7 @@ class Function(Source):
 
     def program_for(self, dtypes: Sequence[str]) -> tuple[Program, list[str]]:
         trace, results = self._trace_arrays(dtypes)
-        with as_trace_error():
+        with _as_trace_error():
             return Program.from_graph(trace.graph.text(results)), trace.graph.types
 
     def result_count(self) -> int:
@@ -239,8 +235,17 @@ class Function(Source):
         return _storing.store(self.name, self.parameters, self.frozen)
 
 
+def plan_of(trace: Trace, results: Sequence[int], form: _tree.Form, compiler: Compiler) -> Plan:
+    """For a finished trace. `results` are nodes, and `form` is theirs."""
+    text = trace.graph.text([*results, *(node for _, node in trace.errors)])
+    with _as_trace_error():
+        compiled = compiler.compile(text, trace.graph.types)
+    outcome = Outcome(form, tuple(message for message, _ in trace.errors))
+    return Plan(trace.steps, compiled, outcome, trace.asks_class)
+
+
 @contextlib.contextmanager
-def as_trace_error() -> Iterator[None]:
+def _as_trace_error() -> Iterator[None]:
     """NumPy has taken these types, so the compiler's refusal is a limit of tracing."""
     try:
         yield

@@ -2,6 +2,7 @@
 
 import functools
 import operator
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -17,7 +18,16 @@ FUNCTIONS: dict[Any, Callable[..., Value]] = {}
 # These depend on types alone, and so are answered from the samples.
 QUERIES = (np.can_cast, np.common_type, np.iscomplexobj, np.isrealobj, np.ndim, np.result_type)
 
-_BOOL = np.dtype(bool)
+# The functions of `math` that are the compiler's own of that name on floats, each with its arity.
+OF_MATH = {
+    **dict.fromkeys("sqrt cbrt exp exp2 expm1 log log2 log10 log1p".split(), 1),
+    **dict.fromkeys("sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh".split(), 1),
+    **dict.fromkeys("erf erfc gamma lgamma fabs degrees radians".split(), 1),
+    **dict.fromkeys("atan2 copysign fmod hypot pow".split(), 2),
+    "fma": 3,
+}
+
+_BOOL, _DOUBLE = np.dtype(bool), np.dtype(float)
 
 
 def _implements(*functions: Any) -> Callable[[Callable[..., Value]], Callable[..., Value]]:
@@ -263,3 +273,14 @@ def polyval(trace: Trace, p: Any, x: Any) -> Value:
             trace, "add", operate(trace, "mul", total, point), cast(trace, coefficient, common)
         )
     return total
+
+
+def polygamma(trace: Trace, x: Value, order: int) -> Value:
+    """SciPy's, of the order 0 or 1. It gives doubles, but computes `psi` in that ufunc's type."""
+    special = sys.modules["scipy.special"]
+    if order:
+        node = trace.graph.add("apply trigamma", trace.convert(x, _DOUBLE))
+    else:
+        node = trace.convert(call(trace, special.psi, [x]), _DOUBLE)
+    function = functools.partial(special.polygamma, order)
+    return traced(trace, function, [x], function(x.sample), node)

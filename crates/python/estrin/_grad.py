@@ -10,10 +10,11 @@ import numpy as np
 
 from . import _grad_indexing as indexing
 from . import _tree, _ufuncs
+from ._array_ops import Shape, setting
 from ._grad_calls import Calls, Repeat
 from ._grad_kernel import Partials, Request, partials
 from ._grad_scope import Pure
-from ._grad_trace import ArrayTrace, Shape
+from ._grad_trace import ArrayTrace, sample_for
 from ._kernel import Kernel
 from ._mlir import Mlir
 from ._native import Program
@@ -126,7 +127,7 @@ def _gradients(trace: ArrayTrace, name: str, y: Value, variables: list[Value]) -
 
 
 def _typed(trace: ArrayTrace, node: int, shape: Shape, dtype: np.dtype[Any]) -> Value:
-    sample = np.empty((0,) * len(shape), dtype) if shape else dtype.type(1)
+    sample = sample_for(shape, dtype)
     return Value(sample, trace.graph.add("cast", trace.type_name(dtype), node), shape=shape)
 
 
@@ -169,7 +170,7 @@ class _Jacobians:
             return self._along(y, x, None)
         # The directions are literals, so the compiler drops the work on their zeros.
         digits, parts = [trace.graph.literal(0.0), trace.graph.literal(1.0)], []
-        lengths = str(seeded.shape).replace(" ", "")
+        lengths = setting(seeded.shape)
         for number in range(count):
             unit = trace.graph.add("array stack", *(digits[at == number] for at in range(count)))
             parts.append(self._along(y, x, trace.graph.add(f"array reshape shape={lengths}", unit)))

@@ -10,12 +10,12 @@ import numpy as np
 
 from . import _stand_in, _tree
 from ._errors import NeedsScalarsError, TraceError
-from ._function import as_trace_error
+from ._function import plan_of
 from ._grad_scope import Scope
 from ._grad_stand_in import ArrayStandIn
 from ._grad_trace import ArrayTrace, is_plain_array
 from ._kernel import Kernel
-from ._plan import Outcome, Plan, Settings
+from ._plan import Plan, Settings
 from ._planner import Planner, keep
 from ._reading import LONGEST_TUPLE, is_operand, kind_of
 from ._trace import Value, is_number, opened
@@ -111,11 +111,8 @@ class Calls:
             raise TraceError(*error.args).with_traceback(error.__traceback__) from None
         finally:
             trace.regions.clear()
-        text = trace.graph.text([*nodes, *(node for _, node in trace.errors)])
-        with as_trace_error():
-            compiled = self.compiler.compile(text, trace.graph.types)
-        outcome = Outcome(result_form, tuple(message for message, _ in trace.errors))
-        return _Known(Plan(trace.steps, compiled, outcome), repeat, trace.has_numpy_steps)
+        plan = plan_of(trace, nodes, result_form, self.compiler)
+        return _Known(plan, repeat, trace.has_numpy_steps)
 
 
 def _whole(trace: ArrayTrace, value: Value) -> int:

@@ -8,17 +8,17 @@ arguments, and gives `NotImplemented` for those that it does not know.
 import functools
 import math
 import operator
-import sys
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
+from numpy.lib.array_utils import normalize_axis_index
 
+from . import _functions, _ufuncs
 from . import _grad_indexing as indexing
-from . import _ufuncs
+from ._array_ops import interp_head, outline, reduced_axes, swapped_axes
 from ._grad_indexing import value_of
-from ._grad_trace import ArrayTrace, is_data, outline
+from ._grad_trace import ArrayTrace, is_data
 from ._stand_in import is_stand_in, wrap
 from ._trace import Value
 
@@ -58,7 +58,7 @@ def integers(given: Any) -> tuple[int, ...]:
 # Conversion and creation
 
 
-@handles("asarray", "asanyarray", "ascontiguousarray", "asfortranarray")
+@handles("asarray", "asanyarray")
 def as_array(trace: ArrayTrace, a: Any, dtype: Any = None, order: Any = None) -> Any:
     a = stand_in_for(trace, a)
     if a.__class__ is np.ndarray:
@@ -83,6 +83,12 @@ def _new_array(
     array = as_array(trace, a, dtype)
     array = wrap(trace, _writeable(value_of(trace, array))) if copy else array
     return array[(None,) * (ndmin - array.ndim)] if ndmin > array.ndim else array
+
+
+@handles("ascontiguousarray", "asfortranarray")
+def with_axis(trace: ArrayTrace, a: Any, dtype: Any = None) -> Any:
+    """A scalar gets one axis, as it does in the functions that run along one."""
+    return _new_array(trace, a, dtype, copy=False, ndmin=1)
 
 
 @handles("copy")
@@ -200,7 +206,7 @@ def _ravel(trace: ArrayTrace, a: Any, order: str = "C") -> Any:
 def _squeeze(trace: ArrayTrace, a: Any, axis: Any = None) -> Any:
     shape = _shape(trace, a)
     np.squeeze(outline(shape), axis)
-    axes = range(len(shape)) if axis is None else normalize_axis_tuple(axis, len(shape))
+    axes = reduced_axes(len(shape), axis)
     key = (0 if at in axes and it == 1 else slice(None) for at, it in enumerate(shape))
     return stand_in_for(trace, a)[tuple(key)] if shape else stand_in_for(trace, a)
 
@@ -214,10 +220,7 @@ def _transpose(trace: ArrayTrace, a: Any, axes: Any = None) -> Any:
 
 @handles("swapaxes")
 def _swap_axes(trace: ArrayTrace, a: Any, axis1: int, axis2: int) -> Any:
-    axes = list(range(np.ndim(a)))
-    first, second = (normalize_axis_index(it, len(axes)) for it in (axis1, axis2))
-    axes[first], axes[second] = second, first
-    return _transpose(trace, a, axes)
+    return _transpose(trace, a, swapped_axes(np.ndim(a), axis1, axis2))
 
 
 @handles("broadcast_to")
@@ -238,12 +241,15 @@ def _join(
     axis: Any = 0,
     *,
     dtype: Any = None,
-    casting: str = "",
+    casting: Any = "same_kind",
 ) -> Any:
     parts = [value_of(trace, it) for it in arrays]
     if axis is None:
         parts, axis = [indexing.reshape(trace, it, (-1,)) for it in parts], 0
-    dtype = np.result_type(*(it.dtype for it in parts)) if dtype is None else dtype
+    # This raises if NumPy refuses the cast.
+    dtype = np.concatenate(
+        [np.empty(0, it.dtype) for it in parts], dtype=dtype, casting=casting
+    ).dtype
     return wrap(trace, indexing.join(trace, name, parts, operator.index(axis), dtype))
 
 
@@ -292,7 +298,7 @@ def _trace(trace: ArrayTrace, a: Any, offset: int = 0, axis1: int = 0, axis2: in
 
 @handles("take")
 def _take(trace: ArrayTrace, a: Any, indices: Any, axis: Any = None, *, mode: str = "raise") -> Any:
-    table, places = value_of(trace, a), value_of(trace, indices)
+    table, places = value_of(trace, with_axis(trace, a)), value_of(trace, indices)
     if mode != "raise" or places.dtype.kind not in "iu":
         return NotImplemented
     axis = None if axis is None else normalize_axis_index(axis, len(table.shape))
@@ -311,13 +317,12 @@ def _sort(trace: ArrayTrace, a: Any, axis: int = -1) -> Any:
 def _interp(
     trace: ArrayTrace, x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None
 ) -> Any:
-    ends = {name: it for name, it in (("left", left), ("right", right)) if it is not None}
+    head, ends = interp_head(left, right)
     operands, names = [value_of(trace, it) for it in (x, xp, fp, *ends.values())], tuple(ends)
 
     def function(x: Any, xp: Any, fp: Any, *fills: Any) -> Any:
         return np.interp(x, xp, fp, **dict(zip(names, fills)))
 
-    head = " ".join(["interp", *(f"{it}=_" for it in names)])
     dtype = np.result_type(operands[2].dtype, float)
     return wrap(trace, trace.array(head, operands, operands[0].shape, dtype, function))
 
@@ -342,10 +347,7 @@ def _polygamma(trace: ArrayTrace, n: Any, x: Any) -> Any:
     value = value_of(trace, x)
     if is_data(value) or np.ndim(n) or value.dtype.kind == "c" or operator.index(n) not in (0, 1):
         return NotImplemented
-    function = functools.partial(sys.modules["scipy.special"].polygamma, operator.index(n))
-    name = "trigamma" if n else "psi"
-    node = trace.graph.add("apply", name, trace.convert(value, np.dtype(float)))
-    return wrap(trace, _ufuncs.traced(trace, function, [value], function(value.sample), node))
+    return wrap(trace, _functions.polygamma(trace, value, operator.index(n)))
 
 
 # The functions of `math`
@@ -367,13 +369,5 @@ def _in_math(name: str, trace: ArrayTrace, operands: list[Value]) -> Any:
     return wrap(trace, _ufuncs.traced(trace, getattr(math, name), operands, 1.0, node))
 
 
-for _count, _names in enumerate(
-    (
-        "acos acosh asin asinh atan atanh cbrt cos cosh degrees erf erfc exp exp2 expm1 fabs gamma "
-        "lgamma log log10 log1p log2 radians sin sinh sqrt tan tanh",
-        "atan2 copysign fmod hypot pow",
-    ),
-    1,
-):
-    for _name in _names.split():
-        handles(f"math.{_name}")(functools.partial(_of_math, _name, _count))
+for _name, _count in _functions.OF_MATH.items():
+    handles(f"math.{_name}")(functools.partial(_of_math, _name, _count))

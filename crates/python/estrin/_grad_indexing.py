@@ -14,7 +14,8 @@ from typing import Any
 import numpy as np
 
 from . import _functions, _ufuncs
-from ._grad_trace import ArrayTrace, Shape, is_plain_array, outline
+from ._array_ops import Shape, outline, setting, taken_shape
+from ._grad_trace import ArrayTrace, is_plain_array
 from ._stand_in import is_stand_in, values, wrap
 from ._trace import Trace, Value
 
@@ -134,27 +135,21 @@ def join(trace: ArrayTrace, name: str, parts: Sequence[Value], axis: int, dtype:
 def reshape(trace: ArrayTrace, value: Value, shape: Shape) -> Value:
     """One length may be -1, so that the kernel serves other lengths too."""
     new = outline(value.shape).reshape(shape).shape
-    head = f"reshape shape={_text(shape)}"
+    head = f"reshape shape={setting(shape)}"
     return trace.array(head, [value], new, value.dtype, lambda real: np.reshape(real, new)[()])
 
 
 def transpose(trace: ArrayTrace, value: Value, axes: Shape) -> Value:
     shape = outline(value.shape).transpose(axes).shape
     function = functools.partial(np.transpose, axes=axes)
-    return trace.array(f"transpose axes={_text(axes)}", [value], shape, value.dtype, function)
+    return trace.array(f"transpose axes={setting(axes)}", [value], shape, value.dtype, function)
 
 
 def take(trace: ArrayTrace, table: Value, indices: Value, axis: int | None = None) -> Value:
     """With no axis, from the flattened table."""
-    shape = indices.shape
-    if axis is not None:
-        shape = (*table.shape[:axis], *shape, *table.shape[axis + 1 :])
+    shape = taken_shape(table.shape, indices.shape, axis)
     function = functools.partial(np.take, axis=axis)
     return trace.array(f"take axis={axis}", [table, indices], shape, table.dtype, function)
-
-
-def _text(setting: Any) -> str:
-    return repr(setting).replace(" ", "").replace("Ellipsis", "...")
 
 
 def positions_of(shape: Shape) -> Any:
@@ -241,8 +236,7 @@ def _slice(trace: ArrayTrace, key: tuple[Any, ...], whole: Value) -> Value:
     shape = np.shape(outline(whole.shape)[key])
     if any(type(it) is slice and abs(it.step or 1) > _LONGEST_STEP for it in key):
         return take(trace, whole, trace.constant(positions_of(whole.shape)[key]))
-    items = tuple((it.start, it.stop, it.step) if type(it) is slice else it for it in key)
-    head = f"index key={_text(items)}"
+    head = f"index key={setting(key)}"
     return trace.array(head, [whole], shape, whole.dtype, operator.itemgetter(key))
 
 

@@ -1,17 +1,19 @@
 """The handlers of reductions, scans and products, for the table of `_grad_functions`."""
 
 import functools
+import inspect
 import math
 import operator
-import string
 from typing import Any
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
+from numpy.lib.array_utils import normalize_axis_index
 
-from ._grad_functions import HANDLERS, Handler, as_array, handles, integers, stand_in_for
+from . import _array_ops
+from ._grad_functions import Handler, as_array, handles, integers, stand_in_for, with_axis
 from ._grad_indexing import Selection, part_of, value_of
 from ._grad_trace import ArrayTrace, is_data
+from ._products import PRODUCTS, Factor
 from ._stand_in import is_stand_in, wrap
 
 
@@ -51,29 +53,19 @@ def _reduce(
     least = 0 if name.removeprefix("nan") in ("min", "max", "ptp", "argmin", "argmax") else 1
     ones = np.ones([max(least, min(it, 1)) for it in value.shape], value.dtype)
     to = np.result_type(function(ones, axis=axis, **typed))
-    rank = len(value.shape)
-    axes = range(rank) if axis is None or not rank else normalize_axis_tuple(axis, rank)
-    shape = tuple(
-        1 if at in axes else it for at, it in enumerate(value.shape) if keepdims or at not in axes
-    )
-    settings = typed | {"axis": None if len(axes) == rank else axis, "keepdims": bool(keepdims)}
-    head = " ".join([name, *(f"{key}={it!r}".replace(" ", "") for key, it in settings.items())])
-    step = functools.partial(function, **settings)
-    if not is_stand_in(ddof) and ddof == 0:
+    rank, keeps, has_ddof = len(value.shape), bool(keepdims), is_stand_in(ddof) or ddof != 0
+    axes = _array_ops.reduced_axes(rank, axis)
+    shape = _array_ops.reduced_shape(value.shape, axes, keeps)
+    head = _array_ops.reduction_head(name, rank, axes, keeps, dtype, has_ddof)
+    step = functools.partial(function, axis=axis, keepdims=keeps, **typed)
+    if not has_ddof:
         return wrap(trace, trace.array(head, [value], shape, to, step))
     operands = [value, value_of(trace, ddof)]
-    return wrap(
-        trace, trace.array(f"{head} ddof=_", operands, shape, to, lambda x, n: step(x, ddof=n))
-    )
+    return wrap(trace, trace.array(head, operands, shape, to, lambda x, n: step(x, ddof=n)))
 
 
-for _name in "sum", "prod", "mean", "var", "std", "min", "max", "argmin", "argmax":
-    handles(_name)(functools.partial(_reduce, _name))
-    handles(f"nan{_name}")(functools.partial(_reduce, f"nan{_name}"))
-for _name in "ptp", "any", "all", "count_nonzero":
-    handles(_name)(functools.partial(_reduce, _name))
-handles("amin")(HANDLERS["numpy.min"])
-handles("amax")(HANDLERS["numpy.max"])
+for _name, _reduction in _array_ops.REDUCTIONS.items():
+    handles(_name)(functools.partial(_reduce, _reduction))
 
 
 @handles("builtins.sum")
@@ -89,7 +81,7 @@ def _math_product(trace: ArrayTrace, items: Any, *, start: Any = 1) -> Any:
 
 def _scan(combine: Handler, trace: ArrayTrace, a: Any, axis: Any = None) -> Any:
     """Hillis and Steele's scan: each round combines elements that are twice as far apart."""
-    a = stand_in_for(trace, a)
+    a = with_axis(trace, a)
     if is_data(value_of(trace, a)):
         return NotImplemented
     a, axis = (np.ravel(a), 0) if axis is None else (a, normalize_axis_index(axis, a.ndim))
@@ -104,66 +96,32 @@ handles("cumsum")(functools.partial(_scan, np.add))
 handles("cumprod")(functools.partial(_scan, np.multiply))
 
 
-@handles("matmul")
-def _matmul(trace: ArrayTrace, a: Any, b: Any) -> Any:
-    a, b = stand_in_for(trace, a), stand_in_for(trace, b)
-    if not a.shape or not b.shape or a.shape[-1] != b.shape[max(b.ndim - 2, 0)]:
-        raise ValueError(f"matmul: the shapes {a.shape} and {b.shape} have no product")
-    if min(a.ndim, b.ndim) > 1 and all(is_data(value_of(trace, it)) for it in (a, b)):
+def _sum_of_products(row: Handler, trace: ArrayTrace, *arguments: Any, **keywords: Any) -> Any:
+    convert = functools.partial(as_array, trace)
+    try:
+        inspect.signature(row).bind(convert, *arguments, **keywords)
+    except TypeError:
         return NotImplemented
-    if b.ndim == 1:
-        terms, axis = a * b, -1
-    else:
-        terms, axis = a[..., None] * (b[..., None, :, :] if a.ndim > 1 else b), -2
-    return np.sum(terms, axis, dtype=terms.dtype)
-
-
-@handles("dot")
-def _dot(trace: ArrayTrace, a: Any, b: Any) -> Any:
-    a, b = as_array(trace, a), as_array(trace, b)
-    if not a.ndim or not b.ndim:
-        return a * b
-    return _matmul(trace, a, b) if b.ndim <= 2 else NotImplemented
-
-
-@handles("inner")
-def _inner(trace: ArrayTrace, a: Any, b: Any) -> Any:
-    return _dot(trace, a, np.transpose(b)) if np.ndim(b) <= 2 else NotImplemented
-
-
-@handles("vecdot")
-def _vecdot(trace: ArrayTrace, a: Any, b: Any) -> Any:
-    a, b = as_array(trace, a), as_array(trace, b)
-    if not a.ndim or a.shape[-1:] != b.shape[-1:] or np.result_type(a, b).kind not in "fc":
+    product = row(convert, *arguments, **keywords)
+    if product is None:
         return NotImplemented
-    return np.sum(np.conj(a) * b, -1)
-
-
-@handles("vdot")
-def _vdot(trace: ArrayTrace, a: Any, b: Any) -> Any:
-    return _matmul(trace, np.conj(np.ravel(a)), np.ravel(b))
-
-
-@handles("einsum")
-def _einsum(trace: ArrayTrace, subscripts: Any, *operands: Any, optimize: Any = False) -> Any:
-    """One product over all the indices, and one sum."""
-    if type(subscripts) is not str or not set(subscripts) <= {*string.ascii_letters, *",-> "}:
+    are_data = all(is_data(value_of(trace, it.operand)) for it in product.factors)
+    if are_data and product.is_matrix_product:
         return NotImplemented
-    arrays = [as_array(trace, it) for it in operands]
-    np.einsum(subscripts, *(np.ones((1,) * it.ndim) for it in arrays))
-    inputs, arrow, output = subscripts.replace(" ", "").partition("->")
-    letters, terms = sorted(set(inputs) - {","}), inputs.split(",")
-    if any(len(set(it)) < len(it) for it in terms):
-        return NotImplemented
-    kept = list(output) if arrow else [it for it in letters if inputs.count(it) == 1]
-    order = [*kept, *(it for it in letters if it not in kept)]
+    terms = functools.reduce(operator.mul, (_laid_out(it, product.dtype) for it in product.factors))
+    return np.sum(terms, product.summed, dtype=product.dtype) if product.summed else terms
 
-    def aligned(array: Any, term: str) -> Any:
-        array = np.transpose(array, [term.index(it) for it in order if it in term])
-        return array[tuple(slice(None) if it in term else None for it in order)]
 
-    product = functools.reduce(operator.mul, map(aligned, arrays, terms))
-    return np.sum(product, tuple(range(len(kept), len(order))), dtype=product.dtype)
+def _laid_out(factor: Factor, dtype: np.dtype[Any]) -> Any:
+    array = factor.operand.astype(dtype, copy=False)
+    array = array if array.shape == factor.shape else np.ravel(array)
+    array = array.conj() if factor.is_conjugated else array
+    array = array if factor.order == tuple(range(array.ndim)) else array.transpose(factor.order)
+    return array[factor.key] if None in factor.key else array
+
+
+for _name, _row in PRODUCTS.items():
+    handles(_name)(functools.partial(_sum_of_products, _row))
 
 
 # SciPy's own code for these asks too much of its arrays to be traced.
@@ -183,9 +141,23 @@ def _shifted(trace: ArrayTrace, a: Any, axis: Any) -> tuple[Any, Any]:
 def _logsumexp(
     trace: ArrayTrace, a: Any, axis: Any = None, b: Any = None, keepdims: bool = False
 ) -> Any:
+    dtype = np.result_type(*(stand_in_for(trace, it) for it in (a, b) if it is not None), 1.0)
+    a = with_axis(trace, a, dtype)
     if b is not None:
-        # An element that has no weight must not set the shift, but its weight has a derivative.
-        a, b = np.broadcast_arrays(stand_in_for(trace, a), stand_in_for(trace, b))
+        a, b = np.broadcast_arrays(a, as_array(trace, b, dtype))
+    return _log_of_sum(trace, a, axis, keepdims=keepdims, b=b)
+
+
+@handles("numpy.logaddexp.reduce")
+def _log_of_sum(
+    trace: ArrayTrace, a: Any, axis: Any, *, keepdims: bool = False, b: Any = None
+) -> Any:
+    """Of `b * exp(a)`."""
+    if not np.size(a):
+        # It is a constant, whose slope is not the NaN of 0 / 0.
+        nothing = np.exp(np.empty(np.shape(a), value_of(trace, a).dtype))
+        return stand_in_for(trace, np.log(np.sum(nothing, axis, keepdims=keepdims)))
+    # An element that has no weight must not set the shift, but its weight has a derivative.
     shift = _shifted(trace, a if b is None else np.where(b == 0, -np.inf, a), axis)[1]
     powers = np.exp(stand_in_for(trace, a) - shift)
     if b is not None:

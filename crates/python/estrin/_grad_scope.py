@@ -29,6 +29,7 @@ from ._function import Function, is_same
 from ._grad_functions import CREATING, HANDLERS, created
 from ._grad_stand_in import apply, as_python, pure_name
 from ._grad_trace import ArrayTrace, is_plain_array
+from ._inspection import codes, instructions, is_empty, names_in, top_package
 from ._jit import Jit
 from ._kernel import Kernel
 from ._stand_in import is_stand_in, wrap
@@ -164,9 +165,9 @@ class Scope:
         if id(function) in self._copies:
             return self._copies[id(function)][1]
         trace, code = self._trace, function.__code__
-        opcodes = {it for inner in _frozen.codes(code) for it in inner.co_code[::2]}
+        opcodes = {it for inner in codes(code) for it in inner.co_code[::2]}
         written = set(code.co_freevars) if dis.opmap["STORE_DEREF"] in opcodes else set()
-        written = written and written & _frozen.names_in(function, *_CELL_WRITES)
+        written = written and written & names_in(function, *_CELL_WRITES)
         has_casts = not is_library and not _tests_identity(function, opcodes)
         if opcodes.isdisjoint(_GLOBAL_WRITES):
             names = _Globals(self, names, is_library, has_casts)
@@ -175,9 +176,7 @@ class Scope:
             trace.is_repeatable &= not has_effects and vars(function).keys() <= {"__wrapped__"}
             trace.steps.guard(lambda: function.__code__ is code)
         originals = dict(zip(code.co_freevars, function.__closure__ or ()))
-        own = [
-            it for it, cell in originals.items() if it not in written and not _frozen.is_empty(cell)
-        ]
+        own = [it for it, cell in originals.items() if it not in written and not is_empty(cell)]
         trace.is_repeatable &= is_library or len(own) == len(originals)
         cells = originals | {it: types.CellType() for it in own}
         copy = self._keep(
@@ -217,7 +216,7 @@ class Scope:
 
 def _package(function: Any) -> str:
     """By its globals, since `functools.wraps` changes `__module__`."""
-    return str(function.__globals__.get("__name__")).partition(".")[0]
+    return top_package(function.__globals__.get("__name__"))
 
 
 def _has_keys(mapping: dict[str, Any], keys: set[str]) -> bool:
@@ -228,7 +227,7 @@ def _tests_identity(function: Any, opcodes: set[int]) -> bool:
     """Whether an `is` could tell a `_Cast` from its class, as `type(x) is float` would."""
     if dis.opmap["IS_OP"] not in opcodes:
         return False
-    pairs = itertools.pairwise(_frozen.instructions(function))
+    pairs = itertools.pairwise(instructions(function))
     return any(test.opname == "IS_OP" and load.opname != "LOAD_CONST" for load, test in pairs)
 
 

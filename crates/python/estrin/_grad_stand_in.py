@@ -16,6 +16,8 @@ import numpy as np
 
 from . import _functions, _grad_reductions, _stand_in, _tree, _ufuncs  # noqa: F401
 from . import _grad_indexing as indexing
+from ._array_ops import REDUCTION_OF_UFUNC
+from ._classes import NO_VALUE
 from ._errors import NeedsScalarsError, TraceError
 from ._grad_functions import COUNTING, HANDLERS
 from ._grad_indexing import Buffer, Selection, elementwise, part_of, value_of
@@ -33,14 +35,9 @@ _IMPURE = frozenset(
     "savez savez_compressed set_printoptions setattr seterr vars".split()
 )
 
-_REDUCTIONS = {
-    np.add: "numpy.sum",
-    np.multiply: "numpy.prod",
-    np.maximum: "numpy.max",
-    np.minimum: "numpy.min",
-    np.logical_and: "numpy.all",
-    np.logical_or: "numpy.any",
-    np.logaddexp: "scipy.special.logsumexp",
+_REDUCTIONS: dict[Any, str] = {
+    **{ufunc: f"numpy.{name}" for ufunc, name in REDUCTION_OF_UFUNC.items()},
+    np.logaddexp: "numpy.logaddexp.reduce",
 }
 _SCANS = {np.add: "numpy.cumsum", np.multiply: "numpy.cumprod"}
 
@@ -51,7 +48,6 @@ _METHODS = frozenset(
 )
 
 # Keywords with these values are as good as left out.
-_NO_VALUE = vars(np)["_NoValue"]
 _DEFAULTS = {"out": None, "dtype": None, "where": True}
 
 # A function of NumPy's that calls a method, which calls the function, would never end.
@@ -100,7 +96,7 @@ def apply(trace: ArrayTrace, function: Any, arguments: Any, keywords: dict[str, 
     keywords = {
         key: it
         for key, it in keywords.items()
-        if it is not _NO_VALUE and it is not _DEFAULTS.get(key, _NO_VALUE)
+        if it is not NO_VALUE and it is not _DEFAULTS.get(key, NO_VALUE)
     }
     if name == "numpy.ndim":
         given = arguments[0] if arguments else keywords["a"]
@@ -167,7 +163,7 @@ class ArrayStandIn(StandIn):
             result = elementwise(trace, call, *inputs)
         elif method == "__call__":
             result = _handle(trace, pure_name(ufunc), inputs, keywords)
-        elif method in ("reduce", "accumulate"):
+        elif method == "reduce" or (method == "accumulate" and np.ndim(inputs[0])):
             names = _REDUCTIONS if method == "reduce" else _SCANS
             given = {key: it for key, it in keywords.items() if key != "dtype" or it is not None}
             result = _handle(trace, names.get(ufunc), inputs, {"axis": 0} | given)

@@ -9,23 +9,22 @@ import contextlib
 import functools
 import linecache
 import operator
-import sys
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
 from . import _scalar, _stand_in, _tree
+from ._array_ops import Shape, outline
 from ._errors import NeedsScalarsError
 from ._formula import Formula
 from ._function import is_same
+from ._inspection import callers_frame
 from ._trace import Constants, Trace, Value, is_number
 from ._ufuncs import is_written
 
 if TYPE_CHECKING:
     from ._source import Compiler, Source
-
-Shape = tuple[int, ...]
 
 
 def is_data(value: Value) -> bool:
@@ -37,9 +36,8 @@ def is_plain_array(thing: Any) -> bool:
     return type(thing) in (np.ndarray, np.memmap) and thing.dtype.kind in "biufc"
 
 
-def outline(shape: Shape) -> Any:
-    """An array that takes no memory, on which NumPy works out a shape or raises its own error."""
-    return np.empty(shape, np.dtype([]))
+def sample_for(shape: Shape, dtype: np.dtype[Any]) -> Any:
+    return np.empty((0,) * len(shape), dtype) if shape else dtype.type(1)
 
 
 class ArrayTrace(Trace):
@@ -118,7 +116,7 @@ class ArrayTrace(Trace):
         if len(self.regions) > 1:
             self.refuse(f"a loop is elementwise, and cannot hold `{head.split()[0]}`")
         nodes = [self.convert(it, it.dtype) for it in operands]
-        sample = np.empty((0,) * len(shape), dtype) if shape else dtype.type(1)
+        sample = sample_for(shape, dtype)
         value = Trace.result(self, sample, self.graph.add("array", head, *nodes), operands)
         value.shape, value.is_data = shape, dtype.kind not in "fc" or all(map(is_data, operands))
         value.step = function and (function, operands)
@@ -233,9 +231,7 @@ class ArrayTrace(Trace):
 
     def refuse_to_show(self, what: str) -> NoReturn:
         """The value would go on as a plain one, whose derivative would count as zero."""
-        frame = sys._getframe()
-        while frame.f_back and frame.f_globals.get("__package__") == __package__:
-            frame = frame.f_back
+        frame = callers_frame()
         code, line = frame.f_code, frame.f_lineno
         text = linecache.getline(code.co_filename, line, frame.f_globals).strip()
         self.refuse(

@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from . import _layouts, _operations, _shaping
+from . import _functions, _layouts, _operations, _shaping
+from ._array_ops import Shape
 from ._classes import NUMBERS, OPTIONS, SCALAR_TYPES
 from ._idioms import as_dtype, implements, replays, require
-from ._layouts import Shape, Strides
+from ._layouts import Strides
 from ._lazy import (
     Lazy,
     dtype_of,
@@ -216,10 +217,8 @@ def _ask(function: Any, run: Run, *arguments: Any, **keywords: Any) -> Any:
     return function(*map(sample, arguments), **keywords)
 
 
-for (
-    _name
-) in "can_cast common_type iscomplexobj isrealobj isscalar iterable ndim result_type".split():
-    implements(getattr(np, _name))(functools.partial(_ask, getattr(np, _name)))
+for _query in (*_functions.QUERIES, np.isscalar, np.iterable):
+    implements(_query)(functools.partial(_ask, _query))
 
 
 @implements(np.shape)

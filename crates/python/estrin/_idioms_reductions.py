@@ -2,37 +2,30 @@
 
 import functools
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _costs, _shaping
+from . import _array_ops, _costs, _shaping
+from ._array_ops import REDUCTION_OF_UFUNC, REDUCTIONS, Shape
 from ._classes import NO_VALUE
 from ._costs import Cost
 from ._idioms import as_dtype, implements, replays, require
 from ._idioms_creation import asarray
 from ._idioms_elementwise import call_ufunc
-from ._layouts import Shape
 from ._lazy import Lazy, dtype_of, is_c_contiguous, layout, mask_of, ndim_of
-from ._nodes import Node, elementwise, operator_op
+from ._nodes import Node, elementwise, operator_op, ufunc_op
 from ._operations import BOOL, WHERE, cast, is_array, lazy, node_of
+from ._products import PRODUCTS, Factor
 from ._run import Run
-from ._shaping import ALL, SHORT_AXIS, setting
+from ._shaping import ALL, SHORT_AXIS
 
-_NAMES = """sum prod mean var std min max ptp any all count_nonzero argmin argmax nansum nanprod
-    nanmean nanvar nanstd nanmin nanmax""".split()
-_OF_UFUNC = {
-    np.add: "sum",
-    np.multiply: "prod",
-    np.minimum: "min",
-    np.maximum: "max",
-    np.logical_or: "any",
-    np.logical_and: "all",
-}
 # What an element that a mask leaves out must be, to have no effect.
 _NEUTRAL = {"sum": False, "nansum": False, "count_nonzero": False, "any": False, "all": True}
 _LOGICAL = {"any": (operator_op, "or"), "all": (operator_op, "and")}
 _MULTIPLY, _ADD = (operator_op, "mul"), (operator_op, "add")
+_CONJUGATE = (ufunc_op, np.conjugate, None)
 _SHORT_ROW = 32
 # An example has two elements along each axis.
 _MOST_AXES = 12
@@ -96,7 +89,7 @@ def _understand(
     rank, keeps = len(shape), bool(given.get("keepdims"))
     require(rank <= _MOST_AXES and (rank or name in _LOGICAL))
     ddof = given.get("correction", given.get("ddof", 0))
-    axes = np.lib.array_utils.normalize_axis_tuple(range(rank) if axis is None else axis, rank)
+    axes = _array_ops.reduced_axes(rank, axis)
     require(type(ddof) is int and 0 <= ddof < min(2, math.prod(shape[it] for it in axes)))
     require(axes or not rank)
     # This raises if NumPy refuses the arguments.
@@ -104,21 +97,15 @@ def _understand(
     result = as_dtype(np.result_type(example))
     require("c" not in (dtype.kind, result.kind) or name in ("sum", "prod", "any", "all"))
 
-    words = [name, f"keepdims={keeps}"]
-    if len(axes) < rank:
-        words.append(f"axis={setting(axes[0] if len(axes) == 1 else axes)}")
-    if given.get("dtype") is not None:
+    asked = None if given.get("dtype") is None else result
+    if asked is not None:
         require(result.kind in "fc" or name in ("sum", "prod"))
         require(result.kind != "b" and np.can_cast(dtype, result, "same_kind"))
-        words.append(f"dtype='{result.name}'")
-    if ddof:
-        words.append("ddof=_")
-    lengths = [1 if at in axes else it for at, it in enumerate(shape) if keeps or at not in axes]
+    words = _array_ops.reduction_head(name, rank, axes, keeps, asked, ddof != 0)
+    lengths = _array_ops.reduced_shape(shape, axes, keeps)
     cost = _cost(name, has_short_rows=len(axes) < rank and 1 < shape[-1] < _SHORT_ROW)
     numbers = (ddof,) if ddof else ()
-    return _Reduction(
-        axes, keeps, " ".join(words), numbers, result, tuple(lengths), cost, type(example)
-    )
+    return _Reduction(axes, keeps, words, numbers, result, lengths, cost, type(example))
 
 
 def _cost(name: str, has_short_rows: bool) -> Cost:
@@ -138,20 +125,20 @@ def _without_reduction(name: str, node: Node, how: _Reduction) -> Node | None:
     return _shaping.stack([folded], how.axes[0]) if how.keeps_axes else folded
 
 
-for _name in _NAMES:
-    replays(getattr(np, _name))(functools.partial(reduce, _name))
+for _name, _reduction in REDUCTIONS.items():
+    # The error for a slice that is all NaN belongs to the line of the call.
+    if not _name.startswith("nanarg"):
+        replays(getattr(np, _name))(functools.partial(reduce, _reduction))
     if callable(getattr(np.ndarray, _name, None)):
-        replays(_name)(functools.partial(reduce, _name))
-replays(np.amin)(functools.partial(reduce, "min"))
-replays(np.amax)(functools.partial(reduce, "max"))
+        replays(_name)(functools.partial(reduce, _reduction))
 
 
 def reduce_ufunc(
     run: Run, ufunc: Any, array: Any, axis: Any = 0, *rest: Any, **keywords: Any
 ) -> Any:
     """`ufunc.reduce`"""
-    require(ufunc in _OF_UFUNC)
-    name = _OF_UFUNC[ufunc]
+    require(ufunc in REDUCTION_OF_UFUNC)
+    name = REDUCTION_OF_UFUNC[ufunc]
     keywords = dict(**dict(zip(("dtype", "out", "keepdims", "initial", "where"), rest)), **keywords)
     dtype = keywords.pop("dtype", None)
     if dtype is not None and (name not in _LOGICAL or as_dtype(dtype) != BOOL):
@@ -204,3 +191,30 @@ def _times(vectors: Node, matrix: Any) -> Node:
         terms = [elementwise(_MULTIPLY, pair) for pair in zip(parts, weights)]
         columns.append(functools.reduce(lambda a, b: elementwise(_ADD, [a, b]), terms))
     return _shaping.stack(columns, last) if matrix.ndim == 2 else columns[0]
+
+
+def sum_of_products(row: Callable[..., Any], run: Run, *arguments: Any) -> Any:
+    """With one axis at most, the result has only one layout."""
+    product = row(functools.partial(node_of, run), *arguments)
+    require(product and product.summed and len(product.factors) > 1)
+    require(not product.is_matrix_product, _LARGE_PRODUCT)
+    dtype, operands = product.dtype, [it.operand for it in product.factors]
+    require(len(product.shape) <= len(product.summed) + 1 and dtype.char in "fdFD")
+    require(any(it.array is None for it in operands), "NumPy is as quick on real arrays")
+    run.saving -= _costs.SLOW_HOOK * len(operands)
+    factors = (_laid_out(it, dtype) for it in product.factors)
+    terms = functools.reduce(lambda a, b: elementwise(_MULTIPLY, [a, b]), factors)
+    return reduce("sum", run, lazy(run, terms), product.summed)
+
+
+def _laid_out(factor: Factor, dtype: np.dtype[Any]) -> Node:
+    require(factor.shape == factor.operand.shape, "a kernel would store the array to flatten it")
+    node = cast(factor.operand, dtype)
+    if factor.is_conjugated and dtype.kind == "c":
+        node = elementwise(_CONJUGATE, [node])
+    return _shaping.index(_shaping.transposed(node, factor.order), factor.key)
+
+
+# `dot` and `matmul` are common, and so have a shorter way.
+for _name in PRODUCTS.keys() - {"dot", "matmul"}:
+    implements(getattr(np, _name))(functools.partial(sum_of_products, PRODUCTS[_name]))

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from . import _costs, _indexing
+from ._array_ops import interp_head
 from ._idioms import implements, require
 from ._lazy import Lazy, ndim_of, settled
 from ._nodes import Node
@@ -24,9 +25,8 @@ def take(run: Run, a: Any, indices: Any, axis: int | None = None) -> Any:
 def interp(run: Run, x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None) -> Any:
     points, knots, levels = _keys(run, x), _sorted_table(run, xp), _table(run, fp)
     require(knots.shape == levels.shape)
-    ends = {name: float(it) for name, it in (("left", left), ("right", right)) if it is not None}
-    words = " ".join(["interp", *(f"{name}=_" for name in ends)])
-    operands = [points, knots, levels, *ends.values()]
+    words, ends = interp_head(left, right)
+    operands = [points, knots, levels, *map(float, ends.values())]
     return lazy(run, array_node(words, operands, np.dtype(float), points.shape, _costs.SEARCH))
 
 

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from . import _layouts, _shaping
+from ._array_ops import Shape, outline, swapped_axes
 from ._classes import NUMBERS
 from ._idioms import as_dtype, implements, replays, require
 from ._idioms_creation import as_shape
-from ._layouts import Shape
 from ._lazy import Lazy, View, layout, settled, shape_of, strides_of, view_of
 from ._nodes import Node
 from ._operations import cast, is_array, lazy, node_of
@@ -49,9 +49,7 @@ def transpose(run: Run, a: Any, *axes: Any) -> Any:
 def swapaxes(run: Run, a: Any, first: int, second: int, /) -> Any:
     if type(a) is not Lazy:
         return NotImplemented
-    order = list(range(len(_viewed_shape(run, a))))
-    order[first], order[second] = order[second], order[first]
-    return transpose(run, a, order)
+    return transpose(run, a, swapped_axes(len(_viewed_shape(run, a)), first, second))
 
 
 @replays("reshape")
@@ -60,7 +58,7 @@ def reshape(run: Run, a: Any, *lengths: Any, order: Any = "C", copy: None = None
         return NotImplemented
     require(order == "C" and copy is None)
     old = _viewed_shape(run, a)
-    new = repeated(old).reshape(*lengths).shape
+    new = outline(old).reshape(*lengths).shape
     view = View(
         functools.partial(_shaping.reshaped, shape=new),
         operator.methodcaller("reshape", new),
@@ -102,7 +100,7 @@ def squeeze(run: Run, a: Any, axis: Any = None) -> Any:
     if type(a) is not Lazy:
         return NotImplemented
     old = shape_of(a)
-    new = repeated(old).squeeze(axis).shape
+    new = outline(old).squeeze(axis).shape
     return a if new == old else reshape(run, a, new)
 
 

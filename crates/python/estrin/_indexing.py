@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from . import _costs, _layouts, _operations, _shaping
-from ._layouts import Shape
+from ._array_ops import Shape, outline, taken_shape
 from ._lazy import (
     Lazy,
     View,
@@ -98,7 +98,7 @@ def take(run: Run, table: Any, indices: Any, axis: int) -> Lazy:
     if keys.dtype.kind not in "iu" or not np.can_cast(keys.dtype, np.intp) or not keys.shape:
         raise Unfusable("the indices are not an array of integers")
     axis = range(len(entries.shape))[axis]
-    shape = (*entries.shape[:axis], *keys.shape, *entries.shape[axis + 1 :])
+    shape = taken_shape(entries.shape, keys.shape, axis)
     words = f"take axis={axis}"
     result = lazy(
         run, _shaping.array_node(words, [entries, keys], entries.dtype, shape, _costs.SELECTION)
@@ -169,7 +169,7 @@ def _basic(run: Run, key: tuple[Any, ...], shape: Shape) -> Key | None:
         else:
             return None
     # This raises NumPy's `IndexError`.
-    _shaping.repeated(shape)[tuple(entries)]
+    outline(shape)[tuple(entries)]
     rest = [ALL] * (len(shape) - sum(it is not None and it is not ... for it in entries))
     at = entries.index(...) if ... in entries else len(entries)
     return (*entries[:at], *rest, *entries[at + 1 :])
@@ -206,7 +206,7 @@ def _view(array: Any, node: Node, key: Key) -> Any:
     of_array = operator.itemgetter((*key, ...))
     if type(array) is not Lazy:
         return of_array(array)
-    if of_array(_shaping.repeated(node.shape)).size < node.size * _SMALL_SHARE:
+    if of_array(outline(node.shape)).size < node.size * _SMALL_SHARE:
         raise Unfusable("it takes only a small part of the array")
     has_step = any(type(it) is slice and it.step is not None for it in key)
     assign = None if has_step else functools.partial(_shaping.put, key=key)

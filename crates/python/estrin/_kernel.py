@@ -287,8 +287,8 @@ class Kernel(Dispatcher):
         reading = next(iter(source.readings(values)))
         if isinstance(source, Partials):
             result = source.untraced(reading.values(reading.leaves))
-            return _whole_arrays.store(result, keywords.get("out", ()))
-        result = _elementwise.call(source.function, source.apply, reading, self._settings)
+        else:
+            result = _elementwise.call(source.function, source.apply, reading, self._settings)
         return _whole_arrays.store(result, keywords.get("out", ()))
 
     def _resolve_as(

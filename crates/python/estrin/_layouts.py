@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-Shape = tuple[int, ...]
+from ._array_ops import Shape
+
 # The step along each axis, in elements. `None` stands for a C-contiguous array's.
 Strides = tuple[int, ...] | None
 

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _layouts, _native
-from ._layouts import Shape, Strides
+from ._array_ops import Shape
+from ._layouts import Strides
 from ._native import (
     Lazy,
     Node,

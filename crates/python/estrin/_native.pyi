@@ -5,7 +5,8 @@ from typing import Any, Self, TypeAlias, TypeVar, final
 import numpy as np
 
 from . import _run
-from ._layouts import Shape, Strides
+from ._array_ops import Shape
+from ._layouts import Strides
 from ._lazy import View
 from ._plan import Settings
 

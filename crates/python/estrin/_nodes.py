@@ -103,7 +103,7 @@ def try_out(op: Op, operands: Sequence[Any]) -> tuple[np.dtype[Any], Cost] | str
         with np.errstate(all="ignore"):
             value = op[0](trace, [_input(trace, *it) for it in enumerate(samples)], *op[1:])
         supported(value.dtype)
-        compiled = _compile(trace, [trace.node(value)], Settings("precise", "", False))
+        compiled = _compile(trace, [trace.node(value)], Settings())
     except Exception as error:
         return str(error).partition(":")[0]
     if trace.errors:

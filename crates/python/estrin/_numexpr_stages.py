@@ -16,8 +16,6 @@ from ._plan import Settings
 Stage = Callable[[list[Any], Any, str, Any], Any]
 _Operand = Callable[[list[Any]], Any]
 
-_SETTINGS = Settings("precise", "", False)
-
 
 def stage(term: Term) -> Stage:
     if isinstance(term, Constant) or _is_unfused(term):
@@ -25,7 +23,7 @@ def stage(term: Term) -> Stage:
         return lambda arrays, out, order, casting: _store(compute(arrays), out, order, casting)
     fusion = _Fusion()
     text = fusion.graph.text([fusion.node(term, term.kind)])
-    kernel, operands = Kernel(Formula.from_graph(text, "numexpr", {}), _SETTINGS), fusion.operands
+    kernel, operands = Kernel(Formula.from_graph(text, "numexpr", {}), Settings()), fusion.operands
 
     def run(arrays: list[Any], out: Any, order: str, casting: Any) -> Any:
         given = [it(arrays) for it in operands]

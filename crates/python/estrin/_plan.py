@@ -25,9 +25,9 @@ Step = tuple[Callable[..., Any] | None, Sequence[int], Any]
 
 
 class Settings(NamedTuple):
-    accuracy: str
-    fastmath: str
-    reproducible: bool
+    accuracy: str = "precise"
+    fastmath: str = ""
+    reproducible: bool = False
 
 
 class Steps:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import enum
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -34,6 +34,11 @@ class Reading:
 
     def values(self, leaves: Sequence[Any]) -> Any:
         return _tree.rebuild(self.form, leaves)
+
+    def values_with(self, places: Iterable[int], leaves: Iterable[Any]) -> Any:
+        """The values, with these leaves in place of some of its own."""
+        new = dict(zip(places, leaves))
+        return self.values([new.get(*it) for it in enumerate(self.leaves)])
 
     def key(self) -> Hashable:
         """All that a trace may depend on without a guard. `None` if an option may change."""

@@ -14,6 +14,8 @@ import types
 from typing import Any
 
 from . import _syntax
+from ._inspection import codes
+from ._syntax import OPERATORS
 
 # This string stands for the module of hooks in a tree.
 _HOOKS = "\0estrin's hooks"
@@ -21,13 +23,6 @@ _HOOKS_MODULE = f"{__package__}._hooks"
 # The variable in which a nested function keeps what `_hooks.entered` said.
 _IS_FROM_HOOK = ".is_from_hook"
 
-_OPERATORS = {
-    ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.FloorDiv: "floordiv",
-    ast.Mod: "mod", ast.Pow: "pow", ast.BitAnd: "and", ast.BitOr: "or", ast.BitXor: "xor",
-    ast.LShift: "lshift", ast.RShift: "rshift", ast.MatMult: "matmul",
-    ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge", ast.Eq: "eq", ast.NotEq: "ne",
-    ast.UAdd: "pos", ast.USub: "neg", ast.Invert: "invert",
-}  # fmt: skip
 # These see a frame's variables, which may be lazy.
 _FRAME_READERS = {"locals", "vars", "eval", "exec", "_getframe", "currentframe", "breakpoint"}
 _SUSPENDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
@@ -48,7 +43,7 @@ def rewrite(function: types.FunctionType) -> types.CodeType | str:
         return code
     if code.co_flags & _SUSPENDS:
         return "it is a generator or a coroutine"
-    if _reads_frames(code):
+    if any(not _FRAME_READERS.isdisjoint(it.co_names) for it in codes(code)):
         return "it looks at a frame's variables"
     tree = _syntax.definition(code, function.__globals__)
     if tree is None:
@@ -60,11 +55,6 @@ def rewrite(function: types.FunctionType) -> types.CodeType | str:
         return str(error)
     except RecursionError:
         return "an expression is nested too deeply"
-
-
-def _reads_frames(code: types.CodeType) -> bool:
-    nested = (it for it in code.co_consts if isinstance(it, types.CodeType))
-    return not _FRAME_READERS.isdisjoint(code.co_names) or any(map(_reads_frames, nested))
 
 
 def _named_hook(name: str, like: ast.AST) -> Any:
@@ -172,7 +162,7 @@ class _Rewriter(ast.NodeTransformer):
 
     def _binary(self, node: ast.AST, op: ast.AST, left: ast.AST, right: ast.AST) -> Any:
         literals = _is_literal(left) + 2 * _is_literal(right)
-        name = _OPERATORS[type(op)]
+        name = OPERATORS[type(op)]
         return _hook("binary", node, name, self.visit(left), self.visit(right), literals)
 
     def visit_UnaryOp(self, node: ast.UnaryOp) -> Any:
@@ -180,11 +170,11 @@ class _Rewriter(ast.NodeTransformer):
             self.generic_visit(node)
             node.operand = _shown(node.operand)
             return node
-        return _hook("unary", node, _OPERATORS[type(node.op)], self.visit(node.operand))
+        return _hook("unary", node, OPERATORS[type(node.op)], self.visit(node.operand))
 
     def visit_Compare(self, node: ast.Compare) -> Any:
         op, *chained = node.ops
-        if not chained and type(op) in _OPERATORS:
+        if not chained and type(op) in OPERATORS:
             return self._binary(node, op, node.left, node.comparators[0])
         self.generic_visit(node)
         operands = [node.left, *node.comparators]
@@ -296,7 +286,7 @@ class _Rewriter(ast.NodeTransformer):
         if not isinstance(node.target, ast.Name):
             return self.generic_visit(node)
         old = ast.copy_location(ast.Name(node.target.id, ast.Load()), node.target)
-        name, literals = _OPERATORS[type(node.op)], 2 * _is_literal(node.value)
+        name, literals = OPERATORS[type(node.op)], 2 * _is_literal(node.value)
         new = _hook("update", node, name, old, self.visit(node.value), literals)
         assignment = ast.Assign([node.target], self._assigned([node.target], new))
         return ast.copy_location(assignment, node)

@@ -29,14 +29,8 @@ current: contextvars.ContextVar[Any] = contextvars.ContextVar("scalar run")
 _CURRENT = "<estrin's scalar run>"
 _STORED = "_estrin_definition"
 
-# The name of each operator's special method.
-_OPERATORS = dict(
-    it.split(":")
-    for it in "Add:add Sub:sub Mult:mul Div:truediv FloorDiv:floordiv Mod:mod Pow:pow BitAnd:and "
-    "BitOr:or BitXor:xor LShift:lshift RShift:rshift MatMult:matmul UAdd:pos USub:neg "
-    "Invert:invert Lt:lt LtE:le Gt:gt GtE:ge Eq:eq NotEq:ne Is:is IsNot:is_not In:in "
-    "NotIn:not_in".split()
-)
+_TESTS = {ast.Is: "is", ast.IsNot: "is_not", ast.In: "in", ast.NotIn: "not_in"}
+_OPERATORS = _syntax.OPERATORS | _TESTS
 _PLAIN_STATEMENTS = (ast.Assign, ast.Expr, ast.Pass, ast.Import, ast.ImportFrom)
 
 
@@ -103,7 +97,7 @@ def _load(name: str) -> ast.Name:
 
 
 def _name(operator: ast.AST) -> str:
-    return _OPERATORS[type(operator).__name__]
+    return _OPERATORS[type(operator)]
 
 
 def _in_scope(node: ast.AST) -> Iterator[ast.AST]:

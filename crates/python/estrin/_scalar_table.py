@@ -68,9 +68,7 @@ def _whole(name: str, run: Arithmetic, x: Any) -> Any:
 
 
 for _module, _apply, _result, _names in (
-    (math, _real, 1.0, "sqrt cbrt exp exp2 expm1 log2 log10 log1p pow erf erfc sin cos tan"),
-    (math, _real, 1.0, "asin acos atan atan2 sinh cosh tanh asinh acosh atanh"),
-    (math, _real, 1.0, "fabs fmod copysign degrees radians fma"),
+    (math, _real, 1.0, " ".join(_functions.OF_MATH)),
     (math, _real, True, "isnan isinf isfinite"),
     (cmath, _complex, 1j, "sqrt exp log10 sin cos tan sinh cosh tanh"),
     (cmath, _complex, 1j, "asin acos atan asinh acosh atanh"),

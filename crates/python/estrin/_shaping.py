@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from . import _costs, _nodes
+from ._array_ops import Shape, outline, setting
 from ._costs import Cost
-from ._layouts import Shape
 from ._nodes import Node, array_op
 
 # So few components along an axis are kept apart.
@@ -27,15 +27,6 @@ Key = tuple[Any, ...]
 
 _FALSE = np.zeros((), bool)
 _broadcast = functools.lru_cache(maxsize=256)(np.broadcast_shapes)
-
-
-def setting(value: Any) -> str:
-    """As a graph writes a keyword's value."""
-    if type(value) is slice:
-        value = value.start, value.stop, value.step
-    if type(value) is tuple:
-        return f"({','.join(map(setting, value))}{',' * (len(value) == 1)})"
-    return repr(value)
 
 
 def array_node(
@@ -145,7 +136,7 @@ def _whole_pieces(node: Node, key: Key) -> Node | None:
 def index(node: Node, key: Key) -> Node:
     if all(it == ALL for it in key):
         return node
-    shape = repeated(node.shape)[key].shape
+    shape = outline(node.shape)[key].shape
     if is_uniform(node):
         return _uniform_like(node, shape)
     axis = stacked_axis(node)

@@ -46,7 +46,7 @@ class Source(abc.ABC):
 
     @abc.abstractmethod
     def store(self) -> tuple[Any, ...]:
-        """What a pickle holds. It begins with a key of `_pickling.KINDS`."""
+        """What a pickle holds. It begins with a key of `_kernel._KINDS`."""
 
     def plain(self, values: Sequence[Any], fused: Callable[..., Any]) -> Any:
         """The call without a kernel, for operands that have arithmetic of their own; or

@@ -16,7 +16,7 @@ import types
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from . import _frozen, _recording, _scalar_syntax
+from . import _frozen, _inspection, _recording, _scalar_syntax
 from ._errors import TraceError
 from ._parameters import Parameters
 from ._reading import is_operand
@@ -57,7 +57,9 @@ def store(name: str, parameters: Parameters, function: Callable[..., Any]) -> tu
 
 def _tests_identity(function: Any) -> bool:
     """A recording does not see `weight is None`."""
-    instructions = _frozen.instructions(function) if type(function) is types.FunctionType else ()
+    instructions = (
+        _inspection.instructions(function) if type(function) is types.FunctionType else ()
+    )
     return any(it.opname == "IS_OP" or it.opname.endswith("_NONE") for it in instructions)
 
 
@@ -108,14 +110,14 @@ class _Pickler(pickle.Pickler):
             return NotImplemented
         scope = item.__globals__
         live = scope.live if isinstance(scope, _frozen.Globals) else scope
-        read = sorted(_frozen.names_in(item, "LOAD_GLOBAL", "LOAD_NAME") & live.keys())
+        read = sorted(_inspection.names_in(item, "LOAD_GLOBAL", "LOAD_NAME") & live.keys())
         cells = enumerate(item.__closure__ or ())
         state = (
             {it: _frozen.unfrozen(scope[it]) for it in read},
             {
                 at: _frozen.unfrozen(it.cell_contents)
                 for at, it in cells
-                if not _frozen.is_empty(it)
+                if not _inspection.is_empty(it)
             },
             item.__defaults__,
             item.__kwdefaults__,

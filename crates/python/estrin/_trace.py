@@ -212,7 +212,7 @@ class Trace:
         value = Value(sample, node, arrays=arrays, region=self.regions[-1])
         if not isinstance(sample, np.ndarray) or sample.ndim == 0:
             # Such a sample must not overflow or divide by zero, whatever is done with it next.
-            value.sample = sample.__class__(1) if is_number(sample) else np.ones_like(sample)
+            value.sample = _one_like(sample)
         value.node = self.graph.add("cast", self.type_name(value.dtype), node)
         return value
 
@@ -220,9 +220,8 @@ class Trace:
         """A copy with respect to which a derivative can be taken. No guard can stand on it, and it
         has a node of its own. An input that nothing else uses is one already."""
         self.is_differentiated = True
-        node, sample = self.node(value), value.sample
+        node, sample = self.node(value), _one_like(value.sample)
         node = node if is_input else self.graph.add("apply positive", node)
-        sample = sample.__class__(1) if is_number(sample) else np.ones_like(sample)
         step = _itself, (value,)
         return Value(sample, node, None, step, False, value.arrays, self.regions[-1], value.shape)
 
@@ -285,6 +284,10 @@ _TYPE_NAMES = {(it.kind, it.itemsize): it.name for it in map(np.dtype, "?bhiqBHI
 def values_of(dtype: np.dtype[Any]) -> range:
     limits = np.iinfo(dtype)
     return range(limits.min, limits.max + 1)
+
+
+def _one_like(sample: Any) -> Any:
+    return sample.__class__(1) if is_number(sample) else np.ones_like(sample)
 
 
 def _itself(given: Any) -> Any:

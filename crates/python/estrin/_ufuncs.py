@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ._inspection import callers_frame
 from ._native import FUNCTIONS
 from ._plan import INT64
 from ._trace import Constants, Trace, Value, is_number
@@ -204,10 +205,7 @@ def is_written(trace: Trace, value: Value) -> bool:
         return False
     if trace.constants is Constants.COMPILED:
         return True
-    frame = sys._getframe()
-    while frame.f_back and frame.f_globals.get("__package__") == __package__:
-        frame = frame.f_back
-    return any(it == value.sample for it in frame.f_code.co_consts if is_number(it))
+    return any(it == value.sample for it in callers_frame().f_code.co_consts if is_number(it))
 
 
 def _short_power(trace: Trace, base: Value, exponent: Value, sample: Any) -> int | None:

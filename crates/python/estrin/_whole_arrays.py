@@ -27,8 +27,11 @@ def run_converted(loop: Loop, operands: Sequence[Any], out: Sequence[Any]) -> An
     return store(loop.call(arrays, ()), out)
 
 
-def store(result: Any, out: Sequence[Any]) -> Any:
-    """Copies each result to its array in `out`, if it has one. All are checked first."""
+def store(result: Any, out: Sequence[Any], broadcasts: bool = False) -> Any:
+    """Copies each result to its array in `out`, if it has one. All are checked first.
+
+    Unless a result `broadcasts` to its array, as a ufunc's does, it must have that very shape.
+    """
     if not out:
         return result
     results, form = _tree.flatten(result)
@@ -38,7 +41,7 @@ def store(result: Any, out: Sequence[Any]) -> Any:
             raise TypeError(f"`out=` takes NumPy's arrays, not {type(target).__name__}")
         if not np.can_cast(np.result_type(values), target.dtype, "same_kind"):
             raise TypeError(f"Cannot cast a result of {np.result_type(values)} to {target.dtype}")
-        if target.shape != np.shape(values):
+        if not broadcasts and target.shape != np.shape(values):
             raise ValueError(f"`out=` has the shape {target.shape}, not {np.shape(values)}")
     for target, values in pairs:
         # A masked array takes its mask along when it is assigned.

@@ -115,6 +115,33 @@ def test_an_idiom(number):
     assert_close(estrin.jacobian(idiom)(P, T), differences(idiom, P, T, dtype=dtype), 1e-7)
 
 
+AT_THE_EDGES = [
+    lambda p: np.ascontiguousarray(p[0]),
+    lambda p: np.asfortranarray(p[0]),
+    lambda p: np.squeeze(p[0], -1),
+    lambda p: np.take(p[0], [0, 0], 0),
+    lambda p: np.cumsum(p[0], -1) * np.cumprod(p[1], 0),
+    lambda p: np.logaddexp.reduce(p[0], keepdims=True),
+    lambda p: special.logsumexp(p[0], keepdims=True),
+    lambda p: special.logsumexp(p[0], 0, b=p[2]),
+    lambda p: np.logaddexp(p[0], special.logsumexp(p[:0])),
+    lambda p: np.logaddexp(p, np.logaddexp.reduce(p[:0, None] * p)),
+]
+
+
+@pytest.mark.parametrize("number", range(len(AT_THE_EDGES)))
+def test_scalars_and_empty_arrays_give_numpys_shapes(number):
+    idiom = AT_THE_EDGES[number]
+    assert_close(estrin.jacobian(idiom)(P), differences(idiom, P, dtype=np.float64), 1e-7)
+
+
+def test_a_weak_weight_and_a_forbidden_cast_are_as_in_numpy():
+    value, _ = estrin.value_and_grad(lambda p: special.logsumexp(p, b=2.0))(P.astype(np.float32))
+    assert value.dtype == np.float32
+    with pytest.raises(TypeError, match="Cannot cast"):
+        estrin.grad(lambda p: np.concatenate([p, p], dtype=int).sum() * p[0])(P)
+
+
 STEPS = [
     "np.sin(A) * B.mean()",
     "np.tanh(A) + A * A.max() / 4",

@@ -57,6 +57,7 @@ BODIES = [
     "return round(x * 1.07, 2), round(x + 0.005, 2), round(x, 0), round(x * 1e300, 9)",
     "return (x > 0) + (n > 0), ~n, -(x > 0), ((x > 0) & (n > 0)) + True, int(x)",
     "return math.hypot(x, n, 1), math.log(abs(x) + 1, 3), math.atan2(x, n), math.erf(x)",
+    "return math.gamma(abs(x) % 9 + 0.5), math.lgamma(abs(n) + 3)",
     "z = complex(x, n)\nreturn cmath.exp(z), cmath.rect(*cmath.polar(z)).real + 50, z.conjugate()",
     "return math.gcd(n, 18), math.isclose(x, 1), sum(x**k for k in range(3)), all([x, n])",
     "return n**-2 if n else 2**n",
