@@ -19,10 +19,11 @@ from ._api import (
     vectorize,
 )
 from ._errors import TraceError
-from ._kernel import Kernel, Report
+from ._kernel import Kernel
 from ._loops import fori_loop, while_loop
 from ._native import VERSION as __version__
 from ._native import CompileError
+from ._report import Report
 
 __all__ = [
     "CompileError",

@@ -26,6 +26,7 @@ from ._plan import Outcome, Plan, Settings
 from ._planner import Planner
 from ._reading import Reading, is_array
 from ._recording import Recording
+from ._report import Report
 from ._source import Source
 from ._stand_in import Traced
 from ._trace import PYTHON_NUMBERS, active, is_number, opened
@@ -45,19 +46,13 @@ _KINDS: dict[str, Callable[..., Source]] = {
 }
 
 
-class Report:
-    """What `Kernel.check` found. Print it to read all of it."""
-
-    def __init__(self, ulps: float, text: str) -> None:
-        self._ulps, self._text = ulps, text
-
-    @property
-    def ulps(self) -> float:
-        """The worst error, in units in the last place."""
-        return self._ulps
-
-    def __repr__(self) -> str:
-        return self._text
+def _ends(name: str, values: Any) -> tuple[float, float]:
+    try:
+        low, high = values if np.iterable(values) else (values, values)
+        return low.__float__(), high.__float__()
+    except (AttributeError, TypeError, ValueError):
+        message = f"the range of {name!r} must be (low, high) or one number, not {values!r}"
+        raise TypeError(message) from None
 
 
 class Kernel(Dispatcher):
@@ -138,14 +133,30 @@ class Kernel(Dispatcher):
         program, names = self._program_for(dtypes)
         return program.assembly(names, self._settings)
 
-    def check(self, /, *dtypes: DTypeLike, **ranges: tuple[float, float]) -> Report:
-        """Samples the error against a more precise reference, as `estrin check` does.
+    def check(
+        self,
+        /,
+        *dtypes: DTypeLike,
+        max_ulp: Any = None,
+        exhaustive: Any = None,
+        **ranges: tuple[float, float] | float,
+    ) -> Report:
+        """Measures the error against a more precise reference, as `estrin check` does.
 
-        Each argument takes the values from its `name=(low, high)`, or else all of its type.
+        Each argument takes the values from its `name=(low, high)`, or the one of `name=value`, or
+        else all of its type. An argument hides an option of the same name.
+
+        max_ulp: the error past which an input is bad; by default 16.
+        exhaustive: try every input, in place of samples.
         """
         program, names = self._program_for(dtypes)
-        ends = [(unicodedata.normalize("NFKC", it), (a, b)) for it, (a, b) in ranges.items()]
-        return Report(*program.check(names, ends, self._settings))
+        options = {"max_ulp": max_ulp, "exhaustive": exhaustive}
+        for name in self.argument_names:
+            if options.get(name) is not None:
+                ranges[name] = options.pop(name)
+        ends = [(unicodedata.normalize("NFKC", it), _ends(it, ranges[it])) for it in ranges]
+        request = (options.get("max_ulp"), bool(options.get("exhaustive")))
+        return Report(*program.check(names, ends, *request, self._settings))
 
     def __repr__(self) -> str:
         return f"<estrin.Kernel {self.__name__}({', '.join(self.argument_names)})>"

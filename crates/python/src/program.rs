@@ -105,21 +105,24 @@ impl Program {
         Ok(Loop { kernel: Arc::new(kernel), iterates })
     }
 
-    /// Gives the worst error in ULPs, and the report's text.
+    /// Gives the worst error in ULPs, and the report as text, as JSON and as a picture.
     fn check(
         &self,
         py: Python,
         types: Vec<String>,
         ranges: Vec<(String, (f64, f64))>,
+        max_ulp: Option<f64>,
+        exhaustive: bool,
         settings: Settings,
-    ) -> PyResult<(f64, String)> {
+    ) -> PyResult<(f64, String, String, String)> {
         let (types, options) = (dtypes(&types)?, options(settings)?);
         let ranges = ranges.into_iter().map(|(name, (low, high))| Range { name, low, high });
         let mut request = Request::default();
         request.ranges.extend(ranges);
+        (request.max_ulp, request.exhaustive) = (max_ulp, exhaustive);
         compiling(py, || {
             let report = self.0.check(&types, &options, &request)?;
-            Ok((report.ulps(), report.to_string()))
+            Ok((report.ulps(), report.to_string(), report.to_json(), report.plot()))
         })
     }
 

@@ -2,11 +2,13 @@
 
 import doctest
 import inspect
+import json
 import re
 import subprocess
 import sys
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 import estrin
 import estrin.numexpr
@@ -153,6 +155,35 @@ def test_a_kernel_measures_its_error() -> None:
     assert cancelling.ulps > 1000 and "x = " in str(cancelling)
 
 
+def test_a_report_tells_the_whole_story() -> None:
+    kernel = estrin.vectorize("where(x < 1, exp(x) - a, x)")
+    report = kernel.check(np.float16, x=(2**-6, 2), a=1, max_ulp=4)
+    assert report.max_ulp == 4 and report.median_ulps < 4 < report.ulps
+    assert 0 < report.bad_share < 1 and report.arguments["a"] == 1
+    (bad,), (good,), (culprit,) = report.bad_ranges, report.good_ranges, report.culprits
+    assert bad.low == 2**-6 and bad.high <= good.low < 1 and good.high == 2
+    assert culprit.cause == "cancellation" and culprit.ranges == [bad]
+    assert json.loads(report.to_json())["worst_ulp"] == report.ulps
+
+    page = ElementTree.fromstring(report._repr_html_())
+    assert page[0].text == str(report) and "where(x < 1, " in "".join(page[1].itertext())
+
+
+def test_an_argument_hides_an_option_of_check() -> None:
+    assert estrin.vectorize("2 * max_ulp").check(max_ulp=(3, 3)).arguments == {"max_ulp": 3}
+
+
+def test_bad_ranges_are_refused() -> None:
+    check: Any = estrin.vectorize("x").check
+    for values in ["01", (1, 2, 3), None, 1j]:
+        with pytest.raises(TypeError, match="the range of 'x' must be"):
+            check(x=values)
+    with pytest.raises(ValueError, match="not a number"):
+        check(x=(0, np.nan))
+    with pytest.raises(ValueError, match="not negative"):
+        check(x=1, max_ulp=-1)
+
+
 def test_the_command_is_in_the_package() -> None:
     command = [sys.executable, "-m", "estrin", "run", "-e", "x * x"]
     assert subprocess.run([*command, "-3"], capture_output=True, text=True).stdout == "9.0\n"
@@ -165,7 +196,7 @@ def test_docstrings(module: Any) -> None:
     assert attempted and not failed
 
 
-GUIDES = ("python", "jit", "gradients", "scalar-code", "numexpr")
+GUIDES = ("python", "jit", "gradients", "scalar-code", "numexpr", "check")
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,9 @@ pub(crate) fn validate_ranges(names: &[String], ranges: &[Range]) -> Result<(), 
             return Err(error.with_help(format!("the arguments are: {}", listed(names))));
         } else if ranges[..index].iter().any(|earlier| earlier.name == *name) {
             return Err(Error::option(format!("`{name}` has two ranges")));
-        } else if low.partial_cmp(high).is_none_or(|order| order.is_gt()) {
+        } else if low.is_nan() || high.is_nan() {
+            return Err(Error::option(format!("an end of the range of `{name}` is not a number")));
+        } else if low > high {
             return Err(empty(name).with_help("give the lower end first"));
         }
     }
@@ -87,6 +89,10 @@ impl Axis {
         !self.has_range && self.dtype != DType::Bool
     }
 
+    pub fn varies(&self) -> bool {
+        self.low < self.high
+    }
+
     pub fn count(&self) -> u128 {
         u128::from(self.high - self.low) + 1
     }
@@ -98,6 +104,22 @@ impl Axis {
             _ => [0, u64::MAX],
         };
         [least, most].map(|rank| self.clamp(rank))
+    }
+
+    /// The ends of the range, without NaNs.
+    pub fn ordered_ranks(&self) -> [u64; 2] {
+        [f64::NEG_INFINITY, f64::INFINITY].map(|end| self.clamp(self.rank_of(end)))
+    }
+
+    /// Where a value lies on the plot, from 0 to 1. An infinity is at an end, and a NaN nowhere.
+    pub fn position(&self, value: Scalar) -> Option<f64> {
+        let number = Some(number(self.dtype, value)).filter(|number| !number.is_nan())?;
+        Some(self.scale.position(number).clamp(0.0, 1.0))
+    }
+
+    /// Which of `count` equal parts of the plot a value lies in.
+    pub fn bin(&self, value: Scalar, count: usize) -> Option<usize> {
+        Some(((self.position(value)? * count as f64) as usize).min(count - 1))
     }
 
     pub fn clamp(&self, rank: u64) -> u64 {

@@ -3,8 +3,9 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::columns::Columns;
-use super::findings::Findings;
+use super::findings::{Findings, Keep};
 use super::screen::screen;
+use super::survey::Survey;
 use super::{Bench, Search};
 use crate::{DType, Error, Kernel};
 
@@ -25,7 +26,10 @@ const SLACK: f64 = 1.0 / 2048.0;
 const CONFIRMING_EFFORT: u64 = 256;
 
 impl Search<'_> {
-    pub(super) fn exhaust(&self) -> Result<Findings, Error> {
+    pub(super) fn exhaust(&self, survey: &Survey) -> Result<Findings, Error> {
+        if survey.is_whole {
+            return Ok(self.sample(survey));
+        }
         let count = self.input_count();
         let screen = if count > FEW { screen(self)? } else { None };
         let limit = if screen.is_some() { MOST_SCREENED } else { MOST_UNSCREENED };
@@ -41,20 +45,30 @@ impl Search<'_> {
             return Err(Error::option(message)
                 .with_help("narrow the ranges, or check a function of one f32 with `--type f32`"));
         }
-        let mut findings = self.try_every_input(count as u64, screen.as_ref());
+        let mut findings = self.try_every_input(count as u64, screen.as_ref(), Keep::Worst);
         findings.is_screened = screen.is_some();
         if screen.is_some() {
             // Where f64 loses every digit too, only the oracle can see it.
-            findings.merge(Findings { tried: 0, ..self.sample() });
+            findings.merge(Findings { tried: 0, ..self.sample(survey) });
+        } else {
+            findings.points = self.chart().points;
         }
         Ok(findings)
     }
 
-    pub(super) fn try_every_input(&self, count: u64, screen: Option<&Kernel>) -> Findings {
+    pub(super) fn try_every_input(
+        &self,
+        count: u64,
+        screen: Option<&Kernel>,
+        keep: Keep,
+    ) -> Findings {
         let task_length = count.div_ceil(MOST_TASKS).next_multiple_of(ROWS as u64);
         let done = AtomicU64::new(0);
-        let mut findings =
-            self.share(count.div_ceil(task_length) as usize, ROWS, |task, bench, findings| {
+        let mut findings = self.share(
+            count.div_ceil(task_length) as usize,
+            ROWS,
+            keep,
+            |task, bench, findings| {
                 let start = task as u64 * task_length;
                 let end = count.min(start + task_length);
                 let mut estimates = Columns::new(&[DType::F32], ROWS);
@@ -72,8 +86,10 @@ impl Search<'_> {
                 }
                 findings.tried = end - start;
                 let done = done.fetch_add(end - start, Ordering::Relaxed) + (end - start);
-                self.request.progress.inspect(|progress| progress(done, count));
-            });
+                let progress = self.request.progress.filter(|_| self.request.exhaustive);
+                progress.inspect(|progress| progress(done, count));
+            },
+        );
         findings.is_exhaustive = true;
         findings
     }

@@ -1,14 +1,14 @@
-//! The worst errors that a search has met.
+//! The errors that a search has met.
 
 use estrin_eval::Verdict;
 use estrin_ir::Scalar;
 
-use super::axis::{Axis, number};
+use super::axis::Axis;
 
 /// How many bins a profile has.
 pub(super) const BINS: usize = 360;
 
-/// The axes past this many are not profiled.
+/// Of the axes that vary, those past this many are not profiled.
 const MOST_PROFILES: usize = 6;
 
 #[derive(Clone, Debug)]
@@ -31,11 +31,47 @@ impl Sample {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+/// The errors along one axis, whatever the other arguments are.
+#[derive(Clone, Debug)]
+pub(super) struct Profile {
+    /// Of the axis.
+    pub place: usize,
+    pub bins: [Bin; BINS],
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Bin {
+    pub worst: Option<f64>,
+    /// The ranks of the first and the last bad input.
+    pub bad: Option<[u64; 2]>,
+}
+
+impl Bin {
+    fn merge(&mut self, other: Bin) {
+        if other.worst > self.worst {
+            self.worst = other.worst;
+        }
+        if let Some([low, high]) = other.bad {
+            self.bad =
+                Some(self.bad.map_or([low, high], |own| [own[0].min(low), own[1].max(high)]));
+        }
+    }
+}
+
+/// Which samples outlive their task.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Keep {
+    Worst,
+    All,
+}
+
+#[derive(Clone, Debug)]
 pub(super) struct Findings {
+    pub bound: f64,
+    pub keep: Keep,
     pub worst: Option<Sample>,
-    /// Along each of the first axes, the worst error in each bin.
-    pub profiles: Vec<[Option<f32>; BINS]>,
+    pub points: Vec<Sample>,
+    pub profiles: Vec<Profile>,
     pub tried: u64,
     pub undecided: u64,
     pub is_exhaustive: bool,
@@ -43,25 +79,43 @@ pub(super) struct Findings {
 }
 
 impl Findings {
-    pub fn new(axes: &[Axis]) -> Findings {
-        let profiles = vec![[None; BINS]; axes.len().min(MOST_PROFILES)];
-        Findings { profiles, ..Findings::default() }
+    pub fn new(axes: &[Axis], bound: f64, keep: Keep) -> Findings {
+        let places = (0..axes.len()).filter(|&place| axes[place].varies()).take(MOST_PROFILES);
+        let profiles = places.map(|place| Profile { place, bins: [Bin::default(); BINS] });
+        Findings {
+            bound,
+            keep,
+            worst: None,
+            points: Vec::new(),
+            profiles: profiles.collect(),
+            tried: 0,
+            undecided: 0,
+            is_exhaustive: false,
+            is_screened: false,
+        }
     }
 
     pub fn record(&mut self, axes: &[Axis], sample: Sample) {
-        for (profile, bin) in self.profiles.iter_mut().zip(bins(axes, &sample.arguments)) {
-            if let Some(bin) = bin {
-                raise(&mut profile[bin], Some(sample.verdict.ulps as f32));
+        let ulps = sample.verdict.ulps;
+        for Profile { place, bins } in &mut self.profiles {
+            let (axis, value) = (&axes[*place], sample.arguments[*place]);
+            if let Some(bin) = axis.bin(value, BINS) {
+                let bad = (ulps > self.bound).then(|| [axis.rank(value); 2]);
+                bins[bin].merge(Bin { worst: Some(ulps), bad });
             }
+        }
+        if self.keep == Keep::All {
+            self.points.push(sample.clone());
         }
         self.offer(sample);
     }
 
-    /// An error at `arguments` that is no larger than this would change nothing.
+    /// An error at `arguments` that is no larger than this would raise no worst error.
     pub fn floor(&self, axes: &[Axis], arguments: &[Scalar]) -> f64 {
-        let profiles = self.profiles.iter().zip(bins(axes, arguments));
-        let floors =
-            profiles.filter_map(|(profile, bin)| Some(profile[bin?].map_or(-1.0, f64::from)));
+        let floors = self.profiles.iter().filter_map(|Profile { place, bins }| {
+            let bin = axes[*place].bin(arguments[*place], BINS)?;
+            Some(bins[bin].worst.unwrap_or(-1.0))
+        });
         floors.fold(self.worst.as_ref().map_or(-1.0, |worst| worst.verdict.ulps), f64::min)
     }
 
@@ -71,28 +125,20 @@ impl Findings {
         }
     }
 
-    /// The outcome does not depend on the order of merging.
+    /// Only the order of the points depends on the order of merging.
     pub fn merge(&mut self, other: Findings) {
-        for (own, others) in self.profiles.iter_mut().flatten().zip(other.profiles.iter().flatten())
-        {
-            raise(own, *others);
+        for (own, others) in self.profiles.iter_mut().zip(&other.profiles) {
+            own.bins.iter_mut().zip(others.bins).for_each(|(own, other)| own.merge(other));
         }
         self.tried += other.tried;
         self.undecided += other.undecided;
+        self.points.extend(other.points);
         other.worst.into_iter().for_each(|sample| self.offer(sample));
     }
 }
 
-fn raise(worst: &mut Option<f32>, error: Option<f32>) {
-    if error > *worst {
-        *worst = error;
-    }
-}
-
-/// An infinity or a NaN has no bin.
-fn bins(axes: &[Axis], arguments: &[Scalar]) -> impl Iterator<Item = Option<usize>> {
-    axes.iter().zip(arguments).map(|(axis, &value)| {
-        let number = Some(number(axis.dtype, value)).filter(|number| number.is_finite())?;
-        Some(((axis.scale.position(number) * BINS as f64) as usize).min(BINS - 1))
-    })
+/// The middle error of some, which are left in any order.
+pub(super) fn median(errors: &mut [f64]) -> Option<f64> {
+    let middle = errors.len().checked_sub(1)? / 2;
+    Some(*errors.select_nth_unstable_by(middle, f64::total_cmp).1)
 }

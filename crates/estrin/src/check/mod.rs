@@ -1,4 +1,4 @@
-//! The worst error of a whole function: its kernel, against what it would give with no rounding.
+//! The error of a whole function: its kernel, against what it would give with no rounding.
 //!
 //! [`Program::check`] takes a [`Request`] and gives a [`Report`], as `estrin check` does.
 //!
@@ -17,28 +17,38 @@
 
 mod axis;
 mod columns;
+mod culprits;
 mod exhaustive;
 mod findings;
+mod intervals;
+mod json;
 mod plot;
 mod report;
 mod sampling;
 mod scale;
 mod screen;
+mod survey;
+mod words;
 
 use std::sync::Mutex;
 
 use estrin_eval::Oracle;
+use estrin_formula::DTypeExt;
 use estrin_ir::{Flags, Function, Opcode};
 
 #[cfg(feature = "cli")]
 pub(crate) use axis::validate_ranges;
+pub use culprits::Culprit;
 pub use report::Report;
 
 use self::axis::Axis;
 use self::columns::Columns;
-use self::findings::{Findings, Sample};
+use self::findings::{Findings, Keep, Sample};
 use crate::kernel::{share, with_ieee_mode};
 use crate::{DType, Error, Kernel, Options, Program};
+
+/// The error in ULPs past which a float is bad, unless the request gives another.
+const USUAL_BOUND: f64 = 16.0;
 
 /// The values that an argument takes, both ends included. Both parts of a complex one take them.
 #[derive(Clone, Debug, PartialEq)]
@@ -61,10 +71,13 @@ pub struct Request<'a> {
     pub exhaustive: bool,
     /// Told how many inputs of an exhaustive check are done, and how many there are.
     pub progress: Option<&'a (dyn Fn(u64, u64) + Sync)>,
+    /// The error in ULPs past which a result is bad. By default it is 16, or 0 if no result is a
+    /// float.
+    pub max_ulp: Option<f64>,
 }
 
 impl Program {
-    /// Finds the worst error of the kernel that [`Program::compile`] gives for these `types` and
+    /// Measures the error of the kernel that [`Program::compile`] gives for these `types` and
     /// `options`. The function must be elementwise. The same request gives the same report.
     pub fn check(
         &self,
@@ -82,10 +95,13 @@ impl Program {
         request: &Request,
     ) -> Result<Report, Error> {
         self.require_elementwise("`check`")?;
+        if request.max_ulp.is_some_and(|bound| !(0.0..f64::INFINITY).contains(&bound)) {
+            return Err(Error::option("the bound on the error must be finite, and not negative"));
+        }
         let typed = self.typed(&self.bindings(types, DType::F64)?, options)?;
         let (function, names) = (typed.function.clone(), typed.names.clone());
         let kernel = Kernel::new(typed, options)?;
-        let mut oracle = Oracle::new(&function).map_err(|error| self.error(error))?;
+        let oracle = Oracle::new(&function).map_err(|error| self.error(error))?;
         if kernel.outputs().is_empty() {
             return Err(Error::new(format!("`{}` has no result to check", function.name)));
         }
@@ -101,28 +117,29 @@ impl Program {
                 .with_help(format!("give it a range, as in `{name}=0:100`")));
         }
 
-        let search = Search { program: self, function, kernel, axes, flags, options, request };
-        let findings = if request.exhaustive { search.exhaust()? } else { search.sample() };
-        search.kernel.health()?;
-        let Some(worst) = findings.worst.clone() else {
-            return Err(Error::new("no input could be judged").with_help(
-                "each broke a fastmath promise, or its true result could not be decided",
-            ));
-        };
-        let blame = oracle.blame(&worst.arguments, worst.verdict.place);
-        let measured = oracle.measure(&worst.arguments, &worst.results, worst.verdict.place);
-        Ok(Report::new(search, findings, worst, measured, blame))
+        let has_float = kernel.outputs().iter().any(|dtype| dtype.kind().is_inexact());
+        let bound = request.max_ulp.unwrap_or(if has_float { USUAL_BOUND } else { 0.0 });
+
+        let (function, kernel) = (&function, &kernel);
+        let mut search = Search { function, kernel, axes, flags, bound, options, request };
+        let survey = search.survey();
+        search.focus(&survey);
+        let findings =
+            if request.exhaustive { search.exhaust(&survey)? } else { search.sample(&survey) };
+        kernel.health()?;
+        Report::new(self, &search, oracle, survey, findings)
     }
 }
 
-/// A function and the inputs to try it on.
+/// A kernel, the function that it should compute, and the inputs to try it on.
 struct Search<'a> {
-    program: &'a Program,
-    function: Function,
-    kernel: Kernel,
+    function: &'a Function,
+    kernel: &'a Kernel,
     axes: Vec<Axis>,
     /// Those of any op.
     flags: Flags,
+    /// An input is bad if its error is larger.
+    bound: f64,
     options: &'a Options,
     request: &'a Request<'a>,
 }
@@ -140,22 +157,28 @@ impl Search<'_> {
         &self,
         count: usize,
         rows: usize,
+        keep: Keep,
         task: impl Fn(usize, &mut Bench, &mut Findings) + Sync,
     ) -> Findings {
-        let (total, idle) = (Mutex::new(Findings::new(&self.axes)), Mutex::new(Vec::new()));
+        let nothing = Findings::new(&self.axes, self.bound, keep);
+        let (total, idle) = (Mutex::new(nothing.clone()), Mutex::new(Vec::new()));
+        // By task, so that their order does not depend on the threads.
+        let points = Mutex::new(vec![Vec::new(); count]);
         share(self.options.threads, 0..count, |index| {
             let waiting = idle.lock().expect("no task panicked").pop();
             let mut bench = waiting.unwrap_or_else(|| Bench {
-                oracle: Oracle::new(&self.function).expect("an oracle was made before"),
+                oracle: Oracle::new(self.function).expect("an oracle was made before"),
                 inputs: Columns::new(self.kernel.inputs(), rows),
                 outputs: Columns::new(self.kernel.outputs(), rows),
             });
-            let mut findings = Findings::new(&self.axes);
+            let mut findings = nothing.clone();
             with_ieee_mode(|| task(index, &mut bench, &mut findings));
+            points.lock().expect("no task panicked")[index] = std::mem::take(&mut findings.points);
             total.lock().expect("no task panicked").merge(findings);
             idle.lock().expect("no task panicked").push(bench);
         });
-        total.into_inner().expect("no task panicked")
+        let points = points.into_inner().expect("no task panicked").into_iter().flatten().collect();
+        Findings { points, ..total.into_inner().expect("no task panicked") }
     }
 
     fn input_count(&self) -> u128 {

@@ -27,6 +27,15 @@ impl Scale {
         }
     }
 
+    /// The same range, compressed so that every size up to `least` is drawn at zero.
+    pub fn compressed(self, least: f64) -> Scale {
+        Scale { least: Some(least), ..self }
+    }
+
+    pub fn is_linear(self) -> bool {
+        self.least.is_none()
+    }
+
     /// From 0 at the low end to 1 at the high end.
     pub fn position(self, number: f64) -> f64 {
         let [low, at, high] = [self.low, number, self.high].map(|number| self.stretch(number));
@@ -47,12 +56,13 @@ impl Scale {
     /// Round numbers whose positions are at least `gap` apart.
     pub fn ticks(self, gap: f64) -> Vec<f64> {
         let candidates: Vec<f64> = match self.least {
-            Some(_) => {
-                let powers = [0, 3, 30, 1, 10, 300, 6, 100, 2, 20, 4, 5, 9, 15, 50, 200];
+            Some(least) => {
+                let powers = [0, 3, 30, 1, 10, 300, 6, 100, 2, 20, 4, 5, 9, 15, 50, 200, 7, 8, 12];
                 let sizes = powers
                     .into_iter()
                     .flat_map(|power| [power, -power])
-                    .map(|power| decimal(1, power));
+                    .map(|power| decimal(1, power))
+                    .filter(|&size| size > least);
                 std::iter::once(0.0).chain(sizes.flat_map(|size| [size, -size])).collect()
             }
             None => round_numbers(self.low, self.high, gap),
@@ -85,6 +95,15 @@ pub(super) fn round_numbers(low: f64, high: f64, gap: f64) -> Vec<f64> {
     let step = decimal(digit, power);
     let multiples = (low / step).ceil() as i64..=(high / step).floor() as i64;
     multiples.map(|multiple| decimal(multiple * digit, power)).collect()
+}
+
+/// The nearest number of so many significant digits that is no less than `number`.
+pub(super) fn round_up(number: f64, digits: usize) -> f64 {
+    let text = format!("{number:.*e}", digits - 1).replace('.', "");
+    let Some((whole, power)) = text.split_once('e') else { return number };
+    let [whole, power] = [whole, power].map(|it| it.parse::<i64>().expect("these are digits"));
+    let rounded = |whole| decimal(whole, power as i32 + 1 - digits as i32);
+    if rounded(whole) >= number { rounded(whole) } else { rounded(whole + 1) }
 }
 
 /// The f64 that prints as these digits, which a product need not.

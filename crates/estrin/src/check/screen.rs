@@ -17,7 +17,7 @@ use crate::{DType, Error, Kernel, Options};
 pub(super) fn screen(search: &Search) -> Result<Option<Kernel>, Error> {
     let Signature { inputs, outputs, .. } = &search.function.signature;
     let is_wide = |ty: &Type| *ty == Type::F64 || ty.is_complex();
-    let Some(wide) = widened(&search.function).filter(|_| !outputs.iter().any(is_wide)) else {
+    let Some(wide) = widened(search.function).filter(|_| !outputs.iter().any(is_wide)) else {
         return Ok(None);
     };
     let signature = Signature::new([&inputs[..], outputs].concat(), vec![Type::F32]);

@@ -8,7 +8,7 @@ use super::{Failure, files};
 use crate::check::Range;
 use crate::error::Source;
 use crate::options::unknown;
-use crate::{Accuracy, DType, Error, ErrorKind, FastMath, Options, Program, Target};
+use crate::{Accuracy, DType, Error, ErrorKind, FastMath, Options, Output, Program, Target};
 
 /// Which function, of which types.
 #[derive(clap::Args)]
@@ -63,21 +63,41 @@ fn dtype(name: &str) -> Result<DType, Error> {
 /// Where its arguments lie.
 #[derive(clap::Args)]
 pub(super) struct Ranges {
-    /// The values that an argument takes, both ends included
+    /// The values that an argument takes, both ends included: x=-3:3, x=0:pi/2, or a=2 for one
     #[arg(long = "range", value_name = "NAME=LO:HI", value_parser = range)]
     pub ranges: Vec<Range>,
 }
 
 fn range(text: &str) -> Result<Range, Error> {
-    let number = |text: &str| {
-        let text = text.trim().replace(['−', '–'], "-").replace('_', "");
-        parse_float(&text, DType::F64.ir())?.to_f64().filter(|number| !number.is_nan())
+    let malformed = |what: &str| Error::new(format!("{what}, as in `x=-3:3`, `x=0:pi/2` or `x=2`"));
+    let Some((name, ends)) = text.split_once('=').filter(|it| !it.0.trim().is_empty()) else {
+        return Err(malformed("expected a name and its values"));
     };
-    let range = text.split_once('=').and_then(|(name, ends)| {
-        let (name, (low, high)) = (argument_name(name), ends.split_once(':')?);
-        Some(Range { name, low: number(low)?, high: number(high)? })
-    });
-    range.ok_or_else(|| Error::new("expected a name and two numbers, as in `x=-3:3`"))
+    let (low, high) = ends.split_once(':').unwrap_or((ends, ends));
+    if high.contains(':') {
+        return Err(malformed("a range has two ends and no count"));
+    }
+    let end = |text| constant(text).map_err(|why| malformed(&format!("{why}; give numbers")));
+    Ok(Range { name: argument_name(name), low: end(low)?, high: end(high)? })
+}
+
+/// The value of a number, or of a formula without arguments such as `pi/2`. It is not a NaN.
+pub(super) fn constant(text: &str) -> Result<f64, String> {
+    let text = text.trim().replace(['−', '–'], "-");
+    if text.is_empty() {
+        return Err("a number is missing".into());
+    }
+    let computed = || {
+        // The product makes an f64 of an integer, and of nothing that is not a real number.
+        let program = Program::from_formula(&format!("({text}) * 1.0")).ok()?;
+        let options = Options { target: "interp".parse().ok()?, ..Options::default() };
+        let mut value = [f64::NAN];
+        program.compile(&[], &options).ok()?.run(&[], &mut [Output::new(&mut value)]).ok()?;
+        Some(value[0])
+    };
+    let written = parse_float(&text.replace('_', ""), DType::F64.ir()).and_then(|it| it.to_f64());
+    let number = written.or_else(computed).filter(|number| !number.is_nan());
+    number.ok_or_else(|| format!("`{text}` is not a number"))
 }
 
 /// How to compile it.

@@ -36,7 +36,7 @@ enum Command {
     Compile(compile::Args),
     /// Run passes on MLIR, as mlir-opt does
     Opt(opt::Args),
-    /// Find the worst error of a function, and the operation that is to blame
+    /// Measure the error of a function, and find the operations that are to blame
     #[command(after_help = help::of("check"))]
     Check(check::Args),
     /// Time the compiler and the kernel, beside a plain copy

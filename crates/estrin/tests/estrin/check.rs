@@ -19,6 +19,8 @@ at           n = 3
 computed     0.33333334
 true value   0.3333333333333333
 inputs       all 4; i8 n from 1 to 4
+median       0.00 ULP
+past 16 ULP  none
 ";
     assert_eq!(check("f(n: i8) = 1 / float32(n)", "--range n=1:4"), report);
 }
@@ -90,8 +92,9 @@ fn samples_find_cancellation_and_the_sum_that_causes_it() {
     let report = check("1 + erf(x)", "--type f32 --range x=-5:-4");
     let ulps: f64 = report.split_whitespace().nth(2).unwrap().parse().unwrap();
     assert!(ulps > 1e7, "{report}");
-    let blame = "this sum loses 24 bits to cancellation, at 1:3\n    1 + erf(x)\n      ^\n";
-    assert!(report.ends_with(blame), "{report}");
+    let blame =
+        "24 bits to cancellation, at 1:3\n    1 + erf(x)\n      ^ for x from -5.0 to -4.0\n";
+    assert!(report.contains(blame), "{report}");
     assert!(!check("erfc(-x)", "--type f32 --range x=-5:-4.9999").contains("this"));
 }
 
@@ -146,7 +149,74 @@ fn a_plot_shows_the_formula_as_text() {
     ));
     let svg = String::from_utf8(folder.read("e.svg")).unwrap();
     assert!(svg.contains(">where((x &lt; 1) &amp; (y &gt; 0), x, x / y)<"), "{svg}");
-    assert_eq!(svg.matches("<circle").count(), 2);
+    // The worst input is marked on the map, and on both profiles.
+    assert_eq!(svg.matches("<circle").count(), 3);
+}
+
+#[test]
+fn a_plot_is_logarithmic_where_the_trouble_is_near_zero() {
+    let is_logarithmic =
+        |formula| check(formula, "--type f16 --range x=0:1 --plot -").contains(">x (logarithmic)<");
+    assert!(is_logarithmic("exp(x) - 1"));
+    assert!(!is_logarithmic("x * x - 0.5") && !is_logarithmic("exp(x)"));
+}
+
+#[test]
+fn the_ends_of_a_range_are_formulas() {
+    let report = check("a + x", "--type f16 --range a=2**-3 --range x=3:pi");
+    assert!(report.contains("f16 a = 0.125; f16 x from 3.0 to 3.14\n"), "{report}");
+}
+
+#[test]
+fn the_report_says_how_much_of_the_range_is_bad() {
+    let report = check("x * x / x", "--type f32 --range x=2**62:2**66");
+    // A finite square is at most 2^128, and so 12 of the 15 units and 2 of the 4 binades are bad.
+    let row = report.lines().find(|line| line.starts_with("past 16 ULP")).unwrap();
+    let shares = row.split(' ').filter_map(|word| word.strip_suffix('%')?.parse::<f64>().ok());
+    let shares: Vec<_> = shares.collect();
+    assert!((shares[0] - 80.0).abs() < 3.0 && (shares[1] - 50.0).abs() < 3.0, "{report}");
+    let story = "\
+good         x from 4.611686e18 to 1.84e19
+bad          x from 1.84e19 to 7.378698e19: up to an infinite error
+";
+    assert!(report.contains(story) && report.contains("median       infinite over"), "{report}");
+}
+
+#[test]
+fn each_culprit_has_its_interval() {
+    let report = check("log(1 + exp(x))", "--type f16 --range x=-8:16");
+    // The largest f16 is e^11.09.
+    let culprits =
+        ["\n    ^^^ for x from -8.0 to -3.", "\n            ^^^ for x from 11.0 to 16.0\n"];
+    assert!(culprits.iter().all(|caret| report.contains(caret)), "{report}");
+}
+
+#[test]
+fn an_error_past_the_bound_fails_after_the_report() {
+    let script = "estrin check -e 'f(n: i8) = 1 / float32(n)' --range n=1:4 --json --max-ulp";
+    let folder = Folder::new();
+    let passed = folder.shell(&format!("{script} 0.34"));
+    assert!(passed.starts_with(r#"{"name": "f", "worst_ulp": 0.33333333"#), "{passed}");
+    let failed = folder.shell(&format!("{script} 0.33 2>&1; echo status $?"));
+    let expected = [
+        r#""at": {"n": 3.0}, "median_ulp": 0.0, "bad_share": 0.25,"#,
+        r#""bad": [{"name": "n", "low": 3.0, "high": 3.0}]"#,
+        "the worst error is past 0.33 ULP\nstatus 1",
+    ];
+    assert!(expected.iter().all(|part| failed.contains(part)), "{failed}");
+}
+
+#[test]
+fn json_keeps_names_and_infinities_as_strings() {
+    let folder = Folder::new();
+    let square = r#"func.func @"a\"b\\c\0A"(%x: f32) -> f32 {
+        %0 = arith.mulf %x, %x : f32
+        %1 = math.sqrt %0 : f32
+        return %1 : f32
+    }"#;
+    let printed = folder.write("f.mlir", square).shell("estrin check f.mlir --range x=1e30 --json");
+    assert!(printed.starts_with(r#"{"name": "a\"b\\c\u000a", "worst_ulp": "inf","#), "{printed}");
+    assert!(printed.contains(r#""cause": "overflow""#) && printed.contains(r#""line": 2,"#));
 }
 
 #[test]
@@ -159,6 +229,13 @@ fn bad_requests_are_refused() {
         ("--range x=-1e60:-1e50 --type f32", 1, "the range of `x` is empty"),
         ("--range x=0:1 --range x=0:2", 1, "`x` has two ranges"),
         ("--range x=0:nan", 2, "as in `x=-3:3`"),
+        ("--range x=0:y", 2, "`y` is not a number"),
+        ("--range x=1j", 2, "`1j` is not a number"),
+        ("--range x=1:", 2, "a number is missing"),
+        ("--range x=0:1:5", 2, "two ends and no count"),
+        ("--range 0:1", 2, "expected a name"),
+        ("--max-ulp -1", 2, "not negative"),
+        ("--json --plot -", 2, "cannot share standard output"),
         ("--exhaustive --plot e.svg", 1, "about 2^64 inputs are too many"),
         ("--range x=-1:-1 --fastmath nnan", 1, "no input could be judged"),
     ];

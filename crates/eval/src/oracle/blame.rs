@@ -210,8 +210,12 @@ fn left_range<M: Mantissa>(
     let least_normal = encoding.least_exponent() + i64::from(encoding.precision()) - 1;
     match result.size().exponent() {
         exponent if exponent > encoding.format().bias().into() => Some(Cause::Overflow),
-        exponent if exponent < least_normal && !result.distance.is_zero() => Some(Cause::Underflow),
-        _ => None,
+        exponent if exponent >= least_normal || result.distance.is_zero() => None,
+        // A sum that is so small is exact, so its error is that of its larger terms.
+        _ if matches!(step.operation.opcode, Opcode::AddF | Opcode::SubF) => {
+            Some(Cause::Cancellation { bits: encoding.precision() })
+        }
+        _ => Some(Cause::Underflow),
     }
 }
 
