@@ -1,7 +1,6 @@
 //! The names that an object must not export.
 
 use std::collections::HashSet;
-use std::sync::LazyLock;
 
 use crate::{Error, Format, Target};
 
@@ -40,8 +39,8 @@ const COMPLEX_FUNCTIONS: &str = "\
 /// The rest of what programs link from the C library: the public names of glibc 2.36, which include
 /// those of ISO C and POSIX, and a few of start-up code and of the BSDs. A linker prefers an object's
 /// definition without a word, so that every caller of `free` or `time` would get the formula.
-static LIBC_NAMES: LazyLock<HashSet<&str>> =
-    LazyLock::new(|| include_str!("libc_names.txt").split_ascii_whitespace().collect());
+/// The names are sorted, and fill the lines.
+const LIBC_NAMES: &str = include_str!("libc_names.txt");
 
 /// What our header's own includes define, as far as a function might be called so.
 const INCLUDED: &str = "\
@@ -95,9 +94,14 @@ fn fault_beside_libc(name: &str, target: Target) -> Option<&'static str> {
     Some(match name {
         _ if !target.has_libc() => return None,
         _ if is_for_some_type(COMPLEX_FUNCTIONS, name) => "is a function of <complex.h>",
-        _ if LIBC_NAMES.contains(name) => "would replace the C library's symbol of that name",
+        _ if is_of_libc(name) => "would replace the C library's symbol of that name",
         _ => return None,
     })
+}
+
+fn is_of_libc(name: &str) -> bool {
+    let begins_before = |line: &&str| line.split(' ').next() <= Some(name);
+    LIBC_NAMES.lines().take_while(begins_before).last().is_some_and(|line| is_in(line, name))
 }
 
 /// A linker takes these names, but a C or C++ compiler may not take their declarations.
@@ -134,4 +138,11 @@ fn is_for_some_type(functions: &str, name: &str) -> bool {
 
 fn is_in(list: &str, name: &str) -> bool {
     list.split(' ').any(|listed| listed == name)
+}
+
+#[test]
+fn each_name_of_the_c_library_is_found() {
+    let names: Vec<_> = LIBC_NAMES.split_ascii_whitespace().collect();
+    assert!(names.is_sorted() && names.iter().all(|name| is_of_libc(name)));
+    assert!(!["", "A", "acc", "gelu", "zzz"].into_iter().any(is_of_libc));
 }
