@@ -21,12 +21,14 @@ pub struct Builder<'ir> {
 }
 
 impl<'ir> Builder<'ir> {
+    #[inline]
     pub fn new(ir: &'ir mut Ir, block: Block) -> Self {
         let (flags, location) = Default::default();
         Builder { ir, cursor: Cursor { block, flags, location, shape: Type::I1 } }
     }
 
     /// A builder whose ops inherit the fastmath flags, the location and the shape of `op`.
+    #[inline]
     pub fn replacing(ir: &'ir mut Ir, block: Block, op: Op) -> Self {
         let shape = ir.results(op).next().map_or(Type::I1, |result| ir.ty(result));
         let flags = ir[op].flags & Flags::FAST;

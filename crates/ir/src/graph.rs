@@ -46,6 +46,7 @@ pub struct Results {
 impl Iterator for Results {
     type Item = Value;
 
+    #[inline]
     fn next(&mut self) -> Option<Value> {
         (self.next < self.end).then(|| {
             self.next += 1;
@@ -58,6 +59,7 @@ impl Iterator for Results {
         self.next()
     }
 
+    #[inline]
     fn size_hint(&self) -> (usize, Option<usize>) {
         let count = (self.end - self.next) as usize;
         (count, Some(count))
@@ -112,12 +114,14 @@ pub struct Ir {
 impl Index<Op> for Ir {
     type Output = OpData;
 
+    #[inline]
     fn index(&self, op: Op) -> &OpData {
         &self.ops[op]
     }
 }
 
 impl IndexMut<Op> for Ir {
+    #[inline]
     fn index_mut(&mut self, op: Op) -> &mut OpData {
         &mut self.ops[op]
     }
@@ -130,6 +134,7 @@ impl Ir {
         self.values.len()
     }
 
+    #[inline]
     pub fn ty(&self, value: Value) -> Type {
         self.values[value].ty
     }
@@ -138,10 +143,12 @@ impl Ir {
         self.values[value].ty = ty;
     }
 
+    #[inline]
     pub fn def(&self, value: Value) -> Def {
         self.values[value].def
     }
 
+    #[inline]
     pub fn defining_op(&self, value: Value) -> Option<Op> {
         match self.def(value) {
             Def::Result(op, _) => Some(op),
@@ -150,11 +157,13 @@ impl Ir {
     }
 
     /// Counts the uses by dead ops too, until [`remove_dead`](crate::remove_dead) has run.
+    #[inline]
     pub fn use_count(&self, value: Value) -> u32 {
         self.values[value].uses
     }
 
     /// The value of a scalar constant, or of every element or lane of a splat.
+    #[inline]
     pub fn constant(&self, value: Value) -> Option<Scalar> {
         match self[self.defining_op(value)?] {
             OpData { opcode: Opcode::Const, imm: Imm::Bits(bits), .. } => {
@@ -174,6 +183,7 @@ impl Ir {
     }
 
     /// The value that stands for `value` after all replacements.
+    #[inline]
     pub fn resolve(&self, mut value: Value) -> Value {
         while let Def::Replaced(new) = self.def(value) {
             value = new;
@@ -181,10 +191,14 @@ impl Ir {
         value
     }
 
-    fn acquire(&mut self, value: Value) -> Value {
-        let value = self.resolve(value);
-        self.values[value].uses += 1;
-        value
+    /// Adds to the operands of `op`.
+    #[inline]
+    fn acquire(&mut self, op: Op, values: &[Value]) {
+        for &value in values {
+            let value = self.resolve(value);
+            self.values[value].uses += 1;
+            self.ops[op].operands.push(value);
+        }
     }
 
     fn release(&mut self, value: Value) {
@@ -214,38 +228,51 @@ impl Ir {
             self.values.push(ValueData { ty, def: Def::Result(op, index), uses: 0 });
         }
         let results = Results { next, end: self.values.len() as u32 };
-        let operands = operands.iter().map(|&value| self.acquire(value)).collect();
-        let (flags, location) = Default::default();
-        self.ops.push(OpData { opcode, flags, imm, location, details: None, operands, results })
+        let (flags, location, details, none) = Default::default();
+        self.ops.push(OpData { opcode, flags, imm, location, details, operands: none, results });
+        self.acquire(op, operands);
+        op
     }
 
+    #[inline]
     pub fn operands(&self, op: Op) -> &[Value] {
         &self[op].operands
     }
 
     pub fn set_operands(&mut self, op: Op, operands: &[Value]) {
-        let new = operands.iter().map(|&value| self.acquire(value)).collect();
-        for old in std::mem::replace(&mut self[op].operands, new) {
-            self.release(old);
-        }
+        std::mem::take(&mut self[op].operands).iter().for_each(|&old| self.release(old));
+        self.acquire(op, operands);
     }
 
+    #[inline]
     pub fn resolve_operands(&mut self, op: Op) {
-        for index in 0..self[op].operands.len() {
-            self[op].operands[index] = self.resolve(self[op].operands[index]);
+        for operand in &mut self.ops[op].operands {
+            while let Def::Replaced(new) = self.values[*operand].def {
+                *operand = new;
+            }
         }
     }
 
+    /// Of every op in `region`.
+    pub fn resolve_all_operands(&mut self, region: Region) {
+        let mut ops = Vec::new();
+        self.walk(region, &mut |op| ops.push(op));
+        ops.into_iter().for_each(|op| self.resolve_operands(op));
+    }
+
+    #[inline]
     pub fn results(&self, op: Op) -> Results {
         self[op].results
     }
 
     /// The first result of an op that has one.
+    #[inline]
     pub fn result(&self, op: Op) -> Value {
         debug_assert!(self.results(op).len() > 0);
         Value::new(self[op].results.next as usize)
     }
 
+    #[inline]
     pub fn regions(&self, op: Op) -> &[Region] {
         self[op].details.as_ref().map_or(&[], |details| &details.regions)
     }
@@ -290,6 +317,7 @@ impl Ir {
         block
     }
 
+    #[inline]
     pub fn blocks(&self, region: Region) -> &[Block] {
         &self.regions[region]
     }
@@ -299,18 +327,22 @@ impl Ir {
     }
 
     /// The first block of a region that has one.
+    #[inline]
     pub fn entry_block(&self, region: Region) -> Block {
         self.regions[region][0]
     }
 
+    #[inline]
     pub fn ops(&self, block: Block) -> &[Op] {
         &self.blocks[block].ops
     }
 
+    #[inline]
     pub fn ops_mut(&mut self, block: Block) -> &mut Vec<Op> {
         &mut self.blocks[block].ops
     }
 
+    #[inline]
     pub fn arguments(&self, block: Block) -> &[Value] {
         &self.blocks[block].arguments
     }
@@ -339,6 +371,7 @@ impl Ir {
     }
 
     /// The operands of the block's last op: what it returns or yields.
+    #[inline]
     pub fn yielded(&self, block: Block) -> &[Value] {
         self.ops(block).last().map_or(&[], |&last| self.operands(last))
     }

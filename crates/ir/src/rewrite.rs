@@ -28,9 +28,7 @@ pub fn rewrite(ir: &mut Ir, region: Region, rewriter: &mut impl Rewriter) -> boo
     }
     if changed {
         // With branches, and in graph regions, a use may be listed before its definition.
-        let mut ops = Vec::new();
-        ir.walk(region, &mut |op| ops.push(op));
-        ops.into_iter().for_each(|op| ir.resolve_operands(op));
+        ir.resolve_all_operands(region);
     }
     changed
 }
@@ -52,6 +50,9 @@ fn rewrite_block(ir: &mut Ir, block: Block, rewriter: &mut impl Rewriter) -> boo
             continue;
         }
         ir.ops_mut(block).push(op);
+        if ir.regions(op).is_empty() {
+            continue;
+        }
         for inner in inner_blocks(ir, op) {
             rewriter.enter(ir, op, inner);
             changed |= deeper(|| rewrite_block(ir, inner, rewriter));

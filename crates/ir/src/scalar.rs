@@ -40,6 +40,7 @@ impl Scalar {
     }
 
     /// The exact value, if the type is a format that estrin computes in.
+    #[inline]
     pub fn to_f64(self) -> Option<f64> {
         fn widen<T: FloatConvert<Double>>(bits: u64) -> f64 {
             f64::from_bits(T::from_bits(bits.into()).convert(&mut false).value.to_bits() as u64)

@@ -222,6 +222,7 @@ impl Ir {
         self.intern_type(TypeData::Function { inputs: inputs.into(), results: results.into() })
     }
 
+    #[inline]
     pub fn type_data(&self, ty: Type) -> Option<&TypeData> {
         match ty {
             Type::Interned(id) => Some(&self.types[id.0 as usize]),
@@ -230,6 +231,7 @@ impl Ir {
     }
 
     /// The element of a vector or tensor; any other type is its own element.
+    #[inline]
     pub fn element_type(&self, ty: Type) -> Type {
         match self.type_data(ty) {
             Some(TypeData::Vector { element, .. } | TypeData::Tensor { element, .. }) => *element,

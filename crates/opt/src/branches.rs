@@ -1,7 +1,6 @@
 //! Branches whose course is known, and the blocks and block arguments that nothing needs.
 
 use estrin_ir::{Block, Builder, Ir, Op, Opcode, Region, Value, Values};
-use estrin_passes::simplify::resolve_all_operands;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::nesting::regions_under;
@@ -31,7 +30,7 @@ pub fn simplify(ir: &mut Ir, top: Region, removes_blocks: bool) -> bool {
         changed |= removes_blocks && remove_unused_arguments(ir, region);
     }
     if changed {
-        resolve_all_operands(ir, top);
+        ir.resolve_all_operands(top);
     }
     changed
 }

@@ -5,7 +5,7 @@ use estrin_ir::{
     rewrite,
 };
 use estrin_passes::inline::{Cloner, MAX_INLINED_OPS};
-use estrin_passes::simplify::{control, resolve_all_operands};
+use estrin_passes::simplify::control;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::nesting::children;
@@ -129,7 +129,7 @@ impl<'source> Inliner<'source> {
             if !self.branching_calls(ir, region) {
                 break;
             }
-            resolve_all_operands(ir, region);
+            ir.resolve_all_operands(region);
         }
     }
 

@@ -6,6 +6,7 @@ use crate::{Ir, Opcode, Relation, Type, Value};
 
 impl Ir {
     /// `None` if the operands do not decide the result types, as with a cast.
+    #[inline]
     pub fn infer(&mut self, opcode: Opcode, operands: &[Value]) -> Option<SmallVec<[Type; 2]>> {
         let relation = opcode.info().relation;
         let deciding = usize::from(relation == Relation::Select);
@@ -14,6 +15,7 @@ impl Ir {
     }
 
     /// The result types when the relation's `T` is `ty`.
+    #[inline]
     pub fn infer_from(&mut self, relation: Relation, ty: Type) -> Option<SmallVec<[Type; 2]>> {
         use Relation::*;
         Some(match relation {

@@ -4,7 +4,6 @@ use estrin_ir::{Builder, Function, Op, remove_dead};
 
 use super::context::{Context, RuleSet};
 use super::ranges::Ranges;
-use super::resolve_all_operands;
 
 /// The function after `set` has rewritten `root`, and the position of the rule that did it.
 pub fn fire(set: RuleSet, before: &Function, root: Op) -> Option<(Function, usize)> {
@@ -20,7 +19,7 @@ pub fn fire(set: RuleSet, before: &Function, root: Op) -> Option<(Function, usiz
         assert!(ir.use_count(old) == 0 || ir.ty(old) == ir.ty(new), "the type changed in {before}");
         ir.replace(old, new);
     }
-    resolve_all_operands(ir, after.region);
+    ir.resolve_all_operands(after.region);
     remove_dead(ir, after.region);
     Some((after, rule))
 }

@@ -18,8 +18,8 @@ use estrin_ir::{Function, MathFeatures};
 use context::RuleSet;
 pub use fire::fire;
 pub(crate) use ranges::expand_with_ranges;
+pub use walk::Plan;
 use walk::is_constant;
-pub use walk::{Plan, resolve_all_operands};
 
 crate::rule_sets!(identities, generic, powers, kernel, fusion);
 

@@ -73,16 +73,10 @@ impl<'a> Plan<'a> {
         walk.isolated_region(region);
         let Walk { changed, out_of_order, .. } = walk;
         if out_of_order {
-            resolve_all_operands(ir, region);
+            ir.resolve_all_operands(region);
         }
         remove_dead(ir, region) | changed
     }
-}
-
-pub fn resolve_all_operands(ir: &mut Ir, region: Region) {
-    let mut ops = Vec::new();
-    ir.walk(region, &mut |op| ops.push(op));
-    ops.into_iter().for_each(|op| ir.resolve_operands(op));
 }
 
 struct Walk<'a> {

@@ -10,6 +10,9 @@ pub struct Captures(FxHashMap<Op, Vec<Value>>);
 impl Captures {
     pub fn of(function: &Function) -> Self {
         let ir = &function.ir;
+        if ir.ops(function.body()).iter().all(|&op| ir.regions(op).is_empty()) {
+            return Captures(FxHashMap::default());
+        }
         let mut finder = Finder {
             ir,
             depth_of: SecondaryMap::with_capacity(ir.value_count()),

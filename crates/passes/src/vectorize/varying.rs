@@ -81,11 +81,14 @@ impl Solver<'_> {
     }
 
     fn mark(&mut self, value: Value) {
-        let mut pending = SmallVec::<[Value; 8]>::from_slice(&[value]);
-        while let Some(value) = pending.pop() {
-            if !std::mem::replace(&mut self.varies[value], true) {
-                pending.extend(self.dependents.remove(&value).unwrap_or_default());
+        let (mut next, mut pending) = (Some(value), Vec::new());
+        while let Some(value) = next {
+            if !std::mem::replace(&mut self.varies[value], true)
+                && let Some(dependents) = self.dependents.get(&value)
+            {
+                pending.extend_from_slice(dependents);
             }
+            next = pending.pop();
         }
     }
 }

@@ -39,9 +39,7 @@ impl Body {
             let argument = ir.add_argument(block, ir.ty(value), Location::default());
             ir.replace(value, argument);
         }
-        let mut ops = Vec::new();
-        ir.walk(self.region, &mut |op| ops.push(op));
-        ops.into_iter().for_each(|op| ir.resolve_operands(op));
+        ir.resolve_all_operands(self.region);
         function
     }
 }
