@@ -10,6 +10,10 @@ pub fn constants(cx: &mut Context, op: Op) -> Option<Replacement> {
     if operands.is_empty() || !operands.iter().all(|&operand| cx.is_constant(operand)) {
         return None;
     }
+    // Only the machine knows its own estimate.
+    if cx.ir()[op].opcode == Opcode::RsqrtEstimate {
+        return None;
+    }
     let builder = &mut cx.builder;
     let immediates = estrin_eval::fold(builder.ir, op)?;
     // An invalid root is left to the machine, whose NaN may not be ours.
@@ -58,4 +62,18 @@ pub fn constant_last(cx: &mut Context, op: Op) -> Option<Replacement> {
         }
     }
     None
+}
+
+#[test]
+fn a_root_is_folded_but_not_its_estimate() {
+    use estrin_ir::{Builder, Function, Signature};
+    let mut function = Function::new("f", Signature::new(Vec::new(), vec![Type::F32; 2]));
+    let body = function.body();
+    let b = &mut Builder::new(&mut function.ir, body);
+    let four = b.constant(Scalar::from_f64(Type::F32, 4.0).unwrap());
+    let results = [Opcode::Sqrt, Opcode::RsqrtEstimate].map(|opcode| b.op(opcode, &[four]));
+    b.terminate(Opcode::Return, &results);
+    super::clean_up(&mut function);
+    let folded = function.returned().iter().map(|&it| function.ir.constant(it)?.to_f64());
+    assert_eq!(Vec::from_iter(folded), [Some(2.0), None]);
 }
