@@ -19,6 +19,8 @@ from ._stand_in import Traced
 from ._trace import Trace, is_number
 
 _OURS = ("numpy", __package__)
+# The last is the class of NumPy's functions that are not ufuncs.
+_NUMPYS = (np.ndarray, np.ufunc, type(np.where))
 
 
 @contextlib.contextmanager
@@ -50,7 +52,7 @@ def _has_no_helpers(function: Any, leaves: Iterable[Any]) -> bool:
         return False
     named = [function.__globals__.get(it) for it in names_in(function)]
     is_plain = (
-        it is None or is_number(it) or type(it) in (np.ndarray, np.ufunc) or it is np or it is math
+        it is None or is_number(it) or type(it) in _NUMPYS or it is np or it is math
         for it in (*named, *leaves)
     )
     return all(is_plain) and dis.opmap["IMPORT_NAME"] not in function.__code__.co_code[::2]

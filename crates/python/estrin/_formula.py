@@ -83,7 +83,6 @@ class Formula(Text):
             if not is_exact and value.node is None:
                 trace.argument(value, name, declared)
             arguments.append(value)
-        text = trace.graph.text(self.splice(trace, arguments, casts_arguments=False))
         types = [
             type(it).__name__ if type(it) in PYTHON_NUMBERS else it.dtype.name
             for it in reading.leaves
@@ -91,6 +90,7 @@ class Formula(Text):
         if "int" not in types and bool not in map(type, reading.leaves):
             compiled = compiler.compile(self.graph_text, types, self.program)
         else:
+            text = trace.graph.text(self.splice(trace, arguments, casts_arguments=False))
             try:
                 compiled = compiler.compile(text, trace.graph.types)
             except CompileError:

@@ -15,6 +15,9 @@ import numpy as np
 from ._inspection import is_empty, names_in, top_package
 from ._stand_in import Traced
 
+# The interpreter and the standard library look for these in a dict of globals, and not by `[]`.
+_MODULE_ATTRIBUTES = """__builtins__ __name__ __package__ __spec__ __loader__ __path__ __file__
+    __cached__ __doc__ __annotations__ __warningregistry__""".split()
 
 def freeze(function: Callable[..., Any]) -> Callable[..., Any]:
     if type(function) is functools.partial:
@@ -97,8 +100,7 @@ class Globals(dict[str, Any]):
 
     def __init__(self, freezer: _Freezer, function: types.FunctionType, sees_reduce: bool) -> None:
         self.live, self._freezer, self._sees_reduce = function.__globals__, freezer, sees_reduce
-        # The interpreter looks for these in the dict itself.
-        super().__init__({k: v for k, v in self.live.items() if k.startswith("__")})
+        super().__init__({it: self.live[it] for it in _MODULE_ATTRIBUTES if it in self.live})
 
     def __missing__(self, name: str) -> Any:
         read, key = self._freezer.values, (id(self.live), name)

@@ -19,6 +19,10 @@ def names_in(function: types.FunctionType, *opcodes: str) -> set[str]:
     """The names that these instructions have. By default, all of its globals and attributes."""
     if not opcodes:
         return {name for code in codes(function.__code__) for name in code.co_names}
+    # Decoding is slow, and most functions have no such instruction. Each begins at an even byte.
+    present = b"".join([code.co_code[::2] for code in codes(function.__code__)])
+    if not any(dis.opmap[it] in present for it in opcodes if it in dis.opmap):
+        return set()
     return {it.argval for it in instructions(function) if it.opname in opcodes}
 
 

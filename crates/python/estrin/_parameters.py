@@ -3,6 +3,7 @@
 import dataclasses
 import inspect
 import keyword
+import types
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -23,6 +24,9 @@ class Parameters:
 
     @staticmethod
     def of(function: Callable[..., Any]) -> "Parameters":
+        # `inspect` is slow, and only an attribute could tell it more than the code does.
+        if type(function) is types.FunctionType and not vars(function):
+            return Parameters._of_code(function)
         every = inspect.signature(function).parameters.values()
         return Parameters(
             tuple(it.name for it in every if it.kind <= it.POSITIONAL_OR_KEYWORD),
@@ -30,6 +34,19 @@ class Parameters:
             {it.name: it.default for it in every if it.default is not it.empty},
             any(it.kind is it.VAR_POSITIONAL for it in every),
             any(it.kind is it.VAR_KEYWORD for it in every),
+        )
+
+    @staticmethod
+    def _of_code(function: types.FunctionType) -> "Parameters":
+        code, count = function.__code__, function.__code__.co_argcount
+        positional, names = code.co_varnames[:count], code.co_varnames[count:]
+        defaults = [*zip(positional[::-1], (function.__defaults__ or ())[::-1])][::-1]
+        return Parameters(
+            positional,
+            names[: code.co_kwonlyargcount],
+            dict(defaults) | (function.__kwdefaults__ or {}),
+            bool(code.co_flags & inspect.CO_VARARGS),
+            bool(code.co_flags & inspect.CO_VARKEYWORDS),
         )
 
     @property

@@ -72,8 +72,11 @@ class Compiled:
         """`text` is the program's graph or MLIR."""
         self.name, self.program = name, program
         self.loop: Loop = program.compile(types, settings, "\nloop" in text or "scf." in text)
-        self.functions = {it.split(" ")[1] for it in text.split("\n") if it.startswith("apply ")}
-        self._has_warned = False
+        self._text, self._has_warned = text, False
+
+    @functools.cached_property
+    def functions(self) -> set[str]:
+        return {it.split(" ")[1] for it in self._text.split("\n") if it.startswith("apply ")}
 
     @functools.cached_property
     def ufunc(self) -> np.ufunc:

@@ -32,9 +32,11 @@ class Planner:
         return compiled
 
     def resolve(self, values: Sequence[Any]) -> tuple[Plan, list[Any]]:
-        readings = []
-        for reading in self._source.readings(values):
+        readings, unread = [], iter(self._source.readings(values))
+        for reading in unread:
             readings.append(reading)
+            if not self._plans:
+                break
             for plan in self.plans(reading) or ():
                 operands = plan.bind(reading.leaves)
                 if operands is not None:
@@ -42,7 +44,7 @@ class Planner:
         try:
             return self._plan(readings[0])
         except Exception as error:
-            for reading in _worth_trying(readings, error):
+            for reading in _worth_trying([*readings, *unread], error):
                 try:
                     return self._plan(reading)
                 except Exception as other:

@@ -21,6 +21,7 @@ from ._plan import INT64, Steps
 
 PYTHON_NUMBERS = (bool, int, float, complex)
 
+_WEAK_DTYPES: dict[type, np.dtype[Any]] = {it: np.dtype(it) for it in PYTHON_NUMBERS}
 _MAX_CALL_DEPTH = 50
 
 # The traces that are open in this thread, the innermost last.
@@ -67,7 +68,8 @@ class Value:
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return np.dtype(type(self.sample)) if self.is_weak else self.sample.dtype
+        kind = type(self.sample)
+        return _WEAK_DTYPES[kind] if kind in _WEAK_DTYPES else self.sample.dtype
 
 
 def is_number(value: Any) -> bool:
@@ -132,6 +134,8 @@ class Trace:
 
     def constant(self, given: Any) -> Value:
         """A real operand of an operation on a traced value."""
+        if type(given) in PYTHON_NUMBERS:
+            return Value(given, is_known=True)
         given = as_operand(given)
         if type(given) is np.ndarray and given.ndim == 0 and given.dtype.kind in "biufc":
             return Value(given.copy(), is_known=True)
@@ -208,8 +212,9 @@ class Trace:
 
     def result(self, sample: Any, node: int, operands: Sequence[Value]) -> Value:
         """What an operation gives, if `sample` is what it gave on the operands' samples."""
-        arrays = frozenset().union(*(it.arrays for it in operands))
-        value = Value(sample, node, arrays=arrays, region=self.regions[-1])
+        value = Value(sample, node, region=self.regions[-1])
+        for operand in operands:
+            value.arrays |= operand.arrays
         if not isinstance(sample, np.ndarray) or sample.ndim == 0:
             # Such a sample must not overflow or divide by zero, whatever is done with it next.
             value.sample = _one_like(sample)

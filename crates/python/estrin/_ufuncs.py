@@ -46,10 +46,14 @@ OPERATORS = BINARY | COMPARISONS | UNARY
 
 _BOOL = np.dtype(bool)
 
+# Each operation asks these of its operands, and a generator would be slow to start.
+_sample, _is_known, _is_weak = map(operator.attrgetter, ("sample", "is_known", "is_weak"))
+
 # SciPy's are NaN at an infinity, where those of formulas have their limits.
 _NAN_AT_INFINITY = ("i0", "i1", "j0", "j1", "y0", "y1")
 
 
+@functools.cache
 def python_operator(name: str) -> Callable[..., Any]:
     function: Callable[..., Any] = getattr(operator, f"__{name}__")
     return function
@@ -59,7 +63,10 @@ def module_of(ufunc: Any) -> str | None:
     """Where a ufunc that estrin has comes from."""
     name = ufunc.__name__
     homes = ("numpy", "scipy.special") if name in FUNCTIONS else ()
-    return next((it for it in homes if getattr(sys.modules.get(it), name, None) is ufunc), None)
+    for home in homes:
+        if getattr(sys.modules.get(home), name, None) is ufunc:
+            return home
+    return None
 
 
 def lacking(name: str) -> str:
@@ -72,7 +79,7 @@ def lacking(name: str) -> str:
 def sample_of(trace: Trace, name: str, function: Callable[..., Any], *operands: Value) -> Any:
     """What `function` gives on the samples. Its exceptions are the ones that the plain call has."""
     try:
-        return function(*(it.sample for it in operands))
+        return function(*map(_sample, operands))
     except TypeError as error:
         if "Cannot cast" not in str(error):
             types = " and ".join(str(it.dtype) for it in operands)
@@ -92,19 +99,19 @@ def traced(
     should a guard need it."""
     value = trace.result(sample, node, operands)
     value.step = function, operands
-    if all(it.is_known for it in operands):
+    if all(map(_is_known, operands)):
         value.sample, value.is_known = sample, True
     return value
 
 
 def operate(trace: Trace, name: str, *operands: Value) -> Value:
     function, ufunc = python_operator(name), OPERATORS[name]
-    if all(it.is_known and it.is_weak for it in operands):
-        return trace.compute(function, *operands)
-    if all(it.is_weak for it in operands):
+    if all(map(_is_weak, operands)):
+        if all(map(_is_known, operands)):
+            return trace.compute(function, *operands)
         return _operate_in_loop(trace, name, operands)
     sample = sample_of(trace, ufunc.__name__, function, *operands)
-    if type(sample) is complex and all(it.is_known for it in operands):
+    if type(sample) is complex and all(map(_is_known, operands)):
         # `np.float64` is a `float`, so Python's complex numbers take it themselves.
         return trace.compute(function, *operands)
     node = _short_power(trace, operands[0], operands[1], sample) if name == "pow" else None
@@ -158,14 +165,7 @@ def _apply(trace: Trace, ufunc: Any, operands: Sequence[Value], dtype: Any, resu
     if ufunc in COMPARISONS.values() and all(it.dtype.kind in "iu" for it in operands):
         # Integers compare by value, whatever their types.
         return trace.graph.add("apply", name, *(_comparable(trace, it) for it in operands))
-    given = [
-        it.dtype if not it.is_weak or it.dtype == _BOOL else type(it.sample) for it in operands
-    ]
-    signature = (None,) * ufunc.nin + (None if dtype is None else np.dtype(dtype),) * ufunc.nout
-    unknown = (None,) * ufunc.nout
-    types = ufunc.resolve_dtypes((*given, *unknown), signature=signature, casting="unsafe")
-    if name.startswith("logical_"):
-        types = (_BOOL,) * len(types)
+    types = _loop_types(ufunc, None if dtype is None else np.dtype(dtype), *map(_typing, operands))
     if ufunc is np.power and types[1].kind == "i":
         trace.require_no_negative(
             operands[1], "Integers to negative integer powers are not allowed."
@@ -187,6 +187,22 @@ def _apply(trace: Trace, ufunc: Any, operands: Sequence[Value], dtype: Any, resu
         is_infinite = trace.graph.add("apply isinf", *nodes)
         node = trace.graph.add("apply where", is_infinite, trace.graph.literal(np.nan), node)
     return node
+
+
+def _typing(value: Value) -> Any:
+    """As `resolve_dtypes` takes it: Python's own class if it is weak."""
+    kind = type(value.sample)
+    return kind if kind in (int, float, complex) else value.dtype
+
+
+# Typed, since `np.dtype(float)` is equal to `float`.
+@functools.lru_cache(maxsize=1024, typed=True)
+def _loop_types(ufunc: Any, dtype: np.dtype[Any] | None, *given: Any) -> tuple[np.dtype[Any], ...]:
+    """The types in which a ufunc computes: those of its operands, and then of its results."""
+    signature = (None,) * ufunc.nin + (dtype,) * ufunc.nout
+    unknown = (None,) * ufunc.nout
+    types = ufunc.resolve_dtypes((*given, *unknown), signature=signature, casting="unsafe")
+    return (_BOOL,) * len(types) if ufunc.__name__.startswith("logical_") else tuple(types)
 
 
 def _comparable(trace: Trace, value: Value) -> int:

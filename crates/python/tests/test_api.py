@@ -1,6 +1,7 @@
 """Formulas, MLIR, `evaluate`, and looking inside a kernel."""
 
 import doctest
+import functools
 import inspect
 import json
 import re
@@ -75,6 +76,25 @@ def test_names_are_normalized_as_pythons_are() -> None:
             assert estrin.evaluate(f"2 * {written}", {given: 3}) == 6
             assert estrin.vectorize(f"2 * {written}")(**{given: 3}) == 6
             assert estrin.vectorize(f"2 * {written}").check(**{given: (1, 1)}).ulps == 0
+
+
+def test_a_plain_function_binds_its_arguments_as_a_wrapped_one_does() -> None:
+    def plain(x: Any, /, y: Any = 2, z: Any = 3, *rest: Any, k: Any = 5, **named: Any) -> Any:
+        local = x + 10 * y + 100 * z
+        return local + 1000 * k + sum(rest) + sum(named.values())
+
+    wrapped = functools.wraps(plain)(lambda *given, **named: plain(*given, **named))
+    x = np.arange(3.0)
+    for kernel in map(estrin.vectorize, (plain, wrapped)):
+        assert kernel.argument_names == ("x", "y", "z")
+        assert np.array_equal(kernel(x), plain(x))
+        assert np.array_equal(kernel(x, z=7, k=x, other=0.5), plain(x, z=7, k=x, other=0.5))
+        assert np.array_equal(kernel(x, 1, 1, 0.25), plain(x, 1, 1, 0.25))
+
+
+def test_a_function_sees_globals_of_any_name() -> None:
+    function = eval("lambda x: x * __scale__ + len(__name__)", {"__scale__": 3, "__name__": "ab"})
+    assert estrin.vectorize(function)(np.ones(2)).tolist() == [5, 5]
 
 
 def test_every_kernel_has_a_signature() -> None:
