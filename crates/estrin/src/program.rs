@@ -168,11 +168,12 @@ impl Program {
     }
 
     /// As [`Program::compile`], with a type for every argument, of which some may be weak.
-    /// Machine code is made only by the first run, for the layout that it has.
+    /// Machine code is made only by a run, for the layout and the length that it has. This is the
+    /// quickest way to a first result.
     pub fn compile_with(&self, types: &[ArgumentType], options: &Options) -> Result<Kernel, Error> {
         self.check_count(types.len(), |wanted| types.len() == wanted)?;
         let bindings: Vec<_> = types.iter().map(|it| it.binding()).collect();
-        with_ieee_mode(|| Kernel::without_code(self.typed(&bindings, options)?, options))
+        self.compile_on_demand(&bindings, options)
     }
 
     /// The function's name.
@@ -256,6 +257,14 @@ impl Program {
         options: &Options,
     ) -> Result<Kernel, Error> {
         with_ieee_mode(|| Kernel::new(self.typed(bindings, options)?, options))
+    }
+
+    pub(crate) fn compile_on_demand(
+        &self,
+        bindings: &[Binding],
+        options: &Options,
+    ) -> Result<Kernel, Error> {
+        with_ieee_mode(|| Kernel::without_code(self.typed(bindings, options)?, options))
     }
 
     pub(crate) fn read_formula(

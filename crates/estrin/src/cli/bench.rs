@@ -17,6 +17,8 @@ use crate::{DType, Error, Kernel, Options, Program};
 
 /// The bytes of all arrays together: for the first-level cache, for the last, and for memory.
 const SIZES: [usize; 3] = [16 << 10, 2 << 20, 256 << 20];
+/// The first result is for arrays of this length.
+const FIRST_ELEMENTS: usize = 8;
 /// How long each figure is measured for.
 const PATIENCE: Duration = Duration::from_millis(200);
 /// A size is left out if one run over it would take more seconds than this.
@@ -53,17 +55,26 @@ impl Args {
                 Body::Formula(_) => Program::read_formula(program.source.clone(), &is_bound),
                 Body::Mlir { .. } => Program::read_mlir(program.source.clone()),
             };
-            again?.with_entry(name)?.compile_bound(&bindings, &options)
+            again?.with_entry(name)
         };
-        let kernel = from_text()?;
+        let for_long_arrays = || from_text()?.compile_bound(&bindings, &options);
+        let kernel = for_long_arrays()?;
         warn(kernel.warning());
         let range_of = |name: &String| ranges.iter().find(|range| range.name == *name);
         let ends =
             names.iter().zip(kernel.inputs()).map(|(name, &dtype)| ends(range_of(name), dtype));
         let ends = ends.collect::<Result<Vec<_>, _>>()?;
 
-        let compiling = best_seconds(|| _ = black_box(from_text()));
-        files::print(|out| writeln!(out, "{name} compiles in {:.3} ms\n", compiling * 1e3))?;
+        let inputs = random_inputs(&kernel, &ends, FIRST_ELEMENTS)?;
+        let inputs: Vec<&Array> = inputs.iter().collect();
+        let first_result =
+            || Array::compute(&from_text()?.compile_on_demand(&bindings, &options)?, &inputs);
+        first_result()?;
+        let first = 1e3 * best_seconds(|| _ = black_box(first_result()));
+        let full = 1e3 * best_seconds(|| _ = black_box(for_long_arrays()));
+        let times =
+            format!("{first:.3} ms for a first result, and in {full:.3} ms for long arrays");
+        files::print(|out| writeln!(out, "{name} compiles in {times}\n"))?;
         Ok(print_speeds(&kernel, &ends)?)
     }
 }
@@ -107,11 +118,14 @@ fn print_speeds(kernel: &Kernel, ends: &[[f64; 2]]) -> Result<(), Error> {
     Ok(())
 }
 
-fn time_kernel(kernel: &Kernel, ends: &[[f64; 2]], count: usize) -> Result<f64, Error> {
+fn random_inputs(kernel: &Kernel, ends: &[[f64; 2]], count: usize) -> Result<Vec<Array>, Error> {
     let mut random = fastrand::Rng::with_seed(0);
     let inputs = kernel.inputs().iter().zip(ends);
-    let inputs = inputs.map(|(&dtype, &ends)| random_array(&mut random, dtype, ends, count));
-    let inputs = inputs.collect::<Result<Vec<_>, _>>()?;
+    inputs.map(|(&dtype, &ends)| random_array(&mut random, dtype, ends, count)).collect()
+}
+
+fn time_kernel(kernel: &Kernel, ends: &[[f64; 2]], count: usize) -> Result<f64, Error> {
+    let inputs = random_inputs(kernel, ends, count)?;
     let outputs = kernel.outputs().iter().map(|&dtype| Array::zeros(dtype, vec![count]));
     let mut outputs = outputs.collect::<Result<Vec<_>, _>>()?;
     let inputs: Vec<&[u8]> = inputs.iter().map(Array::bytes).collect();

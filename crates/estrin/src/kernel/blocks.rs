@@ -149,8 +149,11 @@ impl<'a> Blocks<'a> {
             buffered_sizes.push(if mode == Mode::Buffered { walk.size } else { 0 });
             operands.push((walk, mode));
         }
-        let code =
-            if let Job::Routine(routine) = nest.job { Some(routine.code(uniform)?) } else { None };
+        let code = if let Job::Routine(routine) = nest.job {
+            Some(routine.code(uniform, count)?)
+        } else {
+            None
+        };
         let further = match nest.job {
             Job::Routine(routine) => &routine.outputs[nest.stores.len()..],
             _ => &[],

@@ -6,13 +6,14 @@
 //! | a plan's stages and tiles | `planned`, `stage`, `tiles` |
 //! | one loop nest | `map`, or `reduce` with its `reducer`s and `subtrees`, shared out by `tasks` |
 //! | one block of elements | `blocks`, which `walk`s the arrays and takes `records` apart |
-//! | the work on a block | a `routine`'s code, or a `lookup`, which may `search` or use `permutes` |
+//! | the work on a block | a `routine`'s code, `lean` at first, or a `lookup`, which may `search` or use `permutes` |
 
 mod array;
 mod blocks;
 mod buffer;
 mod cache;
 mod float_mode;
+mod lean;
 mod lookup;
 mod map;
 mod memory;
@@ -60,13 +61,15 @@ use crate::program::{Typed, no_array_holds};
 use crate::target::Runtime;
 use crate::{DType, Error, ErrorKind, Options};
 use cache::Cache;
+use lean::LONG_RUN;
 use planned::Planned;
 use routine::{Code, Routine, Uniform};
 
 /// A function compiled for one set of argument types. Any number of threads may run it at once.
 ///
 /// The first run on arrays that are laid out in a new way, such as a scalar or a column in the place
-/// of an array, may compile more code. A new length seldom does.
+/// of an array, may compile more code. A short run then gets code that is quick to compile, and a
+/// later run replaces it by faster code once that would pay. The results are the same.
 pub struct Kernel {
     /// The whole function, if it is elementwise.
     routine: Option<Routine>,
@@ -83,10 +86,12 @@ pub struct Kernel {
 }
 
 impl Kernel {
-    /// With the code for contiguous arrays, if the function is elementwise.
+    /// With the full code for contiguous arrays, if the function is elementwise.
     pub(crate) fn new(typed: Typed, options: &Options) -> Result<Kernel, Error> {
         let kernel = Kernel::without_code(typed, options)?;
-        kernel.routine.iter().try_for_each(|routine| routine.code(Uniform::default()).map(drop))?;
+        if let Some(routine) = &kernel.routine {
+            routine.code(Uniform::default(), LONG_RUN)?;
+        }
         Ok(kernel)
     }
 
@@ -183,7 +188,7 @@ impl Kernel {
         let dtypes = self.inputs.iter().chain(&self.outputs);
         let mut arrays: SmallVec<[_; 10]> = read.chain(written).zip(dtypes).map(check).collect();
         let routine = self.routine.as_ref().expect("the kernel is elementwise");
-        let code = routine.code(Uniform::default()).expect("`new` has compiled it");
+        let code = routine.code(Uniform::default(), LONG_RUN).expect("`new` has compiled it");
         let never = AtomicBool::new(false);
         arrays.push(never.as_ptr().cast());
         // SAFETY: lengths and alignments were checked, and the borrows rule out any overlap.

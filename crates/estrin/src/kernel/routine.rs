@@ -11,6 +11,7 @@ use estrin_ir::{Def, Function, Opcode, SlotAccess, Type, Value};
 use estrin_passes::vectorize::Lengths;
 
 use super::cache::Cache;
+use super::lean::{LONG_RUN, Lean};
 use super::memory::Executable;
 use super::subtrees::{self, Totals};
 use super::with_ieee_mode;
@@ -48,12 +49,12 @@ pub(super) struct Routine {
     pub function: Function,
     options: Options,
     /// Integers count as signed here, where only sizes matter.
-    inputs: Vec<DType>,
     pub outputs: Vec<DType>,
     /// Roughly the ops for one element, to judge when threads pay.
     pub cost: usize,
     /// The inputs on which the exponent of some power depends.
     exponents: Uniform,
+    has_loop: bool,
     lengths: Lengths,
     codes: Cache<Uniform, Code>,
     subtrees: Cache<(Uniform, Totals), Routine>,
@@ -67,6 +68,7 @@ pub(super) struct Code {
 
 enum Engine {
     Compiled(Executable),
+    Lean(Box<Lean>),
     /// With the size of an element of each array, and the inputs that are single values.
     Interpreted(Box<Interpreter>, [Vec<usize>; 2], Uniform),
     Shader(Box<Shader>),
@@ -87,18 +89,14 @@ impl Routine {
         let exponents = inputs_behind(&function, exponents);
         let slowness = if options.target.runtime() == Runtime::Interpreter { 100 } else { 1 };
         let cost = ops * slowness * if has_loop { TRIPS } else { 1 };
-        let dtypes = |types: &[Type]| {
-            types.iter().map(|&ty| DType::from_ir(ty).expect("an array holds it")).collect()
-        };
-        let (inputs, outputs) =
-            (dtypes(&function.signature.inputs), dtypes(&function.signature.outputs));
+        let outputs = dtypes(&function.signature.outputs);
         Routine {
             function,
             options: options.clone(),
-            inputs,
             outputs,
             cost,
             exponents,
+            has_loop,
             lengths: Lengths::Any,
             codes: Cache::default(),
             subtrees: Cache::default(),
@@ -120,11 +118,14 @@ impl Routine {
     }
 
     pub fn compiled(&self) -> impl Iterator<Item = &Code> {
-        self.codes.values()
+        self.codes.values().flat_map(|code| code.lean().and_then(Lean::full).or(Some(code)))
     }
 
-    pub fn code(&self, uniform: Uniform) -> Result<&Code, Error> {
-        self.codes.get(&uniform, || with_ieee_mode(|| self.compile(uniform)))
+    /// For a run of so many elements. It is lean until this run and the earlier ones repay more.
+    pub fn code(&self, uniform: Uniform, elements: usize) -> Result<&Code, Error> {
+        let code =
+            self.codes.get(&uniform, || with_ieee_mode(|| self.compile(uniform, elements)))?;
+        code.lean().map_or(Ok(code), |lean| Ok(lean.full_if_repaid(elements)?.unwrap_or(code)))
     }
 
     /// The code of `subtrees::function`.
@@ -134,36 +135,23 @@ impl Routine {
             let function = subtrees::function(&self.function, uniform, &key.1);
             Ok(Routine { lengths: subtrees::LENGTHS, ..Routine::new(function, &self.options) })
         };
-        self.subtrees.get(&key, make)?.code(uniform)
+        self.subtrees.get(&key, make)?.code(uniform, LONG_RUN)
     }
 
-    fn compile(&self, uniform: Uniform) -> Result<Code, Error> {
+    fn compile(&self, uniform: Uniform, elements: usize) -> Result<Code, Error> {
         let (mut function, options) = (self.function.clone(), &self.options);
-        for input in 0..self.inputs.len() {
+        for input in 0..function.signature.inputs.len() {
             let access =
                 if uniform.has(input) { SlotAccess::Uniform } else { SlotAccess::Contiguous };
             function.signature.set_access(input, access);
         }
         function.signature.is_stoppable = !self.is_on_device();
-        pipeline::expand(&mut function, options).map_err(Error::without_source)?;
-        let cause = match options.target.runtime() {
-            Runtime::Vulkan(device) => {
-                let shader = Shader::new(function, [&self.inputs, &self.outputs], device)?;
-                return Ok(Code { engine: Engine::Shader(Box::new(shader)), warning: None });
-            }
-            Runtime::Interpreter => None,
-            _ => match load(&function, self.lengths, options) {
-                Ok(executable) => {
-                    return Ok(Code { engine: Engine::Compiled(executable), warning: None });
-                }
-                Err(cause) => Some(cause),
-            },
-        };
-        let interpreter = Box::new(Interpreter::new(&function).map_err(Error::without_source)?);
-        let sizes =
-            [&self.inputs, &self.outputs].map(|dtypes| dtypes.iter().map(|it| it.size()).collect());
-        let warning = cause.map(|cause| format!("{cause}, so the much slower interpreter runs"));
-        Ok(Code { engine: Engine::Interpreted(interpreter, sizes, uniform), warning })
+        // With a loop, a few elements may be any amount of work.
+        let is_short = elements < LONG_RUN && !self.has_loop;
+        if is_short && let Some(lean) = Lean::new(&function, options)? {
+            return Ok(Code { engine: Engine::Lean(Box::new(lean)), warning: None });
+        }
+        Code::full(function, self.lengths, options)
     }
 }
 
@@ -192,6 +180,11 @@ pub(super) fn advance(arrays: &mut [*mut u8], steps: &[isize]) {
     }
 }
 
+/// An array holds each of them.
+pub(super) fn dtypes(types: &[Type]) -> Vec<DType> {
+    types.iter().map(|&ty| DType::from_ir(ty).expect("an array holds it")).collect()
+}
+
 fn load(function: &Function, lengths: Lengths, options: &Options) -> Result<Executable, String> {
     let generator = options.target.generator().map_err(|error| error.message().to_owned())?;
     let code = pipeline::map_code(function.clone(), lengths, generator);
@@ -200,6 +193,39 @@ fn load(function: &Function, lengths: Lengths, options: &Options) -> Result<Exec
 }
 
 impl Code {
+    /// The best that the target can do for a function whose math is not yet expanded.
+    pub fn full(
+        mut function: Function,
+        lengths: Lengths,
+        options: &Options,
+    ) -> Result<Code, Error> {
+        pipeline::expand(&mut function, options).map_err(Error::without_source)?;
+        let [inputs, outputs] =
+            [&function.signature.inputs, &function.signature.outputs].map(|types| dtypes(types));
+        let cause = match options.target.runtime() {
+            Runtime::Vulkan(device) => {
+                let shader = Shader::new(function, [&inputs, &outputs], device)?;
+                return Ok(Code { engine: Engine::Shader(Box::new(shader)), warning: None });
+            }
+            Runtime::Interpreter => None,
+            _ => match load(&function, lengths, options) {
+                Ok(executable) => {
+                    return Ok(Code { engine: Engine::Compiled(executable), warning: None });
+                }
+                Err(cause) => Some(cause),
+            },
+        };
+        let interpreter = Box::new(Interpreter::new(&function).map_err(Error::without_source)?);
+        let uniform = (0..inputs.len()).map(|input| function.signature.is_uniform(input)).collect();
+        let sizes = [inputs, outputs].map(|dtypes| dtypes.iter().map(|it| it.size()).collect());
+        let warning = cause.map(|cause| format!("{cause}, so the much slower interpreter runs"));
+        Ok(Code { engine: Engine::Interpreted(interpreter, sizes, uniform), warning })
+    }
+
+    pub fn lean(&self) -> Option<&Lean> {
+        if let Engine::Lean(lean) = &self.engine { Some(lean) } else { None }
+    }
+
     /// Whether every call so far has written its results. A device can be lost.
     pub fn health(&self) -> Result<(), Error> {
         match &self.engine {
@@ -222,6 +248,7 @@ impl Code {
         unsafe {
             match &self.engine {
                 Engine::Compiled(executable) => executable.call(arrays, count),
+                Engine::Lean(lean) => return lean.call(arrays, count),
                 _ => return self.call_uncompiled(arrays, count),
             }
         }
@@ -256,7 +283,7 @@ impl Code {
         // SAFETY: as the caller promises.
         let stop = unsafe { AtomicBool::from_ptr(stop.cast()) };
         match &self.engine {
-            Engine::Compiled(_) => unreachable!("`call` runs it"),
+            Engine::Compiled(_) | Engine::Lean(_) => unreachable!("`call` runs it"),
             // SAFETY: as the caller promises.
             Engine::Shader(shader) => unsafe { shader.call(arrays, count) },
             Engine::Interpreted(interpreter, [inputs, outputs], uniform) => {

@@ -1,7 +1,7 @@
 //! From a typed function to exact ops. These passes decide the bits of the results, and the
 //! interpreter runs what they leave.
 
-use estrin_ir::{Diagnostic, Flags, Function, MathFeatures, Op, Traits};
+use estrin_ir::{Diagnostic, Flags, Function, MathFeatures, Op, OpData, Opcode, Traits};
 use estrin_math::ComplexRange;
 use estrin_passes::{expand, legalize, simplify, spell, stop};
 
@@ -18,6 +18,7 @@ struct Expansion {
     reproducible: bool,
     has_complex: bool,
     is_stoppable: bool,
+    is_hot_path: bool,
 }
 
 type Expand = Pass<Function, Expansion>;
@@ -41,7 +42,11 @@ const EXPANSION: &[Expand] = &[
         .after("expand-complex", "complex recipes copy the signs of their operands"),
     Expand::required("expand-math", expand_math)
         .after("expand-complex", "complex recipes call real functions"),
+    Expand::required("flag-rare-cases", |f, _| expand::flag_rare_cases(f))
+        .when(|cx| cx.is_hot_path)
+        .after("expand-math", "a call on a usual value might fold, and so round otherwise"),
     Expand::optional("simplify-steps", |f, cx| simplify::simplify(f, cx.math))
+        .when(|cx| !cx.is_hot_path)
         .after("expand-math", "sin and cos of one argument share their reduction"),
     Expand::required("saturate", |f, _| legalize::saturate_conversions(f))
         .when(|cx| cx.reproducible),
@@ -59,12 +64,40 @@ fn expand_complex(function: &mut Function, cx: &Expansion) {
 }
 
 fn expand_math(function: &mut Function, cx: &Expansion) {
-    expand::expand_math(function, cx.accuracy, cx.math);
+    let expand = if cx.is_hot_path { expand::expand_hot_math } else { expand::expand_math };
+    expand(function, cx.accuracy, cx.math);
 }
 
 /// Leaves only ops that are exact.
 pub(crate) fn expand(function: &mut Function, options: &Options) -> Result<(), Diagnostic> {
-    expand_for(math_features(options), function, options)
+    expand_for(math_features(options), false, function, options)
+}
+
+/// As [`expand`], with a further result in place of cold code: see [`expand::flag_rare_cases`].
+/// `None` if that would save nothing, or might change a bit or keep a loop from ending.
+pub(crate) fn expand_hot_path(
+    function: &Function,
+    options: &Options,
+) -> Result<Option<Function>, Diagnostic> {
+    // What a flag permits depends on which ops share a value, those of cold code among them.
+    if any_op(function, |op| op.flags.intersects(Flags::FAST))
+        || !any_op(function, |op| has_recipe(op.opcode))
+    {
+        return Ok(None);
+    }
+    let mut hot = function.clone();
+    expand_for(math_features(options), true, &mut hot, options)?;
+    Ok((!any_op(&hot, |op| matches!(op.opcode, Opcode::While | Opcode::For))).then_some(hot))
+}
+
+fn any_op(function: &Function, test: impl Fn(&OpData) -> bool) -> bool {
+    let mut found = false;
+    function.ir.walk(function.region, &mut |op| found |= test(&function.ir[op]));
+    found
+}
+
+fn has_recipe(opcode: Opcode) -> bool {
+    opcode.is_complex() || opcode.is(Traits::APPROXIMATE)
 }
 
 /// Leaves only exact ops that upstream MLIR has, and so no hardware estimates.
@@ -74,6 +107,7 @@ pub(crate) fn expand_for_mlir(
 ) -> Result<(), Diagnostic> {
     expand_for(
         MathFeatures { fma: math_features(options).fma, ..MathFeatures::PLAIN },
+        false,
         function,
         options,
     )?;
@@ -89,15 +123,15 @@ fn math_features(options: &Options) -> MathFeatures {
 
 fn expand_for(
     math: MathFeatures,
+    is_hot_path: bool,
     function: &mut Function,
     options: &Options,
 ) -> Result<(), Diagnostic> {
     let (mut expected_ops, mut has_complex) = (0, false);
     function.ir.walk(function.region, &mut |op| {
         let opcode = function.ir[op].opcode;
-        let is_complex = opcode.is_complex();
-        has_complex |= is_complex;
-        expected_ops += if is_complex || opcode.is(Traits::APPROXIMATE) { 100 } else { 1 };
+        has_complex |= opcode.is_complex();
+        expected_ops += if has_recipe(opcode) { 100 } else { 1 };
     });
     if expected_ops > MAX_EXPANDED_OPS {
         let message = format!("`{}` is too large to compile", function.name);
@@ -111,7 +145,9 @@ fn expand_for(
         reproducible: options.reproducible,
         has_complex,
         is_stoppable: function.signature.is_stoppable,
+        is_hot_path,
     };
+    function.ir.reserve(expected_ops);
     dump("input", function);
     run(EXPANSION, function, &context);
     Ok(())

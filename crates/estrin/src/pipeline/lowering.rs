@@ -7,14 +7,19 @@ use estrin_passes::{invariant, legalize, simplify};
 
 use super::probes::{dump, timed};
 use super::table::{Pass, run};
-use super::vectorize::{SCALAR_ENTRY, VARIANT, VECTORIZE};
+use super::vectorize::{LEAN, SCALAR_ENTRY, VARIANT, VECTORIZE};
 
 type Lower = Pass<Function, Features>;
+
+/// Lean code takes only multiples of so many elements, which fill the widest register of any target.
+pub(crate) const LEAN_BATCH: usize = 16;
+
+const LEGALIZE: Lower = Lower::required("legalize", legalize::legalize);
 
 /// These leave only the types and ops that the target has.
 #[rustfmt::skip]
 const LEGALIZATION: &[Lower] = &[
-    Lower::required("legalize", legalize::legalize),
+    LEGALIZE,
     Lower::optional("clean-up", |f, _| simplify::clean_up(f))
         .after("legalize", "its expansions repeat constants and conversions"),
 ];
@@ -41,6 +46,20 @@ pub(super) fn map_entry(mut function: Function, lengths: Lengths, features: &Fea
     run(LEGALIZATION, &mut function, features);
     let mut vectorizer = Vectorizer::new(function, lengths);
     run(VECTORIZE, &mut vectorizer, features);
+    vectorizer.finish()
+}
+
+/// A `NAME_map` that is quick to compile, from an expanded function or its hot path.
+pub(super) fn lean_entry(
+    mut function: Function,
+    is_hot_path: bool,
+    features: &Features,
+) -> Function {
+    assert!(features.vector_bits as usize <= 32 * LEAN_BATCH);
+    // A clean-up changes bits only where a flag permits it, and a hot path has no flags.
+    run(if is_hot_path { &[LEGALIZE] } else { LEGALIZATION }, &mut function, features);
+    let mut vectorizer = Vectorizer::new(function, Lengths::MultiplesOf(LEAN_BATCH as u32));
+    run(LEAN, &mut vectorizer, features);
     vectorizer.finish()
 }
 

@@ -10,8 +10,11 @@ mod probes;
 mod table;
 mod vectorize;
 
-pub(crate) use backend::{Backend, Entries, Export, Form, Spirv, Wasm, emit_dispatching, map_code};
+pub(crate) use backend::{
+    Backend, Entries, Export, Form, Spirv, Wasm, emit_dispatching, lean_code, map_code,
+};
 #[cfg(feature = "vulkan")]
 pub(crate) use backend::{legalize_for_spirv, spirv_module};
-pub(crate) use expansion::{change_flags, expand, expand_for_mlir};
+pub(crate) use expansion::{change_flags, expand, expand_for_mlir, expand_hot_path};
+pub(crate) use lowering::LEAN_BATCH;
 pub(crate) use probes::timed;

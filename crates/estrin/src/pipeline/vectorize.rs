@@ -38,6 +38,16 @@ pub(super) const VECTORIZE: &[Vectorize] = &[
         .after("widen", "the loop goes around the widened body"),
 ];
 
+/// These make a lean `NAME_map`: one unrolled copy, with any cold code in place.
+#[rustfmt::skip]
+pub(super) const LEAN: &[Vectorize] = &[
+    Vectorize::required("hoist", |v, _| v.hoist()),
+    Vectorize::required("if-convert", |v, _| v.if_convert()).when(has_simd),
+    Vectorize::required("keep-one-copy", |v, _| v.keep_one_copy()).when(has_simd),
+    Vectorize::required("widen", Vectorizer::widen),
+    Vectorize::required("build-loop", |v, _| v.build_loop()),
+];
+
 type Variant = Pass<Vectorizer, (u32, Features)>;
 
 /// These make a vector variant of so many lanes.
@@ -63,5 +73,6 @@ impl Unit for Vectorizer {
 fn each_pass_follows_what_it_needs() {
     super::table::check_order(SCALAR_ENTRY);
     super::table::check_order(VECTORIZE);
+    super::table::check_order(LEAN);
     super::table::check_order(VARIANT);
 }

@@ -16,10 +16,14 @@ pub struct Executor {
     processor: Option<Processor>,
 }
 
+/// It leaves the machine code to the run, whose few elements get lean code.
+const LEAN: &str = "jit-lean";
+
 /// The JIT takes the host's best level where that is below a row's.
 pub const EXECUTORS: &[Executor] = &[
     INTERPRETER,
     Executor::in_process("jit", "native", None),
+    Executor::in_process(LEAN, "native", None),
     #[cfg(target_arch = "x86_64")]
     Executor::in_process("jit-v2", "native", Some("x86-64-v2")),
     #[cfg(target_arch = "x86_64")]
@@ -231,11 +235,13 @@ impl Executor {
         }
         let compiled = attempt(|| {
             let program = program(subject)?.with_entry(&kernel.name)?;
-            program.compile(&[], &self.options(subject)?)
+            if self.name != LEAN {
+                return program.compile(&[], &self.options(subject)?);
+            }
+            let types =
+                program.arguments()?.into_iter().map(|it| it.declared.unwrap_or(DType::F64));
+            program.compile_with(&Vec::from_iter(types.map(Into::into)), &self.options(subject)?)
         })?;
-        if let Some(warning) = compiled.warning() {
-            return Err(warning.into());
-        }
         let (count, inputs) = (kernel.calls.len(), ByteOrder::HOST.inputs(kernel));
         let is_uniform = |slot| kernel.signature.is_uniform(slot);
         let outputs = (inputs.len()..).zip(&kernel.signature.outputs);
@@ -262,6 +268,9 @@ impl Executor {
             (inputs.collect(), outputs.collect())
         };
         attempt(|| compiled.run(&inputs, &mut outputs))?;
+        if let Some(warning) = compiled.warning() {
+            return Err(warning.into());
+        }
         let outputs = arrays[kernel.signature.inputs.len()..].iter().map(|array| &**array);
         Ok(ByteOrder::HOST.results(kernel, &outputs.collect::<Vec<_>>()))
     }

@@ -148,6 +148,14 @@ impl Vectorizer {
         self.whole.unrolling = Some(Unrolling::new(whole, varying, Some(single)));
     }
 
+    /// In place of `speculate`, `schedule` and `interleave`, for code that is quick to compile.
+    pub fn keep_one_copy(&mut self) {
+        let Path { function, unrolling } = &mut self.whole;
+        let varying = Varying::of(function);
+        let single = Batch::single(function, &varying);
+        *unrolling = Some(Unrolling::new(function, varying, Some(single)));
+    }
+
     pub fn widen(&mut self, features: &Features) {
         let Vectorizer { setup, whole, hot, .. } = self;
         let ops = whole.widened_ops() + hot.as_ref().map_or(0, Path::widened_ops);

@@ -78,11 +78,11 @@ impl Args {
 
         let operands = argument::bind(&program, &given, self.subject.dtype, &options)?;
         let bindings: Vec<Binding> = operands.iter().map(Operand::binding).collect();
-        let kernel = program.compile_bound(&bindings, &options)?;
-        warn(kernel.warning());
+        let kernel = program.compile_on_demand(&bindings, &options)?;
         self.check_outputs(kernel.outputs().len())?;
         let inputs: Vec<_> = operands.iter().filter_map(Operand::array).collect();
         let results = Array::compute(&kernel, &inputs)?;
+        warn(kernel.warning());
         if self.outputs.is_empty() {
             return Ok(files::print(|out| print::results(out, &results))?);
         }

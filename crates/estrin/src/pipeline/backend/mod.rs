@@ -17,7 +17,7 @@ use estrin_passes::reduce::Schedule;
 use estrin_passes::vectorize::Lengths;
 use estrin_spirv::binary::{self, Buffers, Flavor};
 
-use super::lowering::{legalize, map_entry, reducing_entry, scalar_entry};
+use super::lowering::{lean_entry, legalize, map_entry, reducing_entry, scalar_entry};
 use super::probes::{dump, timed};
 use super::table::Unit;
 use crate::{Error, vulkan};
@@ -139,6 +139,12 @@ fn machine_code(generator: Generator, entry: Function) -> Encoded {
 /// `NAME_map` alone, for the JIT.
 pub(crate) fn map_code(function: Function, lengths: Lengths, generator: Generator) -> Code {
     let entry = map_entry(function, lengths, &generator.features(true));
+    Code::new(&[machine_code(generator, entry)])
+}
+
+/// The same, lean: for multiples of `LEAN_BATCH` elements.
+pub(crate) fn lean_code(function: Function, is_hot_path: bool, generator: Generator) -> Code {
+    let entry = lean_entry(function, is_hot_path, &generator.features(true));
     Code::new(&[machine_code(generator, entry)])
 }
 
