@@ -46,6 +46,9 @@ pub enum Accuracy {
     Precise,
     /// At most 3.5 ULP.
     Fast,
+    /// Correctly rounded, and so the same on every machine and in every release. It has the elementary
+    /// functions of f32, f16 and bf16, on CPUs. To compile any other math function is an error.
+    Correct,
 }
 
 impl Accuracy {
@@ -53,6 +56,7 @@ impl Accuracy {
         match self {
             Accuracy::Precise => estrin_ir::Tier::Precise,
             Accuracy::Fast => estrin_ir::Tier::Fast,
+            Accuracy::Correct => estrin_ir::Tier::Correct,
         }
     }
 }
@@ -64,7 +68,8 @@ impl FromStr for Accuracy {
         match name {
             "precise" => Ok(Accuracy::Precise),
             "fast" => Ok(Accuracy::Fast),
-            _ => Err(unknown("accuracy", name, ["precise", "fast"])),
+            "correct" => Ok(Accuracy::Correct),
+            _ => Err(unknown("accuracy", name, estrin_ir::Tier::ALL.map(estrin_ir::Tier::name))),
         }
     }
 }

@@ -7,13 +7,14 @@ use std::sync::Arc;
 
 use estrin_formula::{Binding, DTypeExt, Formula, Graph, Lowered, Typing, normalize_name};
 use estrin_ir::{ArrayOp, Diagnostic, Function, Module, Op, Type};
+use estrin_passes::expand::require_correct_rounding;
 use estrin_tensor::Purpose;
 
 use self::mlir::{entry_of, name_of};
 use crate::error::Source;
 use crate::kernel::with_ieee_mode;
 use crate::pipeline::timed;
-use crate::{DType, Error, Kernel, Options, counted, listed};
+use crate::{Accuracy, DType, Error, Kernel, Options, counted, listed};
 
 /// A formula, or the functions of an MLIR module.
 #[derive(Clone)]
@@ -229,6 +230,18 @@ impl Program {
         }
     }
 
+    /// Refuses a function that cannot be had at the accuracy of `options`.
+    fn require_accuracy(&self, function: &Function, options: &Options) -> Result<(), Error> {
+        if options.accuracy != Accuracy::Correct {
+            return Ok(());
+        }
+        if options.target.is_spirv() {
+            return Err(Error::option("the accuracy `correct` is not available on SPIR-V")
+                .with_help("choose a CPU target, or the accuracy `precise`"));
+        }
+        require_correct_rounding(function).map_err(|error| self.error(error))
+    }
+
     fn check_count(&self, given: usize, fits: impl Fn(usize) -> bool) -> Result<(), Error> {
         let wanted = self.arguments()?.len();
         if fits(wanted) {
@@ -308,6 +321,7 @@ impl Program {
                         Some((it.name.clone(), binding.input()?.dtype, it.is_uniform))
                     })
                     .collect();
+                self.require_accuracy(&function, options)?;
                 let dtypes = Some((inputs, outputs));
                 Ok(Typed { function, names, dtypes, narrowed, uniform, array_ops, checks })
             }

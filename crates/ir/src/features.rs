@@ -8,16 +8,21 @@ pub enum Tier {
     #[default]
     Precise,
     Fast,
+    /// Correctly rounded. Only some functions have it, and not in f64.
+    Correct,
 }
 
 impl Tier {
-    pub const ALL: [Tier; 2] = [Tier::Precise, Tier::Fast];
+    pub const ALL: [Tier; 3] = [Tier::Precise, Tier::Fast, Tier::Correct];
+    /// Those that every function has in every type, with a bound of its own.
+    pub const BOUNDED: [Tier; 2] = [Tier::Precise, Tier::Fast];
 
     /// As `--accuracy` spells it.
     pub const fn name(self) -> &'static str {
         match self {
             Tier::Precise => "precise",
             Tier::Fast => "fast",
+            Tier::Correct => "correct",
         }
     }
 }

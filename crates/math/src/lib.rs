@@ -7,6 +7,7 @@
 
 mod bessel;
 mod complex;
+mod correct;
 mod exponential;
 mod families;
 mod gamma;
@@ -22,6 +23,7 @@ mod steps;
 mod trigonometric;
 
 pub use complex::{ComplexRange, expand_complex};
+pub use correct::refuse_unless_correct;
 pub use families::{FAMILIES, Family, SPECS};
 pub use real::{expand_real, expand_real_within};
 pub use spec::{Derivative, HardCases, Interval, PerTier, Spec};

@@ -1,15 +1,15 @@
 //! Runs a real function's recipe: in which type, and under which flags.
 
-use estrin_ir::{
-    Bounds, Builder, Expr, Flags, MathFeatures, Op, Opcode, Scope, Tier, Type, Value, Values,
-};
+use estrin_ir::{Bounds, Builder, Expr, Flags, MathFeatures, Op, Opcode, Tier, Type, Values};
 
+use crate::correct::Method;
 use crate::spec::{Recipe, Spec};
 use crate::trigonometric::sin_cos;
 
 /// What the op that a recipe replaces allows it.
 #[derive(Clone, Copy)]
 pub(crate) struct Mode {
+    /// One of [`Tier::BOUNDED`].
     pub tier: Tier,
     /// No argument or result is a NaN.
     pub no_nans: bool,
@@ -33,7 +33,7 @@ impl Mode {
 
     fn new(tier: Tier, flags: Flags) -> Mode {
         Mode {
-            tier: if flags.contains(Flags::AFN) { Tier::Fast } else { tier },
+            tier,
             no_nans: flags.contains(Flags::NNAN),
             no_infinities: flags.contains(Flags::NINF),
             no_signed_zeros: flags.contains(Flags::NSZ),
@@ -64,6 +64,8 @@ fn recipe(opcode: Opcode) -> Option<Recipe> {
 /// The op's flags choose among recipes and leave steps out, but the steps do not inherit them.
 /// Each relies on being rounded as written, or the measured bound would not hold; and any may
 /// overflow or make a NaN in a lane that a rare case then replaces.
+///
+/// In the `correct` tier, the caller must first ask [`crate::refuse_unless_correct`].
 pub fn expand_real(
     builder: &mut Builder,
     op: Op,
@@ -84,46 +86,58 @@ pub fn expand_real_within(
     tier: Tier,
     features: MathFeatures,
 ) -> Option<Values> {
-    let recipe = recipe(builder.ir[op].opcode)?;
+    let (opcode, flags) = (builder.ir[op].opcode, builder.ir[op].flags);
+    let recipe = recipe(opcode)?;
     let operands = Values::from_slice(builder.ir.operands(op));
     let ty = builder.ir.element_type(builder.ir.ty(operands[0]));
-    let mut mode = Mode { second_is_invariant, ..Mode::new(tier, builder.ir[op].flags) };
     let working = match ty {
         Type::F32 | Type::F64 => ty,
         Type::F16 | Type::BF16 => Type::F32,
         _ => return None,
     };
-    if working != ty {
-        // 3.5 ULP of f32 add under 0.001 ULP to the rounding of a narrower result.
-        mode.tier = match mode.tier {
-            Tier::Precise | Tier::Fast => Tier::Fast,
-        };
-    }
+    let tier = if flags.contains(Flags::AFN) { Tier::Fast } else { tier };
+    // 3.5 ULP of f32 add under 0.001 ULP to the rounding of a narrower result.
+    let is_fast = tier == Tier::Fast || working != ty;
+    let mode = Mode::new(if is_fast { Tier::Fast } else { Tier::Precise }, flags);
+    let mode = Mode { second_is_invariant, ..mode };
     Some(builder.express(features, |scope| {
-        scope.with_flags(Flags::empty(), || apply(recipe, scope, &operands, bounds, working, mode))
+        scope.with_flags(Flags::empty(), || {
+            let widened = |&operand| {
+                let operand = scope.expr(operand);
+                if ty == working { operand } else { operand.cast(Opcode::ExtF, working) }
+            };
+            let mut x: Vec<_> = operands.iter().map(widened).collect();
+            x[0] = x[0].known_within(bounds);
+            let by_recipe = || apply(recipe, &x, mode);
+            let correct = (tier == Tier::Correct && working == Type::F32)
+                .then(|| correctly_rounded(opcode, &x, ty, by_recipe));
+            let narrowed =
+                |y: Expr| if ty == working { y } else { y.cast(Opcode::TruncF, ty) }.value();
+            correct.flatten().unwrap_or_else(by_recipe).into_iter().map(narrowed).collect()
+        })
     }))
 }
 
-/// Runs `recipe` in the type `working`, which is at least as wide as the operands.
-fn apply(
-    recipe: Recipe,
-    scope: &Scope,
-    operands: &[Value],
-    bounds: Bounds,
-    working: Type,
-    mode: Mode,
-) -> Values {
-    let ty = scope.expr(operands[0]).ty();
-    let operand = |index: usize| {
-        let operand = scope.expr(operands[index]);
-        if ty == working { operand } else { operand.cast(Opcode::ExtF, working) }
-    };
-    let result = |y: Expr| if ty == working { y } else { y.cast(Opcode::TruncF, ty) }.value();
-    let first = operand(0).known_within(bounds);
+fn apply<'s>(recipe: Recipe, x: &[Expr<'s>], mode: Mode) -> Vec<Expr<'s>> {
     match recipe {
-        Recipe::Unary(f) => Values::from_slice(&[result(f(first, mode))]),
-        Recipe::Binary(f) => Values::from_slice(&[result(f(first, operand(1), mode))]),
-        Recipe::Ternary(f) => Values::from_slice(&[result(f(first, operand(1), operand(2), mode))]),
-        Recipe::Pair(f) => Values::from_slice(&f(first, mode).map(result)),
+        Recipe::Unary(f) => vec![f(x[0], mode)],
+        Recipe::Binary(f) => vec![f(x[0], x[1], mode)],
+        Recipe::Ternary(f) => vec![f(x[0], x[1], x[2], mode)],
+        Recipe::Pair(f) => f(x[0], mode).into(),
     }
+}
+
+/// For each result, an f32 whose rounding to `ty` is correct. `fast` gives those of the `fast` tier.
+fn correctly_rounded<'s>(
+    opcode: Opcode,
+    x: &[Expr<'s>],
+    ty: Type,
+    fast: impl FnOnce() -> Vec<Expr<'s>>,
+) -> Option<Vec<Expr<'s>>> {
+    let parts = if opcode == Opcode::SinCos { &[Opcode::Sin, Opcode::Cos][..] } else { &[opcode] };
+    if ty == Type::F32 {
+        return parts.iter().map(|&part| Some(Method::of(part)?.single(x))).collect();
+    }
+    let mended = |(&part, y)| Some(Method::of(part)?.mended(y, Spec::of(part)?.bound.fast, x, ty));
+    parts.iter().zip(fast()).map(mended).collect()
 }

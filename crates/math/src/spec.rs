@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use estrin_ir::{Bounds, Expr, Opcode, Tier, Type};
 
+use crate::correct::Method;
 use crate::real::Mode;
 
 /// An end that is zero admits zeros of both signs.
@@ -51,7 +52,7 @@ pub struct Spec {
     pub(crate) recipe: Recipe,
 }
 
-/// One value for each [`Tier`].
+/// One value for each of [`Tier::BOUNDED`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct PerTier<T> {
     pub precise: T,
@@ -67,6 +68,7 @@ impl<T: Copy> PerTier<T> {
         match tier {
             Tier::Precise => self.precise,
             Tier::Fast => self.fast,
+            Tier::Correct => panic!("a correctly rounded function has no figures of its own"),
         }
     }
 }
@@ -159,8 +161,16 @@ impl Spec {
         Bounds { low: low.max(*self.image.start()), high: high.min(*self.image.end()) }
     }
 
+    /// Whether it can be had in this type and tier.
+    pub fn has(&self, ty: Type, tier: Tier) -> bool {
+        tier != Tier::Correct || ty != Type::F64 && Method::of(self.opcode).is_some()
+    }
+
     /// The greatest error in ULPs of `ty`.
     pub fn bound_in(&self, ty: Type, tier: Tier) -> f64 {
+        if tier == Tier::Correct {
+            return 0.5;
+        }
         // A narrow result is rounded from f32, whose ULP is at most 2^-13 of its own.
         let narrow = (0.5 + self.bound.fast / 8192.0).max(0.501);
         if ty.bits() < 32 { narrow } else { self.bound.at(tier) }

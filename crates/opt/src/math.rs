@@ -4,7 +4,7 @@ use estrin_ir::{
     Builder, Diagnostic, Dialect, Expr, Flags, Ir, MathFeatures, Op, Opcode, Tier, Traits, Type,
     Values,
 };
-use estrin_math::{ComplexRange, expand_complex, expand_real};
+use estrin_math::{ComplexRange, expand_complex, expand_real, refuse_unless_correct};
 
 use estrin_passes::legalize::expand_op;
 use estrin_passes::spell::AVX_LANES;
@@ -28,8 +28,16 @@ pub fn approximate(
     settings: &Settings,
 ) -> Result<(), Diagnostic> {
     let Settings { avx2, fma, rare_cases, expanded: ref chosen, .. } = *settings;
+    let mut refusal = None;
     expand_all_with(ir, top, rare_cases, |builder, op| {
-        if !chosen.is_empty() && !chosen.contains(&builder.ir[op].opcode) {
+        let opcode = builder.ir[op].opcode;
+        if opcode.is_complex() || !chosen.is_empty() && !chosen.contains(&opcode) {
+            return None;
+        }
+        if accuracy == Tier::Correct
+            && let Err(error) = refuse_unless_correct(builder.ir, op)
+        {
+            refusal.get_or_insert(error);
             return None;
         }
         let ty = builder.cursor.shape;
@@ -39,7 +47,8 @@ pub fn approximate(
         let rsqrt_estimate_bits = if estimates { 11 } else { 0 };
         let features = MathFeatures { fma, rsqrt_estimate_bits, ..MathFeatures::PLAIN };
         expand_real(builder, op, accuracy, features)
-    })
+    })?;
+    refusal.map_or(Ok(()), Err)
 }
 
 pub fn lower_complex(ir: &mut Ir, top: Op, range: ComplexRange) -> Result<(), Diagnostic> {

@@ -97,13 +97,9 @@ pub static PASSES: &[Pass] = &[
         options: &[
             PassOption {
                 name: "accuracy",
-                summary: "`precise` (1 ULP, the default) or `fast` (3.5 ULP)",
+                summary: "`precise` (1 ULP, the default), `fast` (3.5 ULP) or `correct` (correctly rounded; not for f64)",
                 set: |to, text| {
-                    choice(
-                        &mut to.accuracy,
-                        text,
-                        &[("precise", Tier::Precise), ("fast", Tier::Fast)],
-                    )
+                    choice(&mut to.accuracy, text, &Tier::ALL.map(|it| (it.name(), it)))
                 },
             },
             PassOption {

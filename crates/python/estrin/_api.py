@@ -19,7 +19,7 @@ from ._mlir import Mlir
 from ._parameters import find_name
 from ._plan import Settings
 
-Accuracy = Literal["precise", "fast"]
+Accuracy = Literal["precise", "fast", "correct"]
 
 _MAX_THREADS = 1024
 
@@ -50,7 +50,8 @@ def vectorize(
     A function is traced for each kind of argument that it is called with. It reads each global and
     closure value once, when it first needs it.
 
-    accuracy: "precise" keeps each math function within 1 ULP, and "fast" within 3.5.
+    accuracy: "precise" keeps each math function within 1 ULP, and "fast" within 3.5. "correct"
+        rounds the elementary functions of float16 and float32 correctly, and refuses any other.
     fastmath: MLIR's flags, such as "contract,nnan" or "fast".
     reproducible: give the same bits on every CPU.
 

@@ -183,7 +183,7 @@ def _split(run: Run, key: tuple[Any, ...], shape: Shape) -> tuple[Node, Key] | N
     basic = _basic(run, (ALL,) * len(mask.shape) + rest, shape)
     if basic is None or not mask.shape or mask.shape != shape[: len(mask.shape)]:
         raise Unfusable("this mask is not of the array's first axes")
-    if mask.array is not None and not run.settings.reproducible:
+    if mask.array is not None and not run.is_reproducible:
         if np.count_nonzero(mask.array) < mask.size * _SMALL_SHARE:
             raise Unfusable("the mask selects only a small part of the array")
     return mask, basic

@@ -147,6 +147,7 @@ class Run:
     settings: Settings
     smallest: int
     is_strict: bool
+    is_reproducible: bool
     cells: dict[int, types.CellType]
     callee: types.CodeType | None
     saving: float

@@ -95,7 +95,7 @@ def array_op(trace: Trace, operands: Sequence[Value], words: str, dtype: np.dtyp
     return trace.result(np.empty(0, dtype), node, ())
 
 
-def try_out(op: Op, operands: Sequence[Any]) -> tuple[np.dtype[Any], Cost] | str:
+def try_out(op: Op, operands: Sequence[Any], is_correct: bool) -> tuple[np.dtype[Any], Cost] | str:
     """The result's type and the op's cost, or why there can be no kernel of it."""
     samples = [np.empty(0, it.dtype) if type(it) is Node else it for it in operands]
     trace = Trace("f", samples, Constants.COMPILED)
@@ -103,7 +103,8 @@ def try_out(op: Op, operands: Sequence[Any]) -> tuple[np.dtype[Any], Cost] | str
         with np.errstate(all="ignore"):
             value = op[0](trace, [_input(trace, *it) for it in enumerate(samples)], *op[1:])
         supported(value.dtype)
-        compiled = _compile(trace, [trace.node(value)], Settings())
+        settings = Settings("correct") if is_correct else Settings()
+        compiled = _compile(trace, [trace.node(value)], settings)
     except Exception as error:
         return str(error).partition(":")[0]
     if trace.errors:

@@ -22,6 +22,11 @@ pub fn alone(opcode: Opcode, ty: Type, flags: Flags) -> Function {
     function
 }
 
+/// For the unit tests of `estrin-math`, whose own `Spec` is another type than the one here.
+pub fn spec_of(opcode: Opcode) -> &'static Spec {
+    Spec::of(opcode).expect("it is a real math function")
+}
+
 /// A formula that calls it on the arguments `x0`, `x1` and so on.
 pub fn call(spec: &Spec) -> String {
     let arguments: Vec<_> = (0..spec.arity()).map(|place| format!("x{place}")).collect();

@@ -5,6 +5,7 @@ pub mod files;
 pub mod foreign;
 pub mod functions;
 pub mod made_up_targets;
+pub mod midpoints;
 #[cfg(not(windows))]
 pub mod peers;
 pub mod rules;

@@ -57,14 +57,14 @@ fn names() -> String {
 
 /// A row for each different bound.
 fn bounds() -> String {
-    let headings = Tier::ALL.map(|tier| format!(" `{}` |", tier.name())).concat();
+    let headings = Tier::BOUNDED.map(|tier| format!(" `{}` |", tier.name())).concat();
     let mut table =
-        format!("| Functions |{headings}\n| --- |{}\n", " ---: |".repeat(Tier::ALL.len()));
+        format!("| Functions |{headings}\n| --- |{}\n", " ---: |".repeat(Tier::BOUNDED.len()));
     let mut rest = SPECS.to_vec();
     while let Some(bound) = rest.first().map(|spec| spec.bound) {
         let alike = rest.extract_if(.., |spec| spec.bound == bound);
         let names: Vec<_> = alike.map(|spec| format!("`{}`", spec.name())).collect();
-        let cells = Tier::ALL.map(|tier| format!(" {} |", bound.at(tier))).concat();
+        let cells = Tier::BOUNDED.map(|tier| format!(" {} |", bound.at(tier))).concat();
         table += &format!("| {} |{cells}\n", names.join(" "));
     }
     table
@@ -81,13 +81,14 @@ fn errors(measured: Measured) -> String {
 }
 
 pub fn error_headings() -> String {
-    let tiers = Tier::ALL.map(|tier| format!(" `{}` | without FMA |", tier.name())).concat();
-    let rule = " ---: |".repeat(2 * Tier::ALL.len());
+    let tiers = Tier::BOUNDED.map(|tier| format!(" `{}` | without FMA |", tier.name())).concat();
+    let rule = " ---: |".repeat(2 * Tier::BOUNDED.len());
     format!("| Function | Type | Inputs |{tiers}\n| --- | --- | --- |{rule}\n")
 }
 
 pub fn error_row(spec: &Spec, ty: Type, inputs: sweep::Inputs, ulps: PerTier<[f64; 2]>) -> String {
-    let cells = Tier::ALL.iter().flat_map(|&tier| ulps.at(tier)).map(|it| format!(" {it:.2} |"));
+    let cells =
+        Tier::BOUNDED.iter().flat_map(|&tier| ulps.at(tier)).map(|it| format!(" {it:.2} |"));
     format!("| `{}` | {ty} | {inputs} |{}\n", spec.name(), cells.collect::<String>())
 }
 

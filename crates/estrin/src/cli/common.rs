@@ -112,7 +112,7 @@ pub(super) struct Tuning {
     /// The Vulkan device of spirv: its number, or part of its name [default: a GPU if there is one]
     #[arg(long)]
     device: Option<String>,
-    /// precise (1 ULP) or fast (3.5 ULP)
+    /// precise (1 ULP), fast (3.5 ULP) or correct (correctly rounded; not for f64)
     #[arg(long, value_name = "TIER", default_value = "precise")]
     accuracy: Accuracy,
     /// MLIR's flags, to add to every op: contract,nnan or fast

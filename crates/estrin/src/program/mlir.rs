@@ -34,6 +34,7 @@ impl Program {
             }
         };
         change_flags(&mut typed.function, |flags| flags | options.fastmath.0);
+        self.require_accuracy(&typed.function, options)?;
         let marked = inline::uniform_arguments(module, func);
         typed.uniform.iter_mut().zip(marked).for_each(|(uniform, is_marked)| *uniform |= is_marked);
         Ok(typed)

@@ -43,7 +43,9 @@ fn read(label: String, path: &Path) -> FileTest {
     for option in directives(&text, "options").flat_map(str::split_whitespace) {
         match option.split_once('=').unwrap_or((option, "")) {
             ("--reproducible", "") => settings.reproducible = true,
-            ("--accuracy", "fast") => settings.tier = Tier::Fast,
+            ("--accuracy", name) => {
+                settings.tier = Tier::ALL.into_iter().find(|it| it.name() == name).unwrap()
+            }
             ("--fastmath", flags) => settings.fastmath = flags.into(),
             _ => panic!("{label}: unknown option {option}"),
         }

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use estrin_ir::{Flags, Scalar, Signature, Tier, Type};
 use estrin_math::{SPECS, Spec};
 use estrin_testing::functions::{alone, between, call, draw};
+use estrin_testing::midpoints::hard_to_round;
 use estrin_testing::{samples, targets};
 use fastrand::Rng;
 
@@ -23,6 +24,20 @@ pub static BOUNDED: LazyLock<Vec<Subject>> = LazyLock::new(|| {
         formula(&[spec], Settings { tier, ..Settings::default() }, kernel)
     };
     SPECS.iter().flat_map(|&spec| cases().map(move |case| subject(spec, case))).collect()
+});
+
+/// In the `correct` tier each gives the reference's bits, also where it is hardest to round. The
+/// narrow types differ from f32 in the same way for every function, so a few stand for them.
+pub static CORRECT: LazyLock<Vec<Subject>> = LazyLock::new(|| {
+    let subject = |(spec, ty): (&Spec, Type)| {
+        let rows = [rows(&[spec], ty), hard_to_round(spec, ty)].concat();
+        let kernel = Kernel::interpreted(&alone(spec.opcode, ty, Flags::empty()), rows);
+        formula(&[spec], Settings { tier: Tier::Correct, ..Settings::default() }, kernel)
+    };
+    let single = SPECS.iter().filter(|it| it.has(Type::F32, Tier::Correct));
+    let narrow = [("exp2", Type::F16), ("hypot", Type::BF16)];
+    let narrow = narrow.map(|(name, ty)| (Spec::named(name).unwrap(), ty));
+    single.map(|&spec| (spec, Type::F32)).chain(narrow).map(subject).collect()
 });
 
 /// Under `--reproducible`, each gives the bits that `interp` gives.
@@ -73,7 +88,7 @@ fn without_specs(ty: Type) -> [Subject; 3] {
 }
 
 pub fn cases() -> impl Iterator<Item = (Type, Tier)> {
-    [Type::F32, Type::F64].into_iter().flat_map(|ty| Tier::ALL.map(|tier| (ty, tier)))
+    [Type::F32, Type::F64].into_iter().flat_map(|ty| Tier::BOUNDED.map(|tier| (ty, tier)))
 }
 
 /// `f(x0: f32, x1: f32) = exp(x0), hypot(x0, x1)`

@@ -51,7 +51,7 @@ fn reproducible_subject(seed: u64, has_uniform: bool) -> Subject {
             && !(has_uniform && *opcode == Opcode::PowF)
     };
     let functions: Vec<_> = Opcode::ALL.iter().copied().filter(is_math).collect();
-    let tier = Tier::ALL[seed as usize % Tier::ALL.len()];
+    let tier = Tier::BOUNDED[seed as usize % Tier::BOUNDED.len()];
     let settings = Settings { reproducible: true, tier, ..Settings::default() };
     INTERPRETER.expecting_own_results(Subject {
         settings,
@@ -173,6 +173,11 @@ fn main() {
             ] {
                 trials.push(trial(group, executor, || run_unspoiled(executor, subjects, run_all)));
             }
+        }
+        // How a result is rounded does not depend on the calling convention.
+        if !executor.is_spirv() && EXECUTORS.iter().any(|it| it.name == executor.name) {
+            let run = || run_unspoiled(executor, &functions::CORRECT, run_all);
+            trials.push(trial("correct_functions", executor, run));
         }
         if executor.runs_objects() {
             trials.push(trial("assembly", executor, || {

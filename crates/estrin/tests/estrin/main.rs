@@ -4,6 +4,7 @@ mod abi;
 mod array_formulas;
 mod check;
 mod compile;
+mod correct;
 mod derivatives;
 mod division;
 mod dumps;

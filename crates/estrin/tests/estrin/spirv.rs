@@ -65,7 +65,7 @@ fn a_module_declares_only_the_capabilities_that_it_needs() {
 #[test]
 fn f32_math_needs_nothing_of_64_bits() {
     let formula = format!("{}, floor(x0), x0**3, x0**-7", SPECS.map(functions::call).join(", "));
-    for tier in Tier::ALL.map(Tier::name) {
+    for tier in Tier::BOUNDED.map(Tier::name) {
         let options = format!("--target spirv --type f32 --accuracy {tier}");
         assert_eq!(capabilities(&formula, &options), "Shader");
     }

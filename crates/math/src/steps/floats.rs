@@ -21,6 +21,9 @@ pub(crate) trait FloatSteps<'s>: Copy {
     /// Whether `mul_add` rounds once.
     fn has_fma(self) -> bool;
 
+    /// Whether `Lookup`, `Scale` and `Fma` are all single instructions.
+    fn has_tables(self) -> bool;
+
     /// The one of the two that goes with this type.
     fn by_type<T>(self, for_f32: T, for_f64: T) -> T {
         if self.is_f32() { for_f32 } else { for_f64 }
@@ -104,6 +107,11 @@ impl<'s> FloatSteps<'s> for Expr<'s> {
 
     fn has_fma(self) -> bool {
         self.scope().features.fma
+    }
+
+    fn has_tables(self) -> bool {
+        let features = self.scope().features;
+        features.fma && features.tables && features.scale
     }
 
     fn bits_of(self, number: f64) -> u64 {

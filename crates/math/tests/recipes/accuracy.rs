@@ -38,7 +38,7 @@ fn measured_errors_are_within_bounds() {
     for (spec, ty) in SPECS.iter().flat_map(|&spec| [(spec, Type::F32), (spec, Type::F64)]) {
         let holds = |tier| spec.measured(ty).at(tier).iter().all(|&it| it <= spec.bound.at(tier));
         let name = spec.name();
-        assert!(Tier::ALL.into_iter().all(holds), "run `cargo xtask sweep --save {name}`");
+        assert!(Tier::BOUNDED.into_iter().all(holds), "run `cargo xtask sweep --save {name}`");
     }
 }
 

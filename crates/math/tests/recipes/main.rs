@@ -2,6 +2,7 @@
 
 mod accuracy;
 mod bounds;
+mod correct;
 mod flags;
 mod inputs;
 mod powers;

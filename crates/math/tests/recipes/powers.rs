@@ -39,7 +39,7 @@ fn great_exponents_of_bases_near_one_keep_the_bound() {
 }
 
 /// `function`, with `y` in place of the exponent of its power.
-fn with_exponent(mut function: Function, y: Scalar) -> Function {
+pub fn with_exponent(mut function: Function, y: Scalar) -> Function {
     let power = function.ir.ops(function.body())[0];
     rewrite(&mut function.ir, function.region, &mut |b: &mut Builder, op: Op| {
         (op == power).then(|| {

@@ -21,11 +21,16 @@ pub struct Variant {
 }
 
 impl Variant {
+    /// Those of the tiers that every function has.
+    pub fn all(opcode: Opcode, types: &[Type]) -> Vec<Variant> {
+        Variant::in_tiers(opcode, types, &Tier::BOUNDED)
+    }
+
     /// For each of the types and each tier, every different code that some target's features and
     /// its worst estimates lead to.
-    pub fn all(opcode: Opcode, types: &[Type]) -> Vec<Variant> {
+    pub fn in_tiers(opcode: Opcode, types: &[Type], tiers: &[Tier]) -> Vec<Variant> {
         let (mut variants, flags) = (Vec::new(), Flags::empty());
-        for (ty, tier) in types.iter().flat_map(|&ty| Tier::ALL.map(|tier| (ty, tier))) {
+        for (ty, tier) in types.iter().flat_map(|&ty| tiers.iter().map(move |&tier| (ty, tier))) {
             let mut seen = HashSet::new();
             for features in targets::math_features() {
                 let skewed = [Skew::Up, Skew::Down].map(|skew| Variant {

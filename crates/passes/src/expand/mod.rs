@@ -2,11 +2,13 @@
 
 mod hot_path;
 
-use estrin_ir::{Builder, Function, Ir, MathFeatures, Op, Opcode, Region, Tier, rewrite};
+use estrin_ir::{
+    Builder, Diagnostic, Function, Ir, MathFeatures, Op, Opcode, Region, Tier, rewrite,
+};
 use estrin_math::ComplexRange;
 
 use crate::invariant::ops_by_invariant;
-use crate::simplify::expand_with_ranges;
+use crate::simplify::{expand_with_ranges, simplify};
 pub use hot_path::flag_rare_cases;
 
 /// Leaves no complex op but constants, `create`, `re`, `im` and `bitcast`.
@@ -14,6 +16,23 @@ pub fn expand_complex(ir: &mut Ir, region: Region, range: ComplexRange, features
     rewrite(ir, region, &mut |builder: &mut Builder, op| {
         estrin_math::expand_complex(builder, op, range, features)
     });
+}
+
+/// Refuses the first math function that the `correct` tier lacks. One that would be simplified away
+/// does not count, such as the f64 `log(2)` or `x**2`.
+pub fn require_correct_rounding(function: &Function) -> Result<(), Diagnostic> {
+    let check = |Function { ir, region, .. }: &Function| {
+        let mut refusal = None;
+        ir.walk(*region, &mut |op| {
+            refusal = refusal.take().or_else(|| estrin_math::refuse_unless_correct(ir, op).err());
+        });
+        refusal.map_or(Ok(()), Err)
+    };
+    check(function).or_else(|_| {
+        let mut simplified = function.clone();
+        simplify(&mut simplified, MathFeatures::PLAIN);
+        check(&simplified)
+    })
 }
 
 /// Leaves no real function that is only approximate.

@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 use super::classes::{Class, SIGNED, type_address};
 use super::costs::Cost;
 use super::memo::{Key, memo, serial_number};
+use super::run::current_run;
 use super::{Object, Unfusable, address, invoke, invoke_bare};
 use crate::arrays::{Array, Shape};
 
@@ -279,7 +280,9 @@ pub fn broadcast(shape: &mut Shape, other: &[usize]) -> bool {
 struct Typing(Py<PyArrayDescr>, Cost);
 
 pub fn typed_node<'py>(py: Python<'py>, op: Op, operands: Operands) -> PyResult<Bound<'py, Node>> {
+    let is_correct = current_run(py).is_some_and(|run| run.borrow().fuses_only_correct());
     let (mut key, mut shape) = (Key::from_slice(&[op.serial_number]), Shape::new());
+    key.push(is_correct.into());
     for operand in &operands {
         let operand = operand.bind(py);
         let Some(node) = as_node(operand) else {
@@ -294,7 +297,7 @@ pub fn typed_node<'py>(py: Python<'py>, op: Op, operands: Operands) -> PyResult<
     }
     let found = memo!(py, "TYPED_OPS").get_or_insert(py, &key, || {
         let try_out = python!(py, "estrin._nodes", "try_out");
-        let found = invoke(try_out, (&op.tuple, PyTuple::new(py, &operands)?))?;
+        let found = invoke(try_out, (&op.tuple, PyTuple::new(py, &operands)?, is_correct))?;
         if found.is_exact_instance_of::<PyString>() {
             return Ok(found);
         }

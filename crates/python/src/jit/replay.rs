@@ -44,7 +44,7 @@ impl Replayed {
         let run = arguments.get_item(0)?.cast_into::<Run>()?;
         let mut key = Key::from_slice(&[address(handler), run.borrow().smallest as u64]);
         let mut named = keywords.into_iter().flatten();
-        key.push(arguments.len() as u64);
+        key.extend([run.borrow().fuses_only_correct().into(), arguments.len() as u64]);
         let is_known_kind = arguments.len() > 1
             && describe_array(&arguments.get_item(1)?, &mut key)?
             && arguments.iter().skip(2).all(|it| describe_option(&it, &mut key))

@@ -38,7 +38,10 @@ pub struct Run {
     #[pyo3(get)]
     pub settings: Py<PyTuple>,
     pub settings_number: u64,
+    /// The settings promise certain bits, so no work is left to NumPy for being small or slow.
+    #[pyo3(get)]
     pub is_reproducible: bool,
+    is_correct: bool,
     /// The jitted function's.
     pub package: Py<PyString>,
     #[pyo3(get, set)]
@@ -82,6 +85,12 @@ pub struct Run {
 }
 
 impl Run {
+    /// Whether NumPy does the ops that the accuracy `correct` lacks. A strict run records them, so that
+    /// its kernel refuses them by name.
+    pub fn fuses_only_correct(&self) -> bool {
+        self.is_correct && !self.is_strict
+    }
+
     /// Whether foreign code would find anything to be computed first.
     pub fn has_to_protect(&self, py: Python) -> bool {
         self.reads_exposed || !self.cells.bind(py).is_empty()
@@ -221,11 +230,13 @@ fn ignores_errors(py: Python) -> PyResult<bool> {
 impl Run {
     #[new]
     fn new(settings: &Bound<PyTuple>, package: Py<PyString>, is_explained: bool) -> PyResult<Run> {
-        let (py, is_reproducible) = (settings.py(), settings.get_item(2)?.is_truthy()?);
+        let (py, is_correct) = (settings.py(), settings.get_item(0)?.eq("correct")?);
+        let is_reproducible = is_correct || settings.get_item(2)?.is_truthy()?;
         Ok(Run {
             settings: settings.clone().unbind(),
             settings_number: serial_number(settings)?,
             is_reproducible,
+            is_correct,
             package,
             smallest: if is_reproducible { 1 } else { SMALLEST },
             is_strict: false,

@@ -3,6 +3,7 @@
 
 mod inputs;
 mod judge;
+mod proof;
 mod save;
 mod search;
 mod sieve;
@@ -12,7 +13,7 @@ use std::collections::HashMap;
 use std::fmt;
 use std::time::Instant;
 
-use estrin_ir::Type;
+use estrin_ir::{Tier, Type};
 use estrin_math::{PerTier, SPECS, Spec};
 
 use crate::{Result, docs};
@@ -20,6 +21,8 @@ use judge::Worst;
 use variants::Subject;
 
 pub const TYPES: [Type; 2] = [Type::F32, Type::F64];
+
+const CORRECT_TYPES: [Type; 3] = [Type::F16, Type::BF16, Type::F32];
 
 const USUAL_SAMPLES: u64 = 100_000_000;
 
@@ -31,8 +34,12 @@ pub struct Args {
     /// Take only this many samples of each function, even where every input could be tried
     #[arg(long, value_name = "N", value_parser = count, conflicts_with = "save")]
     samples: Option<u64>,
-    #[arg(long, value_delimiter = ',', default_value = "f32,f64", value_parser = float_type)]
+    /// By default f32,f64, or with --correct f16,bf16,f32
+    #[arg(long, value_delimiter = ',', value_parser = float_type)]
     types: Vec<Type>,
+    /// Prove the correctly rounded tier, in place of measuring the others
+    #[arg(long, conflicts_with = "samples")]
+    correct: bool,
     /// Write the figures into the Specs and the manual, and add the worst inputs to the tests
     #[arg(long)]
     save: bool,
@@ -47,7 +54,8 @@ fn count(text: &str) -> std::result::Result<u64, std::num::ParseFloatError> {
 }
 
 fn float_type(name: &str) -> std::result::Result<Type, &'static str> {
-    TYPES.into_iter().find(|ty| ty.to_string() == name).ok_or("choose from f32, f64")
+    let mut all = CORRECT_TYPES.into_iter().chain(TYPES);
+    all.find(|ty| ty.to_string() == name).ok_or("choose from f16, bf16, f32, f64")
 }
 
 /// Which inputs of a function are tried.
@@ -76,8 +84,57 @@ impl fmt::Display for Inputs {
     }
 }
 
-pub fn run(Args { functions, samples, types, save }: Args) -> Result {
-    let functions = if functions.is_empty() { SPECS.to_vec() } else { functions };
+pub fn run(Args { mut functions, samples, mut types, correct, save }: Args) -> Result {
+    let (tier, known) =
+        if correct { (Tier::Correct, &CORRECT_TYPES[..]) } else { (Tier::Precise, &TYPES[..]) };
+    if let Some(ty) = types.iter().find(|ty| !known.contains(ty)) {
+        return Err(format!("{ty} is not swept in the tier `{}`", tier.name()).into());
+    }
+    if types.is_empty() {
+        types = known.to_vec();
+    }
+    if functions.is_empty() {
+        functions.extend(SPECS.iter().filter(|spec| spec.has(Type::F32, tier)));
+    }
+    if correct {
+        prove(&functions, &types, save)
+    } else {
+        measure(&functions, &types, samples, save)
+    }
+}
+
+fn prove(functions: &[&'static Spec], types: &[Type], save: bool) -> Result {
+    let mut failures = 0;
+    println!("| Function | Type | Inputs | Variants | Referred | Ties | Nearest other |");
+    println!("| --- | --- | --- | ---: | ---: | ---: | ---: |");
+    for (spec, &ty) in functions.iter().flat_map(|&spec| types.iter().map(move |ty| (spec, ty))) {
+        let (subject, name) = (Subject::in_tiers(spec, ty, &[Tier::Correct])?, spec.name());
+        let findings = proof::prove(&subject, proof::usual_batches(&subject))?;
+        for (variant, at) in subject.variants.iter().zip(&findings.wrong) {
+            if let Some(at) = at {
+                eprintln!("FAIL {name} {ty} {variant}: misrounded at {at:x?}");
+                failures += 1;
+            }
+        }
+        let inputs = if proof::is_exhaustive(&subject) { "all" } else { "searched" };
+        let (ties, others) = findings.ties_and_others();
+        let nearest = others.first().map_or(String::new(), |it| format!("2^{:.1}", it.0.log2()));
+        let (variants, referred, ties) =
+            (subject.variants.len(), findings.referred.len(), ties.len());
+        println!("| `{name}` | {ty} | {inputs} | {variants} | {referred} | {ties} | {nearest} |");
+        if save {
+            save::hardest_inputs(&subject, &findings)?;
+        }
+    }
+    if failures > 0 { Err(format!("{failures} variants misround").into()) } else { Ok(()) }
+}
+
+fn measure(
+    functions: &[&'static Spec],
+    types: &[Type],
+    samples: Option<u64>,
+    save: bool,
+) -> Result {
     let (mut failures, mut measured) = (0, HashMap::new());
     print!("{}", docs::error_headings());
     for (spec, &ty) in functions.iter().flat_map(|&spec| types.iter().map(move |ty| (spec, ty))) {
@@ -122,7 +179,6 @@ fn figures(subject: &Subject, worsts: &[Worst]) -> PerTier<[f64; 2]> {
 #[cfg(test)]
 mod tests {
     use estrin::{DType, Options, Program};
-    use estrin_ir::Tier;
 
     use super::*;
 
@@ -193,7 +249,7 @@ mod tests {
     #[test]
     fn a_recipe_that_tiers_or_targets_share_is_one_variant() {
         let subject = Subject::new(Spec::named("expi").unwrap(), Type::F32).unwrap();
-        assert!(subject.variants.iter().all(|it| it.tiers == Tier::ALL));
+        assert!(subject.variants.iter().all(|it| it.tiers == Tier::BOUNDED));
         assert_eq!(subject.variants.len(), 2);
     }
 

@@ -6,6 +6,7 @@ use estrin_ir::{Scalar, Tier, Type};
 use estrin_math::{PerTier, Spec};
 
 use super::judge::Worst;
+use super::proof::{Findings, Referred};
 use super::variants::Subject;
 use crate::{Result, files};
 
@@ -24,6 +25,24 @@ pub fn worst_inputs(&Subject { spec, ty, .. }: &Subject, worsts: &[Worst]) -> Re
     Ok(fs::write(path, lines.join("\n") + "\n")?)
 }
 
+/// Replaces the function's lines in the tests' list: a few ties, and the inputs that come nearest to one.
+pub fn hardest_inputs(&Subject { spec, ty, .. }: &Subject, findings: &Findings) -> Result {
+    let (ties, others) = findings.ties_and_others();
+    let ties = ties.iter().step_by(ties.len().div_ceil(4).max(1));
+    let count = if ty == Type::F32 { 6 * spec.arity() } else { 4 };
+    let start = format!("{} {ty} ", spec.name());
+    let line = |(_, arguments): &Referred| {
+        let words: Vec<_> = arguments.iter().map(|it| format!("{:x}", it.bits)).collect();
+        format!("{start}{}\n", words.join(" "))
+    };
+    let path = files::in_repository("crates/testing/src/hardest.txt");
+    let old = fs::read_to_string(&path)?;
+    let kept = old.split_inclusive('\n').filter(|it| !it.starts_with(&start)).map(String::from);
+    let mut lines: Vec<_> = kept.chain(ties.chain(others.iter().take(count)).map(line)).collect();
+    lines.sort();
+    Ok(fs::write(path, lines.concat())?)
+}
+
 pub fn figures(spec: &Spec, ty: Type, ulps: PerTier<[f64; 2]>) -> Result {
     let (path, source) = files::containing("crates/math/src", &last_line(spec))?;
     Ok(fs::write(path, with_figures(&source, spec, ty, ulps))?)
@@ -38,7 +57,7 @@ fn last_line(spec: &Spec) -> String {
 fn with_figures(source: &str, spec: &Spec, ty: Type, ulps: PerTier<[f64; 2]>) -> String {
     let number = |x: f64| if x.is_finite() { format!("{x:.2}") } else { "INF".into() };
     let tiers =
-        Tier::ALL.map(|it| format!("{}: [{}]", it.name(), ulps.at(it).map(number).join(", ")));
+        Tier::BOUNDED.map(|it| format!("{}: [{}]", it.name(), ulps.at(it).map(number).join(", ")));
     let field = format!("    measured_{ty}: ");
     let end = source.find(&last_line(spec)).expect("the source has the Spec");
     let start = source[..end].rfind("= Spec {").expect("a Spec has a start");

@@ -139,7 +139,7 @@ fn batch_of(places: &[usize], Buffers { x, estimates, results, .. }: &Buffers) -
     }
 }
 
-fn run<T: Element + Default, const N: usize>(
+pub fn run<T: Element + Default, const N: usize>(
     kernel: &Kernel,
     inputs: &[Input],
     outputs: [&mut Vec<T>; N],
@@ -153,7 +153,7 @@ fn run<T: Element + Default, const N: usize>(
 }
 
 /// Ones are few, and `contains` passes over zeros quickly.
-fn places_of_ones(marks: &[u8]) -> impl Iterator<Item = usize> {
+pub fn places_of_ones(marks: &[u8]) -> impl Iterator<Item = usize> {
     const CHUNK: usize = 256;
     let marks = if marks.contains(&1) { marks } else { &[] };
     let chunks = marks.chunks(CHUNK).enumerate().filter(|(_, chunk)| chunk.contains(&1));

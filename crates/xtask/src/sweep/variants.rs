@@ -8,7 +8,7 @@ use std::fmt;
 use std::num::NonZeroUsize;
 
 use estrin::{DType, Kernel, Options, Program};
-use estrin_ir::{Flags, Function, MathFeatures, Tier, Type};
+use estrin_ir::{Builder, Flags, Function, MathFeatures, Op, Opcode, Tier, Type, Values, rewrite};
 use estrin_math::Spec;
 use estrin_passes::{expand, simplify, spell};
 use estrin_testing::estimates::{Skew, imitate};
@@ -56,9 +56,14 @@ pub struct Subject {
 }
 
 impl Subject {
+    /// In the tiers that every function has.
     pub fn new(spec: &'static Spec, ty: Type) -> Result<Subject> {
+        Subject::in_tiers(spec, ty, &Tier::BOUNDED)
+    }
+
+    pub fn in_tiers(spec: &'static Spec, ty: Type, tiers: &[Tier]) -> Result<Subject> {
         let mut subject = Subject { spec, ty, variants: Vec::new() };
-        for tier in Tier::ALL {
+        for &tier in tiers {
             for (cpu, features) in targets::host_features() {
                 subject.add_native(tier, cpu, subject.recipe(tier, features))?;
             }
@@ -67,6 +72,15 @@ impl Subject {
             }
         }
         Ok(subject)
+    }
+
+    pub fn dtype(&self) -> DType {
+        match self.ty {
+            Type::F16 => DType::F16,
+            Type::BF16 => DType::BF16,
+            Type::F32 => DType::F32,
+            _ => DType::F64,
+        }
     }
 
     /// As it is written.
@@ -79,15 +93,18 @@ impl Subject {
         expand::expand_math(&mut function, tier, features);
         simplify::simplify(&mut function, features);
         let has_estimates = imitate(&mut function, features, Skew::Alternating);
+        if tier == Tier::Correct {
+            // Its cold code is many times as long as the rest.
+            rewrite(&mut function.ir, function.region, &mut rare_as_branch);
+        }
         spell::for_upstream(&mut function);
         Recipe { features, has_estimates, text: estrin_mlir::print_functions(&[function]) }
     }
 
     /// The function as a user compiles it.
     fn compile(&self, options: &Options) -> Result<Kernel> {
-        let dtype = if self.ty == Type::F32 { DType::F32 } else { DType::F64 };
         let program = Program::from_formula(&functions::call(self.spec))?;
-        Ok(program.compile(&vec![dtype; self.spec.arity()], options)?)
+        Ok(program.compile(&vec![self.dtype(); self.spec.arity()], options)?)
     }
 
     /// A user's kernel. It has this machine's own estimates, which differ by level.
@@ -129,6 +146,17 @@ impl Subject {
         }
         Ok(())
     }
+}
+
+fn rare_as_branch(builder: &mut Builder, op: Op) -> Option<Values> {
+    (builder.ir[op].opcode == Opcode::Rare).then(|| {
+        let operands = Values::from_slice(builder.ir.operands(op));
+        let cold = builder.ir.entry_block(builder.ir.regions(op)[0]);
+        let then =
+            builder.region(&[], Opcode::Yield, |b, _| simplify::control::splice(b, cold, &[]));
+        let otherwise = builder.region(&[], Opcode::Yield, |_, _| operands[1..].into());
+        builder.control(Opcode::If, &operands[..1], &[then, otherwise])
+    })
 }
 
 /// The search has a batch on every core, so a kernel keeps to one.

@@ -80,7 +80,7 @@ fn compare(formula: &str, dtype: DType, options: &Options) -> Option<usize> {
     hot.map(|_| flags.iter().filter(|&&flag| flag != 0).count())
 }
 
-/// Every tier at every level.
+/// `precise` and `fast` at every level.
 fn settings() -> Vec<Options> {
     let at = |cpu, tier: &Tier| {
         let target = Options::default().target;
@@ -88,7 +88,7 @@ fn settings() -> Vec<Options> {
         Options { target, accuracy: tier.name().parse().unwrap(), ..Options::default() }
     };
     let cpus = ["x86-64-v2", "x86-64-v3", "x86-64-v4"].into_iter();
-    cpus.flat_map(|cpu| Tier::ALL.iter().map(move |tier| at(cpu, tier))).collect()
+    cpus.flat_map(|cpu| Tier::BOUNDED.iter().map(move |tier| at(cpu, tier))).collect()
 }
 
 #[test]
