@@ -36,7 +36,7 @@ pub struct MathFeatures {
     /// The relative error of `RsqrtEstimate` on f32 is below 2^-this; 0 if there is no such op.
     /// From 14 up, that holds for f64 and for subnormals too.
     pub rsqrt_estimate_bits: u32,
-    /// `Scale` is one instruction.
+    /// `Scale`, `ExponentOf` and `MantissaOf` are one instruction each.
     pub scale: bool,
     /// So is a `Lookup` in 128 bytes.
     pub tables: bool,

@@ -46,7 +46,7 @@ fn in_both(level: Level, op: OpShape) -> bool {
             let plain = !matches!(op.imm, Imm::Float(FloatPredicate::One | FloatPredicate::Ueq));
             plain || level >= Level::V3
         }
-        Scale => level == Level::V4,
+        Scale | ExponentOf | MantissaOf => level == Level::V4,
         _ => false,
     }
 }

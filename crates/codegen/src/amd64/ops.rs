@@ -65,6 +65,8 @@ machine_ops! {
     RSQRT14 = evex("rsqrt14*", Merging, &[0x66, 0x0F, 0x38, 0x4E]).scalar_step(1);
     ROUND = sse("round*|rndscale*", Merging, &[0x66, 0x0F, 0x3A, 0x08]).wide(0x09).scalar_step(2).imm8();
     SCALEF = evex("scalef*", Binary, &[0x66, 0x0F, 0x38, 0x2C]).scalar_step(1);
+    GETEXP = evex("getexp*", Merging, &[0x66, 0x0F, 0x38, 0x42]).scalar_step(1);
+    GETMANT = evex("getmant*", Merging, &[0x66, 0x0F, 0x3A, 0x26]).scalar_step(1).imm8();
     FMADD = vex("fmadd?*", Fused, &[0x66, 0x0F, 0x38, 0x98]).scalar_step(1);
     FMSUB = vex("fmsub?*", Fused, &[0x66, 0x0F, 0x38, 0x9A]).scalar_step(1);
     FNMADD = vex("fnmadd?*", Fused, &[0x66, 0x0F, 0x38, 0x9C]).scalar_step(1);

@@ -39,6 +39,8 @@ pub fn real<F: Arithmetic>(opcode: Opcode, imm: Imm, [a, b, c, _]: [Bits; 4]) ->
         ClampF => extreme(Greater, extreme(Less, x, z), y),
         FPowI => power(x, b as i128),
         Scale => scale(x, y),
+        ExponentOf => exponent_and_mantissa(x).0,
+        MantissaOf => exponent_and_mantissa(x).1,
         RsqrtEstimate => F::decode(encoding.one()).div(x.sqrt()),
 
         NegF => return Some(a ^ sign),
@@ -144,4 +146,24 @@ fn scale<F: Arithmetic>(x: F, power: F) -> F {
         *exponent += i64::from(power as i32);
     }
     F::decode(encoding.pack(scaled))
+}
+
+fn exponent_and_mantissa<F: Arithmetic>(x: F) -> (F, F) {
+    use Unpacked::*;
+    let encoding = F::encoding();
+    let one = Finite { negative: false, mantissa: 1, exponent: 0 };
+    let (exponent, mantissa) = match encoding.unpack(x.encode()) {
+        Nan => (Nan, Nan),
+        Infinite { negative } => (Infinite { negative: false }, if negative { Nan } else { one }),
+        Finite { mantissa: 0, .. } => (Infinite { negative: true }, one),
+        Finite { negative, mantissa, exponent } => {
+            let width = i64::from(mantissa.ilog2());
+            let log = exponent + width;
+            (
+                Finite { negative: log < 0, mantissa: log.unsigned_abs().into(), exponent: 0 },
+                if negative { Nan } else { Finite { negative, mantissa, exponent: -width } },
+            )
+        }
+    };
+    (F::decode(encoding.pack(exponent)), F::decode(encoding.pack(mantissa)))
 }

@@ -159,3 +159,18 @@ fn a_computed_nan_is_the_same_on_every_host() {
 fn a_scale_rounds_once() {
     assert_real(Type::F64, &[(Scale, &[1.5, -1074.0], 1e-323), (Scale, &[0.5, 1025.0], INF)]);
 }
+
+#[test]
+fn a_float_comes_apart_into_exponent_and_mantissa() {
+    for (x, exponent, mantissa) in [
+        (12.0, 3.0, 1.5),
+        (1.0, 0.0, 1.0),
+        (1.5e-323, -1073.0, 1.5),
+        (-0.0, -INF, 1.0),
+        (INF, INF, 1.0),
+        (-0.75, -1.0, f64::NAN),
+        (-INF, INF, f64::NAN),
+    ] {
+        assert_real(Type::F64, &[(ExponentOf, &[x], exponent), (MantissaOf, &[x], mantissa)]);
+    }
+}

@@ -286,6 +286,10 @@ ops! {
     /// `x * 2^n`, rounded once. `|x|` is in [1/4, 4], or NaN; `n` is a whole number of at most twice
     /// the exponent bias less 8 in magnitude, or NaN if `x` is. Otherwise the result is any value.
     Scale "estrin.scale": Same(2, Float), is PURE;
+    /// `floor(log2 |x|)`, of subnormals too. It is -inf at a zero, and +inf at either infinity.
+    ExponentOf "estrin.exponent_of": Same(1, Float), is PURE;
+    /// `x / 2^ExponentOf(x)`, in [1, 2). It is 1 at a zero and at +inf, and a NaN below zero.
+    MantissaOf "estrin.mantissa_of": Same(1, Float), is PURE;
     /// `1 / sqrt(x)` for a positive normal `x`, as precisely as `MathFeatures` says. It is exact for
     /// zeros, infinities and NaNs, and a NaN below zero. A subnormal may count as a zero.
     RsqrtEstimate "estrin.rsqrt_estimate": Same(1, Float), is PURE;

@@ -108,6 +108,8 @@ impl Site<'_> {
             (FPToUI, _) => conversions::to_unsigned(legality, x, result),
             (TruncF, Imm::Number(mode)) => conversions::narrow_in_mode(x, result, mode),
             (Lookup, Imm::Table(table)) => steps::look_up(x, table.0, result),
+            (ExponentOf, _) => steps::exponent(x),
+            (MantissaOf, _) => steps::mantissa(x),
             (RsqrtEstimate, _) => 1.0 / x.sqrt(),
             (FromHalf, _) => steps::from_half(x),
             (ToHalf, _) => steps::to_half(x),

@@ -14,6 +14,27 @@ pub(super) fn scale<'s>(x: Expr<'s>, n: Expr<'s>) -> Expr<'s> {
     x * first.from_bits() * second.from_bits()
 }
 
+pub(super) fn exponent(x: Expr<'_>) -> Expr<'_> {
+    let (digits, bias) = (format(x.ty()).mantissa_bits(), format(x.ty()).bias());
+    let (a, whole) = (x.abs(), two_to(digits as i32));
+    let (bits, is_lifted) = normal_bits(a);
+    let field = (bits >> digits | x.like(whole).to_bits()).from_bits() - whole;
+    let origin = is_lifted.select(x.like(f64::from(bias) + f64::from(digits)), f64::from(bias));
+    a.lt(f64::INFINITY).select(field - origin, a).unless(a.eq(0.0), f64::NEG_INFINITY)
+}
+
+pub(super) fn mantissa(x: Expr<'_>) -> Expr<'_> {
+    let fraction = normal_bits(x.abs()).0 & ((1u64 << format(x.ty()).mantissa_bits()) - 1);
+    x.ge(0.0).select((fraction | x.like(1.0).to_bits()).from_bits(), f64::NAN)
+}
+
+/// The bits of a magnitude, and whether it is subnormal and was first lifted by 2^`mantissa_bits`.
+fn normal_bits(a: Expr<'_>) -> (Expr<'_>, Expr<'_>) {
+    let is_lifted = a.lt(two_to(1 - format(a.ty()).bias()));
+    let lifted = a * two_to(format(a.ty()).mantissa_bits() as i32);
+    (a.unless(is_lifted, lifted).to_bits(), is_lifted)
+}
+
 /// A tree of selects, with a level for each bit of the index.
 pub(super) fn look_up<'s>(index: Expr<'s>, entries: &[u64], ty: Type) -> Expr<'s> {
     let mut level: Vec<_> = entries.iter().map(|&bits| index.scope().bits(ty, bits)).collect();

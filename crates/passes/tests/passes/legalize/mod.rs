@@ -202,6 +202,16 @@ fn scale_over_its_whole_domain() {
 }
 
 #[test]
+fn exponents_and_mantissas_of_any_float() {
+    for opcode in [Opcode::ExponentOf, Opcode::MantissaOf] {
+        for ty in [Type::F32, Type::F64] {
+            let case = Case::new(opcode, Imm::None, &[ty], ty);
+            case.check(&case.rows(200));
+        }
+    }
+}
+
+#[test]
 fn look_ups_wrap_around() {
     static WORDS: Table = Table(&[3, 1 << 31, 4, 1, 5, 9, 2, 6]);
     static LONGS: Table = Table(&[3 << 60, 1, 4 << 32, 5]);
