@@ -8,11 +8,12 @@
 //!
 //! r comes from Cody and Waite's reduction: log_b 2 is split in two pieces, the first so short that
 //! its product with n is exact. b^r is a minimax polynomial of degree 6 in f32 and 11 in f64, or one
-//! less in `fast`. The rare case is a 2^n that is not normal.
+//! less in `fast`. The rare case is a 2^n that is not normal. Where registers hold a table, `tabled`
+//! takes over.
 
 use std::f64::consts::{LN_2, LN_10, LOG2_10, LOG2_E};
 
-use super::tabled;
+use super::Tabled;
 use crate::steps::*;
 
 include!("generated/exp.rs");
@@ -39,7 +40,7 @@ pub(super) static EXP2: Spec = Spec {
     image: 0.0..=INF,
     transfer: |x| Base::Two.bounds_of_power(x),
     everyday: &[-20.0..=20.0],
-    measured_f32: PerTier { precise: [0.88, 0.79], fast: [1.99, 2.17] },
+    measured_f32: PerTier { precise: [0.89, 0.79], fast: [1.99, 2.17] },
     measured_f64: PerTier { precise: [0.89, 0.78], fast: [2.42, 2.50] },
     ..Spec::new(Opcode::Exp2, Unary(exp2))
 };
@@ -55,8 +56,8 @@ pub(super) static EXP10: Spec = Spec {
     image: 0.0..=INF,
     transfer: |x| Base::Ten.bounds_of_power(x),
     everyday: &[-10.0..=10.0],
-    measured_f32: PerTier { precise: [0.78, 0.78], fast: [2.08, 2.28] },
-    measured_f64: PerTier { precise: [0.81, 0.81], fast: [2.50, 2.64] },
+    measured_f32: PerTier { precise: [0.89, 0.78], fast: [2.08, 2.28] },
+    measured_f64: PerTier { precise: [0.86, 0.81], fast: [2.50, 2.64] },
     ..Spec::new(Opcode::Exp10, Unary(exp10))
 };
 
@@ -105,18 +106,14 @@ impl Base {
         Bounds { low: power(low), high: power(high) }
     }
 
-    /// base^x. Without a table, there are three ways to apply 2^n, and all give the same bits.
+    /// base^x. Without a table, there are two ways to apply 2^n, and both give the same bits.
     fn raised_to(self, x: Expr, mode: Mode) -> Expr {
         let bias = x.exponent_bias();
         let at = |binades: i32| f64::from(binades) / self.log2();
         // Below the low end the result rounds to 0, and above the high end it overflows.
         let saturated = || x.clamped(at(-bias - x.mantissa_bits() - 3), at(bias + 2));
-        if tabled::is_fastest(x) {
-            return tabled::power(self, saturated(), mode);
-        }
-        if x.scope().features.scale {
-            let reduced = Reduced::new(saturated(), self, 0);
-            return reduced.rounded_power(1.0, mode).scale(reduced.n.value);
+        if x.has_tables() {
+            return Tabled::new(self, saturated(), mode).rounded();
         }
         // If x is known to stay clear of one end of the range, no case need be rare: compute
         // (base^r 2^-k) 2^(n+k), with an offset k that keeps both factors normal. The last product
@@ -244,7 +241,7 @@ pub(crate) fn times_power_of_two<'s>(y: Expr<'s>, n: Rounded<'s>, mode: Mode) ->
 }
 
 /// `y * 2^n` for any whole `n`. Where that is far out of range, `y` is ignored.
-pub(super) fn scale_or_saturate<'s>(y: Expr<'s>, n: Expr<'s>, mode: Mode) -> Expr<'s> {
+pub(crate) fn scale_or_saturate<'s>(y: Expr<'s>, n: Expr<'s>, mode: Mode) -> Expr<'s> {
     // Beyond this, the result is 0 or infinite for any `y` that a reduction gives, and `y` may be a NaN.
     let far = 1.5 * f64::from(y.exponent_bias());
     let scaled = y.scale(n).unless(n.lt(-far), 0.0);

@@ -2,7 +2,8 @@
 
 use std::f64::consts::LOG2_E;
 
-use super::exp::{Base, Reduced, scale_or_saturate};
+use super::exp::{Base, Reduced, exp, scale_or_saturate};
+use super::tabled;
 use crate::steps::*;
 
 include!("generated/expm1.rs");
@@ -17,10 +18,21 @@ pub(super) static EXPM1: Spec = Spec {
     transfer: |x| Bounds { low: -1.0, ..Base::E.bounds_of_power(x) },
     everyday: &[-5.0..=5.0],
     test_intervals: &[-1.5..=1.5],
-    measured_f32: PerTier { precise: [0.89, 0.92], fast: [1.79, 2.12] },
-    measured_f64: PerTier { precise: [0.90, 0.92], fast: [1.97, 2.64] },
-    ..Spec::new(Opcode::Expm1, Unary(expm1))
+    measured_f32: PerTier { precise: [0.89, 0.92], fast: [2.11, 2.12] },
+    measured_f64: PerTier { precise: [0.91, 0.92], fast: [2.33, 2.66] },
+    ..Spec::new(Opcode::Expm1, Unary(fastest_expm1))
 };
+
+/// In f32 a table saves `precise` nothing.
+fn fastest_expm1(x: Expr, mode: Mode) -> Expr {
+    match mode.tier {
+        Tier::Fast if x.has_tables() => tabled::fast_expm1(x.at_least(SATURATED)),
+        Tier::Precise if x.has_tables() && !x.is_f32() => {
+            tabled::precise_expm1(x.at_least(SATURATED)).rarely(is_large(x), || exp(x, mode))
+        }
+        _ => expm1(x, mode),
+    }
+}
 
 /// With x = n ln 2 + r, as for `exp`,
 ///

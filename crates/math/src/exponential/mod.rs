@@ -9,8 +9,9 @@ mod tabled;
 mod tanh;
 
 use crate::Family;
-pub(crate) use exp::{Base, Reduced, exp, exp2_of_product, times_power_of_two};
+pub(crate) use exp::{Base, Reduced, exp, exp2_of_product, scale_or_saturate, times_power_of_two};
 pub(crate) use expm1::expm1;
+pub(crate) use tabled::Tabled;
 
 pub(crate) const FAMILY: Family = Family {
     title: "exponential",

@@ -10,6 +10,7 @@
 //! cosh r - 1 and sinh r - r are polynomials in r, and there is no division. `precise` keeps sinh t,
 //! cosh t and the term that is linear in r as double words.
 
+use super::Tabled;
 use super::exp::{Base, Reduced, scale_or_saturate};
 use crate::steps::*;
 
@@ -36,14 +37,34 @@ pub(super) static COSH: Spec = Spec {
     image: 1.0..=INF,
     everyday: &[-10.0..=10.0],
     test_intervals: &[-2.0..=2.0],
-    measured_f32: PerTier { precise: [0.78, 0.79], fast: [1.89, 1.85] },
+    measured_f32: PerTier { precise: [0.89, 0.79], fast: [2.22, 1.85] },
     measured_f64: PerTier { precise: [0.90, 0.93], fast: [1.71, 1.69] },
     ..Spec::new(Opcode::Cosh, Unary(cosh))
 };
 
 /// The hyperbolic cosine, which is even.
 fn cosh(x: Expr, mode: Mode) -> Expr {
-    by_addition(x.abs(), false, mode)
+    if x.has_tables() { by_division(x.abs(), mode) } else { by_addition(x.abs(), false, mode) }
+}
+
+/// cosh a = (E + 1 / E) / 2 for E = e^a. `precise` adds the rounding error of E, times the slope
+/// 1 - 1 / E^2.
+fn by_division(a: Expr, mode: Mode) -> Expr {
+    let power = Tabled::new(Base::E, a, mode);
+    let y = if mode.is_fast() {
+        power.rounded().fma(0.5, 0.5 / power.rounded())
+    } else {
+        let scale = power.entry.scale(power.exponent());
+        let DoubleWord { hi, lo } = scale.add_product(scale, power.excess);
+        let inverse = 1.0 / hi;
+        (hi + lo.fma(a.like(1.0).sub_product(inverse, inverse), inverse)) * 0.5
+    };
+    y.rarely(is_large(a), || scale_or_saturate(power.mantissa(), power.exponent() - 1.0, mode))
+}
+
+/// 2^(-n-1) is normal only up to n = bias - 2, which these limits keep to. Beyond, the result is e^a / 2.
+fn is_large(a: Expr) -> Expr {
+    a.gt(a.by_type(86.0, 707.0))
 }
 
 /// sinh a or cosh a for a >= 0, as `main` cosh r + `cross` sinh r.
@@ -71,8 +92,7 @@ fn by_addition(a: Expr, is_sinh: bool, mode: Mode) -> Expr {
     };
     let y = hi + (main.hi * square).mul_add(even, lo);
 
-    // 2^(-n-1) is normal only up to n = bias - 2, which these limits keep to. Beyond, the result is e^a / 2.
-    y.rarely(a.gt(a.by_type(86.0, 707.0)), || {
+    y.rarely(is_large(a), || {
         let leading = if mode.is_fast() { a.like(1.0) } else { 1.0 + head };
         scale_or_saturate(leading + square.mul_add(even, odd_rest), n.value - 1.0, mode)
     })

@@ -2,9 +2,11 @@
 
 use std::f64::consts::LN_2;
 
-use super::Decomposed;
+use super::asinh::odd_from_log;
 use super::constants::*;
 use super::reduced::{Range, Reduced};
+use super::{Decomposed, Tabled};
+use crate::exponential::Base;
 use crate::steps::*;
 
 pub(super) static ATANH: Spec = Spec {
@@ -12,8 +14,8 @@ pub(super) static ATANH: Spec = Spec {
     derivative: Slope(|x, _| 1.0 / one_minus_square(x)),
     domain: &[-1.0..=1.0],
     everyday: &[-1.0..=1.0],
-    measured_f32: PerTier { precise: [0.79, 0.79], fast: [2.60, 2.60] },
-    measured_f64: PerTier { precise: [0.79, 0.79], fast: [3.04, 3.03] },
+    measured_f32: PerTier { precise: [0.80, 0.79], fast: [2.60, 2.60] },
+    measured_f64: PerTier { precise: [0.86, 0.79], fast: [3.05, 3.04] },
     ..Spec::new(Opcode::Atanh, Unary(atanh))
 };
 
@@ -23,10 +25,27 @@ pub(super) static ATANH: Spec = Spec {
 /// atanh a = log((1 + a) / (1 - a)) / 2 = log1p(2 a / (1 - a)) / 2.
 /// ```
 ///
-/// `precise` takes the second form. `fast` takes the first, and merges its division with the logarithm's.
+/// Without a table `precise` takes the second form. `fast` takes the first, and merges its division with the logarithm's.
 fn atanh<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let a = x.abs();
+    if x.has_tables() && !mode.is_fast() {
+        return odd_from_log(by_table(a), x);
+    }
     if mode.is_fast() { in_one_division(a) } else { by_log1p(a, mode) }.flip_sign(x.sign_bit())
+}
+
+/// Half of `log w`, for `w = 2 / (1 - a) - 1` as it was rounded, and what that lacks relative to itself.
+fn by_table(a: Expr) -> Expr {
+    let divisor = a.like(1.0).fast_two_difference(a);
+    let quotient = 2.0 / divisor.hi;
+    let remainder = a.like(2.0).residual(quotient, divisor.hi).sub_product(quotient, divisor.lo);
+    // In f64 the divider is busy enough. The polynomial is nearest to 1 / (1 + a) where the result is small.
+    let tail = match a.is_f32() {
+        true => remainder / (1.0 + a),
+        false => remainder * a.horner(&[1.0, -0.96875, 0.625]),
+    };
+    // At the pole the tail is a NaN.
+    Tabled::of(quotient - 1.0).log(Base::E, Some(tail.capped(1.0)), Mode::PRECISE) * 0.5
 }
 
 /// Half of `log1p(2 a / (1 - a))`, with the quotient's error as a tail.

@@ -54,16 +54,7 @@ impl<'s> Decomposed<'s> {
     }
 
     pub fn mantissa(self) -> Expr<'s> {
-        Decomposed::mantissa_at(self.rise(), self.number, self.least)
-    }
-
-    /// How many floats lie from `least` up to the mantissa.
-    pub fn rise(self) -> Expr<'s> {
-        self.moved & self.mantissa_mask()
-    }
-
-    pub fn mantissa_at(rise: Expr<'s>, like: Expr<'s>, least: f64) -> Expr<'s> {
-        (rise + like.bits_of(least)).from_bits()
+        ((self.moved & self.mantissa_mask()) + self.number.bits_of(self.least)).from_bits()
     }
 
     /// `2^exponent`.

@@ -2,9 +2,9 @@
 
 use std::f64::consts::{LOG2_E, LOG10_2, LOG10_E};
 
+use super::Tabled;
 use super::constants::*;
 use super::reduced::{Reduced, exponent_and_mantissa};
-use super::tabled;
 use crate::exponential::Base;
 use crate::steps::*;
 
@@ -16,17 +16,15 @@ pub(super) static LOG: Spec = Spec {
     everyday: &[0.01..=100.0],
     test_intervals: &[0.25..=4.0, 0.0..=8.0],
     measured_f32: PerTier { precise: [0.96, 0.77], fast: [2.84, 2.89] },
-    measured_f64: PerTier { precise: [0.77, 0.77], fast: [2.77, 2.46] },
-    ..Spec::new(Opcode::Log, Unary(log))
+    measured_f64: PerTier { precise: [0.85, 0.77], fast: [3.01, 2.46] },
+    ..Spec::new(Opcode::Log, Unary(|x, mode| to_base(Base::E, x, mode)))
 };
 
 /// `log x = e ln 2 + 2 atanh s`, for `x = 2^e (1 + f)` and `s = f / (2 + f)`.
 ///
-/// The rare case is an `x` that is not positive, normal and finite.
+/// The rare case is an `x` that is not positive, normal and finite. Other functions take this
+/// method as a step, on every target.
 pub(crate) fn log<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
-    if tabled::is_fastest(x, mode) {
-        return tabled::log(x, Base::E, mode);
-    }
     Reduced::of(x, mode).log(mode)
 }
 
@@ -38,17 +36,14 @@ pub(super) static LOG2: Spec = Spec {
     everyday: &[0.01..=100.0],
     test_intervals: &[0.25..=4.0, 0.0..=8.0],
     measured_f32: PerTier { precise: [0.83, 0.83], fast: [3.00, 3.00] },
-    measured_f64: PerTier { precise: [0.79, 0.79], fast: [3.02, 3.02] },
-    ..Spec::new(Opcode::Log2, Unary(log2))
+    measured_f64: PerTier { precise: [0.82, 0.79], fast: [3.02, 3.02] },
+    ..Spec::new(Opcode::Log2, Unary(|x, mode| to_base(Base::Two, x, mode)))
 };
 
 /// `log2 x = e + 2 atanh(s) / ln 2`, with `s` as for [`log`]. It is exact at powers of two.
 ///
 /// `precise` scales the double-word `2 atanh s`; `fast` has the scale in its series.
 fn log2<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
-    if tabled::is_fastest(x, mode) {
-        return tabled::log(x, Base::Two, mode);
-    }
     let reduced = Reduced::of(x, mode);
     if mode.is_fast() {
         return series_plus(reduced, x.by_type(LOG2_FAST_F32, LOG2_FAST_F64), reduced.exponent);
@@ -64,16 +59,13 @@ pub(super) static LOG10: Spec = Spec {
     everyday: &[0.01..=100.0],
     test_intervals: &[0.25..=4.0, 0.0..=16.0],
     measured_f32: PerTier { precise: [0.78, 0.78], fast: [3.13, 3.13] },
-    measured_f64: PerTier { precise: [0.78, 0.78], fast: [3.15, 3.15] },
-    ..Spec::new(Opcode::Log10, Unary(log10))
+    measured_f64: PerTier { precise: [0.84, 0.78], fast: [3.15, 3.15] },
+    ..Spec::new(Opcode::Log10, Unary(|x, mode| to_base(Base::Ten, x, mode)))
 };
 
 /// `log10 x = e log10(2) + 2 atanh(s) / ln 10`, by the method of [`log2`]. In `precise` it is exact
 /// at powers of ten.
 fn log10<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
-    if tabled::is_fastest(x, mode) {
-        return tabled::log(x, Base::Ten, mode);
-    }
     let reduced = Reduced::of(x, mode);
     let exponent = reduced.exponent;
     if mode.is_fast() {
@@ -82,6 +74,16 @@ fn log10<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let [log_2, log_2_lo] = x.by_type(LOG10_2_F32, LOG10_2_F64);
     let log_e = x.by_type(LOG10_E_F32, LOG10_E_F64);
     exponent.mul_add(log_2, scaled(reduced.fraction_log(), log_e, Some(exponent * log_2_lo)))
+}
+
+/// By the method that is fastest on the target.
+fn to_base(base: Base, x: Expr, mode: Mode) -> Expr {
+    match base {
+        _ if x.has_tables() => Tabled::of(x).log(base, None, mode),
+        Base::E => log(x, mode),
+        Base::Two => log2(x, mode),
+        Base::Ten => log10(x, mode),
+    }
 }
 
 /// To any base from 2 up, the logarithm of a positive finite f64 is between -1075 and 1025.

@@ -1,7 +1,8 @@
 //! The logarithm of `1 + x`.
 
-use super::Decomposed;
 use super::reduced::{Range, Reduced, or_special_log};
+use super::{Decomposed, Tabled};
+use crate::exponential::Base;
 use crate::steps::*;
 
 pub(super) static LOG1P: Spec = Spec {
@@ -11,9 +12,17 @@ pub(super) static LOG1P: Spec = Spec {
     everyday: &[-0.9..=10.0],
     test_intervals: &[-1.0..=4.0],
     measured_f32: PerTier { precise: [0.97, 0.78], fast: [0.97, 1.08] },
-    measured_f64: PerTier { precise: [0.77, 0.77], fast: [1.36, 1.55] },
-    ..Spec::new(Opcode::Log1p, Unary(log1p))
+    measured_f64: PerTier { precise: [0.85, 0.77], fast: [2.93, 1.55] },
+    ..Spec::new(Opcode::Log1p, Unary(fastest_log1p))
 };
+
+/// In f32 a table saves nothing.
+fn fastest_log1p(x: Expr, mode: Mode) -> Expr {
+    if x.is_f32() || !x.has_tables() {
+        return log1p(x, mode);
+    }
+    with_sign_of_zero(Tabled::of_one_plus(x).log(Base::E, None, mode), x, mode)
+}
 
 /// `log(1 + x) = e ln 2 + log(1 + f)`, for `1 + x = 2^e (1 + f)` and `-1/4 <= f < 1/2`.
 ///
@@ -32,8 +41,9 @@ pub(super) fn log1p<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     }
     let result = reduced.log(mode);
     // The short sum keeps -0 by itself.
-    if reduced.is_log_short(mode) || mode.no_signed_zeros {
-        return result;
-    }
-    (result.to_bits() | x.sign_bit()).from_bits()
+    if reduced.is_log_short(mode) { result } else { with_sign_of_zero(result, x, mode) }
+}
+
+fn with_sign_of_zero<'s>(result: Expr<'s>, x: Expr<'s>, mode: Mode) -> Expr<'s> {
+    if mode.no_signed_zeros { result } else { (result.to_bits() | x.sign_bit()).from_bits() }
 }

@@ -55,7 +55,11 @@ impl<'s> Reduced<'s> {
         let scale = decomposed.inverse_power();
         // This is exact until the 1 is too small to matter, and it keeps the sign of a zero.
         let fraction = v.mul_add(scale, -(1.0 - scale));
-        Reduced::broad(decomposed.exponent(), fraction, tail.map(|tail| tail * scale))
+        let exponent = match v.scope().features.scale {
+            true => -scale.unary(Opcode::ExponentOf),
+            false => decomposed.exponent(),
+        };
+        Reduced::broad(exponent, fraction, tail.map(|tail| tail * scale))
     }
 
     /// `whole + v`, for a `whole` of 0 or 1, on the terms of `of_one_plus`.
@@ -179,26 +183,19 @@ impl<'s> Reduced<'s> {
 /// exponent is that value.
 pub(crate) fn exponent_and_mantissa<'s>(x: Expr<'s>, mode: Mode) -> [Expr<'s>; 2] {
     let least = Range::Narrow.least();
-    let [exponent, rise] = any_argument(x, least, mode);
-    [exponent, Decomposed::mantissa_at(rise, x, least)]
-}
-
-/// The exponent and the [rise](Decomposed::rise) of any `x`. Where the logarithm is infinite or a NaN,
-/// the exponent is that value.
-pub(super) fn any_argument<'s>(x: Expr<'s>, least: f64, mode: Mode) -> [Expr<'s>; 2] {
     let decomposed = Decomposed::new(x, least);
     // Negated, the exponent keeps its sign for the multiply-add that absorbs it.
-    let usual = [-decomposed.exponent(), decomposed.rise()];
-    let [minus_exponent, rise] = match decomposed.is_never_small() {
+    let usual = [-decomposed.exponent(), decomposed.mantissa()];
+    let [minus_exponent, mantissa] = match decomposed.is_never_small() {
         true if mode.no_nans && mode.no_infinities => usual,
         // The difference is -inf or a NaN where that is wanted, and elsewhere too large to count.
         true => [(x.largest() - x).at_most(usual[0]), usual[1]],
         false => x.scope().rare(decomposed.is_irregular(), usual, || {
             let (exponent, lifted) = Decomposed::of_any_magnitude(x, least);
-            [-or_special_log(exponent, x, mode), lifted.rise()]
+            [-or_special_log(exponent, x, mode), lifted.mantissa()]
         }),
     };
-    [-minus_exponent, rise]
+    [-minus_exponent, mantissa]
 }
 
 /// The logarithm of `x` where that is infinite or a NaN, and elsewhere `usual`.

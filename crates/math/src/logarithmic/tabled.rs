@@ -1,48 +1,151 @@
-//! The fast logarithms without a division, for machines that hold a table in registers.
+//! Logarithms for machines that hold a table in registers, after Tang, "Table-driven implementation
+//! of the logarithm function" (1990).
+//!
+//! The mantissas in `[1, 2)` are cut into N cells, 32 in f32 and 16 in f64, so that a table takes
+//! 128 bytes. With c near the middle of the mantissa m's cell,
+//!
+//! ```text
+//! log(2^e m) = (e log 2 + log c) + log(1 + r),    r = m / c - 1,    |r| < 0.7 / N.
+//! ```
+//!
+//! The first cell has c = 1 and the last has c = 2, so on both sides of 1 the bracket is exactly zero.
+//! In f32 the last term is a polynomial in r. In f64 it is `2 atanh s` for `s = r / (2 + r)`, where the
+//! division saves six terms.
+//!
+//! Nothing is a rare case. Where the logarithm is infinite, so is e, and where it is a NaN, so is m.
 
-use std::f64::consts::{LN_2, LOG10_2};
+use std::f64::consts::LOG2_E;
 
 use estrin_ir::Table;
 
-use super::Decomposed;
-use super::reduced::any_argument;
 use crate::exponential::Base;
 use crate::steps::*;
 
 include!("generated/tabled.rs");
 
-pub(super) fn is_fastest(x: Expr, mode: Mode) -> bool {
-    mode.is_fast() && x.has_fma() && x.scope().features.tables
+/// For one base and one type.
+struct Constants {
+    /// log 2, in two pieces. The first has room for a product with any exponent.
+    of_two: [f64; 2],
+    /// `log(1 + r) / r` in r, or in f64 `log(1 + r) / s` in s^2. The constant term takes two words.
+    series: &'static [f64],
+    /// The same with a plain constant term, for the r that `accurate` leaves.
+    fast_series: &'static [f64],
+    /// log c in two words, for the c whose inverse is short. The first adds exactly to `e log 2`.
+    words: [&'static Table; 2],
+    /// Gal's accurate tables: a c, or in f32 its inverse, for which one float holds log c; and that float.
+    accurate: [&'static Table; 2],
 }
 
-/// After Tang, "Table-driven implementation of the logarithm function" (1990).
-///
-/// The mantissas are cut into N cells, 32 in f32 and 16 in f64, so that a table takes 128 bytes. With
-/// c the middle of the mantissa m's cell, and one FMA for r,
-///
-/// ```text
-/// log(2^e m) = e log 2 + log c + r P(r),    r = m / c - 1,    |r| <= 1 / (2 N).
-/// ```
-///
-/// The tables hold 1 / c and log c. One cell has c = 1, which keeps the relative error small near 1.
-pub(super) fn log(x: Expr, base: Base, mode: Mode) -> Expr {
-    let least = x.by_type(LEAST_F32, LEAST_F64);
-    let inverses = x.by_type(&INVERSES_F32, &INVERSES_F64);
-    let (per_exponent, of_middles, slope) = constants(x, base);
-
-    let [exponent, rise] = any_argument(x, least, mode);
-    let cell = rise >> (x.mantissa_bits() - inverses.0.len().ilog2() as i32);
-    let r = Decomposed::mantissa_at(rise, x, least).fma(cell.look_up(inverses, x.ty()), -1.0);
-    r.fma(r.horner(slope), exponent.fma(per_exponent, cell.look_up(of_middles, x.ty())))
+impl Constants {
+    fn of(base: Base, like: Expr) -> &'static Constants {
+        match base {
+            Base::E => like.by_type(&LOG_F32, &LOG_F64),
+            Base::Two => like.by_type(&LOG2_F32, &LOG2_F64),
+            Base::Ten => like.by_type(&LOG10_F32, &LOG10_F64),
+        }
+    }
 }
 
-fn constants(like: Expr, base: Base) -> (f64, &'static Table, &'static [f64]) {
-    match (base, like.is_f32()) {
-        (Base::E, true) => (LN_2, &LOG_OF_MIDDLES_F32, LOG_SLOPE_F32),
-        (Base::E, false) => (LN_2, &LOG_OF_MIDDLES_F64, LOG_SLOPE_F64),
-        (Base::Two, true) => (1.0, &LOG2_OF_MIDDLES_F32, LOG2_SLOPE_F32),
-        (Base::Two, false) => (1.0, &LOG2_OF_MIDDLES_F64, LOG2_SLOPE_F64),
-        (Base::Ten, true) => (LOG10_2, &LOG10_OF_MIDDLES_F32, LOG10_SLOPE_F32),
-        (Base::Ten, false) => (LOG10_2, &LOG10_OF_MIDDLES_F64, LOG10_SLOPE_F64),
+/// The number `2^exponent (mantissa + lacking)`.
+#[derive(Clone, Copy)]
+pub(crate) struct Tabled<'s> {
+    exponent: Expr<'s>,
+    mantissa: Expr<'s>,
+    /// At most half an ULP of the mantissa; `None` for zero.
+    lacking: Option<Expr<'s>>,
+    /// An integer whose low bits number the mantissa's cell.
+    cell: Expr<'s>,
+}
+
+impl<'s> Tabled<'s> {
+    /// Any `x`.
+    pub fn of(x: Expr<'s>) -> Self {
+        let (exponent, mantissa) = (x.unary(Opcode::ExponentOf), x.unary(Opcode::MantissaOf));
+        let last = x.by_type(31, 15);
+        let cell = mantissa.round_product_from(f64::from(last), -last).bits;
+        Tabled { exponent, mantissa, lacking: None, cell }
+    }
+
+    /// `1 + v`, for any f64 `v`.
+    pub fn of_one_plus(v: Expr<'s>) -> Self {
+        let sum = v + 1.0;
+        // 2^-e, from the exponent field. In the top binade it is 0, but there nothing is lacking.
+        let field = sum.to_bits() & v.bits_of(INF);
+        let scale = (field.like(2 * v.bits_of(1.0)) - field).from_bits();
+        let lacking = ((v - (sum - 1.0)) * scale).capped(1.0);
+        Tabled { lacking: Some(lacking), ..Tabled::of(sum) }
+    }
+
+    /// The logarithm plus `tail`, which is small beside it.
+    pub fn log(self, base: Base, tail: Option<Expr<'s>>, mode: Mode) -> Expr<'s> {
+        if mode.is_fast() { self.fast(base, tail) } else { self.in_two(base, tail).rounded() }
+    }
+
+    fn fast(self, base: Base, tail: Option<Expr<'s>>) -> Expr<'s> {
+        let Constants { of_two, fast_series, accurate, .. } = Constants::of(base, self.mantissa);
+        let (m, [point, log]) = (self.mantissa, accurate.map(|table| self.entry(table)));
+        let (factor, variable) = if m.is_f32() {
+            let r = m.fma(point, -1.0);
+            (r, r)
+        } else {
+            let s = match self.lacking.map(|lacking| m - point + lacking) {
+                None => (m - point) / (m + point),
+                Some(difference) => difference / point.fma(2.0, difference),
+            };
+            (s, s * s)
+        };
+        let whole = self.exponent.fma(of_two[0] + of_two[1], log);
+        factor.fma(variable.horner(fast_series), tail.map_or(whole, |tail| whole + tail))
+    }
+
+    /// The logarithm plus `tail`, as the bracket, which is exact, and the rest. That is below 0.7 / N
+    /// of a natural logarithm, no greater than the sum, and little more than half its own ULP off.
+    pub fn in_two(self, base: Base, tail: Option<Expr<'s>>) -> DoubleWord<'s> {
+        let Constants { of_two, series, words, .. } = Constants::of(base, self.mantissa);
+        let [hi, lo] = words.map(|table| self.entry(table));
+        let lo = if base == Base::Two { lo } else { self.exponent.fma(of_two[1], lo) };
+        let (r, r_lo) = self.remainder();
+        let lo = [tail, r_lo].into_iter().flatten().fold(lo, |sum, term| sum + term);
+        let (slope, rest) = if r.is_f32() {
+            (series[0], r.fma(r.horner(&series[1..]), lo))
+        } else {
+            // With 2 s = r - s r, the rounding of s does not reach the leading term.
+            let (slope, s) = (series[0] / 2.0, r / (r + 2.0));
+            (slope, s.fma(r.fma(-slope, (s * s).horner(&series[1..])), lo))
+        };
+        DoubleWord { hi: self.exponent.fma(of_two[0], hi), lo: r.fma(slope, rest) }
+    }
+
+    /// The binary logarithm, to a relative 2^-10 ULP in f32 and 2^-12 in f64. `lo` is under 2^-12 of `hi`.
+    pub fn fine_log2(self) -> DoubleWord<'s> {
+        let (r, _) = self.remainder();
+        let [hi, lo] = Constants::of(Base::Two, r).words.map(|table| self.entry(table));
+        let whole = self.exponent + hi;
+        if r.is_f32() {
+            let (leading, rest) = FINE_LOG2_F32.split_at(2);
+            let slope = r.like(leading[0]).add_product(r, leading[1]);
+            let DoubleWord { hi, lo } = whole.add_product(r, slope.hi).plus_small(lo);
+            return DoubleWord { hi, lo: r.fma(r.horner(rest) + slope.lo, lo) };
+        }
+        let s = r / (r + 2.0);
+        let square = s * s;
+        // Whatever `s` was rounded to, 2 atanh(s) lacks `remainder / (1 + s)`.
+        let remainder = r.residual(s, 2.0).residual(s, r);
+        let DoubleWord { hi, lo } = whole.add_product(s, FINE_LOG2_F64[0]).plus_small(lo);
+        let lo = remainder.fma(square - s, remainder).fma(LOG2_E, lo);
+        DoubleWord { hi, lo: s.fma(square.horner(&FINE_LOG2_F64[1..]), lo) }
+    }
+
+    /// r, and its low word if it has one. The inverse of c is so short that the FMA is exact.
+    fn remainder(self) -> (Expr<'s>, Option<Expr<'s>>) {
+        let inverse = self.entry(self.mantissa.by_type(&SHORT_INVERSES_F32, &SHORT_INVERSES_F64));
+        let r = self.mantissa.fma(inverse, -1.0);
+        let sum = self.lacking.map(|lacking| r.add_product(lacking, inverse));
+        sum.map_or((r, None), |sum| (sum.hi, Some(sum.lo)))
+    }
+
+    fn entry(self, table: &'static Table) -> Expr<'s> {
+        self.cell.look_up(table, self.mantissa.ty())
     }
 }

@@ -5,8 +5,8 @@ use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E};
 use estrin_ir::Scalar;
 
 use super::whole_power::{GREATEST_EXPONENT, invariant_whole_power, whole_power};
-use crate::exponential::exp2_of_product;
-use crate::logarithmic::{Decomposed, double_word_log2, short_log2};
+use crate::exponential::{self, Base, exp2_of_product, scale_or_saturate};
+use crate::logarithmic::{self, Decomposed, double_word_log2, short_log2};
 use crate::steps::*;
 
 include!("generated/pow.rs");
@@ -21,7 +21,7 @@ pub(super) static POW: Spec = Spec {
     everyday: &[0.01..=10.0, -5.0..=5.0],
     test_intervals: &[0.0..=10.0, -10.0..=10.0],
     hard_cases: HardCases::Powers,
-    measured_f32: PerTier { precise: [0.86, 0.90], fast: [1.29, 1.87] },
+    measured_f32: PerTier { precise: [0.86, 0.90], fast: [1.77, 1.87] },
     measured_f64: PerTier { precise: [0.88, 0.90], fast: [1.45, 2.04] },
     ..Spec::new(Opcode::PowF, Binary(powf))
 };
@@ -57,6 +57,11 @@ fn with_short_cuts<'s>(x: Expr<'s>, y: Expr<'s>, mode: Mode) -> Expr<'s> {
     has_short_cut.branch(short, || by_logarithm(x, y, None, mode))
 }
 
+/// Up to this an exponent needs the logarithm to no more than a twentieth of an ULP of 1/2.
+fn greatest_small_exponent(mode: Mode) -> f64 {
+    if mode.is_fast() { 32.0 } else { 3.0 }
+}
+
 /// Ways to a binary logarithm, from the cheapest to the finest.
 #[derive(Clone, Copy, PartialEq)]
 enum Logarithm {
@@ -76,8 +81,7 @@ impl Logarithm {
     fn choose(x: Expr, constant_exponent: Option<f64>, mode: Mode) -> Logarithm {
         match constant_exponent.map(f64::abs) {
             Some(..=1.0) if mode.is_fast() => Logarithm::Short,
-            Some(..=32.0) if mode.is_fast() => Logarithm::DoubleWord,
-            Some(..=3.0) => Logarithm::DoubleWord,
+            Some(y) if y <= greatest_small_exponent(mode) => Logarithm::DoubleWord,
             _ if mode.is_fast() || x.is_f32() => Logarithm::Fine,
             _ => Logarithm::Finest,
         }
@@ -125,6 +129,9 @@ pub(crate) fn fine_double_word_log2<'s>(exponent: Expr<'s>, mantissa: Expr<'s>) 
 
 /// `constant` is `y`, if that is known and finite.
 fn by_logarithm<'s>(x: Expr<'s>, y: Expr<'s>, constant: Option<f64>, mode: Mode) -> Expr<'s> {
+    if x.has_tables() {
+        return by_tables(x, y, constant, mode);
+    }
     let logarithm = Logarithm::choose(x, constant, mode);
     let least = logarithm.least();
     // Every power of 1 is 1, even where 0 * y is a NaN.
@@ -138,11 +145,47 @@ fn by_logarithm<'s>(x: Expr<'s>, y: Expr<'s>, constant: Option<f64>, mode: Mode)
             let a = x.abs();
             // Infinity and zero come out as finite numbers, above and below 1.
             let (exponent, lifted) = Decomposed::of_any_magnitude(a, least);
-            let is_odd = is_whole(y) & !is_whole(y * 0.5);
-            let sign = is_odd.select(x.sign_bit(), 0);
-            [exponent, lifted.mantissa(), irregular_factor(x, y, mode), sign]
+            [exponent, lifted.mantissa(), irregular_factor(x, y, mode), sign_of_power(x, y)]
         });
     exp2_of_product(factor, logarithm.of(exponent, mantissa), mode).flip_sign(sign)
+}
+
+/// As `by_logarithm`, and here a small `y` that is uniform gets the cheaper logarithm too.
+///
+/// A zero `x`, and any infinity or NaN, makes `n` infinite or a NaN. So the rare cases are an `n` far
+/// out of range, and an `x` with a sign.
+fn by_tables<'s>(x: Expr<'s>, y: Expr<'s>, constant: Option<f64>, mode: Mode) -> Expr<'s> {
+    // Then the sign of `x` needs no care: the mantissa is a NaN wherever it matters.
+    let is_fractional = constant.is_some_and(|y| y.fract() != 0.0);
+    let base = if is_fractional { x } else { x.abs() };
+    let words = |log: DoubleWord<'s>| [log.hi, log.lo];
+    let coarse = || words(logarithmic::Tabled::of(base).in_two(Base::Two, None));
+    let fine = || words(logarithmic::Tabled::of(base).fine_log2());
+    let small = greatest_small_exponent(mode);
+    let [hi, lo] = match constant {
+        Some(y) if y.abs() <= small => coarse(),
+        None if mode.second_is_invariant => x.scope().branch(y.abs().le(small), coarse, fine),
+        _ => fine(),
+    };
+    let power = exponential::Tabled::of_product(y, DoubleWord { hi, lo }, mode);
+    let is_far = power.n.abs().exceeds(1.5 * f64::from(x.exponent_bias()));
+    let magnitude = power.rounded().rarely(is_far, || {
+        let exponent = x.unary(Opcode::ExponentOf);
+        let n = power.exponent().unless(exponent.abs().eq(INF), y * exponent);
+        scale_or_saturate(power.mantissa(), n, mode).unless(y.eq(0.0) | base.eq(1.0), 1.0)
+    });
+    if is_fractional || x.bounds().low > 0.0 {
+        return magnitude;
+    }
+    magnitude.rarely(x.lt(two_to(1 - x.exponent_bias())), || {
+        let is_complex = x.lt(0.0) & x.gt(-INF) & !is_whole(y);
+        magnitude.flip_sign(sign_of_power(x, y)).unless(is_complex, f64::NAN)
+    })
+}
+
+/// The sign bit of `x` if `y` is odd, and otherwise 0.
+fn sign_of_power<'s>(x: Expr<'s>, y: Expr<'s>) -> Expr<'s> {
+    (is_whole(y) & !is_whole(y * 0.5)).select(x.sign_bit(), 0)
 }
 
 /// What to multiply the finite logarithm of an irregular `x` by, for Annex F's special values.

@@ -21,7 +21,7 @@ pub(crate) trait FloatSteps<'s>: Copy {
     /// Whether `mul_add` rounds once.
     fn has_fma(self) -> bool;
 
-    /// Whether `Lookup`, `Scale` and `Fma` are all single instructions.
+    /// Whether `Lookup`, `Scale`, `ExponentOf`, `MantissaOf` and `Fma` are all single instructions.
     fn has_tables(self) -> bool;
 
     /// The one of the two that goes with this type.
@@ -55,6 +55,9 @@ pub(crate) trait FloatSteps<'s>: Copy {
     /// The greater of the two; `self` if either is a NaN.
     fn at_least(self, limit: impl Operand<'s>) -> Self;
 
+    /// As `at_most`, but `limit` if `self` is a NaN.
+    fn capped(self, limit: f64) -> Self;
+
     /// The nearest number in `[low, high]`, or a NaN. An end that `self` is known to keep to is free.
     fn clamped(self, low: f64, high: f64) -> Self;
 
@@ -85,7 +88,7 @@ pub(crate) trait FloatSteps<'s>: Copy {
     fn round_to(self, step: f64) -> Rounded<'s>;
 
     /// As `round_to`, of `self * factor`.
-    fn round_product_to(self, factor: f64, step: f64) -> Rounded<'s>;
+    fn round_product_to(self, factor: impl Operand<'s>, step: f64) -> Rounded<'s>;
 
     /// The nearest whole number, with `bits` counting from `origin`.
     fn round_from(self, origin: i32) -> Rounded<'s>;
@@ -130,6 +133,10 @@ impl<'s> FloatSteps<'s> for Expr<'s> {
     fn at_least(self, limit: impl Operand<'s>) -> Self {
         let limit = self.like(limit);
         limit.gt(self).select(limit, self)
+    }
+
+    fn capped(self, limit: f64) -> Self {
+        self.like(limit).at_most(self)
     }
 
     fn clamped(self, low: f64, high: f64) -> Self {
@@ -187,7 +194,7 @@ impl<'s> FloatSteps<'s> for Expr<'s> {
         Rounded::from_sum(self + shifter, shifter)
     }
 
-    fn round_product_to(self, factor: f64, step: f64) -> Rounded<'s> {
+    fn round_product_to(self, factor: impl Operand<'s>, step: f64) -> Rounded<'s> {
         let shifter = shifter(self, step);
         Rounded::from_sum(self.mul_add(factor, shifter), shifter)
     }

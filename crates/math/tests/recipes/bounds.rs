@@ -1,7 +1,7 @@
-//! Known bounds on an argument, and a native `Scale`, spare a recipe steps and change no result.
+//! Known bounds on an argument spare a recipe steps and change no result.
 
 use estrin_eval::Interpreter;
-use estrin_ir::{Bounds, Function, MathFeatures, Opcode, Type};
+use estrin_ir::{Bounds, Function, Opcode, Type};
 use estrin_math::{SPECS, Spec};
 
 use crate::inputs::inputs;
@@ -63,13 +63,11 @@ fn bounds_that_reach_a_rare_case_keep_it() {
 }
 
 #[test]
-fn a_native_scale_changes_no_result() {
-    for opcode in [Opcode::Exp, Opcode::Exp2, Opcode::Exp10] {
+fn tables_leave_exponentials_and_logarithms_no_rare_case() {
+    use Opcode::{Exp, Exp2, Exp10, Log, Log2, Log10};
+    for opcode in [Exp, Exp2, Exp10, Log, Log2, Log10] {
         for variant in Variant::all(opcode, &[Type::F32, Type::F64]) {
-            let features = MathFeatures { scale: true, ..variant.features };
-            let scaled = Variant { features, ..variant }.expanded();
-            assert!(!has_rare_case(&scaled), "{variant:?}");
-            assert_same(variant, &scaled, Bounds::ANY);
+            assert_eq!(has_rare_case(&variant.expanded()), !variant.features.tables, "{variant:?}");
         }
     }
 }

@@ -1,4 +1,4 @@
-//! What the checks of each op on its own do not reach: constant and extreme exponents.
+//! What the checks of each op on its own do not reach: constant, uniform and extreme exponents.
 
 use estrin_ir::{Builder, Function, Op, Opcode, Scalar, Type, Values, rewrite};
 
@@ -10,8 +10,9 @@ const EXPONENTS: [f64; 13] =
     [0.0, 5.0 / 12.0, -0.99, -1.0, -2.0, 2.99, 3.0, 5.0, 6.0, -23.0, 31.9, 32.0, 33.0];
 
 #[test]
-fn constant_exponents_keep_the_bound_and_the_special_values() {
+fn constant_and_uniform_exponents_keep_the_bound_and_the_special_values() {
     for variant in Variant::all(Opcode::PowF, &[Type::F32, Type::F64]) {
+        let uniform = variant.expanded_for_uniform();
         for exponent in EXPONENTS {
             let y = Scalar::from_f64(variant.ty, exponent).unwrap();
             let function = with_exponent(variant.unexpanded(), y);
@@ -21,7 +22,8 @@ fn constant_exponents_keep_the_bound_and_the_special_values() {
                 if base.is_normal() { base } else { z.exp2() }
             }));
             let arguments = bases.flat_map(|x| [[x, exponent], [-x, exponent]]);
-            check(&[(variant, variant.expand(function))], &numbers(variant.ty, arguments));
+            let expansions = [(variant, variant.expand(function)), (variant, uniform.clone())];
+            check(&expansions, &numbers(variant.ty, arguments));
         }
     }
 }

@@ -60,9 +60,18 @@ impl Variant {
         self.expand_within(Bounds::ANY, function)
     }
 
-    pub fn expand_within(self, bounds: Bounds, mut function: Function) -> Function {
+    pub fn expand_within(self, bounds: Bounds, function: Function) -> Function {
+        self.expand_knowing(bounds, false, function)
+    }
+
+    /// With its second operand taken to be the same for a whole call.
+    pub fn expanded_for_uniform(self) -> Function {
+        self.expand_knowing(Bounds::ANY, true, self.unexpanded())
+    }
+
+    fn expand_knowing(self, bounds: Bounds, uniform: bool, mut function: Function) -> Function {
         let changed = rewrite(&mut function.ir, function.region, &mut |b: &mut Builder, op| {
-            estrin_math::expand_real_within(b, op, bounds, false, self.tier, self.features)
+            estrin_math::expand_real_within(b, op, bounds, uniform, self.tier, self.features)
         });
         assert!(changed, "{self:?} has no recipe");
         imitate(&mut function, self.features, self.skew);
