@@ -25,7 +25,7 @@ pub(super) static SOFTPLUS: Spec = Spec {
         (&[-INF], 0.0),
         (&[1e300], 1e300),
     ],
-    measured_f32: PerTier { precise: [0.82, 0.82], fast: [1.68, 1.67] },
+    measured_f32: PerTier { precise: [0.82, 0.82], fast: [1.91, 1.67] },
     measured_f64: PerTier { precise: [0.84, 0.85], fast: [2.13, 1.91] },
     ..Spec::new(Opcode::Softplus, Unary(softplus))
 };
@@ -60,8 +60,8 @@ pub(super) static LOG_EXPIT: Spec = Spec {
         (&[-INF], -INF),
     ],
     sweep_samples: Some(200_000),
-    measured_f32: PerTier { precise: [0.82, 0.82], fast: [1.68, 1.67] },
-    measured_f64: PerTier { precise: [0.80, 0.84], fast: [2.04, 1.79] },
+    measured_f32: PerTier { precise: [0.82, 0.82], fast: [1.91, 1.67] },
+    measured_f64: PerTier { precise: [0.81, 0.84], fast: [2.10, 1.83] },
     ..Spec::new(Opcode::LogExpit, Unary(log_expit))
 };
 
