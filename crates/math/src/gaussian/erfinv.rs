@@ -136,14 +136,13 @@ fn middle<'s>(y: Expr<'s>, y_lo: Option<Expr<'s>>, complement: Expr<'s>, scale: 
 /// As [`factor`]. A cell is half a binade in f32 and a whole one in f64, so that a table takes
 /// 128 bytes. The low word is up to a tenth of the first.
 fn tabled(complement: Expr, scale: f64) -> DoubleWord {
-    let tables: &'static [_] = complement.by_type(&CELLS_F32[..], &CELLS_F64[..]);
+    let tables = complement.by_type(CELLS_F32, CELLS_F64);
     let [doubled, constant, rest @ ..] = tables else { unreachable!("there are more tables") };
     let (bits, shift) = (complement.to_bits(), complement.by_type(22, 52));
-    let look_up = |table| (bits >> shift).look_up(table, complement.ty());
+    let cell = bits >> shift;
+    let look_up = |table| cell.look_up(table, complement.ty());
     let r = complement - (bits & -1i64 << shift | 1i64 << (shift - 1)).from_bits();
-    let mut coefficients = rest.iter().rev().map(look_up);
-    let leading = coefficients.next().expect("a polynomial has a term");
-    let slope = coefficients.fold(leading, |sum, coefficient| sum.fma(r, coefficient));
+    let slope = r.horner_in(cell, rest);
     match scale {
         1.0 => DoubleWord { hi: look_up(constant), lo: r * slope },
         _ => DoubleWord { hi: look_up(doubled), lo: r * SQRT_2 * slope },

@@ -1,6 +1,6 @@
 //! Orders in which to evaluate a polynomial. The order moves the error, so a recipe names one.
 
-use estrin_ir::Expr;
+use estrin_ir::{Expr, Table};
 
 /// The coefficients of a numerator and of a denominator.
 pub(crate) type Rational = [&'static [f64]; 2];
@@ -9,6 +9,10 @@ pub(crate) type Rational = [&'static [f64]; 2];
 pub(crate) trait Polynomial: Sized {
     /// Horner's rule: the fewest ops and the least error, in one chain.
     fn horner(self, coefficients: &[f64]) -> Self;
+
+    /// Horner's rule for one of many polynomials. Each table has one coefficient of them all, and the
+    /// integer `cell` picks the entry. If it is a constant, nothing is looked up.
+    fn horner_in(self, cell: Self, tables: &'static [Table]) -> Self;
 
     /// The even and the odd terms as two chains in `square`, each half as long as Horner's.
     fn even_odd(self, square: Self, coefficients: &[f64]) -> Self;
@@ -23,6 +27,17 @@ pub(crate) trait Polynomial: Sized {
 impl Polynomial for Expr<'_> {
     fn horner(self, coefficients: &[f64]) -> Self {
         chain(self, coefficients.iter())
+    }
+
+    fn horner_in(self, cell: Self, tables: &'static [Table]) -> Self {
+        let mut coefficients = tables.iter().rev().map(|table| match cell.as_constant() {
+            Some(known) => {
+                self.scope().bits(self.ty(), table.0[known.bits as usize % table.0.len()])
+            }
+            None => cell.look_up(table, self.ty()),
+        });
+        let leading = coefficients.next().expect("a polynomial has a term");
+        coefficients.fold(leading, |sum, coefficient| sum.mul_add(self, coefficient))
     }
 
     fn even_odd(self, square: Self, coefficients: &[f64]) -> Self {

@@ -55,7 +55,7 @@ pub(crate) const TAIL_F64: crate::steps::Rational = [&crate::literals::hexes([
 ]), ];
 
 /// For each cell: the constant term times sqrt(2), and then each coefficient in turn.
-pub(crate) static CELLS_F32: [estrin_ir::Table; 8] = [estrin_ir::Table(&crate::literals::float_bits(32, [
+pub(crate) static CELLS_F32: &[estrin_ir::Table] = &[estrin_ir::Table(&crate::literals::float_bits(32, [
     "0x1.11a298p2", "0x1.0ccd02p2", "0x1.0796cap2",
     "0x1.02961p2", "0x1.fa5fb6p1", "0x1.efff2ap1",
     "0x1.e4c8d2p1", "0x1.d9ff32p1", "0x1.ce53b4p1",
@@ -154,7 +154,7 @@ pub(crate) static CELLS_F32: [estrin_ir::Table; 8] = [estrin_ir::Table(&crate::l
 ])), ];
 
 /// For each cell: the constant term times sqrt(2), and then each coefficient in turn.
-pub(crate) static CELLS_F64: [estrin_ir::Table; 21] = [estrin_ir::Table(&crate::literals::float_bits(64, [
+pub(crate) static CELLS_F64: &[estrin_ir::Table] = &[estrin_ir::Table(&crate::literals::float_bits(64, [
     "0x1.0f0678b7e5572p2", "0x1.04e389a4ed2aep2", "0x1.f4c6403e371c5p1",
     "0x1.def70f7115f3fp1", "0x1.c843ad04b6369p1", "0x1.b0942720c92bep1",
     "0x1.97cf6d38348d8p1", "0x1.7ddd8a8eac648p1", "0x1.62abda2bcb07p1",
