@@ -40,6 +40,8 @@ pub struct MathFeatures {
     pub scale: bool,
     /// So is a `Lookup` in 128 bytes.
     pub tables: bool,
+    /// So is a `Lookup` of one of two floats.
+    pub pairs: bool,
 }
 
 impl Default for MathFeatures {
@@ -49,8 +51,13 @@ impl Default for MathFeatures {
 }
 
 impl MathFeatures {
-    pub const PLAIN: Self =
-        MathFeatures { fma: false, rsqrt_estimate_bits: 0, scale: false, tables: false };
+    pub const PLAIN: Self = MathFeatures {
+        fma: false,
+        rsqrt_estimate_bits: 0,
+        scale: false,
+        tables: false,
+        pairs: false,
+    };
     pub const WITH_FMA: Self = MathFeatures { fma: true, ..Self::PLAIN };
 }
 

@@ -17,10 +17,17 @@ pub fn features(level: Level, simd: bool) -> Features {
         (Level::V4, true) => |op| in_lanes(Level::V4, op),
     };
     let math = match level {
-        Level::V4 => MathFeatures { fma: true, rsqrt_estimate_bits: 14, scale: true, tables: true },
-        _ => {
-            MathFeatures { fma: level == Level::V3, rsqrt_estimate_bits: 11, ..MathFeatures::PLAIN }
+        Level::V4 => MathFeatures {
+            fma: true,
+            rsqrt_estimate_bits: 14,
+            scale: true,
+            tables: true,
+            pairs: true,
+        },
+        Level::V3 => {
+            MathFeatures { rsqrt_estimate_bits: 11, pairs: true, ..MathFeatures::WITH_FMA }
         }
+        Level::V2 => MathFeatures { rsqrt_estimate_bits: 11, ..MathFeatures::PLAIN },
     };
     Features {
         math,

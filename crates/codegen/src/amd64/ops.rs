@@ -150,6 +150,7 @@ machine_ops! {
     PSHUFB = sse("pshufb", Binary, &[0x66, 0x0F, 0x38, 0x00]).w(W::Zero);
     /// `(table, indices)`, within each 16 bytes.
     PERMILPS = vex("permilps", Binary, &[0x66, 0x0F, 0x38, 0x0C]).w(W::Zero);
+    PERMILPD = vex("permilpd", Binary, &[0x66, 0x0F, 0x38, 0x0D]).w(W::OneInEvex);
     /// `(indices, table)`
     PERMPS = vex("permps", Binary, &[0x66, 0x0F, 0x38, 0x16]).w(W::Zero);
     PERM = evex("perm*", Binary, &[0x66, 0x0F, 0x38, 0x16]);

@@ -92,6 +92,12 @@ impl Context<'_> {
             _ if self.masks() && length <= 4 * lanes => self.look_up_in_zmm(index, ty, entries),
             _ if !self.isa.has_vex() => self.gather_by_hand(index, ty, entries),
             32 if length <= 32 && !self.masks() => self.look_up_words(index, entries),
+            64 if length == 2 && !self.masks() => {
+                // The instruction reads bit 1 of each index.
+                let doubled = self.make(PADD, VI64, 0, &[index, index]);
+                let table = self.repeated(VF64, entries);
+                self.make(PERMILPD, VF64, 0, &[table, doubled])
+            }
             64 if length <= 8 && !self.masks() => self.look_up_word_pairs(index, entries),
             _ => {
                 let index = self.wrapped(index, ty, length);

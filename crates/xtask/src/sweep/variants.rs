@@ -168,8 +168,12 @@ pub fn options(tier: Tier) -> Result<Options> {
 
 fn describe(features: MathFeatures, has_estimates: bool) -> String {
     let estimates = format!(", the worst {}-bit estimates", features.rsqrt_estimate_bits);
-    let extras =
-        [(features.scale, ", scale"), (features.tables, ", tables"), (has_estimates, &estimates)];
+    let extras = [
+        (features.scale, ", scale"),
+        (features.tables, ", tables"),
+        (features.pairs, ", pairs"),
+        (has_estimates, &estimates),
+    ];
     let extras = extras.iter().filter(|it| it.0).map(|it| it.1).collect::<String>();
     format!("{} FMA{extras}", if features.fma { "with" } else { "without" })
 }
