@@ -31,8 +31,23 @@ pub(super) static ERF: Spec = Spec {
 /// carry the result past 1. There is no exponential, and nothing is a rare case.
 fn erf(x: Expr, mode: Mode) -> Expr {
     let a = x.abs().at_most(x.by_type(SATURATED_F32, SATURATED_F64));
-    let y = if mode.is_fast() && x.has_fma() { fast(a) } else { far(a).unless(a.lt(1.0), near(a)) };
+    let y = if x.has_tables() {
+        tabled(a)
+    } else if mode.is_fast() && x.has_fma() {
+        fast(a)
+    } else {
+        far(a).unless(a.lt(1.0), near(a))
+    };
     y.flip_sign(x.sign_bit())
+}
+
+/// `erf a = m + m G(a)` for `m = min(a, 1)`, in both tiers. `|G| < 0.16`, so its own errors count for little.
+/// It is a polynomial on each cell, and its kink at 1 lies between two of them.
+fn tabled(a: Expr) -> Expr {
+    let density = a.by_type(DENSITY_F32, DENSITY_F64);
+    let (cell, m) = (a.round_product_to(density, 1.0), a.at_most(1.0));
+    let offset = a.product_minus(density, cell.value);
+    m.fma(offset.horner_in(cell.bits, a.by_type(CELLS_F32, CELLS_F64)), m)
 }
 
 /// 2g - g^2 for g = 1 - sqrt(erfc a), which serves small and large arguments alike.

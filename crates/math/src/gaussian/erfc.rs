@@ -2,10 +2,11 @@
 
 use std::f64::consts::FRAC_2_SQRT_PI;
 
-use crate::exponential::{Base, Reduced};
+use crate::exponential::{Base, Reduced, Tabled};
 use crate::steps::*;
 
 include!("generated/erfc.rs");
+include!("generated/erfc_cells.rs");
 
 /// The area under a Gaussian to the right of a >= 0:
 ///
@@ -39,14 +40,37 @@ pub(super) static ERFC: Spec = Spec {
     image: 0.0..=2.0,
     everyday: &[-3.0..=6.0],
     test_intervals: &[-6.0..=28.0],
-    measured_f32: PerTier { precise: [0.81, 0.86], fast: [2.91, 0.86] },
+    measured_f32: PerTier { precise: [0.83, 0.86], fast: [2.91, 0.86] },
     measured_f64: PerTier { precise: [0.89, 0.86], fast: [2.74, 0.86] },
     ..Spec::new(Opcode::Erfc, Unary(erfc))
 };
 
 /// 1 - erf x, without the cancellation.
 fn erfc(x: Expr, mode: Mode) -> Expr {
-    Tail::of_erfc(x).right_of(x, mode)
+    let tail = Tail::of_erfc(x);
+    // In `fast` and in f64, the look-ups would cost as much as the rational function.
+    let is_tabled = x.has_tables() && x.is_f32() && !mode.is_fast();
+    if is_tabled { tabled(&tail, x) } else { tail.right_of(x, mode) }
+}
+
+/// `erfc a = e^(-a^2) F(a)` with no division. F is a polynomial on each cell, in the distance from its middle.
+/// That is placed so that the first two coefficients are very nearly floats, and need no low words.
+fn tabled<'s>(tail: &Tail, x: Expr<'s>) -> Expr<'s> {
+    let a = x.abs().at_most(tail.vanishes);
+    // The cells are quarters of the binades of a + 1.
+    let cell = (a + 1.0).to_bits() >> (x.mantissa_bits() - 2);
+    let column = |index: usize| cell.look_up(&CELLS[index], x.ty());
+    let distance = a - column(0);
+    let curve = distance.horner_in(cell, &CELLS[3..]);
+    let DoubleWord { hi, lo } = column(1).add_product(distance, column(2));
+    let lo = (distance * distance).fma(curve, lo);
+
+    let rate = DoubleWord::constant(x, MINUS_LOG2_E);
+    let Tabled { n, entry, excess } = Tabled::of_product(a, rate.times_float(a), Mode::PRECISE);
+    let unscaled = entry.fma(hi, entry * excess.fma(hi + lo, lo));
+    // The tables hold 2^-k F, for the reason that `right_of` gives.
+    let n = (n + f64::from(exponent_offset(x))).unary(Opcode::Floor);
+    tail.on_either_side(x, unscaled, x.like(1.0).flip_sign(x.sign_bit()).scale(n))
 }
 
 pub(super) static NDTR: Spec = Spec {
@@ -106,9 +130,13 @@ impl Tail {
             let gaussian = Reduced::new(exponent.hi, Base::E, origin).plus_small(exponent.lo);
             (self.precise_product(a, factor, gaussian.power()), gaussian.n)
         };
+        self.on_either_side(x, unscaled, n.power_of_two().flip_sign(x.sign_bit()))
+    }
+
+    /// The area to the right of x, where `unscaled * scale` is that to the right of |x| with the sign of x.
+    fn on_either_side<'s>(&self, x: Expr<'s>, unscaled: Expr<'s>, scale: Expr<'s>) -> Expr<'s> {
         // For a negative x the result is `whole` less the tail. A sign bit, shifted right by one place,
         // is the bits of 2.0, so `whole` below is 0 for a positive x.
-        let scale = n.power_of_two().flip_sign(x.sign_bit());
         let whole = (x.sign_bit() >> 1).from_bits() * (self.whole / 2.0);
         unscaled.mul_add(scale, whole)
     }

@@ -10,10 +10,11 @@
 //! ```
 //!
 //! So `|t| <= 1/2` after one division, and `atan t = t + t^3 P(t^2)`. Between 1/2 and 2 the difference
-//! `y - x` is exact, by Sterbenz's lemma.
+//! `y - x` is exact, by Sterbenz's lemma. With tables in registers, `atan_cells` takes finer turns instead.
 
 use std::f64::consts::{FRAC_PI_2, FRAC_PI_4, PI, SQRT_2};
 
+use super::atan_cells;
 use crate::steps::*;
 
 include!("generated/atan.rs");
@@ -26,20 +27,23 @@ pub(super) static ATAN: Spec = Spec {
     everyday: &[-10.0..=10.0],
     test_intervals: &[-5.0..=5.0],
     measured_f32: PerTier { precise: [0.78, 0.79], fast: [2.80, 2.83] },
-    measured_f64: PerTier { precise: [0.78, 0.78], fast: [2.64, 2.66] },
+    measured_f64: PerTier { precise: [0.86, 0.78], fast: [2.63, 2.67] },
     ..Spec::new(Opcode::Atan, Unary(atan))
 };
 
 /// The inverse tangent: the angle of the point `(1, x)`. No lane is rare.
 fn atan<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let (a, one) = (x.abs(), x.like(1.0));
-    let angle = if mode.is_fast() {
+    // From 2^60 up the result rounds to π/2, and an infinity would make NaNs of later steps.
+    let finite = || a.at_most(two_to(60));
+    let angle = if x.has_tables() {
+        atan_cells::atan(finite(), mode)
+    } else if mode.is_fast() {
         // Cuts at tan(π/8) and tan(3π/8) give |t| <= 0.415, and so a shorter P, but `y - x` may be rounded.
         let turned = Turned::new(a, one, [a.lt(SQRT_2 - 1.0), a.gt(SQRT_2 + 1.0)], mode);
         turned.fast_angle(x.by_type(SHORT_SERIES_F32, SHORT_SERIES_F64))
     } else {
-        // From 2^60 up the result rounds to π/2, and an infinity would make the low words NaNs.
-        let turned = Turned::new(a.at_most(two_to(60)), one, [a.lt(0.5), a.gt(2.0)], mode);
+        let turned = Turned::new(finite(), one, [a.lt(0.5), a.gt(2.0)], mode);
         turned.precise_angle(turned.run[0].fast_two_sum(turned.run[1]))
     };
     angle.flip_sign(x.sign_bit())
@@ -61,6 +65,9 @@ pub(super) static ATAN2: Spec = Spec {
 /// The angle of the point `(x, y)`.
 fn atan2<'s>(y: Expr<'s>, x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let [up, across] = at_a_safe_distance(y.abs(), x.abs(), mode);
+    if x.has_tables() {
+        return atan_cells::atan2(up, across, x.sign_bit(), mode).flip_sign(y.sign_bit());
+    }
     let slope = [(up + up).lt(across), up.gt(across + across)];
     let turned = Turned::new(up, across, slope, mode).mirrored(x.sign_bit(), mode);
     let angle = if mode.is_fast() {
@@ -74,15 +81,16 @@ fn atan2<'s>(y: Expr<'s>, x: Expr<'s>, mode: Mode) -> Expr<'s> {
 /// A point of the first quadrant, moved along its ray to where its steps neither overflow nor
 /// underflow. Infinities become ones, and the origin a point on the x axis.
 fn at_a_safe_distance<'s>(y: Expr<'s>, x: Expr<'s>, mode: Mode) -> [Expr<'s>; 2] {
+    // The room at the top is for products with the slopes of `atan_cells`, which reach 22.
     let least = two_to(x.mantissa_bits() + 4 - x.exponent_bias());
-    let (sum, most) = (x + y, two_to(x.exponent_bias() - 2));
+    let (sum, most) = (x + y, two_to(x.exponent_bias() - 7));
     let is_rare = match mode.is_fast() {
         true => sum.is_outside(least, most),
         false => sum.exceeds(most) | x.at_most(y).lt(least),
     };
     x.scope().rare(is_rare, [y, x], || {
-        let far = two_to(x.exponent_bias() / 2);
-        let scale = x.like(1.0 / 16.0).unless(sum.lt(far), far);
+        let far = two_to(x.exponent_bias() / 2 - 4);
+        let scale = x.like(1.0 / 256.0).unless(sum.lt(far), far);
         let [y, x] = if mode.no_infinities {
             [y * scale, x * scale]
         } else {

@@ -2,6 +2,7 @@
 
 mod asin;
 mod atan;
+mod atan_cells;
 
 use crate::Family;
 

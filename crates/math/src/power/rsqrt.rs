@@ -13,43 +13,57 @@ pub(super) static RSQRT: Spec = Spec {
     domain: &[0.0..=INF],
     everyday: &[0.01..=100.0],
     test_intervals: &[1.0..=4.0, 0.0..=8.0],
-    measured_f32: PerTier { precise: [0.85, 0.85], fast: [1.49, 1.50] },
+    measured_f32: PerTier { precise: [0.89, 0.85], fast: [1.50, 1.50] },
     measured_f64: PerTier { precise: [0.86, 0.86], fast: [1.49, 1.50] },
     ..Spec::new(Opcode::Rsqrt, Unary(rsqrt))
 };
 
 /// `1 / sqrt(x)`, in one of three ways:
 ///
-/// - In f32, from a hardware estimate `y`: `y / sqrt(x y^2)`, by a polynomial in `x y^2`, which is near 1.
-/// - In f64 with FMA, the same from a `y` that the bits of `x` and a parabola give.
+/// - From a hardware estimate `y`: `y / sqrt(x y^2)`, by a polynomial in `x y^2`, which is near 1.
+/// - In f64 with FMA but no estimate, the same from a `y` that the bits of `x` and a parabola give.
 /// - Elsewhere by the slow divider. `precise` takes `sqrt(1 / x)`, an order that halves the first
 ///   rounding error, and `fast` takes `1 / sqrt(x)`.
 fn rsqrt<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
-    let has_estimate = x.is_f32() && x.scope().features.rsqrt_estimate_bits >= 8;
-    let least = two_to(1 - x.exponent_bias());
-    let is_extreme = || x.is_outside(least, 0.5 / least);
-    let (usual, is_rare) = match (x.has_fma(), mode.is_fast()) {
-        (true, _) | (_, true) if has_estimate => from_estimate(x, mode),
-        (true, _) if !x.is_f32() => (without_estimate(x, mode), is_extreme()),
-        (_, true) => return 1.0 / x.sqrt(),
-        (_, false) => ((1.0 / x).sqrt(), is_extreme()),
+    let has_estimate = x.scope().features.rsqrt_estimate_bits >= x.by_type(8, 14);
+    let usual = match (x.has_fma(), mode.is_fast()) {
+        (true, _) | (_, true) if has_estimate => return from_estimate(x, mode),
+        (true, _) if !x.is_f32() => without_estimate(x, mode),
+        (_, true) => return by_division(x, mode),
+        (_, false) => (1.0 / x).sqrt(),
     };
-    usual.rarely(is_rare, || if mode.is_fast() { 1.0 / x.sqrt() } else { at_any_scale(x, mode) })
+    let least = two_to(1 - x.exponent_bias());
+    usual.rarely(x.is_outside(least, 0.5 / least), || by_division(x, mode))
 }
 
 /// Corrects the machine's estimate `y` by a polynomial in `x y^2`. The rare case is that this lies
 /// outside the polynomial's window, as it does where a subnormal `x` has no good estimate.
-fn from_estimate<'s>(x: Expr<'s>, mode: Mode) -> (Expr<'s>, Expr<'s>) {
-    let is_fine = x.scope().features.rsqrt_estimate_bits >= 11;
-    let ([middle, radius], correction) =
-        if is_fine { (FINE_WINDOW, FINE) } else { (COARSE_WINDOW, COARSE) };
+fn from_estimate<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
+    let bits = x.scope().features.rsqrt_estimate_bits;
+    let ([middle, radius], correction) = match bits {
+        14.. => x.by_type((FINEST_WINDOW_F32, FINEST_F32), (FINEST_WINDOW_F64, FINEST_F64)),
+        11.. => (FINE_WINDOW_F32, FINE_F32),
+        _ => (COARSE_WINDOW_F32, COARSE_F32),
+    };
+    // Cut short, the estimate has an exact square, even if that is subnormal. But an f32 has no room for the
+    // square of 14 bits. Rounding it adds 0.36 ULP, and more in the rare case that it is subnormal.
+    let rounds_square = !mode.is_fast() && x.is_f32() && bits >= 14;
     let estimate = x.unary(Opcode::RsqrtEstimate);
-    // Cut to ten bits, the estimate has an exact square, even if that is subnormal.
-    let y = if mode.is_fast() { estimate } else { estimate.leading_bits(10) };
+    let y = if mode.is_fast() || rounds_square {
+        estimate
+    } else {
+        estimate.leading_bits(x.by_type(10, 24))
+    };
     let distance = if mode.is_fast() { (x * y).mul_add(y, -middle) } else { x.fma(y * y, -middle) };
     // Where that is a NaN, `y` is the result already, and any positive correction keeps it.
     let within = distance.gt(-radius).select(distance, -radius);
-    (y.mul_add(within.horner(correction), y), distance.abs().gt(radius))
+    let mut usual = y.mul_add(within.horner(correction), y);
+    if rounds_square {
+        usual = usual.rarely(x.gt(two_to(126)), || by_division(x, mode));
+    }
+    // Only a negative subnormal that counts as a zero falls below the window, and none does from 14 bits up.
+    let key = if bits >= 14 { distance } else { distance.abs() };
+    usual.rarely(key.gt(radius), || by_division(x, mode))
 }
 
 /// For a positive normal f64: `y (1 - e)^(-1/2)`, where `y` has 15 good bits and `e = 1 - x y^2`.
@@ -64,8 +78,11 @@ fn without_estimate<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     (y * e).mul_add(e.horner(&BINOMIAL_SERIES), y)
 }
 
-/// The root of the reciprocal, scaled so that the reciprocal is normal.
-fn at_any_scale<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
+/// For any `x`. In `precise` it is scaled so that its reciprocal is normal.
+fn by_division<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
+    if mode.is_fast() {
+        return 1.0 / x.sqrt();
+    }
     let scale = x.like(two_to(-32)).unless(x.lt(1.0), two_to(32));
     let reciprocal = 1.0 / (x * scale * scale);
     let mut result = reciprocal.sqrt() * scale;

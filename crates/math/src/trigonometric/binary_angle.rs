@@ -19,10 +19,9 @@ pub(crate) fn sin_cos_of_ln_2_times(y: Expr) -> [Expr; 2] {
     let upper = (first.hi - n.value).two_sum(first.lo);
     let fraction = upper.hi.two_sum(second.hi).plus_small(upper.lo + y.mul_add(third, second.lo));
 
-    let fields = |Quadrant { count, r, excess }| [count, r, excess];
     // An infinity has become a NaN, as is wanted.
     let is_huge = y.abs().gt(y.by_type(two_to(12), two_to(32))) & y.abs().lt(INF);
-    let usual = fields(from_quadrants(n.bits, fraction));
-    let [count, r, excess] = y.scope().rare(is_huge, usual, || fields(reduce_ln_2_times(y)));
-    waves_of(Quadrant { count, r, excess }, [Wave::Sine, Wave::Cosine])
+    let usual = from_quadrants(n.bits, fraction).parts();
+    let [count, r, excess] = y.scope().rare(is_huge, usual, || reduce_ln_2_times(y).parts());
+    waves_of(Quadrant::new(count, r, excess), [Wave::Sine, Wave::Cosine])
 }

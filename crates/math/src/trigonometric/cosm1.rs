@@ -23,7 +23,7 @@ pub(super) static COSM1: Spec = Spec {
     ],
     sweep_samples: Some(200_000),
     measured_f32: PerTier { precise: [2.70, 3.03], fast: [2.70, 3.03] },
-    measured_f64: PerTier { precise: [2.31, 2.57], fast: [2.31, 2.57] },
+    measured_f64: PerTier { precise: [2.31, 2.67], fast: [2.31, 2.67] },
     ..Spec::new(Opcode::Cosm1, Unary(cosm1))
 };
 

@@ -54,7 +54,7 @@ fn wave_of_half_turns(x: Expr, wave: Wave) -> Expr {
     let x = x.sub_product((x * 0.5).unary(Opcode::RoundEven), 2.0);
     let n = x.round_to(0.5);
     let angle = times_pi(x - n.value);
-    waves_of(Quadrant { count: n.bits, r: angle.hi, excess: -angle.lo }, [wave])[0] + 0.0
+    waves_of(Quadrant::new(n.bits, angle.hi, -angle.lo), [wave])[0] + 0.0
 }
 
 fn times_pi(x: Expr) -> DoubleWord {

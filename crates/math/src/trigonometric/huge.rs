@@ -48,7 +48,7 @@ fn reduce_by<'s>(x: Expr<'s>, tables: [&'static Table; 4]) -> Quadrant<'s> {
 /// The angle of `count + fraction` quadrants.
 pub(super) fn from_quadrants<'s>(count: Expr<'s>, fraction: DoubleWord<'s>) -> Quadrant<'s> {
     let r = fraction.times(half_pi(fraction.hi)).normalized();
-    Quadrant { count, r: r.hi, excess: -r.lo }
+    Quadrant::new(count, r.hi, -r.lo)
 }
 
 pub(super) fn half_pi(like: Expr) -> DoubleWord {

@@ -13,32 +13,85 @@ pub(super) struct Quadrant<'s> {
     /// An integer, of which only the two lowest bits mean anything.
     pub count: Expr<'s>,
     pub r: Expr<'s>,
-    /// About an ULP of `r` at most, unless `r` is so small that it is its own sine. Where the angle
-    /// is a zero this is +0, so subtracting it keeps the sign.
+    /// About an ULP of `r` at most, unless `r` is so small that it is its own sine. After
+    /// [`Quadrant::loosely`], up to 2^-12 of `r`. Where the angle is a zero this is +0, so
+    /// subtracting it keeps the sign.
     pub excess: Expr<'s>,
+    /// `r - excess`, to about an ULP.
+    pub rounded: Expr<'s>,
 }
 
 impl<'s> Quadrant<'s> {
+    /// For an `excess` of about an ULP of `r` at most.
+    pub fn new(count: Expr<'s>, r: Expr<'s>, excess: Expr<'s>) -> Self {
+        Quadrant { count, r, excess, rounded: r }
+    }
+
+    /// All that [`Quadrant::new`] needs.
+    pub fn parts(self) -> [Expr<'s>; 3] {
+        [self.count, self.r, self.excess]
+    }
+
     /// Cody and Waite's reduction, with Payne and Hanek's as the rare case.
     pub fn of(x: Expr<'s>, mode: Mode) -> Self {
         let n = x.round_product_to(FRAC_2_PI, 1.0);
         let [r, excess] = if x.has_fma() { fused(x, n.value) } else { unfused(x, n.value) };
-        let fields = |Quadrant { count, r, excess }| [count, r, excess];
-        let [count, r, excess] = unless_huge(x, mode, [n.bits, r, excess], fields);
-        Quadrant { count, r, excess }
+        let [count, r, excess] = unless_huge(x, mode, [n.bits, r, excess], Quadrant::parts);
+        Quadrant::new(count, r, excess)
+    }
+
+    /// As [`Quadrant::of`], but in f64 with FMA by two pieces of π/2, each of which gives one word.
+    pub fn loosely(x: Expr<'s>, mode: Mode) -> Self {
+        if x.is_f32() || !x.has_fma() {
+            return Quadrant::of(x, mode);
+        }
+        let n = x.round_product_to(FRAC_2_PI, 1.0);
+        let (r, excess) = (x.sub_product(n.value, HALF_PI_F64[0]), n.value * HALF_PI_F64[1]);
+        let usual = [n.bits, r, excess, r - excess];
+        let [count, r, excess, rounded] = x.scope().rare(cancels(x, usual[3]), usual, || {
+            let Quadrant { count, r, excess, rounded } = Quadrant::of(x, mode);
+            [count, r, excess, rounded]
+        });
+        Quadrant { count, r, excess, rounded }
+    }
+
+    /// The count plus `ahead`, and the remainder to about an ULP, by FMA.
+    pub fn roughly(x: Expr<'s>, ahead: i32, mode: Mode) -> [Expr<'s>; 2] {
+        // The product is never a tie, so `ahead` changes nothing but the count.
+        let n = x.round_product_from(FRAC_2_PI, ahead);
+        if x.is_f32() {
+            let usual = [n.bits, rounded_remainder(x, n.value, 1.0)];
+            return unless_huge(x, mode, usual, |huge| [huge.count + ahead, huge.r]);
+        }
+        let r = x.sub_product(n.value, HALF_PI_F64[0]).sub_product(n.value, HALF_PI_F64[1]);
+        x.scope().rare(cancels(x, r), [n.bits, r], || {
+            let Quadrant { count, r, excess, .. } = Quadrant::of(x, mode);
+            [count + ahead, r - excess]
+        })
+    }
+
+    /// The square of the remainder, rounded once, by FMA.
+    pub fn square(self) -> Expr<'s> {
+        self.r.fma(self.r, -((self.r + self.rounded) * self.excess))
     }
 
     /// This angle less π/4, an eighth of a turn, and plus `small`, which is at most that in magnitude.
     /// Its error is a fraction of a ULP of `small`, however small `r` comes out.
     pub fn an_eighth_behind(self, small: Expr<'s>) -> Self {
-        let Quadrant { count, r, excess } = self;
+        let Quadrant { count, r, excess, .. } = self;
         // A negative remainder goes an eighth forward instead, from the quadrant before.
         let sign = (r + small).sign_bit();
         let [first, second, _] = r.by_type(HALF_PI_F32, HALF_PI_F64);
         let [hi, lo] = [first, second].map(|piece| r.like(-piece / 2.0).flip_sign(sign));
         let moved = hi.fast_two_sum(r).plus_small(lo - excess).plus_small(small).normalized();
-        Quadrant { count: count - (sign >> (r.ty().bits() - 1)), r: moved.hi, excess: -moved.lo }
+        Quadrant::new(count - (sign >> (r.ty().bits() - 1)), moved.hi, -moved.lo)
     }
+}
+
+/// Whether an f64 `x` is over 2^42 times its remainder `r`: it is huge, or next to a multiple of π/2. If
+/// not, two pieces of π/2 leave a relative error below 2^-63. In f32 such a test would fail too often.
+fn cancels<'s>(x: Expr<'s>, r: Expr<'s>) -> Expr<'s> {
+    ((x.to_bits() - r.to_bits()) & i64::MAX).gt(42i64 << 52)
 }
 
 /// `usual`, except where `x` is finite and beyond the reductions of this file. There, what `finish`

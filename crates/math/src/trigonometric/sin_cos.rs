@@ -1,22 +1,26 @@
 //! The sine and the cosine.
 //!
-//! `precise` writes `x = n π/2 + r` with `|r| <= π/4`, and keeps the rounding error of `r`.
-//! It evaluates both
+//! With `x = n π/2 + r` and `|r| <= π/4`,
 //!
 //! ```text
 //! sin r = r + r^3 P(r^2),    cos r = 1 - r^2 / 2 + r^4 Q(r^2),
 //! ```
 //!
-//! and `n mod 4` picks one and its sign. `fast`, with FMA, needs one longer polynomial for `|r| <= π/2`:
+//! and `n mod 4` picks one and its sign. `precise` keeps the rounding error of `r`. A sine and a cosine
+//! together need both polynomials. One alone needs only one in each lane, if it can look up the coefficients.
+//!
+//! Where that is slow, `fast` with FMA takes one longer polynomial for `|r| <= π/2`:
 //!
 //! ```text
 //! sin x = sin((-1)^n (x - n π)),            n = round(x / π)
 //! cos x = sin((-1)^n (x - (n - 1/2) π)),    n = round(x / π + 1/2)
 //! ```
 //!
-//! The rare case is a huge `x`, which `huge` reduces.
+//! The rare cases are those of the reductions in `quadrant`.
 
 use std::f64::consts::{FRAC_1_PI, FRAC_PI_2};
+
+use estrin_ir::Table;
 
 use super::quadrant::{Quadrant, bit_on_top, rounded_remainder, unless_huge};
 use crate::steps::*;
@@ -31,7 +35,7 @@ pub(super) static SIN: Spec = Spec {
     everyday: &[-10.0..=10.0],
     hard_cases: HardCases::Angles,
     measured_f32: PerTier { precise: [0.89, 0.98], fast: [1.97, 0.98] },
-    measured_f64: PerTier { precise: [0.89, 0.92], fast: [1.87, 0.92] },
+    measured_f64: PerTier { precise: [0.88, 0.92], fast: [1.87, 0.92] },
     ..Spec::new(Opcode::Sin, Unary(sin))
 };
 
@@ -48,7 +52,7 @@ pub(super) static COS: Spec = Spec {
     everyday: &[-10.0..=10.0],
     hard_cases: HardCases::Angles,
     measured_f32: PerTier { precise: [0.89, 0.94], fast: [1.97, 0.94] },
-    measured_f64: PerTier { precise: [0.88, 0.91], fast: [1.91, 0.91] },
+    measured_f64: PerTier { precise: [0.88, 0.90], fast: [1.91, 0.90] },
     ..Spec::new(Opcode::Cos, Unary(cos))
 };
 
@@ -80,14 +84,17 @@ pub(super) enum Wave {
 }
 
 impl Wave {
+    /// By how many quadrants it is ahead of the sine.
+    fn lead(self) -> i32 {
+        i32::from(self == Wave::Cosine)
+    }
+
     /// This wave of an angle `count` quadrants past one whose sine and cosine are given.
     fn turned<'s>(self, count: Expr<'s>, sine: Expr<'s>, cosine: Expr<'s>) -> Expr<'s> {
         let odd = bit_on_top(count, 0).lt(0);
-        let (y, count) = match self {
-            Wave::Sine => (odd.select(cosine, sine), count),
-            Wave::Cosine => (odd.select(sine, cosine), count + 1),
-        };
-        y.flip_sign(bit_on_top(count, 1).from_bits().sign_bit())
+        let y =
+            if self == Wave::Sine { odd.select(cosine, sine) } else { odd.select(sine, cosine) };
+        y.flip_sign(bit_on_top(count + self.lead(), 1).from_bits().sign_bit())
     }
 
     /// An angle within about π/2 of 0 whose sine is this wave of `x`, unless `x` is huge.
@@ -100,20 +107,63 @@ impl Wave {
 }
 
 fn waves<const N: usize>(x: Expr, waves: [Wave; N], mode: Mode) -> [Expr; N] {
-    if mode.is_fast() && x.has_fma() {
-        let usual = waves.map(|wave| wave.as_angle(x));
-        let angles = unless_huge(x, mode, usual, |Quadrant { count, r, .. }| {
-            waves.map(|wave| wave.turned(count, r, FRAC_PI_2 - r.abs()))
-        });
-        return angles.map(wide_sine);
+    if !(mode.is_fast() && x.has_fma()) {
+        return waves_of(Quadrant::loosely(x, mode), waves);
     }
-    waves_of(Quadrant::of(x, mode), waves)
+    if x.scope().features.pairs {
+        return fast_waves(x, waves, mode);
+    }
+    let usual = waves.map(|wave| wave.as_angle(x));
+    let angles = unless_huge(x, mode, usual, |Quadrant { count, r, .. }| {
+        waves.map(|wave| wave.turned(count, r, FRAC_PI_2 - r.abs()))
+    });
+    angles.map(wide_sine)
 }
 
 /// The waves of an angle that has been reduced, within 1 ULP.
 pub(super) fn waves_of<const N: usize>(quadrant: Quadrant, waves: [Wave; N]) -> [Expr; N] {
-    let [sine, cosine] = sine_and_cosine(quadrant);
-    waves.map(|wave| wave.turned(quadrant.count, sine, cosine))
+    let Quadrant { count, r, excess, rounded } = quadrant;
+    let looks_up = N == 1 && r.scope().features.pairs;
+    let (count, waves) =
+        if looks_up { (count + waves[0].lead(), [Wave::Sine; N]) } else { (count, waves) };
+    let tables = r.by_type(CURVES_F32, CURVES_F64);
+    let (square, p, cosine) = if r.has_fma() {
+        let square = quadrant.square();
+        let [p, q] = if looks_up {
+            [square.horner_in(count, tables); 2]
+        } else {
+            both_curves(square, count, tables)
+        };
+        (square, p, q.fma(square, -0.5).fma(square, 1.0))
+    } else {
+        let DoubleWord { hi: square, lo } = r.two_product(r);
+        let [p, q] = both_curves(square, count, tables);
+        let parabola = r.like(1.0).fast_two_difference(square * 0.5);
+        let small = square * square * q + (r * excess - lo * 0.5);
+        (square, p, parabola.plus_small(small).rounded())
+    };
+    let sine = r - excess.sub_product(rounded * square, p);
+    waves.map(|wave| wave.turned(count, sine, cosine))
+}
+
+/// Both series in one form, `first + first r^2 C(r^2)`, whose first term is `r` or 1. So a wave alone
+/// picks its first term and its coefficients, and has the bits that it would have beside the other.
+fn fast_waves<'s, const N: usize>(x: Expr<'s>, waves: [Wave; N], mode: Mode) -> [Expr<'s>; N] {
+    let [count, r] = Quadrant::roughly(x, if N == 1 { waves[0].lead() } else { 0 }, mode);
+    let (square, one, tables) = (r * r, r.like(1.0), r.by_type(FAST_CURVES_F32, FAST_CURVES_F64));
+    // Adding +0 keeps the sign of a zero `first`.
+    let series = |first: Expr<'s>, curve: Expr<'s>| first.fma(curve.fma(square, 0.0), first);
+    if N == 1 {
+        return [series(Wave::Sine.turned(count, r, one), square.horner_in(count, tables)); N];
+    }
+    let [p, q] = both_curves(square, count, tables);
+    let (sine, cosine) = (series(r, p), series(one, q));
+    waves.map(|wave| wave.turned(count, sine, cosine))
+}
+
+/// The polynomials of the sine and of the cosine.
+fn both_curves<'s>(square: Expr<'s>, count: Expr<'s>, tables: &'static [Table]) -> [Expr<'s>; 2] {
+    [0, 1].map(|cell| square.horner_in(count.like(cell), tables))
 }
 
 fn wide_sine(r: Expr) -> Expr {
@@ -121,19 +171,4 @@ fn wide_sine(r: Expr) -> Expr {
     let y = r.mul_add((r * r).horner(r.by_type(WIDE_SINE_F32, WIDE_SINE_F64)), r);
     // Near ±π/2 the polynomial's error could leave the image.
     y.at_most(1.0).at_least(-1.0)
-}
-
-fn sine_and_cosine(Quadrant { r, excess, .. }: Quadrant) -> [Expr; 2] {
-    let coefficients = r.by_type(COSINE_F32, COSINE_F64);
-    let (square, cosine) = if r.has_fma() {
-        let square = r.fma(r, -((r + r) * excess));
-        (square, square.horner(coefficients))
-    } else {
-        let DoubleWord { hi: square, lo } = r.two_product(r);
-        let parabola = r.like(1.0).fast_two_difference(square * 0.5);
-        let small = square * square * square.horner(&coefficients[2..]) + (r * excess - lo * 0.5);
-        (square, parabola.plus_small(small).rounded())
-    };
-    let curve = square.horner(r.by_type(SINE_F32, SINE_F64));
-    [r - excess.sub_product(r * square, curve), cosine]
 }

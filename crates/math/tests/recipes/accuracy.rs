@@ -54,6 +54,18 @@ fn sincos_gives_the_bits_of_sin_and_cos() {
     }
 }
 
+#[test]
+fn sincos_has_fewer_steps_in_fast_where_pairs_are_looked_up() {
+    let variants = Variant::all(Opcode::SinCos, &[Type::F32, Type::F64]);
+    let fast: Vec<_> =
+        variants.iter().filter(|it| it.tier == Tier::Fast && it.features.pairs).collect();
+    assert!(!fast.is_empty());
+    for &variant in fast {
+        let precise = Variant { tier: Tier::Precise, ..variant };
+        assert!(variant.steps().len() < precise.steps().len(), "{variant:?}");
+    }
+}
+
 fn check_all(types: &[Type]) {
     for spec in SPECS {
         for &ty in types {

@@ -84,3 +84,166 @@ pub(crate) const FAST_F64: crate::steps::Rational = [&crate::literals::hexes([
 
 /// From here on erf rounds to 1.
 pub(crate) const SATURATED_F64: f64 = crate::literals::hex("0x1.8p2");
+
+/// The cells in a unit of a.
+pub(crate) const DENSITY_F32: f64 = crate::literals::hex("0x1.ep2");
+
+/// erf(a) / min(a, 1) - 1, to within 2^-27.4 before the coefficients are rounded.
+pub(crate) static CELLS_F32: &[estrin_ir::Table] = &[estrin_ir::Table(&crate::literals::float_bits(32, [
+    "0x1.06eba8p-3", "0x1.f2990cp-4", "0x1.a2959ep-4",
+    "0x1.22bcdap-4", "0x1.ea78d6p-6", "-0x1.31dac2p-6",
+    "-0x1.28716cp-4", "-0x1.07bba8p-3", "-0x1.0d2a22p-3",
+    "-0x1.6f5a9cp-4", "-0x1.e62a8p-5", "-0x1.37cf12p-5",
+    "-0x1.838212p-6", "-0x1.d26b58p-7", "-0x1.0fc642p-7",
+    "-0x1.328f5ep-8", "-0x1.4ea02cp-9", "-0x1.61619ep-10",
+    "-0x1.68fac6p-11", "-0x1.649d6ap-12", "-0x1.54a9c4p-13",
+    "-0x1.3aa0cep-14", "-0x1.18e7e4p-15", "-0x1.e4d5cep-17",
+    "-0x1.9461cap-18", "-0x1.45f182p-19", "-0x1.fbbc3ap-21",
+    "-0x1.7e1aep-22", "-0x1.15d414p-23", "-0x1.8651cep-25",
+    "-0x1.08ddd2p-26", "-0x1.5b3df8p-28",
+])), estrin_ir::Table(&crate::literals::float_bits(32, [
+    "0x1.39728p-30", "-0x1.b192dap-7", "-0x1.a3fcc4p-6",
+    "-0x1.2ad7bcp-5", "-0x1.727f6cp-5", "-0x1.a670d2p-5",
+    "-0x1.c62a32p-5", "-0x1.d2f57cp-5", "0x1.8b0d2ap-5",
+    "0x1.2402fep-5", "0x1.a09d82p-6", "0x1.1ed01p-6",
+    "0x1.7d1c14p-7", "0x1.e8b83cp-8", "0x1.2e6944p-8",
+    "0x1.692e2ap-9", "0x1.a04d5p-10", "0x1.cf131ap-11",
+    "0x1.f11be2p-12", "0x1.01807p-12", "0x1.0173c6p-13",
+    "0x1.f0d284p-15", "0x1.cea12ep-16", "0x1.9fbddcp-17",
+    "0x1.688e0ap-18", "0x1.2dc542p-19", "0x1.e77ea8p-21",
+    "0x1.7c019p-22", "0x1.1ddebcp-23", "0x1.9f150cp-25",
+    "0x1.22d25ep-26", "0x1.8948d6p-28",
+])), estrin_ir::Table(&crate::literals::float_bits(32, [
+    "-0x1.b6385cp-8", "-0x1.a857ep-8", "-0x1.8070e2p-8",
+    "-0x1.435cacp-8", "-0x1.f0635cp-9", "-0x1.4e0db4p-9",
+    "-0x1.5e9f2p-10", "-0x1.07fa2ep-12", "-0x1.c17af4p-8",
+    "-0x1.75c64ep-8", "-0x1.284272p-8", "-0x1.c0b3d6p-9",
+    "-0x1.4536b6p-9", "-0x1.c3cb74p-10", "-0x1.2d116p-10",
+    "-0x1.8142b4p-11", "-0x1.d9a978p-12", "-0x1.17e7bep-12",
+    "-0x1.3e2742p-13", "-0x1.5beb3p-14", "-0x1.6e2954p-15",
+    "-0x1.72f848p-16", "-0x1.69e3ecp-17", "-0x1.53ff46p-18",
+    "-0x1.33b00ap-19", "-0x1.0c415ep-20", "-0x1.c2b108p-22",
+    "-0x1.6cd594p-23", "-0x1.1ca022p-24", "-0x1.ac0a9cp-26",
+    "-0x1.363f84p-27", "-0x1.b18c6cp-29",
+])), estrin_ir::Table(&crate::literals::float_bits(32, [
+    "0x1.7b402ap-24", "0x1.245022p-13", "0x1.1244aap-12",
+    "0x1.71a5d8p-12", "0x1.a77cep-12", "0x1.b1f8b6p-12",
+    "0x1.95d232p-12", "0x1.5c8ff8p-12", "0x1.7d505ep-12",
+    "0x1.9fad22p-12", "0x1.934a7ep-12", "0x1.66f17p-12",
+    "0x1.29b0b2p-12", "0x1.d05bf2p-13", "0x1.569a78p-13",
+    "0x1.e0284ep-14", "0x1.407e88p-14", "0x1.986776p-15",
+    "0x1.f197cap-16", "0x1.22339cp-16", "0x1.4464e4p-17",
+    "0x1.5bcc36p-18", "0x1.65e64p-19", "0x1.61b176p-20",
+    "0x1.4fd7c4p-21", "0x1.328734p-22", "0x1.0d054ep-23",
+    "0x1.c63366p-25", "0x1.70e7d6p-26", "0x1.2059fep-27",
+    "0x1.b1e6cap-29", "0x1.3a4ccp-30",
+])), estrin_ir::Table(&crate::literals::float_bits(32, [
+    "0x1.29df8ep-15", "0x1.181bf4p-15", "0x1.c7528cp-16",
+    "0x1.2e226ep-16", "0x1.fdee5cp-18", "-0x1.4452bep-19",
+    "-0x1.6514fep-17", "-0x1.0fecb4p-16", "0x1.eea1dcp-17",
+    "0x1.14cafep-19", "-0x1.f0bde8p-18", "-0x1.ba02f2p-17",
+    "-0x1.050676p-16", "-0x1.017f5p-16", "-0x1.c4eb54p-17",
+    "-0x1.6d41bp-17", "-0x1.122a4ap-17", "-0x1.82865cp-18",
+    "-0x1.015ff8p-18", "-0x1.45152cp-19", "-0x1.86932cp-20",
+    "-0x1.bf5bc8p-21", "-0x1.e951p-22", "-0x1.ffcb0ep-23",
+    "-0x1.0038a2p-23", "-0x1.eb9f78p-25", "-0x1.c440acp-26",
+    "-0x1.8f2d94p-27", "-0x1.523d08p-28", "-0x1.1343ecp-29",
+    "-0x1.ae7bfcp-31", "-0x1.438b42p-32",
+])), ];
+
+/// The cells in a unit of a.
+pub(crate) const DENSITY_F64: f64 = crate::literals::hex("0x1.4p1");
+
+/// erf(a) / min(a, 1) - 1, to within 2^-56.3 before the coefficients are rounded.
+pub(crate) static CELLS_F64: &[estrin_ir::Table] = &[estrin_ir::Table(&crate::literals::float_bits(64, [
+    "0x1.06eba8214db69p-3", "0x1.22bcdaef46433p-4", "-0x1.28716c6d02ce5p-4",
+    "-0x1.6f5a9c2697cc5p-4", "-0x1.8382120210ec4p-6", "-0x1.328f5ec350e67p-8",
+    "-0x1.68fac559f9179p-11", "-0x1.3aa0cdf15ced5p-14", "-0x1.9461c9cf6cc2bp-18",
+    "-0x1.7e1adfead144p-22", "-0x1.08ddd13bd35e7p-26", "-0x1.0cecb3a43aec3p-31",
+    "-0x1.8f6b04ecc5179p-37", "-0x1.b173484d37b16p-43", "-0x1.57672468b1aa7p-49",
+    "-0x1.8cf81557d20b6p-56",
+])), estrin_ir::Table(&crate::literals::float_bits(64, [
+    "0x1.6a04a32550b79p-62", "-0x1.c043b9eafbc11p-4", "-0x1.549fb0ae812bp-3",
+    "0x1.b60458adc3a9bp-4", "0x1.1dd509b4661c6p-5", "0x1.0ee2e53d94848p-7",
+    "0x1.74d637ae421efp-10", "0x1.74a0edfd7fa07p-13", "0x1.0e6ecf89491a8p-16",
+    "0x1.1d0900a047328p-20", "0x1.b44eda77db68cp-25", "0x1.e4f7fd2cf634ap-30",
+    "0x1.876f70952caa8p-35", "0x1.cad73ffa78c83p-41", "0x1.868fd7b9f2b53p-47",
+    "0x1.e2ce8e4011a3dp-54",
+])), estrin_ir::Table(&crate::literals::float_bits(64, [
+    "-0x1.ecff12cd13fe5p-5", "-0x1.6bc844cf3f0c1p-5", "-0x1.8a72e208160f8p-7",
+    "-0x1.a47f0d739d1f1p-5", "-0x1.6ddd7d0fdedc3p-6", "-0x1.b16b086287363p-8",
+    "-0x1.65ec5e69d9197p-10", "-0x1.a15814c9ffac8p-13", "-0x1.5a27700be26f4p-16",
+    "-0x1.9a735d0fc1472p-20", "-0x1.5d0be1f97f21dp-24", "-0x1.aac5c0134c4c2p-29",
+    "-0x1.77c7246745ee4p-34", "-0x1.dd31c7ad7147ep-40", "-0x1.b56de76ec3ebfp-46",
+    "-0x1.21af2242ce5acp-52",
+])), estrin_ir::Table(&crate::literals::float_bits(64, [
+    "0x1.b0e1300b29d3p-50", "0x1.387264ffed41bp-7", "0x1.56cc572007593p-7",
+    "0x1.5f5917c1549c7p-7", "0x1.f67471b9a2b1ap-8", "0x1.948607d367d81p-9",
+    "0x1.a25f61d7e71e9p-11", "0x1.23be4dec55b4ap-13", "0x1.18f6326922691p-16",
+    "0x1.7ad4ab394b2dbp-20", "0x1.68ae698283dafp-24", "0x1.e7d058f76c35ap-29",
+    "0x1.d68eb462328cfp-34", "0x1.44bca8e8624c8p-39", "0x1.41680b28f19f2p-45",
+    "0x1.c90ea7fda8fb4p-52",
+])), estrin_ir::Table(&crate::literals::float_bits(64, [
+    "0x1.7a9f084b81447p-9", "0x1.7eac60826276ap-10", "-0x1.c5221e69d16a5p-11",
+    "0x1.587877276eec6p-13", "-0x1.4aeff03c3e102p-10", "-0x1.ce5008f19f43bp-11",
+    "-0x1.4547dc8fb3e77p-12", "-0x1.1a3c62b5ace56p-14", "-0x1.42b537fce3456p-17",
+    "-0x1.f5bc1fd67a511p-21", "-0x1.0dede1f40a51cp-24", "-0x1.9683d6c6c98b8p-29",
+    "-0x1.afb1932157027p-34", "-0x1.45005118596dp-39", "-0x1.5c4f7582a6e31p-45",
+    "-0x1.0a826800148p-51",
+])), estrin_ir::Table(&crate::literals::float_bits(64, [
+    "0x1.02ed63b223957p-41", "-0x1.00b1c57c20ecfp-11", "-0x1.648447d1afa29p-12",
+    "-0x1.1e5eaf8cfbcd7p-11", "-0x1.780b6d05ef9a7p-15", "0x1.191609933e386p-13",
+    "0x1.52f9e16a8b193p-14", "0x1.89bcbbe2054f6p-16", "0x1.14821b37199e6p-18",
+    "0x1.f9435803005a7p-22", "0x1.36e24e364dd64p-25", "0x1.06c57eb4c3f4bp-29",
+    "0x1.34f42efc7638ap-34", "0x1.fda0713464afbp-40", "0x1.28a864b7d818fp-45",
+    "0x1.e9c1a61916a98p-52",
+])), estrin_ir::Table(&crate::literals::float_bits(64, [
+    "-0x1.cd8eac1dd2b3ap-14", "-0x1.062b3210339d6p-15", "0x1.151601f9f05ep-14",
+    "0x1.51289a699b791p-14", "0x1.0a0800e407d43p-14", "0x1.f8f7fb10171dbp-20",
+    "-0x1.a7a986aeb8773p-17", "-0x1.8b4ed3daedbebp-18", "-0x1.69c1a478efabdp-20",
+    "-0x1.8f6c51a2e7ba2p-23", "-0x1.1d8aac141eefdp-26", "-0x1.11a117846f3bcp-30",
+    "-0x1.669f889654865p-35", "-0x1.459ba8ac7853ep-40", "-0x1.9d498c1ca8639p-46",
+    "-0x1.7110847f4a049p-52",
+])), estrin_ir::Table(&crate::literals::float_bits(64, [
+    "0x1.90d84489c5e1p-36", "0x1.2fbe315888171p-16", "0x1.8b0b97e4d820dp-18",
+    "0x1.48494c80fdca9p-17", "-0x1.4bdd1b2006343p-17", "-0x1.738350b320062p-18",
+    "0x1.9cb8801c2980cp-22", "0x1.0a0086bcc907bp-20", "0x1.68a8d2c867176p-22",
+    "0x1.f759db046fp-25", "0x1.ab6358260937p-28", "0x1.d64e5597aa743p-32",
+    "0x1.5a63985de3e1ap-36", "0x1.5c321cb6064aep-41", "0x1.e3d8e924d59e4p-47",
+    "0x1.d4e8cb6a6bee5p-53",
+])), estrin_ir::Table(&crate::literals::float_bits(64, [
+    "0x1.cb7e7694b4f4cp-19", "0x1.2c0f15415f0dap-22", "-0x1.4ea01af888a6fp-19",
+    "-0x1.07be81b4ae88ep-18", "-0x1.3ded412360b04p-21", "0x1.17e5a3f43a436p-20",
+    "0x1.6dc3f01e354ffp-22", "-0x1.44453b640c98ep-24", "-0x1.0731f182c1869p-24",
+    "-0x1.f9b6b1215aaa6p-27", "-0x1.07971251dbe2ep-29", "-0x1.52d08e9cb13d3p-33",
+    "-0x1.1b58b8ced250ep-37", "-0x1.3d756ff9a5b74p-42", "-0x1.e53384ba40fa8p-48",
+    "-0x1.00033fed521d4p-53",
+])), estrin_ir::Table(&crate::literals::float_bits(64, [
+    "0x1.029a2e12cd6bbp-32", "-0x1.194edc7fb9ba9p-21", "0x1.01eac1c57db45p-28",
+    "0x1.ecc7ed95ad03p-24", "0x1.a4d23f4b0a7cep-22", "-0x1.c27b20f6f5655p-27",
+    "-0x1.6b81ab42ab747p-24", "-0x1.9dbde60cbd277p-27", "0x1.dfc71958bd082p-28",
+    "0x1.8cccb6fe607b3p-29", "0x1.0c7ef8dd8f56fp-31", "0x1.9cd7b3e55a06dp-35",
+    "0x1.8cffdacb1020ep-39", "0x1.f36d94c5eb84ap-44", "0x1.a5a4ab94bfd4p-49",
+    "0x1.e5b62e5a395b5p-55",
+])), estrin_ir::Table(&crate::literals::float_bits(64, [
+    "-0x1.82be86f47525ap-24", "0x1.3338cf87b1ebbp-27", "0x1.1676f3fb5bb67p-24",
+    "0x1.b0c7785cfb877p-24", "-0x1.1e295d5de05bap-25", "-0x1.d977d750d0d3dp-26",
+    "0x1.c2b16fef9d591p-28", "0x1.4cec114ecdc6fp-28", "-0x1.82c89b50d3a53p-35",
+    "-0x1.c5df4e77168cep-32", "-0x1.bf7b96eadb2d1p-34", "-0x1.ab3db3127b777p-37",
+    "-0x1.e127dfc401e5dp-41", "-0x1.57a44a4cfbae9p-45", "-0x1.4313dc27bef3bp-50",
+    "-0x1.98e4915a74478p-56",
+])), estrin_ir::Table(&crate::literals::float_bits(64, [
+    "0x1.e16d149ee8c1bp-32", "0x1.a4a05c9848968p-27", "-0x1.f5dc225559decp-29",
+    "-0x1.8b0c7674f3d29p-27", "-0x1.b6c1b9916c344p-28", "0x1.2506e18247257p-28",
+    "0x1.2bbef7297403p-30", "-0x1.6ad8b850021bcp-31", "-0x1.81acef71ffc1ep-33",
+    "0x1.14ed137b4c9bbp-35", "0x1.295a6fc2b8cf5p-36", "0x1.7e20d51e6c747p-39",
+    "0x1.06295af20b618p-42", "0x1.b5260db0e958bp-47", "0x1.d47a61a0556dcp-52",
+    "0x1.4cd504e4d7f96p-57",
+])), estrin_ir::Table(&crate::literals::float_bits(64, [
+    "0x1.ecbd7db0408d9p-30", "-0x1.1a35e8efebc63p-31", "-0x1.574c76fc97802p-30",
+    "-0x1.9aa5c51854c66p-30", "0x1.924bcc92a6721p-30", "0x1.a7454756a5b02p-34",
+    "-0x1.67fe5b11741b9p-32", "0x1.a2fd5e5ea4e6fp-38", "0x1.4c092ab84bc1ep-35",
+    "0x1.4e696f9f64e2ep-39", "-0x1.19e50e253b7p-39", "-0x1.1488350803877p-41",
+    "-0x1.d8f8f1e197694p-45", "-0x1.cca994f72733ep-49", "-0x1.171e0647f7cb9p-53",
+    "-0x1.b7967ded19dd3p-59",
+])), ];

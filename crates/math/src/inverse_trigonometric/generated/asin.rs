@@ -2,16 +2,23 @@
 
 /// Relative error 2^-27.6.
 pub(crate) const SERIES_F32: &[f64] = &crate::literals::hexes([
-    "0x1.5555c8p-3", "0x1.330206p-4", "0x1.747b72p-5",
-    "0x1.8c415ap-6", "0x1.5959aap-5",
+    "0x1.5555c8p-5", "0x1.330206p-8", "0x1.747b72p-11",
+    "0x1.8c415ap-14", "0x1.5959aap-15",
 ]);
 
 /// Relative error 2^-55.9.
 pub(crate) const SERIES_F64: &[f64] = &crate::literals::hexes([
-    "0x1.555555555539p-3", "0x1.333333336e80fp-4", "0x1.6db6db427a4f8p-5",
-    "0x1.f1c72c38fb342p-6", "0x1.6e89f440197a8p-6", "0x1.1c6be1a68770cp-6",
-    "0x1.c6fdc1aaa597cp-7", "0x1.8ec2fca60060dp-7", "0x1.abcf5cd7f156ep-8",
-    "0x1.3ff4a9908c2fbp-6", "-0x1.09d3283359a11p-6", "0x1.056d6c811e11dp-5",
+    "0x1.555555555539p-5", "0x1.333333336e80fp-8", "0x1.6db6db427a4f8p-11",
+    "0x1.f1c72c38fb342p-14", "0x1.6e89f440197a8p-16", "0x1.1c6be1a68770cp-18",
+    "0x1.c6fdc1aaa597cp-21", "0x1.8ec2fca60060dp-23", "0x1.abcf5cd7f156ep-26",
+    "0x1.3ff4a9908c2fbp-26", "-0x1.09d3283359a11p-28", "0x1.056d6c811e11dp-29",
+]);
+
+/// acos(a) / sqrt(1 - a). Relative error 2^-25.0.
+pub(crate) const OVER_ROOT_F32: &[f64] = &crate::literals::hexes([
+    "0x1.921fb6p0", "-0x1.b7814ap-3", "0x1.6c9efep-4",
+    "-0x1.9cb132p-5", "0x1.015256p-5", "-0x1.2379b4p-6",
+    "0x1.d48e46p-8", "-0x1.6d1d5cp-10",
 ]);
 
 // What the float nearest pi lacks, relative to itself.

@@ -6,22 +6,43 @@ pub(crate) const FIRST_STEP: &[f64] = &crate::literals::hexes([
 ]);
 
 /// The middle, and how far from it the polynomial holds.
-pub(crate) const FINE_WINDOW: [f64; 2] = crate::literals::hexes([
+pub(crate) const FINE_WINDOW_F32: [f64; 2] = crate::literals::hexes([
     "0x1.ffp-1", "0x1.ap-9",
 ]);
 
 /// Error 2^-28.5.
-pub(crate) const FINE: &[f64] = &crate::literals::hexes([
+pub(crate) const FINE_F32: &[f64] = &crate::literals::hexes([
     "0x1.006028p-10", "-0x1.00c0c8p-1", "0x1.81e274p-2",
 ]);
 
 /// The middle, and how far from it the polynomial holds.
-pub(crate) const COARSE_WINDOW: [f64; 2] = crate::literals::hexes([
+pub(crate) const COARSE_WINDOW_F32: [f64; 2] = crate::literals::hexes([
     "0x1.ffp-1", "0x1.8p-7",
 ]);
 
 /// Error 2^-30.4.
-pub(crate) const COARSE: &[f64] = &crate::literals::hexes([
+pub(crate) const COARSE_F32: &[f64] = &crate::literals::hexes([
     "0x1.00601cp-10", "-0x1.00c078p-1", "0x1.81ebb6p-2",
     "-0x1.424d3cp-2",
+]);
+
+/// The middle, and how far from it the polynomial holds.
+pub(crate) const FINEST_WINDOW_F32: [f64; 2] = crate::literals::hexes([
+    "0x1p0", "0x1.02p-13",
+]);
+
+/// Error 2^-28.3.
+pub(crate) const FINEST_F32: &[f64] = &crate::literals::hexes([
+    "0x1.8606p-29", "-0x1p-1",
+]);
+
+/// The middle, and how far from it the polynomial holds.
+pub(crate) const FINEST_WINDOW_F64: [f64; 2] = crate::literals::hexes([
+    "0x1p0", "0x1.02p-13",
+]);
+
+/// Error 2^-56.8.
+pub(crate) const FINEST_F64: &[f64] = &crate::literals::hexes([
+    "-0x1.20da637b9f389p-57", "-0x1.fffffffffffffp-2", "0x1.8000004719181p-2",
+    "-0x1.40000085340c9p-2",
 ]);
