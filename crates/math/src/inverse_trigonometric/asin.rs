@@ -23,7 +23,7 @@ pub(super) static ASIN: Spec = Spec {
     domain: &[-1.0..=1.0],
     image: with_slack(-FRAC_PI_2)..=with_slack(FRAC_PI_2),
     everyday: &[-1.0..=1.0],
-    measured_f32: PerTier { precise: [0.68, 0.69], fast: [2.82, 2.76] },
+    measured_f32: PerTier { precise: [0.68, 0.69], fast: [2.76, 2.76] },
     measured_f64: PerTier { precise: [0.76, 0.78], fast: [2.50, 2.49] },
     ..Spec::new(Opcode::Asin, Unary(asin))
 };
