@@ -121,6 +121,7 @@ static void refuses_bad_text_and_options(void) {
     FAILS(estrin_compile("x", "--type f33", &kernel), OPTION, "f32");
     FAILS(estrin_compile("x", "--threads 0", &kernel), OPTION, "above 0");
     FAILS(estrin_compile("x", "--accuracy some", &kernel), OPTION, "precise");
+    FAILS(estrin_compile("exp(x)", "--accuracy correct", &kernel), PROGRAM, "no `exp` of f64");
     FAILS(estrin_compile("x", "--cpu z80", &kernel), OPTION, "unknown CPU");
     FAILS(estrin_compile("x", "--device 0", &kernel), OPTION, "only the target `spirv`");
     FAILS(estrin_compile("x", "--device abacus --target spirv", &kernel), DEVICE, "Vulkan");
@@ -181,6 +182,7 @@ static void takes_null_for_nothing(void) {
 int main(void) {
     runs_in_place_with_a_scalar("--type f32");
     runs_in_place_with_a_scalar("--threads=3  --type f32 --accuracy fast --reproducible");
+    runs_in_place_with_a_scalar("--type f32 --accuracy correct");
     broadcasts_strides_and_reduces();
     takes_a_function_from_mlir("--entry square");
     takes_a_function_from_mlir("--entry square --target interp");

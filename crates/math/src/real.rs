@@ -138,6 +138,6 @@ fn correctly_rounded<'s>(
     if ty == Type::F32 {
         return parts.iter().map(|&part| Some(Method::of(part)?.single(x))).collect();
     }
-    let mended = |(&part, y)| Some(Method::of(part)?.mended(y, Spec::of(part)?.bound.fast, x, ty));
-    parts.iter().zip(fast()).map(mended).collect()
+    let narrow = |(&part, y)| Some(Method::of(part)?.narrow(y, Spec::of(part)?.bound.fast, x, ty));
+    parts.iter().zip(fast()).map(narrow).collect()
 }

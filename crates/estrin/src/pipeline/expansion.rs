@@ -7,7 +7,7 @@ use estrin_passes::{expand, legalize, simplify, spell, stop};
 
 use super::probes::dump;
 use super::table::{Pass, run};
-use crate::Options;
+use crate::{Accuracy, Options};
 
 /// The most ops that a function may be expected to have once its math is expanded.
 const MAX_EXPANDED_OPS: usize = 2_000_000;
@@ -128,15 +128,16 @@ fn expand_for(
     options: &Options,
 ) -> Result<(), Diagnostic> {
     let (mut expected_ops, mut has_complex) = (0, false);
+    let recipe_ops = if options.accuracy == Accuracy::Correct { 500 } else { 100 };
     function.ir.walk(function.region, &mut |op| {
         let opcode = function.ir[op].opcode;
         has_complex |= opcode.is_complex();
-        expected_ops += if has_recipe(opcode) { 100 } else { 1 };
+        expected_ops += if has_recipe(opcode) { recipe_ops } else { 1 };
     });
     if expected_ops > MAX_EXPANDED_OPS {
         let message = format!("`{}` is too large to compile", function.name);
         return Err(Diagnostic::new(message).with_help(format!(
-            "the limit is {MAX_EXPANDED_OPS} ops, with 100 for each math function or complex op"
+            "the limit is {MAX_EXPANDED_OPS} ops, with {recipe_ops} for each math function or complex op"
         )));
     }
     let context = Expansion {

@@ -12,8 +12,8 @@
 //! Each function is written once, as arithmetic on [`Real`], which runs at either stage. In f64 no step
 //! on an f32 overflows or underflows, so the formulas are the textbook's, with no scaling.
 //!
-//! The refinement of a function of one argument is within 2^-62, and the sweep proves that enough. Those
-//! of two arguments are within 2^-90, and decide apart the cases that lie exactly on a midpoint.
+//! The refinement of a function of one argument is within 2^-62, and the sweep proves that it decides
+//! every case. Those of two arguments are within 2^-90, and treat apart the true values that are ties.
 //!
 //! A narrow type has a stage before these, which is the `fast` recipe in f32. So may an exponential, in
 //! `paired`.
@@ -64,15 +64,13 @@ impl Method {
         use Opcode::*;
         let plain =
             |evaluate| Method { evaluate, is_odd: false, underflow: Underflow::Never, base: None };
-        let power_of = |base, evaluate| Method {
-            base: Some(base),
-            ..plain(evaluate).with(exponential::underflow_of_power(base))
-        };
+        let power_of = |base, evaluate| plain(evaluate).with(exponential::underflow_of_power(base));
+        let paired = |base, evaluate| Method { base: Some(base), ..power_of(base, evaluate) };
         let odd = |evaluate| Method { is_odd: true, ..plain(evaluate) };
         Some(match opcode {
-            Exp => power_of(Base::E, exponential::exp),
-            Exp2 => power_of(Base::Two, exponential::exp2),
-            Exp10 => Method { base: None, ..power_of(Base::Ten, exponential::exp10) },
+            Exp => paired(Base::E, exponential::exp),
+            Exp2 => paired(Base::Two, exponential::exp2),
+            Exp10 => power_of(Base::Ten, exponential::exp10),
             Expm1 => plain(exponential::expm1),
             Sinh => odd(exponential::sinh),
             Cosh => plain(exponential::cosh),
@@ -140,7 +138,7 @@ impl Method {
     }
 
     /// An f32 that rounds to the result in the narrow type `ty`, from one that is within `ulps` of it.
-    pub fn mended<'s>(self, rough: Expr<'s>, ulps: f64, x: &[Expr<'s>], ty: Type) -> Expr<'s> {
+    pub fn narrow<'s>(self, rough: Expr<'s>, ulps: f64, x: &[Expr<'s>], ty: Type) -> Expr<'s> {
         let is_undecided = is_near_midpoint(on_grid_of(ty, rough), ty, ulps);
         rough.rarely(is_undecided, || self.rounded(x, ty))
     }
