@@ -110,7 +110,7 @@ fn each_function_has_the_bits_of_the_full_code() {
 fn formulas_have_the_bits_of_the_full_code() {
     let formulas = [
         ("sin(x) * cos(x) + log(y), x > y", DType::F64),
-        ("where(x > 0, log(x), cos(tanh(y)))", DType::F32),
+        ("where(x > 0, sin(x), cos(tanh(y)))", DType::F32),
         ("2.5**x + y**1.5 + hypot(x, 3) + arctan2(2, y)", DType::F32),
         ("f(x, k: uniform f64) = exp(k * x) + sin(k) * sin(x)", DType::F64),
         ("exp(x) % y, sin(x)", DType::F16),
@@ -138,7 +138,7 @@ fn compiled(kernel: &Kernel) -> [bool; 3] {
 
 #[test]
 fn code_is_compiled_when_it_is_needed_or_repaid() {
-    let (program, options) = (Program::from_formula("log(x)").unwrap(), Options::default());
+    let (program, options) = (Program::from_formula("sin(x)").unwrap(), Options::default());
     let eager = program.compile(&[], &options).unwrap();
     let on_demand = || program.compile_with(&[DType::F64.into()], &options).unwrap();
     let after = |kernel: &Kernel, x: &[f64]| {
@@ -152,7 +152,7 @@ fn code_is_compiled_when_it_is_needed_or_repaid() {
     for length in [2, 17, BUFFER, BUFFER + 1, 1000] {
         assert_eq!(after(&kernel, &x[..length]), [true, false, false]);
     }
-    x[BUFFER + 5] = 0.0;
+    x[BUFFER + 5] = 1e300;
     assert_eq!(after(&kernel, &x[..1000]), [true, true, false]);
     let calls = (1..=LONG_RUN / CALL).find(|_| after(&kernel, &x[..2])[2]);
     assert!(calls > Some(1000), "{calls:?}");
