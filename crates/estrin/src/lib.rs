@@ -18,7 +18,7 @@
 //! ```
 //!
 //! A kernel takes [strided](Input::strided) arrays and works [in place](Input::from_output).
-//! [`Program::check`] finds a function's worst error. Every failure is an [`Error`] with a
+//! [`Program::check`] measures a function's error, and suggests a better formula. Every failure is an [`Error`] with a
 //! [kind](ErrorKind). The repository's `docs/guide/rust.md` has an example of each.
 //!
 //! # Features
@@ -57,6 +57,7 @@ mod pipeline;
 mod program;
 mod target;
 mod text;
+mod timing;
 #[cfg_attr(not(feature = "vulkan"), path = "vulkan/absent.rs")]
 mod vulkan;
 

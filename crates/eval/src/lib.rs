@@ -17,7 +17,7 @@ mod tape;
 pub use fold::fold;
 pub use interpreter::Interpreter;
 pub use operation::evaluate;
-pub use oracle::{Blame, Cause, Measurement, Oracle, Truth, Verdict};
+pub use oracle::{Ball, Balls, Blame, Cause, Measurement, Oracle, Truth, Verdict};
 pub use runner::run_main;
 
 /// The bits of an integer or a float. Those above its width are zero.

@@ -19,6 +19,7 @@ from ._stand_in import Traced
 _MODULE_ATTRIBUTES = """__builtins__ __name__ __package__ __spec__ __loader__ __path__ __file__
     __cached__ __doc__ __annotations__ __warningregistry__""".split()
 
+
 def freeze(function: Callable[..., Any]) -> Callable[..., Any]:
     if type(function) is functools.partial:
         return functools.partial(freeze(function.func), *function.args, **function.keywords)

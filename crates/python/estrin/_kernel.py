@@ -139,6 +139,7 @@ class Kernel(Dispatcher):
         *dtypes: DTypeLike,
         max_ulp: Any = None,
         exhaustive: Any = None,
+        no_suggestion: Any = None,
         **ranges: tuple[float, float] | float,
     ) -> Report:
         """Measures the error against a more precise reference, as `estrin check` does.
@@ -148,15 +149,17 @@ class Kernel(Dispatcher):
 
         max_ulp: the error past which an input is bad; by default 16.
         exhaustive: try every input, in place of samples.
+        no_suggestion: do not search for a better formula.
         """
         program, names = self._program_for(dtypes)
-        options = {"max_ulp": max_ulp, "exhaustive": exhaustive}
+        options = {"max_ulp": max_ulp, "exhaustive": exhaustive, "no_suggestion": no_suggestion}
         for name in self.argument_names:
             if options.get(name) is not None:
                 ranges[name] = options.pop(name)
         ends = [(unicodedata.normalize("NFKC", it), _ends(it, ranges[it])) for it in ranges]
-        request = (options.get("max_ulp"), bool(options.get("exhaustive")))
-        return Report(*program.check(names, ends, *request, self._settings))
+        is_set = {name for name, value in options.items() if value}
+        choices = (options.get("max_ulp"), "exhaustive" in is_set, "no_suggestion" in is_set)
+        return Report(*program.check(names, ends, choices, self._settings))
 
     def __repr__(self) -> str:
         return f"<estrin.Kernel {self.__name__}({', '.join(self.argument_names)})>"

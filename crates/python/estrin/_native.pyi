@@ -65,8 +65,7 @@ class Program:
         self,
         types: Sequence[str],
         ranges: Sequence[tuple[str, tuple[float, float]]],
-        max_ulp: float | None,
-        exhaustive: bool,
+        choices: tuple[float | None, bool, bool],
         settings: _Settings,
     ) -> tuple[float, str, str, str]: ...
     def mlir(self, types: Sequence[str], settings: _Settings) -> str: ...

@@ -21,6 +21,17 @@ class Culprit(NamedTuple):
     ranges: list[Interval]
 
 
+class Suggestion(NamedTuple):
+    """A formula that measured better on the ranges that were given. `vectorize` takes its text."""
+
+    formula: str
+    ulps: float
+    median_ulps: float
+    bad_share: float
+    nanoseconds: float
+    original_nanoseconds: float
+
+
 def _intervals(ranges: list[dict[str, Any]]) -> list[Interval]:
     return [Interval(it["name"], float(it["low"]), float(it["high"])) for it in ranges]
 
@@ -79,6 +90,13 @@ class Report:
             Culprit(it["cause"], it["description"], _intervals(it["ranges"]))
             for it in self._field("culprits")
         ]
+
+    @property
+    def suggestion(self) -> Suggestion | None:
+        """A better formula, if this one is bad and the search found one."""
+        formula, measured = self._field("suggestion"), self._field("suggestion_measured")
+        keys = ["worst_ulp", "median_ulp", "bad_share", "nanoseconds", "original_nanoseconds"]
+        return None if formula is None else Suggestion(formula, *(float(measured[k]) for k in keys))
 
     def to_json(self) -> str:
         """What `estrin check --json` prints."""

@@ -111,15 +111,14 @@ impl Program {
         py: Python,
         types: Vec<String>,
         ranges: Vec<(String, (f64, f64))>,
-        max_ulp: Option<f64>,
-        exhaustive: bool,
+        choices: (Option<f64>, bool, bool),
         settings: Settings,
     ) -> PyResult<(f64, String, String, String)> {
         let (types, options) = (dtypes(&types)?, options(settings)?);
         let ranges = ranges.into_iter().map(|(name, (low, high))| Range { name, low, high });
         let mut request = Request::default();
         request.ranges.extend(ranges);
-        (request.max_ulp, request.exhaustive) = (max_ulp, exhaustive);
+        (request.max_ulp, request.exhaustive, request.no_suggestion) = choices;
         compiling(py, || {
             let report = self.0.check(&types, &options, &request)?;
             Ok((report.ulps(), report.to_string(), report.to_json(), report.plot()))

@@ -189,6 +189,18 @@ def test_a_report_tells_the_whole_story() -> None:
     assert page[0].text == str(report) and "where(x < 1, " in "".join(page[1].itertext())
 
 
+def test_a_traced_function_gets_a_suggestion() -> None:
+    @estrin.vectorize
+    def decay(t, k):
+        return 1 - np.exp(-k * t)
+
+    suggestion = decay.check(np.float16, t=(0.01, 1), k=0.5).suggestion
+    assert suggestion and suggestion.formula.startswith("decay(t, k) = -expm1(")
+    assert suggestion.ulps < 2 and suggestion.bad_share == 0 and suggestion.nanoseconds > 0
+    assert estrin.vectorize(suggestion.formula)(1e-20, 0.5) == 5e-21
+    assert decay.check(np.float16, t=(0.01, 1), k=0.5, no_suggestion=True).suggestion is None
+
+
 def test_an_argument_hides_an_option_of_check() -> None:
     assert estrin.vectorize("2 * max_ulp").check(max_ulp=(3, 3)).arguments == {"max_ulp": 3}
 

@@ -93,6 +93,11 @@ impl Axis {
         self.low < self.high
     }
 
+    /// Whether its range is finite.
+    pub fn has_length(&self) -> bool {
+        self.finite_ranks() == [self.low, self.high]
+    }
+
     pub fn count(&self) -> u128 {
         u128::from(self.high - self.low) + 1
     }

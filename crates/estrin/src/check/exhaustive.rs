@@ -23,7 +23,7 @@ const FEW: u128 = 1 << 17;
 const SLACK: f64 = 1.0 / 2048.0;
 
 /// The oracle's steps for one batch whose estimates are too high. What remains is left out.
-const CONFIRMING_EFFORT: u64 = 256;
+const CONFIRMING_EFFORT: u64 = 1536;
 
 impl Search<'_> {
     pub(super) fn exhaust(&self, survey: &Survey) -> Result<Findings, Error> {

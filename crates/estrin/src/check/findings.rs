@@ -63,6 +63,8 @@ impl Bin {
 pub(super) enum Keep {
     Worst,
     All,
+    /// The worst, and all whose errors are larger than this.
+    Past(f64),
 }
 
 #[derive(Clone, Debug)]
@@ -104,7 +106,7 @@ impl Findings {
                 bins[bin].merge(Bin { worst: Some(ulps), bad });
             }
         }
-        if self.keep == Keep::All {
+        if self.keep == Keep::All || matches!(self.keep, Keep::Past(bound) if ulps > bound) {
             self.points.push(sample.clone());
         }
         self.offer(sample);

@@ -3,7 +3,7 @@
 use super::axis::number;
 use super::report::{Errors, Report, result_at};
 use super::words::locate;
-use super::{Culprit, Range};
+use super::{Culprit, Range, Suggestion};
 use crate::listed;
 
 impl Report {
@@ -23,7 +23,11 @@ impl Report {
             ("good", ranges(&self.good_ranges())),
             ("bad", ranges(&self.bad_ranges())),
             ("culprits", array(self.culprits().iter().map(|it| self.culprit_object(it)))),
-            ("suggestion", or_null(None)),
+            ("suggestion", or_null(self.suggestion().map(|it| string(it.formula())))),
+            (
+                "suggestion_measured",
+                or_null(self.suggestion().map(|it| self.suggestion_object(it))),
+            ),
         ]);
         object(entries)
     }
@@ -40,6 +44,13 @@ impl Report {
             ("bad_share_of_floats", or_null(errors.by_rank.map(|it| float(it.bad_share)))),
             ("inputs", errors.findings.tried.to_string()),
         ]
+    }
+
+    fn suggestion_object(&self, suggestion: &Suggestion) -> String {
+        object(self.error_entries(&suggestion.errors).into_iter().chain([
+            ("nanoseconds", float(suggestion.nanoseconds())),
+            ("original_nanoseconds", float(suggestion.original_nanoseconds())),
+        ]))
     }
 
     fn culprit_object(&self, culprit: &Culprit) -> String {

@@ -11,7 +11,8 @@
 //! request.exhaustive = true;
 //! let program = Program::from_formula("exp(x) - 1")?;
 //! let report = program.check(&[DType::F32], &Options::default(), &request)?;
-//! assert!(report.ulps() > 1000.0 && report.to_string().contains("cancellation"));
+//! assert!(report.ulps() > 1000.0 && report.culprits()[0].cause == "cancellation");
+//! assert_eq!(report.suggestion().map(|it| it.formula()), Some("expm1(x)"));
 //! # Ok::<(), estrin::Error>(())
 //! ```
 
@@ -27,6 +28,7 @@ mod report;
 mod sampling;
 mod scale;
 mod screen;
+mod suggestion;
 mod survey;
 mod words;
 
@@ -40,10 +42,12 @@ use estrin_ir::{Flags, Function, Opcode};
 pub(crate) use axis::validate_ranges;
 pub use culprits::Culprit;
 pub use report::Report;
+pub use suggestion::Suggestion;
 
 use self::axis::Axis;
 use self::columns::Columns;
 use self::findings::{Findings, Keep, Sample};
+use self::sampling::Trial;
 use crate::kernel::{share, with_ieee_mode};
 use crate::{DType, Error, Kernel, Options, Program};
 
@@ -74,11 +78,14 @@ pub struct Request<'a> {
     /// The error in ULPs past which a result is bad. By default it is 16, or 0 if no result is a
     /// float.
     pub max_ulp: Option<f64>,
+    /// Spares the search for a better formula, which a bad one otherwise gets.
+    pub no_suggestion: bool,
 }
 
 impl Program {
     /// Measures the error of the kernel that [`Program::compile`] gives for these `types` and
-    /// `options`. The function must be elementwise. The same request gives the same report.
+    /// `options`. The function must be elementwise. The same request gives the same report,
+    /// but for the times in its suggestion.
     pub fn check(
         &self,
         types: &[DType],
@@ -121,7 +128,8 @@ impl Program {
         let bound = request.max_ulp.unwrap_or(if has_float { USUAL_BOUND } else { 0.0 });
 
         let (function, kernel) = (&function, &kernel);
-        let mut search = Search { function, kernel, axes, flags, bound, options, request };
+        let mut search =
+            Search { function, kernel, axes, flags, bound, options, request, trial: None };
         let survey = search.survey();
         search.focus(&survey);
         let findings =
@@ -142,6 +150,8 @@ struct Search<'a> {
     bound: f64,
     options: &'a Options,
     request: &'a Request<'a>,
+    /// If the kernel is not the function's own, but that of a suggestion.
+    trial: Option<Trial>,
 }
 
 /// What a thread works with. The oracle keeps its constants from task to task.
@@ -200,7 +210,10 @@ impl Search<'_> {
         if numbers.chain([verdict.truth]).any(|number| self.is_ruled_out(number)) {
             return;
         }
-        findings.record(&self.axes, Sample { arguments, results, verdict });
+        let sample = Sample { arguments, results, verdict };
+        if !(self.trial.is_some() && self.is_singular(&mut bench.oracle, &sample)) {
+            findings.record(&self.axes, sample);
+        }
     }
 
     fn is_ruled_out(&self, number: f64) -> bool {

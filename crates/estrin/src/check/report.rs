@@ -11,6 +11,7 @@ use super::axis::{Axis, number};
 use super::culprits::{self, Culprit};
 use super::findings::{Findings, Sample};
 use super::intervals::{Stretch, stretches};
+use super::suggestion::{Lack, Suggestion};
 use super::survey::{Summary, Survey};
 use super::{Range, Search};
 use crate::error::Source;
@@ -25,6 +26,7 @@ pub struct Report {
     pub(super) errors: Errors,
     pub(super) stretches: Vec<Stretch>,
     culprits: Vec<Culprit>,
+    pub(super) suggestion: Result<Suggestion, Lack>,
     warning: Option<String>,
 }
 
@@ -94,6 +96,7 @@ impl Report {
             name: search.function.name.clone(),
             axes: axes.clone(),
             outputs: kernel.outputs().to_vec(),
+            suggestion: search.suggest(program, &errors),
             errors,
             stretches,
             culprits,
@@ -149,6 +152,11 @@ impl Report {
     /// The operations that are to blame, with the commonest first.
     pub fn culprits(&self) -> &[Culprit] {
         &self.culprits
+    }
+
+    /// A better formula, if this one is bad and the search found one.
+    pub fn suggestion(&self) -> Option<&Suggestion> {
+        self.suggestion.as_ref().ok()
     }
 
     /// How many of the inputs that were tried could not be judged.

@@ -14,12 +14,29 @@ use crate::DType;
 const ROWS: usize = 1024;
 const CHART_TASKS: usize = 32;
 const BROAD_TASKS: usize = 208;
+/// A suggestion gets fewer, and others near its delicate inputs.
+const BROAD_TASKS_OF_A_TRIAL: usize = 40;
+const MOST_DELICATE: usize = 24;
 const CLOSING_ROUNDS: u64 = 8;
 const CLOSING_TASKS: usize = 4;
 
 /// The oracle's steps in one task, so that a large or ill-conditioned function gets fewer samples
 /// rather than more time.
-const EFFORT: u64 = 32 * ROWS as u64;
+const EFFORT: u64 = 48 * ROWS as u64;
+
+/// A task may take this many times as long for the sake of a survey, or to get to so many rows.
+const OVERTIME: u64 = 4;
+const FEWEST_ROWS: usize = 64;
+
+/// The measurement of a suggestion.
+pub(super) struct Trial {
+    /// From 1. Each trial has samples of its own.
+    pub number: u64,
+    /// The ranks of inputs near which it is likeliest to fail, such as its joins.
+    pub delicate: Vec<Vec<u64>>,
+    /// Samples with larger errors are kept.
+    pub keeps_past: f64,
+}
 
 /// A set of samples. Each has its own random numbers.
 #[derive(Clone, Copy)]
@@ -30,6 +47,7 @@ pub(super) enum Draw {
     Broad,
     NearWorst(u64),
     NearEdges(u64),
+    NearDelicate(u64),
 }
 
 impl Draw {
@@ -39,8 +57,9 @@ impl Draw {
             Draw::ByRank => 1,
             Draw::Chart => 2,
             Draw::Broad => 3,
-            Draw::NearWorst(round) => 4 + 2 * round,
-            Draw::NearEdges(round) => 5 + 2 * round,
+            Draw::NearWorst(round) => 4 + 3 * round,
+            Draw::NearEdges(round) => 5 + 3 * round,
+            Draw::NearDelicate(index) => 6 + 3 * index,
         }
     }
 }
@@ -51,10 +70,19 @@ impl Search<'_> {
             return survey.findings(self, Keep::All);
         }
         let mut findings = self.chart();
-        findings.merge(survey.findings(self, Keep::Worst));
-        let broad = |axis: &Axis, _, rng: &mut Rng| anywhere(axis, rng);
-        findings.merge(self.try_random(Draw::Broad, BROAD_TASKS, Keep::Worst, broad));
-        self.close_in(&mut findings);
+        let (tasks, keep) = match &self.trial {
+            Some(trial) => (BROAD_TASKS_OF_A_TRIAL, Keep::Past(trial.keeps_past)),
+            None => (BROAD_TASKS, Keep::Worst),
+        };
+        findings.merge(survey.findings(self, keep));
+        findings
+            .merge(self.try_random(Draw::Broad, tasks, keep, |axis, _, rng| anywhere(axis, rng)));
+        let delicate = self.trial.iter().flat_map(|trial| &trial.delicate).take(MOST_DELICATE);
+        for (index, centre) in (0..).zip(delicate) {
+            let pick = |axis: &Axis, place: usize, rng: &mut Rng| near(axis, centre[place], rng);
+            findings.merge(self.try_random(Draw::NearDelicate(index), 1, keep, pick));
+        }
+        self.close_in(&mut findings, keep);
         findings
     }
 
@@ -63,7 +91,7 @@ impl Search<'_> {
         self.try_random(Draw::Chart, CHART_TASKS, Keep::All, |axis, _, rng| on_plot(axis, rng))
     }
 
-    fn close_in(&self, findings: &mut Findings) {
+    fn close_in(&self, findings: &mut Findings, keep: Keep) {
         for round in 0..CLOSING_ROUNDS {
             let Some(centre) = findings.worst.clone() else { break };
             let near_worst = |axis: &Axis, place: usize, rng: &mut Rng| {
@@ -72,7 +100,7 @@ impl Search<'_> {
             findings.merge(self.try_random(
                 Draw::NearWorst(round),
                 CLOSING_TASKS,
-                Keep::Worst,
+                keep,
                 near_worst,
             ));
 
@@ -86,7 +114,7 @@ impl Search<'_> {
                     Some(&edge) => near(axis, edge, rng),
                     None => anywhere(axis, rng),
                 };
-            findings.merge(self.try_random(Draw::NearEdges(round), 1, Keep::Worst, near_edges));
+            findings.merge(self.try_random(Draw::NearEdges(round), 1, keep, near_edges));
         }
     }
 
@@ -99,16 +127,19 @@ impl Search<'_> {
         pick: impl Fn(&Axis, usize, &mut Rng) -> u64 + Sync,
     ) -> Findings {
         self.share(tasks, ROWS, keep, |task, bench, findings| {
-            let mut rng = Rng::with_seed(draw.seed() << 16 | task as u64);
+            let trial = self.trial.as_ref().map_or(0, |trial| trial.number);
+            let mut rng = Rng::with_seed(trial << 32 | draw.seed() << 16 | task as u64);
             for (place, axis) in self.axes.iter().enumerate() {
                 bench.inputs.fill(place, ROWS, |_| axis.value(pick(axis, place, &mut rng)).bits);
             }
             self.run(bench, ROWS);
-            let limit = bench.oracle.effort() + EFFORT;
+            let (start, is_survey) =
+                (bench.oracle.effort(), matches!(draw, Draw::ByValue | Draw::ByRank));
             for row in 0..ROWS {
                 self.judge(bench, row, findings);
                 findings.tried += 1;
-                if bench.oracle.effort() > limit {
+                let limit = if is_survey || row < FEWEST_ROWS { OVERTIME * EFFORT } else { EFFORT };
+                if bench.oracle.effort() - start > limit {
                     break;
                 }
             }
@@ -117,7 +148,7 @@ impl Search<'_> {
 }
 
 /// Any value alike, any point of the plot alike, an everyday value, or a landmark.
-fn anywhere(axis: &Axis, rng: &mut Rng) -> u64 {
+pub(super) fn anywhere(axis: &Axis, rng: &mut Rng) -> u64 {
     let sign = if rng.bool() { 1.0 } else { -1.0 };
     let number = match rng.u8(..64) {
         0..12 => return by_rank(axis, rng),

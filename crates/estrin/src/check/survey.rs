@@ -70,8 +70,7 @@ impl Search<'_> {
         let by_rank = Summary::of(&found);
         let floats =
             || self.axes.iter().filter(|axis| axis.varies() && axis.value(0).ty.is_float());
-        let has_length = floats().next().is_some()
-            && floats().all(|axis| axis.finite_ranks() == [axis.low, axis.high]);
+        let has_length = floats().next().is_some() && floats().all(Axis::has_length);
         let by_value = (has_length && !is_whole).then(|| {
             let more = self
                 .try_random(Draw::ByValue, TASKS, Keep::All, |axis, _, rng| by_value(axis, rng));

@@ -5,11 +5,13 @@ use std::ops::Range;
 
 use estrin_eval::Truth;
 use estrin_formula::{DTypeExt, Kind};
+use estrin_mend::MOST_OPS;
 
 use super::axis::Axis;
 use super::findings::Findings;
 use super::intervals::Interval;
 use super::report::{Errors, Report, result_at};
+use super::suggestion::{Lack, Suggestion};
 use super::survey::Summary;
 use crate::error::Source;
 use crate::text::real;
@@ -45,7 +47,16 @@ impl fmt::Display for Report {
                 write!(f, "{lead}for {}", self.intervals(&culprit.intervals))?;
             }
         }
-        Ok(())
+        match &self.suggestion {
+            Ok(suggestion) => self.write_suggestion(f, suggestion),
+            Err(Lack::Unwanted) => Ok(()),
+            Err(Lack::NotFound) => write!(f, "\n\nno better formula was found"),
+            Err(Lack::Unsearchable) => write!(
+                f,
+                "\n\nno better formula was sought: the search takes up to {MOST_OPS} ops on real floats, \
+                 with no loop, and with results of one type"
+            ),
+        }
     }
 }
 
@@ -65,11 +76,35 @@ impl Report {
             _ => show(errors.summary()),
         };
         row(f, "median", &both("over", &|summary| ulps(summary.median)))?;
-        let label = format!("past {} ULP", shortest(self.max_ulp()));
+        let label = self.past();
         match errors.ulps > self.max_ulp() {
             true => row(f, &label, &both("of", &|summary| percent(summary.bad_share))),
             false => row(f, &label, "none"),
         }
+    }
+
+    fn write_suggestion(&self, f: &mut fmt::Formatter, suggestion: &Suggestion) -> fmt::Result {
+        write!(f, "\n\na better formula on these ranges\n    {}\n", suggestion.formula())?;
+        let both = |show: &dyn Fn(&Errors) -> String| [&self.errors, &suggestion.errors].map(show);
+        let times = [suggestion.original_nanoseconds(), suggestion.nanoseconds()];
+        let rows = [
+            ("", ["as written", "suggested"].map(String::from)),
+            ("worst error", both(&|errors| self.worst_error(errors))),
+            ("median", both(&|errors| ulps(errors.summary().median))),
+            (&self.past(), both(&bad_share)),
+            ("ns/element", times.map(|time| format!("{time:.2}"))),
+        ];
+        rows.iter()
+            .try_for_each(|(label, [old, new])| row(f, label, &format!("{old:16} {new}")))?;
+        match suggestion.ulps() > self.max_ulp() {
+            true => write!(f, "\n\nit is still bad at {}", self.place(&suggestion.errors)),
+            false => Ok(()),
+        }
+    }
+
+    /// `past 16 ULP`
+    pub(super) fn past(&self) -> String {
+        format!("past {} ULP", shortest(self.max_ulp()))
     }
 
     fn write_stretches(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -170,8 +205,16 @@ pub(super) fn ulps(error: f64) -> String {
     }
 }
 
+pub(super) fn bad_share(errors: &Errors) -> String {
+    if errors.ulps > errors.findings.bound {
+        percent(errors.summary().bad_share)
+    } else {
+        "none".into()
+    }
+}
+
 /// Of a sample, and known not to be zero.
-pub(super) fn percent(share: f64) -> String {
+fn percent(share: f64) -> String {
     match share * 100.0 {
         ..0.1 => "under 0.1%".into(),
         percent @ (1.0..99.0 | 100.0) => format!("{percent:.0}%"),

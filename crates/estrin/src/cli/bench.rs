@@ -3,7 +3,7 @@
 use std::hint::black_box;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use estrin_formula::DTypeExt;
 use estrin_ir::Scalar;
@@ -13,6 +13,7 @@ use super::common::{Ranges, Subject, Tuning};
 use super::{Failure, files, warn};
 use crate::check::{Range, validate_ranges};
 use crate::program::Body;
+use crate::timing::best_seconds;
 use crate::{DType, Error, Kernel, Options, Program};
 
 /// The bytes of all arrays together: for the first-level cache, for the last, and for memory.
@@ -70,8 +71,8 @@ impl Args {
         let first_result =
             || Array::compute(&from_text()?.compile_on_demand(&bindings, &options)?, &inputs);
         first_result()?;
-        let first = 1e3 * best_seconds(|| _ = black_box(first_result()));
-        let full = 1e3 * best_seconds(|| _ = black_box(for_long_arrays()));
+        let first = 1e3 * best_seconds(PATIENCE, || _ = black_box(first_result()));
+        let full = 1e3 * best_seconds(PATIENCE, || _ = black_box(for_long_arrays()));
         let times =
             format!("{first:.3} ms for a first result, and in {full:.3} ms for long arrays");
         files::print(|out| writeln!(out, "{name} compiles in {times}\n"))?;
@@ -130,7 +131,7 @@ fn time_kernel(kernel: &Kernel, ends: &[[f64; 2]], count: usize) -> Result<f64, 
     let mut outputs = outputs.collect::<Result<Vec<_>, _>>()?;
     let inputs: Vec<&[u8]> = inputs.iter().map(Array::bytes).collect();
     let mut outputs: Vec<&mut [u8]> = outputs.iter_mut().map(Array::bytes_mut).collect();
-    let seconds = best_seconds(|| kernel.map(&inputs, &mut outputs, count));
+    let seconds = best_seconds(PATIENCE, || kernel.map(&inputs, &mut outputs, count));
     kernel.health().map(|()| seconds)
 }
 
@@ -140,7 +141,7 @@ fn time_copy(bytes: usize) -> Result<f64, Error> {
     // Pages that were never written would all be the same one.
     array.bytes_mut().fill(1);
     let (from, to) = array.bytes_mut().split_at_mut(bytes / 2);
-    Ok(best_seconds(|| black_box(&mut *to).copy_from_slice(from)))
+    Ok(best_seconds(PATIENCE, || black_box(&mut *to).copy_from_slice(from)))
 }
 
 fn random_array(
@@ -160,22 +161,4 @@ fn random_array(
         stretch.copy_from_slice(&distinct.bytes()[..stretch.len()]);
     }
     Ok(array)
-}
-
-/// The least time for one call, in batches that grow until the clock's own cost is negligible.
-fn best_seconds(mut call: impl FnMut()) -> f64 {
-    let (start, mut batch, mut best) = (Instant::now(), 1_u32, f64::INFINITY);
-    for round in 0.. {
-        if round >= 3 && start.elapsed() > PATIENCE {
-            break;
-        }
-        let before = Instant::now();
-        (0..batch).for_each(|_| call());
-        let elapsed = before.elapsed();
-        best = best.min(elapsed.as_secs_f64() / f64::from(batch));
-        if elapsed < Duration::from_micros(50) {
-            batch *= 2;
-        }
-    }
-    best
 }

@@ -28,6 +28,9 @@ pub(super) struct Args {
     /// Print the report as one JSON object
     #[arg(long)]
     json: bool,
+    /// Do not search for a better formula
+    #[arg(long)]
+    no_suggestion: bool,
     #[command(flatten)]
     subject: Subject,
     #[command(flatten)]
@@ -62,8 +65,9 @@ impl Args {
                 state.set_pos(done);
             });
         };
-        let Args { exhaustive, max_ulp, .. } = self;
-        let request = Request { ranges, exhaustive, progress: Some(&progress), max_ulp };
+        let Args { exhaustive, max_ulp, no_suggestion, .. } = self;
+        let request =
+            Request { ranges, exhaustive, progress: Some(&progress), max_ulp, no_suggestion };
         let report =
             program.check(&program.all_types(&[], self.subject.dtype)?, &options, &request)?;
         drop(bar);

@@ -12,7 +12,7 @@ const EXAMPLES: &[(&str, &str, &str)] = &[
     ("compile", "an object for this machine", "-e 'mish(x: f32) = x*tanh(softplus(x))' -o mish.o"),
     ("compile", "its header", "-e 'mish(x: f32) = x*tanh(softplus(x))' -o mish.h"),
     ("compile", "an ES module", "-e 'polar(x, y) = hypot(x, y), atan2(y, x)' -o polar.mjs"),
-    ("check", "where a formula loses accuracy", "-e '1 + erf(x)' --type f32 --range x=-5:5"),
+    ("check", "where a formula loses accuracy, and a better one", "-e '1 + erf(x)' --type f32 --range x=-5:5"),
     ("bench", "how fast a formula runs", "-e 'x*expit(x)' --type f32 --range x=-8:8"),
 ];
 

@@ -36,7 +36,7 @@ enum Command {
     Compile(compile::Args),
     /// Run passes on MLIR, as mlir-opt does
     Opt(opt::Args),
-    /// Measure the error of a function, and find the operations that are to blame
+    /// Measure the error of a function, find what is to blame, and suggest a better formula
     #[command(after_help = help::of("check"))]
     Check(check::Args),
     /// Time the compiler and the kernel, beside a plain copy

@@ -1,9 +1,10 @@
-//! `estrin check`
+//! The report of `estrin check`, without its suggestion.
 
 use crate::support::Folder;
 
 fn words<'w>(formula: &'w str, options: &'w str) -> Vec<&'w str> {
-    ["estrin", "check", "-e", formula].into_iter().chain(options.split_whitespace()).collect()
+    let command = ["estrin", "check", "--no-suggestion", "-e", formula];
+    command.into_iter().chain(options.split_whitespace()).collect()
 }
 
 fn check(formula: &str, options: &str) -> String {

@@ -24,6 +24,7 @@ mod run;
 mod scale;
 #[cfg(feature = "vulkan")]
 mod spirv;
+mod suggestions;
 mod support;
 mod tensors;
 mod unwinding;

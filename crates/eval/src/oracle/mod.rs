@@ -14,6 +14,7 @@
 //! as when a true value lies exactly on the jump of a `floor`, there is none. `truth` works one value
 //! out to all its printed digits, and `blame` finds the op that lost them.
 
+mod ball;
 mod blame;
 mod rounded;
 mod truth;
@@ -23,6 +24,7 @@ use std::ops::Range;
 use estrin_ir::{Diagnostic, Function, Location, Scalar, Type};
 use smallvec::SmallVec;
 
+pub use ball::{Ball, Balls};
 pub use blame::{Blame, Cause};
 pub use truth::{Measurement, Truth};
 
@@ -41,6 +43,9 @@ const TOLERANCE_EXPONENT: i64 = -12;
 const HIGHEST_PRECISION: i64 = 2560;
 
 const MOST_STEPS: u64 = 1 << 20;
+
+/// A step of a tape takes as long as so many operations on narrow balls.
+const OPERATIONS_PER_STEP: u64 = 5;
 
 /// The true results of a function that has not been expanded: those with nothing rounded.
 pub struct Oracle {
@@ -91,7 +96,7 @@ impl Oracle {
         ladder.climb(HIGHEST_PRECISION, &mut Judging { tape, outputs, arguments, results, effort })
     }
 
-    /// The work done so far, in steps at the lowest precision. It does not depend on the host.
+    /// The work done so far, in the time of a simple step at the lowest precision. It does not depend on the host.
     pub fn effort(&self) -> u64 {
         self.effort
     }
@@ -109,11 +114,7 @@ impl Attempt for Judging<'_> {
     type Output = Verdicts;
 
     fn at<M: Mantissa>(&mut self, precision: &Precision<M>, _: bool) -> Option<Verdicts> {
-        let mut ideal = Ideal { precision, steps_left: MOST_STEPS };
-        let run = run(self.tape, &mut ideal, self.arguments);
-        let limbs = precision.width as u64 / 64;
-        *self.effort += (MOST_STEPS - ideal.steps_left + 1) * limbs * limbs.isqrt();
-        let (slots, returned) = run?;
+        let (slots, returned) = run_counted(self.tape, precision, self.arguments, self.effort)?;
         let truth = |place: usize| &slots[returned[place] as usize];
         let rows = self.results.chunks(returned.len().max(1));
         rows.map(|results| verdict(self.outputs, results, truth)).collect()
@@ -159,6 +160,20 @@ fn run<'t, D: Domain>(
     }
     let returned = tape.run(domain, &mut slots).ok()?;
     Some((slots, returned))
+}
+
+/// A run with nothing rounded, whose work is added to `effort`.
+fn run_counted<'t, 'p, M: Mantissa>(
+    tape: &'t Tape,
+    precision: &'p Precision<M>,
+    arguments: &[Scalar],
+    effort: &mut u64,
+) -> Option<(Vec<Value<'p, M>>, &'t [Slot])> {
+    let mut ideal = Ideal { precision, steps_left: MOST_STEPS };
+    precision.take_effort();
+    let run = run(tape, &mut ideal, arguments);
+    *effort += MOST_STEPS - ideal.steps_left + 1 + precision.take_effort() / OPERATIONS_PER_STEP;
+    run
 }
 
 /// The error in ULPs at `scale`, and the true value.

@@ -7,7 +7,7 @@ use std::fmt::{self, Write};
 
 use super::axis::Axis;
 use super::report::Report;
-use super::words::{percent, shortest, ulps};
+use super::words::{bad_share, shortest, ulps};
 
 const LEFT: f64 = 70.0;
 const WIDTH: f64 = 720.0;
@@ -17,9 +17,10 @@ const FOOTER: f64 = 54.0;
 const LINE: f64 = 18.0;
 
 /// The characters that fit across the picture.
-const LONGEST_TEXT: usize = 112;
+const LONGEST_TEXT: usize = 98;
 
 const FAINT: &str = "#666";
+const SUGGESTED: &str = "#1a7f37";
 const ALARM: &str = "#b2182b";
 
 /// A picture that grows downward.
@@ -84,11 +85,13 @@ impl Report {
             false => format!(" at {}", self.place(&self.errors)),
         };
         canvas.line("", &format!("worst error {}{place}", self.worst_error(&self.errors)))?;
-        let share =
-            if self.ulps() > self.max_ulp() { percent(self.bad_share()) } else { "none".into() };
-        let (median, bound) = (ulps(self.median_ulps()), shortest(self.max_ulp()));
-        canvas.line("", &format!("median {median}; past {bound} ULP: {share}"))?;
+        let (median, share) = (ulps(self.median_ulps()), bad_share(&self.errors));
+        canvas.line("", &format!("median {median}; {}: {share}", self.past()))?;
         canvas.line(&format!(r#"fill="{FAINT}""#), &format!("inputs: {}", self.coverage()))?;
+        if let Some(suggestion) = self.suggestion() {
+            let line = format!("suggested: {}", suggestion.formula());
+            canvas.line(&format!(r#"fill="{SUGGESTED}""#), &line)?;
+        }
         canvas.height += 8.0;
         self.draw_maps(canvas)?;
         self.draw_profiles(canvas)

@@ -2,8 +2,10 @@
 
 use std::fmt::{self, Write};
 
-use super::{ALARM, Canvas, FAINT, FOOTER, LEFT, LINE, WIDTH, frame, ring, side_caption};
-use crate::check::findings::{BINS, Profile, median};
+use super::{
+    ALARM, Canvas, FAINT, FOOTER, LEFT, LINE, SUGGESTED, WIDTH, frame, ring, side_caption,
+};
+use crate::check::findings::{BINS, Bin, Profile, median};
 use crate::check::report::Report;
 use crate::check::scale::round_numbers;
 use crate::check::words::{locate, shortest};
@@ -12,7 +14,7 @@ use crate::check::words::{locate, shortest};
 const HIGHEST_LINEAR: f64 = 8.0;
 const HIGHEST_POWER: f64 = 18.0;
 
-const MEDIAN_BINS: usize = 90;
+const CURVE_BINS: usize = 90;
 
 const GOOD: &str = "#92c5de";
 const BAD: &str = "#f4a582";
@@ -37,6 +39,7 @@ impl Report {
             }
         }
         legend.extend(profiles.first().map(|_| (MEDIAN, "median".into())));
+        legend.extend(self.suggestion().map(|_| (SUGGESTED, "worst of the suggestion".into())));
         canvas.legend(&legend)?;
         for profile in profiles {
             writeln!(canvas.svg, r#"<g transform="translate({LEFT} {})">"#, canvas.height)?;
@@ -73,14 +76,24 @@ impl Report {
             writeln!(svg, r#""/>"#)?;
         }
 
-        let mut groups = vec![Vec::new(); MEDIAN_BINS];
+        let mut groups = vec![Vec::new(); CURVE_BINS];
         for point in &self.errors.findings.points {
-            if let Some(bin) = axis.bin(point.arguments[profile.place], MEDIAN_BINS) {
+            if let Some(bin) = axis.bin(point.arguments[profile.place], CURVE_BINS) {
                 groups[bin].push(point.verdict.ulps);
             }
         }
         let medians: Vec<_> = groups.iter_mut().map(|errors| median(errors)).collect();
         curve(svg, MEDIAN, &medians, ruler)?;
+        let suggested = self.suggestion().into_iter().flat_map(|it| &it.errors.findings.profiles);
+        for Profile { bins, .. } in suggested.filter(|it| it.place == profile.place) {
+            let worst = |bins: &[Bin]| bins.iter().filter_map(|bin| bin.worst).reduce(f64::max);
+            curve(
+                svg,
+                SUGGESTED,
+                &bins.chunks(BINS / CURVE_BINS).map(worst).collect::<Vec<_>>(),
+                ruler,
+            )?;
+        }
         if ruler.level(self.max_ulp()) < ruler.high {
             let y = ruler.y(self.max_ulp());
             writeln!(

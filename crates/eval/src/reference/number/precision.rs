@@ -1,6 +1,6 @@
 //! Working precisions, their constants, and the climb from one to the next.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 
 use num_bigint::BigInt;
 
@@ -24,6 +24,8 @@ pub struct Precision<M> {
     pub width: i64,
     /// The bits that a series or a continued fraction is taken to.
     pub goal: i64,
+    /// How many results and terms of series have been worked out, as a measure of time.
+    operations: Cell<u64>,
     pi: OnceCell<Kind<M>>,
     ln_2: OnceCell<Kind<M>>,
     euler: OnceCell<Kind<M>>,
@@ -33,8 +35,20 @@ pub struct Precision<M> {
 
 impl<M: Mantissa> Precision<M> {
     pub fn new(width: i64, goal: i64) -> Self {
-        let (pi, ln_2, euler, wider) = Default::default();
-        Precision { width, goal: goal.min(width), pi, ln_2, euler, wider }
+        let (operations, pi, ln_2, euler, wider) = Default::default();
+        Precision { width, goal: goal.min(width), operations, pi, ln_2, euler, wider }
+    }
+
+    #[inline]
+    pub(super) fn count_operation(&self) {
+        self.operations.update(|count| count + 1);
+    }
+
+    /// The time of the operations since this was last asked, in that of one at the narrow width.
+    pub fn take_effort(&self) -> u64 {
+        let limbs = self.width as u64 / 64;
+        let each = if self.width > NARROW_WIDTH { 6 + limbs * limbs.isqrt() / 3 } else { 1 };
+        self.operations.take() * each
     }
 
     pub fn pi(&self) -> Real<'_, M> {
@@ -60,7 +74,13 @@ impl<M: Mantissa> Precision<M> {
         compute: impl FnOnce() -> Real<'p, M>,
     ) -> Real<'p, M> {
         if self.width > NARROW_WIDTH {
-            return Real { precision: self, kind: cell.get_or_init(|| compute().kind).clone() };
+            // The effort of a run must not depend on the runs before it.
+            let uncounted = || {
+                let (before, kind) = (self.operations.get(), compute().kind);
+                self.operations.set(before);
+                kind
+            };
+            return Real { precision: self, kind: cell.get_or_init(uncounted).clone() };
         }
         let radius = Magnitude::power_of_two(exponent);
         self.ball(Ball { mantissa: mantissa.into(), exponent, radius })

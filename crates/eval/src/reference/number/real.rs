@@ -47,6 +47,7 @@ impl<M: Mantissa> Precision<M> {
 
     #[inline]
     pub(super) fn ball(&self, ball: Ball<M>) -> Real<'_, M> {
+        self.count_operation();
         if ball.mantissa.is_zero() || ball.exponent.abs() > 2 * FAR_EXPONENT {
             return self.unusual_ball(ball);
         }

@@ -29,6 +29,7 @@ impl<M: Mantissa> Real<'_, M> {
             let (p, q) = ratio(k);
             term = term.product(&x.mantissa, (-x.exponent).max(0)).times_ratio(p, q);
             sum += &term;
+            precision.count_operation();
 
             let coefficient_ratio = f64::from(p) / f64::from(q);
             let shrinkage = largest_x * coefficient_ratio;
