@@ -40,6 +40,14 @@ pub(super) struct Args {
     tuning: Tuning,
 }
 
+/// What is drawn for one argument.
+struct Argument {
+    dtype: DType,
+    ends: [f64; 2],
+    /// It is one value for the whole call.
+    is_uniform: bool,
+}
+
 impl Args {
     pub fn run(self) -> Result<(), Failure> {
         let threads = Some(NonZeroUsize::MIN);
@@ -62,11 +70,15 @@ impl Args {
         let kernel = for_long_arrays()?;
         warn(kernel.warning());
         let range_of = |name: &String| ranges.iter().find(|range| range.name == *name);
-        let ends =
-            names.iter().zip(kernel.inputs()).map(|(name, &dtype)| ends(range_of(name), dtype));
-        let ends = ends.collect::<Result<Vec<_>, _>>()?;
+        let uniform = program.typed(&bindings, &options)?.uniform;
+        let argument = |(index, (name, &dtype))| {
+            let is_uniform = uniform[index] && kernel.takes_as_uniform(index);
+            ends(range_of(name), dtype).map(|ends| Argument { dtype, ends, is_uniform })
+        };
+        let arguments = names.iter().zip(kernel.inputs()).enumerate().map(argument);
+        let arguments = arguments.collect::<Result<Vec<_>, _>>()?;
 
-        let inputs = random_inputs(&kernel, &ends, FIRST_ELEMENTS)?;
+        let inputs = random_inputs(&arguments, FIRST_ELEMENTS)?;
         let inputs: Vec<&Array> = inputs.iter().collect();
         let first_result =
             || Array::compute(&from_text()?.compile_on_demand(&bindings, &options)?, &inputs);
@@ -76,7 +88,7 @@ impl Args {
         let times =
             format!("{first:.3} ms for a first result, and in {full:.3} ms for long arrays");
         files::print(|out| writeln!(out, "{name} compiles in {times}\n"))?;
-        Ok(print_speeds(&kernel, &ends)?)
+        Ok(print_speeds(&kernel, &arguments)?)
     }
 }
 
@@ -97,8 +109,9 @@ fn ends(range: Option<&Range>, dtype: DType) -> Result<[f64; 2], Error> {
     Ok([*low, *high])
 }
 
-fn print_speeds(kernel: &Kernel, ends: &[[f64; 2]]) -> Result<(), Error> {
-    let dtypes = kernel.inputs().iter().chain(kernel.outputs());
+fn print_speeds(kernel: &Kernel, arguments: &[Argument]) -> Result<(), Error> {
+    let arrays = arguments.iter().filter(|it| !it.is_uniform);
+    let dtypes = arrays.map(|it| &it.dtype).chain(kernel.outputs());
     let element_bytes = dtypes.map(|dtype| dtype.size()).sum::<usize>().max(1);
     files::print(|out| writeln!(out, "  elements  ns/element      GB/s   copy GB/s"))?;
     let mut seconds_each = 0.0;
@@ -108,7 +121,7 @@ fn print_speeds(kernel: &Kernel, ends: &[[f64; 2]]) -> Result<(), Error> {
             break;
         }
         let bytes = count * element_bytes;
-        let (running, copying) = (time_kernel(kernel, ends, count)?, time_copy(bytes)?);
+        let (running, copying) = (time_kernel(kernel, arguments, count)?, time_copy(bytes)?);
         seconds_each = running / count as f64;
         let [own, copy] = [running, copying].map(|seconds| bytes as f64 / seconds / 1e9);
         let nanoseconds = seconds_each * 1e9;
@@ -119,14 +132,16 @@ fn print_speeds(kernel: &Kernel, ends: &[[f64; 2]]) -> Result<(), Error> {
     Ok(())
 }
 
-fn random_inputs(kernel: &Kernel, ends: &[[f64; 2]], count: usize) -> Result<Vec<Array>, Error> {
+fn random_inputs(arguments: &[Argument], count: usize) -> Result<Vec<Array>, Error> {
     let mut random = fastrand::Rng::with_seed(0);
-    let inputs = kernel.inputs().iter().zip(ends);
-    inputs.map(|(&dtype, &ends)| random_array(&mut random, dtype, ends, count)).collect()
+    let input = |&Argument { dtype, ends, is_uniform }| {
+        random_array(&mut random, dtype, ends, if is_uniform { vec![] } else { vec![count] })
+    };
+    arguments.iter().map(input).collect()
 }
 
-fn time_kernel(kernel: &Kernel, ends: &[[f64; 2]], count: usize) -> Result<f64, Error> {
-    let inputs = random_inputs(kernel, ends, count)?;
+fn time_kernel(kernel: &Kernel, arguments: &[Argument], count: usize) -> Result<f64, Error> {
+    let inputs = random_inputs(arguments, count)?;
     let outputs = kernel.outputs().iter().map(|&dtype| Array::zeros(dtype, vec![count]));
     let mut outputs = outputs.collect::<Result<Vec<_>, _>>()?;
     let inputs: Vec<&[u8]> = inputs.iter().map(Array::bytes).collect();
@@ -148,15 +163,16 @@ fn random_array(
     random: &mut fastrand::Rng,
     dtype: DType,
     [low, high]: [f64; 2],
-    count: usize,
+    shape: Vec<usize>,
 ) -> Result<Array, Error> {
+    let count: usize = shape.iter().product();
     let mut distinct = Array::zeros(dtype, vec![count.min(DISTINCT_ELEMENTS)])?;
     distinct.fill(|_| {
         let share = random.f64();
         let float = Scalar::from_f64(dtype.part().ir(), low * (1.0 - share) + high * share);
         float.map_or_else(|| random.i128(low as i128..=high as i128) as u64, |float| float.bits)
     });
-    let mut array = Array::zeros(dtype, vec![count])?;
+    let mut array = Array::zeros(dtype, shape)?;
     for stretch in array.bytes_mut().chunks_mut(distinct.bytes().len()) {
         stretch.copy_from_slice(&distinct.bytes()[..stretch.len()]);
     }

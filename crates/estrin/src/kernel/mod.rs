@@ -174,21 +174,31 @@ impl Kernel {
         })
     }
 
-    /// Runs `count` elements of an elementwise kernel from [`Kernel::new`] on this thread. Ask
-    /// [`Kernel::health`] afterwards.
+    /// Whether [`Kernel::map`] can take this input as a single value.
+    #[cfg(feature = "cli")]
+    pub(crate) fn takes_as_uniform(&self, input: usize) -> bool {
+        self.routine.as_ref().is_some_and(|routine| routine.takes_as_uniform(input, true))
+    }
+
+    /// Runs `count` elements of an elementwise kernel from [`Kernel::new`] on this thread. An input
+    /// of one element serves them all. Ask [`Kernel::health`] afterwards.
     #[allow(unsafe_code)]
     pub(crate) fn map(&self, inputs: &[&[u8]], outputs: &mut [&mut [u8]], count: usize) {
         assert_eq!((inputs.len(), outputs.len()), (self.inputs.len(), self.outputs.len()));
+        let routine = self.routine.as_ref().expect("the kernel is elementwise");
+        let is_single = |(bytes, dtype): (&&[u8], &DType)| count > 1 && bytes.len() == dtype.size();
+        let uniform: Uniform = inputs.iter().zip(&self.inputs).map(is_single).collect();
         let read = inputs.iter().map(|bytes| (bytes.as_ptr().cast_mut(), bytes.len()));
         let written = outputs.iter_mut().map(|bytes| (bytes.as_mut_ptr(), bytes.len()));
-        let check = |((start, length), dtype): ((*mut u8, usize), &DType)| {
-            assert!(length / dtype.size() >= count && start.addr() % dtype.part().size() == 0);
+        let check = |(slot, ((start, length), dtype)): (usize, ((*mut u8, usize), &DType))| {
+            let is_single = uniform.has(slot) && routine.takes_as_uniform(slot, true);
+            assert!(length / dtype.size() >= if is_single { 1 } else { count });
+            assert!(start.addr() % dtype.part().size() == 0);
             start
         };
-        let dtypes = self.inputs.iter().chain(&self.outputs);
-        let mut arrays: SmallVec<[_; 10]> = read.chain(written).zip(dtypes).map(check).collect();
-        let routine = self.routine.as_ref().expect("the kernel is elementwise");
-        let code = routine.code(Uniform::default(), LONG_RUN).expect("`new` has compiled it");
+        let slots = read.chain(written).zip(self.inputs.iter().chain(&self.outputs)).enumerate();
+        let mut arrays: SmallVec<[_; 10]> = slots.map(check).collect();
+        let code = routine.code(uniform, LONG_RUN).expect("`new` has compiled the function");
         let never = AtomicBool::new(false);
         arrays.push(never.as_ptr().cast());
         // SAFETY: lengths and alignments were checked, and the borrows rule out any overlap.

@@ -105,7 +105,7 @@ fn only_an_ellipsis_hides_output() {
 #[test]
 fn bench_gives_consistent_figures() {
     let folder = Folder::new();
-    let bench = ["estrin", "bench", "-e", "g(x: f32, n: i8) = x * n"];
+    let bench = ["estrin", "bench", "-e", "g(x: f32, n: i8, k: uniform f32) = x * n + k"];
     let printed = folder.succeed(&[&bench[..], &["--range", "n=-5:5"]].concat());
     assert!(printed.starts_with("g compiles in "), "{printed}");
     let row = printed.lines().nth(3).unwrap().split_whitespace();
