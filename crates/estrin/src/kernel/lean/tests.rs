@@ -8,7 +8,7 @@ use estrin_testing::samples;
 use fastrand::Rng;
 
 use super::*;
-use crate::{DType, Input, Kernel, Output, Program};
+use crate::{Accuracy, DType, Input, Kernel, Output, Program};
 
 /// More than a buffer holds.
 const COUNT: usize = BUFFER + 2 * LEAN_BATCH;
@@ -103,6 +103,20 @@ fn each_function_has_the_bits_of_the_full_code() {
         }
         // Or else each type would meet only some of the settings.
         turns.next();
+    }
+}
+
+#[test]
+fn correctly_rounded_functions_have_the_bits_of_the_full_code() {
+    let formulas = [
+        ("exp(x), log(x), sin(x)", DType::F32),
+        ("x**y, arctan2(x, y), hypot(x, y)", DType::F32),
+        ("tanh(x), erfc(x)", DType::F16),
+    ];
+    let mut settings = settings().into_iter().step_by(Tier::BOUNDED.len());
+    for (formula, dtype) in formulas {
+        let options = Options { accuracy: Accuracy::Correct, ..settings.next().unwrap() };
+        assert_ne!(compare(formula, dtype, &options), Some(COUNT), "{formula}");
     }
 }
 
