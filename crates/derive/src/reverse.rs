@@ -262,15 +262,15 @@ impl<'s> Differentiator<'_, 's> {
 
 /// As `x[:, None]` does.
 fn keeps_every_element(subscripts: &[Subscript]) -> bool {
-    subscripts.iter().all(|it| matches!(it, Subscript::NewAxis | Subscript::Ellipsis | &WHOLE))
+    subscripts
+        .iter()
+        .all(|it| matches!(it, Subscript::NewAxis | Subscript::Ellipsis | &Subscript::WHOLE))
 }
-
-const WHOLE: Subscript = Subscript::Slice { start: None, stop: None, step: 1 };
 
 /// The subscripts of one of the arrays that were stacked along `axis`.
 fn layer(axis: i32, number: usize) -> Vec<Subscript> {
     // No array has so many axes, and the planner refuses the stack itself.
-    let wholes = vec![WHOLE; (if axis < 0 { !axis } else { axis }).min(64) as usize];
+    let wholes = vec![Subscript::WHOLE; (if axis < 0 { !axis } else { axis }).min(64) as usize];
     let at = Subscript::At(number as i64);
     if axis < 0 { [vec![Subscript::Ellipsis, at], wholes] } else { [wholes, vec![at]] }.concat()
 }

@@ -152,17 +152,7 @@ pub fn reads_elements(op: &ArrayOp, place: usize) -> bool {
 
 /// The operands of `op`. If it has regions, then all that it takes from outside, each once.
 pub fn reads(ir: &Ir, op: Op) -> Inputs {
-    if ir.regions(op).is_empty() {
-        return ir.operands(op).into();
-    }
-    let arguments = |op| ir.regions(op).iter().flat_map(|&it| ir.arguments(ir.entry_block(it)));
-    let mut seen: FxHashSet<Value> = arguments(op).copied().collect();
-    let mut used = ir.operands(op).to_vec();
-    for &region in ir.regions(op) {
-        ir.walk(region, &mut |inner| {
-            seen.extend(ir.results(inner).chain(arguments(inner).copied()));
-            used.extend_from_slice(ir.operands(inner));
-        });
-    }
-    used.into_iter().filter(|&value| seen.insert(value)).collect()
+    let (mut inputs, mut seen) = (ir.inputs(op), FxHashSet::default());
+    inputs.retain(|&mut value| ir.regions(op).is_empty() || seen.insert(value));
+    inputs
 }

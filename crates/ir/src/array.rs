@@ -140,3 +140,8 @@ pub enum Subscript {
     /// `...`
     Ellipsis,
 }
+
+impl Subscript {
+    /// `:`
+    pub const WHOLE: Subscript = Subscript::Slice { start: None, stop: None, step: 1 };
+}

@@ -277,6 +277,10 @@ impl<'s> Expr<'s> {
         self.apply(Opcode::CmpF, predicate.into(), &[self.value, self.like(other).value])
     }
 
+    pub fn is_nan(self) -> Self {
+        self.cmpf(FloatPredicate::Uno, self)
+    }
+
     pub fn cmpi(self, predicate: IntPredicate, other: impl Operand<'s>) -> Self {
         self.apply(Opcode::CmpI, predicate.into(), &[self.value, self.like(other).value])
     }

@@ -106,3 +106,21 @@ pub struct Features {
     /// expand, and the target lowers all the others: docs/internals/backends.md lists them.
     pub is_native: fn(OpShape) -> bool,
 }
+
+impl Features {
+    /// Of a little-endian target with no SIMD and no FMA, whose pointers are words.
+    pub const fn scalar(word: Type, is_native: fn(OpShape) -> bool) -> Features {
+        Features {
+            math: MathFeatures::PLAIN,
+            vector_bits: 0,
+            float_registers: 32,
+            core: &CoreModel::ZEN_3,
+            tail: TailPolicy::Buffer,
+            pointer: word,
+            word,
+            big_endian: false,
+            rounds_quotients: true,
+            is_native,
+        }
+    }
+}

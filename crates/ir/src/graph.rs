@@ -4,7 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::{Attr, AttrData, Flags, Imm, Location, Opcode, Scalar, Type, TypeData, deeper};
@@ -374,6 +374,22 @@ impl Ir {
     #[inline]
     pub fn yielded(&self, block: Block) -> &[Value] {
         self.ops(block).last().map_or(&[], |&last| self.operands(last))
+    }
+
+    /// All that `op` reads: its operands, and then what its regions take from outside.
+    pub fn inputs(&self, op: Op) -> SmallVec<[Value; 3]> {
+        let mut inputs = SmallVec::from_slice(self.operands(op));
+        let arguments =
+            |op| self.regions(op).iter().flat_map(|&it| self.arguments(self.entry_block(it)));
+        let (mut inside, mut used) = (FxHashSet::from_iter(arguments(op).copied()), Vec::new());
+        for &region in self.regions(op) {
+            self.walk(region, &mut |inner| {
+                inside.extend(self.results(inner).chain(arguments(inner).copied()));
+                used.extend_from_slice(self.operands(inner));
+            });
+        }
+        inputs.extend(used.into_iter().filter(|&value| inside.insert(value)));
+        inputs
     }
 
     /// Visits each op of `region` in order, before the ops that it holds.

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use crate::fuse::Fusion;
 use crate::fuse::unindex::Sum;
-use crate::graph::{Graph, Id, Kind, inputs};
+use crate::graph::{Graph, Id, Kind};
 use crate::map::Map;
 use crate::shapes::Role;
 use crate::{Access, Reduce, Source, Stage, Table, Work};
@@ -180,7 +180,8 @@ impl Graph {
                 Term::Op(op, result, parts) => {
                     let copy = *copies.entry((op, parts)).or_insert_with(|| {
                         let parts: Values = parts.iter().map(|&part| values[part]).collect();
-                        inputs(&self.ir, *op)
+                        self.ir
+                            .inputs(*op)
                             .into_iter()
                             .zip(&parts)
                             .for_each(|(old, &new)| cloner.bind(old, new));

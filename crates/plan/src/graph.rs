@@ -3,7 +3,7 @@
 use estrin_ir::{
     ArrayFunction, ArrayOp, Flags, Function, Imm, Ir, Op, Opcode, Scalar, Traits, Type, Value,
 };
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 pub(crate) type Id = usize;
@@ -58,7 +58,7 @@ impl Graph {
         let mut first_like = FxHashMap::<(Opcode, Imm, Flags, Type), Op>::default();
         let body = ir.ops(function.body());
         for &op in &body[..body.len() - 1] {
-            let mut operands: SmallVec<_> = inputs(ir, op).iter().map(|it| ids[it]).collect();
+            let mut operands: SmallVec<_> = ir.inputs(op).iter().map(|it| ids[it]).collect();
             for (index, result) in ir.results(op).enumerate() {
                 let (data, ty) = (&ir[op], ir.ty(result));
                 let kind = match (data.opcode, data.imm) {
@@ -161,20 +161,4 @@ impl Builder {
             self.nodes.len() - 1
         })
     }
-}
-
-/// All that `op` reads: its operands, and then what its regions take from outside.
-pub(crate) fn inputs(ir: &Ir, op: Op) -> SmallVec<[Value; 3]> {
-    let mut inputs = SmallVec::from_slice(ir.operands(op));
-    let (mut inside, mut used) = (FxHashSet::default(), Vec::new());
-    let arguments = |op| ir.regions(op).iter().flat_map(|&it| ir.arguments(ir.entry_block(it)));
-    inside.extend(arguments(op).copied());
-    for &region in ir.regions(op) {
-        ir.walk(region, &mut |inner| {
-            inside.extend(ir.results(inner).chain(arguments(inner).copied()));
-            used.extend_from_slice(ir.operands(inner));
-        });
-    }
-    inputs.extend(used.into_iter().filter(|&value| inside.insert(value)));
-    inputs
 }

@@ -1,37 +1,18 @@
 //! Made-up targets, the check that a function is legal on one, and a way to run it.
 
 use estrin_eval::Interpreter;
-use estrin_ir::{
-    CoreModel, Features, Flags, Function, MathFeatures, OpShape, Opcode, Relation, Scalar,
-    TailPolicy, Type,
-};
+use estrin_ir::{Features, Flags, Function, OpShape, Opcode, Relation, Scalar, Type};
 use estrin_passes::legalize::is_core;
 
 pub static TARGETS: [(&str, Features); 7] = [
-    ("nothing", target(Type::I64, |_| false)),
-    ("everything", target(Type::I64, |_| true)),
-    ("one half", target(Type::I64, coin)),
-    ("the other half", target(Type::I64, |shape| !coin(shape))),
-    ("nothing in 32 bits", target(Type::I32, |_| false)),
-    ("everything in 32 bits", target(Type::I32, |_| true)),
-    ("loose quotients", Features { rounds_quotients: false, ..target(Type::I64, coin) }),
+    ("nothing", Features::scalar(Type::I64, |_| false)),
+    ("everything", Features::scalar(Type::I64, |_| true)),
+    ("one half", Features::scalar(Type::I64, coin)),
+    ("the other half", Features::scalar(Type::I64, |shape| !coin(shape))),
+    ("nothing in 32 bits", Features::scalar(Type::I32, |_| false)),
+    ("everything in 32 bits", Features::scalar(Type::I32, |_| true)),
+    ("loose quotients", Features { rounds_quotients: false, ..Features::scalar(Type::I64, coin) }),
 ];
-
-const fn target(word: Type, is_native: fn(OpShape) -> bool) -> Features {
-    let math = MathFeatures::PLAIN;
-    Features {
-        math,
-        vector_bits: 0,
-        float_registers: 16,
-        core: &CoreModel::ZEN_3,
-        tail: TailPolicy::Buffer,
-        pointer: word,
-        word,
-        big_endian: false,
-        rounds_quotients: true,
-        is_native,
-    }
-}
 
 fn coin(shape: OpShape) -> bool {
     let key = (shape.opcode as u32) << 16 | shape.operand.bits() << 8 | shape.result.bits();

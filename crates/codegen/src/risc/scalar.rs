@@ -1,8 +1,7 @@
 //! What riscv64, loong64 and MIPS share besides `scalar.rules`: features, and rules' helpers.
 
 use estrin_ir::{
-    CoreModel, Features, FloatPredicate, Imm, MathFeatures, OpShape, Opcode, Scalar, Table,
-    TailPolicy, Type,
+    Features, FloatPredicate, Imm, MathFeatures, OpShape, Opcode, Scalar, Table, Type,
 };
 
 use super::Risc;
@@ -11,18 +10,8 @@ use crate::lower::Lowering;
 use crate::machine::{MachineOp, RegSet, VReg, register_value};
 
 pub fn features(word: Type, fma: bool, is_native: fn(OpShape) -> bool) -> Features {
-    Features {
-        math: MathFeatures { fma, ..MathFeatures::PLAIN },
-        vector_bits: 0,
-        float_registers: 32,
-        core: &CoreModel::ZEN_3,
-        tail: TailPolicy::Buffer,
-        pointer: word,
-        word,
-        big_endian: false,
-        rounds_quotients: true,
-        is_native,
-    }
+    let math = MathFeatures { fma, ..MathFeatures::PLAIN };
+    Features { math, ..Features::scalar(word, is_native) }
 }
 
 /// The optional ops that `scalar.rules` lowers, or that all three targets' own rules do.

@@ -2,7 +2,7 @@
 
 use super::ComplexRange;
 use super::flags::Permissions;
-use super::number::{Complex, is_infinite, is_nan};
+use super::number::{Complex, is_infinite};
 use super::scaling::{Scaling, is_extreme, size, tested_norm};
 use crate::steps::*;
 
@@ -14,14 +14,14 @@ pub(super) fn mul<'s>(z: Complex<'s>, w: Complex<'s>, range: ComplexRange) -> Co
     }
     z.re.making_nans(|| {
         let product = z * w;
-        product.rarely(is_nan(product.re) & is_nan(product.im), || {
+        product.rarely(product.re.is_nan() & product.im.is_nan(), || {
             let ([a, b], [c, d]) = (z.parts(), w.parts());
             let overflows = [b * d, b * c, a * d]
                 .into_iter()
                 .fold(is_infinite(a * c), |any, term| any | is_infinite(term));
             let [z_is_infinite, w_is_infinite] = [z.is_infinite(), w.is_infinite()];
             let bounded = |z: Complex<'s>, is_infinite| {
-                z.map(|part| part.unless(is_nan(part), 0.0)).unless(is_infinite, z.direction())
+                z.map(|part| part.unless(part.is_nan(), 0.0)).unless(is_infinite, z.direction())
             };
             let mended =
                 (bounded(z, z_is_infinite) * bounded(w, w_is_infinite)).times(f64::INFINITY);

@@ -4,7 +4,7 @@ use estrin_ir::Opcode;
 
 use super::exponential::{exp_limit, times_huge_exp, turn};
 use super::flags::Permissions;
-use super::number::{Complex, is_infinite, is_nan, is_not_finite};
+use super::number::{Complex, is_infinite, is_not_finite};
 use crate::steps::*;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -59,7 +59,7 @@ fn sinh_or_cosh<'s>(z: Complex<'s>, parity: Parity) -> Complex<'s> {
             let infinity = if parity == Parity::Odd { x } else { x.abs() };
             re = re.unless(has_no_angle & is_infinite(x), infinity);
         }
-        Complex { re, im: im.unless(is_nan(x) & y.eq(0.0), y) }
+        Complex { re, im: im.unless(x.is_nan() & y.eq(0.0), y) }
     })
 }
 
@@ -92,7 +92,7 @@ pub(super) fn tanh(z: Complex) -> Complex {
                 re: x.like(f64::NAN).unless(x.eq(0.0), x),
                 im: x.like(f64::NAN).unless(y.eq(0.0), y),
             };
-            result = far.unless(has_no_angle | is_nan(x), undefined);
+            result = far.unless(has_no_angle | x.is_nan(), undefined);
         }
         if x.may_be_infinite() {
             let im = x.like(0.0).copysign(y);

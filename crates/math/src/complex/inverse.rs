@@ -6,7 +6,7 @@
 use std::f64::consts::{LN_2, SQRT_2};
 
 use super::flags::Permissions;
-use super::number::{Complex, is_infinite, is_nan};
+use super::number::{Complex, is_infinite};
 use super::scaling::Scaling;
 use super::squares::{exact_square, plus_float, root};
 use crate::steps::*;
@@ -108,7 +108,7 @@ pub(super) fn atanh(z: Complex) -> Complex {
             let scaling = Scaling::of(z);
             let scaled = scaling.apply(z);
             let real = scaled.re / scaled.norm() * scaling.factor();
-            let is_undefined = is_nan(y) | (is_nan(x) & !is_infinite(y));
+            let is_undefined = y.is_nan() | (x.is_nan() & !is_infinite(y));
             let rise = x.like(0.0).unless(is_undefined, f64::NAN);
 
             let is_near = square.lt(1.0);

@@ -2,7 +2,7 @@
 
 use std::ops::{Add, Mul, Sub};
 
-use estrin_ir::{FloatPredicate, Opcode, Operand};
+use estrin_ir::{Opcode, Operand};
 
 use crate::steps::*;
 
@@ -102,10 +102,6 @@ impl<'s> Complex<'s> {
 
 pub(super) fn is_infinite(x: Expr) -> Expr {
     x.abs().eq(f64::INFINITY)
-}
-
-pub(super) fn is_nan(x: Expr) -> Expr {
-    x.cmpf(FloatPredicate::Uno, x)
 }
 
 /// Under `ninf` this tests for a NaN, where a comparison with infinity would be poison.

@@ -7,7 +7,7 @@ use super::arithmetic::{div, mul, scaled_quotient};
 use super::exponential::{exp, exp_with_turn, turn};
 use super::flags::Permissions;
 use super::logarithm::{double_word_log_abs, log};
-use super::number::{Complex, is_nan, is_not_finite};
+use super::number::{Complex, is_not_finite};
 use super::scaling::size;
 use crate::steps::*;
 
@@ -47,7 +47,7 @@ pub(super) fn pow<'s>(z: Complex<'s>, w: Complex<'s>) -> Complex<'s> {
             z.re.making_nans(|| {
                 let (power, is_in_range) = whole_power(z, w.re);
                 // Beside an infinite part, the angle's error would swamp the other.
-                let is_number = !(is_nan(power.re) | is_nan(power.im));
+                let is_number = !(power.re.is_nan() | power.im.is_nan());
                 (power, is_in_range | (w.re.gt(0.0) & usual.is_infinite() & is_number))
             })
         });

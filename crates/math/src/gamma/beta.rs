@@ -2,7 +2,7 @@
 
 use super::logarithm::{exp_of, renormalized, widened};
 use super::ratio::{Reflection, unreflected, unreflected_ratio};
-use super::{BOUND, is_nan, slopes};
+use super::{BOUND, slopes};
 use crate::steps::*;
 
 pub(super) static BETA: Spec = Spec {
@@ -98,6 +98,6 @@ fn log_and_sign<'s>(a: Expr<'s>, b: Expr<'s>) -> (DoubleWord<'s>, Expr<'s>) {
     let is_pole = reflection.order.gt(0.0) | a.eq(-INF) | b.eq(-INF);
     // For an infinite b, the limit is that of Γ(a) b^-a.
     let hi = hi.unless(b.eq(INF), -a * INF).unless(reflection.order.lt(0.0), -INF);
-    let hi = hi.unless(is_pole, INF).unless(is_nan(a) | is_nan(b), f64::NAN);
+    let hi = hi.unless(is_pole, INF).unless(a.is_nan() | b.is_nan(), f64::NAN);
     (DoubleWord { hi, lo }, reflection.sign.unless(is_pole, 0))
 }

@@ -1,7 +1,7 @@
 //! The logarithm of the gamma function's magnitude.
 
+use super::BOUND;
 use super::logarithm::{log_gamma, reflected};
-use super::{BOUND, is_nan};
 use crate::logarithmic::double_word_log;
 use crate::steps::*;
 
@@ -30,5 +30,5 @@ fn gammaln(x: Expr, _: Mode) -> Expr {
         reflected(a, usual, log_a, log).rounded().unless(x.gt(0.0), half.rounded() * 2.0)
     });
     // The sums are NaNs at each pole, and where they overflow. The zero at 1 is positive.
-    (y + 0.0).unless(is_nan(y) & x.eq(x), INF)
+    (y + 0.0).unless(y.is_nan() & x.eq(x), INF)
 }

@@ -56,7 +56,3 @@ const ABOVE_ZERO: f64 = f64::from_bits(1);
 fn nearest(x: Expr) -> Expr {
     x.unary(Opcode::RoundEven)
 }
-
-fn is_nan(x: Expr) -> Expr {
-    x.ne(x)
-}

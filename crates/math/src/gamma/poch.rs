@@ -2,7 +2,7 @@
 
 use super::logarithm::{exp_of, renormalized, widened};
 use super::ratio::{Reflection, unreflected_ratio};
-use super::{BOUND, is_nan, nearest, slopes};
+use super::{BOUND, nearest, slopes};
 use crate::steps::*;
 
 pub(super) static POCH: Spec = Spec {
@@ -41,14 +41,14 @@ fn poch<'s>(z: Expr<'s>, m: Expr<'s>, _: Mode) -> Expr<'s> {
     let top = z.two_sum(m);
     let reflection = Reflection::rarely(z, z.le(0.0) | top.hi.le(0.0), || {
         // A negative sum with a step that overflows is of two even numbers, and so an even pole.
-        let top = top.unless(is_nan(top.lo) & top.hi.lt(0.0), widened(z.like(-2.0)));
+        let top = top.unless(top.lo.is_nan() & top.hi.lt(0.0), widened(z.like(-2.0)));
         Reflection::of(top).over(Reflection::of(widened(z)))
     });
     let log = renormalized(unreflected_ratio(z, m).plus(reflection.log));
     let size = exp_of(log);
     // Rounding makes the small products of whole numbers exact.
     let size = size.unless(is_whole(z) & is_whole(m) & m.gt(0.0), nearest(size));
-    let size = size.unless(is_nan(log.hi), m.gt(0.0).select(z.like(INF), 0.0));
+    let size = size.unless(log.hi.is_nan(), m.gt(0.0).select(z.like(INF), 0.0));
     let y = size.flip_sign(reflection.sign);
     let y = y.unless(reflection.order.gt(0.0), INF).unless(reflection.order.lt(0.0), 0.0);
     y.unless(!(z.gt(-INF) & m.gt(-INF)), f64::NAN).unless(m.eq(0.0), 1.0)

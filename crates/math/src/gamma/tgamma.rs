@@ -1,7 +1,7 @@
 //! The gamma function and its reciprocal.
 
 use super::logarithm::{exp_of, fine_log, log_gamma, reflected};
-use super::{BOUND, is_nan, nearest, slopes};
+use super::{BOUND, nearest, slopes};
 use crate::steps::*;
 
 pub(super) static GAMMA: Spec = Spec {
@@ -24,7 +24,7 @@ fn gamma(x: Expr, _: Mode) -> Expr {
     // Rounding makes the small factorials exact.
     let size = size.unless(is_whole(x), nearest(size));
     // Only a negative pole stays a NaN.
-    size.unless(is_nan(log.hi) & x.ge(0.0), INF).flip_sign(sign)
+    size.unless(log.hi.is_nan() & x.ge(0.0), INF).flip_sign(sign)
 }
 
 pub(super) static RGAMMA: Spec = Spec {
@@ -54,7 +54,7 @@ pub(super) static RGAMMA: Spec = Spec {
 fn rgamma(x: Expr, _: Mode) -> Expr {
     let (log, sign) = log_and_sign(x);
     let zero = x.unless(x.abs().gt(0.0), 0.0);
-    exp_of(-log).flip_sign(sign).unless(is_nan(log.hi), zero)
+    exp_of(-log).flip_sign(sign).unless(log.hi.is_nan(), zero)
 }
 
 /// log |Γ(x)|, and the sign bit of Γ(x). The logarithm is a NaN at each pole, and where it overflows.

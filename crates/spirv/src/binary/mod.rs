@@ -7,8 +7,8 @@ mod module;
 mod text;
 
 use estrin_ir::{
-    Builder, CoreModel, Diagnostic, Features, Function, Ir, MathFeatures, Op, OpShape, Opcode,
-    Region, TailPolicy, Type, deeper, rewrite,
+    Builder, Diagnostic, Features, Function, Ir, MathFeatures, Op, OpShape, Opcode, Region, Type,
+    deeper, rewrite,
 };
 use smallvec::smallvec;
 
@@ -54,18 +54,8 @@ pub struct FloatControls {
 impl Flavor {
     /// What to legalize for. Only the ops that the flavour promises to be exact stay.
     pub fn features(self) -> Features {
-        Features {
-            math: MathFeatures::default(),
-            vector_bits: 0,
-            float_registers: 0,
-            core: &CoreModel::ZEN_3,
-            tail: TailPolicy::Buffer,
-            pointer: Type::I64,
-            word: Type::I64,
-            big_endian: false,
-            rounds_quotients: false,
-            is_native: if self == Flavor::OpenCl { is_exact_in_opencl } else { is_exact_anywhere },
-        }
+        let is_native = if self == Flavor::OpenCl { is_exact_in_opencl } else { is_exact_anywhere };
+        Features { rounds_quotients: false, ..Features::scalar(Type::I64, is_native) }
     }
 
     fn environment(self) -> Environment {

@@ -4,7 +4,6 @@ use estrin_formula::{DType, Kind};
 use estrin_ir::{Imm, Opcode, Reduction, Scalar, Signedness, Subscript, Type, Value};
 
 use super::shape::{Fact, Size, Tensor};
-use super::views::WHOLE;
 use super::{Import, Importer, Result};
 use crate::attributes::{integer, integers};
 
@@ -70,8 +69,8 @@ impl Importer<'_> {
         const BACKWARD: Subscript = Subscript::Slice { start: None, stop: None, step: -1 };
         let shape = self.ranked(x)?;
         let axes = self.axes("dimensions", shape.len())?;
-        let subscripts =
-            (0..shape.len()).map(|axis| if axes.contains(&axis) { BACKWARD } else { WHOLE });
+        let subscripts = (0..shape.len())
+            .map(|axis| if axes.contains(&axis) { BACKWARD } else { Subscript::WHOLE });
         self.index(x, subscripts.collect(), shape)
     }
 
@@ -90,7 +89,11 @@ impl Importer<'_> {
                 return Err(self.invalid());
             }
             let part = Subscript::Slice { start: Some(start), stop: Some(limit), step };
-            subscripts.push(if [start, limit, step] == [0, length, 1] { WHOLE } else { part });
+            subscripts.push(if [start, limit, step] == [0, length, 1] {
+                Subscript::WHOLE
+            } else {
+                part
+            });
             shape.push(Size::Fixed(((limit - start) as u64).div_ceil(step as u64) as usize));
         }
         self.index(x, subscripts, &shape)

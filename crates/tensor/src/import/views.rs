@@ -5,8 +5,6 @@ use estrin_ir::{ArrayOp, Subscript, Value};
 use super::shape::{Held, ONE, Size, Tensor, count};
 use super::{Importer, Result};
 
-pub const WHOLE: Subscript = Subscript::Slice { start: None, stop: None, step: 1 };
-
 impl Importer<'_> {
     /// A value that has the tensor's very shape.
     pub(super) fn materialize(&mut self, tensor: &Tensor) -> Result<Value> {
@@ -50,12 +48,12 @@ impl Importer<'_> {
             return Ok(Tensor::new(tensor.value, shape));
         }
         let own_axes = from.len() - held.rank..from.len();
-        let squeeze =
-            own_axes.map(|it| if held.varies(from, it) { WHOLE } else { Subscript::At(0) });
+        let squeeze = own_axes
+            .map(|it| if held.varies(from, it) { Subscript::WHOLE } else { Subscript::At(0) });
         let mut order: Vec<i32> = (0..moved.len() as i32).collect();
         order.sort_by_key(|&axis| moved[axis as usize]);
-        let spread =
-            (0..shape.len()).map(|it| if moved.contains(&it) { WHOLE } else { Subscript::NewAxis });
+        let spread = (0..shape.len())
+            .map(|it| if moved.contains(&it) { Subscript::WHOLE } else { Subscript::NewAxis });
         let steps = [
             (moved.len() < held.rank).then(|| ArrayOp::Index(squeeze.collect())),
             (!order.is_sorted()).then_some(ArrayOp::Transpose(Some(order))),
@@ -113,7 +111,9 @@ impl Importer<'_> {
         subscripts: Vec<Subscript>,
         shape: &[Size],
     ) -> Result<Tensor> {
-        if subscripts.iter().all(|&it| it == WHOLE) || self.held(tensor.value) == Held::default() {
+        if subscripts.iter().all(|&it| it == Subscript::WHOLE)
+            || self.held(tensor.value) == Held::default()
+        {
             return Ok(Tensor::new(tensor.value, shape));
         }
         let (whole, sizes): (_, Vec<_>) =
@@ -134,7 +134,8 @@ impl Importer<'_> {
             return Err(self.invalid());
         }
         let kept = from.iter().zip(positions).filter(|it| it.1.is_none());
-        let subscripts = positions.iter().map(|at| at.map_or(WHOLE, |at| Subscript::At(at as i64)));
+        let subscripts =
+            positions.iter().map(|at| at.map_or(Subscript::WHOLE, |at| Subscript::At(at as i64)));
         self.index(tensor, subscripts.collect(), &kept.map(|it| *it.0).collect::<Vec<_>>())
     }
 
