@@ -10,6 +10,7 @@
 //! | --- | --- | --- |
 //! | `vcvtps2ph` rounds ties away from zero | 2.7 | Random programs with `f16` are not run |
 //! | The f64 FMA gives 0 for some deep cancellations, such as `fma(0x1.7034c24d2b13ap+0, 0x1.cfb872a7f2f44p+3, -0x1.4d7c5b1f2360ep+4)` | 2.7 | At rare inputs, f64 `sin`, `cos`, `tan`, `pow` and several complex functions miss their bounds, even as AVX2 code that holds them on hardware. Measure accuracy on 3.0 |
+//! | `vgetmantpd` and `vgetmantsd` are wrong for subnormals | 2.7 | Generated code that has one is not run: the logarithms and powers of f64 |
 //! | `vcvttpd2uqq` is wrong from 2^63 up | 2.7 at least | None: we do not emit it |
 //! | `vrsqrt14` gives 1 for 2, and errs alike at every odd power of two | both | None: `rsqrt` takes its slow path if the estimate is poor, and `near_sqrt` sets the operand's last bit, so that it is no power of two |
 
@@ -31,9 +32,18 @@ impl Emulator {
         let gathers_by_4 = |line: &str| {
             line.contains("vgather") && ["mm4,4)", "mm4,8)"].iter().any(|it| line.contains(it))
         };
+        let takes_mantissas = || {
+            subject.text.contains("f64")
+                && assembly()
+                    .lines()
+                    .any(|it| it.contains("vgetmantpd") || it.contains("vgetmantsd"))
+        };
         match self {
             Emulator::Bochs if !*IS_BOCHS_3 && subject.text.contains(" f16") => {
                 Some("Bochs 2.7 misrounds ties to f16; use scripts/with-bochs-3")
+            }
+            Emulator::Bochs if !*IS_BOCHS_3 && takes_mantissas() => {
+                Some("Bochs 2.7 has a wrong mantissa for a subnormal f64; use scripts/with-bochs-3")
             }
             Emulator::Qemu(_, "Haswell") if assembly().lines().any(gathers_by_4) => {
                 Some("qemu 7.2 ignores a gather's indices in ymm4")
