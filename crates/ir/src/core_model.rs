@@ -49,7 +49,7 @@ impl CoreModel {
         ops_per_cycle: 3.5,
         window: 64.0,
         loop_cycles: 1.0,
-        spill_cycles: 1.5,
+        spill_cycles: 0.75,
         most_copies: 8,
         longest_lag: Some(13.0),
     };
