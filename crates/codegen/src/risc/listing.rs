@@ -15,9 +15,13 @@ impl<I: Risc> Words<I> {
         (0..).step_by(4).zip(&self.0)
     }
 
+    /// Where the word at this offset goes, if it is a branch.
+    fn target((at, word): (i64, &Word)) -> Option<i64> {
+        word.row::<I>().format.syntax.contains("{l}").then(|| at + word.operation.imm)
+    }
+
     fn branch_targets(&self) -> BTreeSet<i64> {
-        let is_branch = |(_, word): &(_, &Word)| word.row::<I>().format.syntax.contains("{l}");
-        self.with_offsets().filter(is_branch).map(|(at, word)| at + word.operation.imm).collect()
+        self.with_offsets().filter_map(Self::target).collect()
     }
 }
 
@@ -29,8 +33,8 @@ impl<I: Risc> Disassembly for Words<I> {
             if targets.contains(&position) {
                 lines.push((position as usize, format!("{prefix}{position:x}:")));
             }
-            let label = format!("{prefix}{:x}", position + word.operation.imm);
-            lines.push((position as usize, text::<I>(word, &label)));
+            let label = Self::target((position, word)).map(|at| format!("{prefix}{at:x}"));
+            lines.push((position as usize, text::<I>(word, &label.unwrap_or_default())));
         }
         lines
     }
