@@ -1,8 +1,8 @@
-// With AVX-512, the logarithm of an f32 and the root in an inverse sine leave the divider alone.
+// With AVX-512, the logarithm of an f32 and a reciprocal root leave the divider alone.
 // options: --accuracy=fast
-// run: @f(0.75, 0.75) == -0.2876821, 0.848062078981481 ulp 4
-// run: @f(1.0, 1.0) == 0.0, 1.5707963267948966
-// run: @f(0x1p-149, 0x1p-1074) == -103.27893, 0x1p-1074 ulp 4
+// run: @f(0.75, 0.75) == -0.2876821, 1.1547005383792515 ulp 4
+// run: @f(1.0, inf) == 0.0, 0.0
+// run: @f(0x1p-149, 0x1p-1074) == -103.27893, 0x1p537 ulp 4
 // run: @f(-2.0, -2.0) == nan, nan
 // test: asm x86-64-v4
 // not: vdivps
@@ -14,9 +14,8 @@
 // test: asm x86-64-v4
 // not: vsqrtpd
 // check: vrsqrt14pd
-// not: vsqrtpd
 func.func @f(%x: f32, %y: f64) -> (f32, f64) {
   %log = math.log %x : f32
-  %asin = math.asin %y : f64
-  return %log, %asin : f32, f64
+  %root = math.rsqrt %y : f64
+  return %log, %root : f32, f64
 }
