@@ -22,9 +22,10 @@ def spliced(document: str, text: str) -> str:
 
 
 def headline(records: dict[str, Record]) -> str:
+    compiling = _median(records["first"], first.COMPILING)
     lead = f"On one core of {host.machine()}, as geometric means over each row's fastest peer:"
     return "\n\n".join([lead, summary.summary(records), *summary.failures(records), ""]) + (
-        f"The median formula compiles in {_median(records['first'], first.COMPILING)} ms."
+        f"For long arrays, the median formula compiles in {compiling} ms."
     )
 
 

@@ -1,4 +1,4 @@
-"""The time from a Python function to its first result. Every turn makes the function anew."""
+"""The time from a function or a formula to its first result. Every turn makes the kernel anew."""
 
 import re
 import subprocess
@@ -14,7 +14,7 @@ from bench.cases import losses
 from bench.peers.accuracy import agrees, require
 from bench.peers.arrays import everyday_inputs
 from bench.peers.frameworks import Function, from_formula, in_jax, in_numba, jitted, willing
-from bench.peers.record import Row, Rows, against_peers
+from bench.peers.record import Contest, Row, Rows, against_peers
 from bench.peers.sections.arrays import each, same_gradient
 from bench.peers.timing import Call, median_ms
 from bench.programs import Program
@@ -32,19 +32,23 @@ def rows() -> Rows:
 
 def _formula(workload: Program) -> Row:
     inputs = everyday_inputs(workload, ELEMENTS)
-
-    def ours() -> Any:
-        return estrin.vectorize(from_formula(workload))(*inputs)
-
-    got, want = ours(), from_formula(workload)(*inputs)
-    pairs = zip(got, want) if isinstance(want, tuple) else [(got, want)]
-    require(all(agrees(*pair) for pair in pairs), "estrin")
+    text = f"f({', '.join(workload.arguments)}) = {workload.formula}"
+    ours: dict[str, Call] = {
+        "from text": lambda: estrin.vectorize(text)(*inputs),
+        "": lambda: estrin.vectorize(from_formula(workload))(*inputs),
+    }
+    want = from_formula(workload)(*inputs)
+    for call in ours.values():
+        pairs = zip(call(), want) if isinstance(want, tuple) else [(call(), want)]
+        require(all(agrees(*pair) for pair in pairs), "estrin")
     peers: dict[str, Call] = {
         "JAX": lambda: jitted(in_jax(from_formula(workload)), inputs)(),
         "numba": lambda: in_numba(workload)(*inputs),
     }
-    times = {label: median_ms(call) for label, call in ({"estrin": ours} | willing(peers)).items()}
-    return against_peers(times, {COMPILING: _compile_ms(workload)})
+    times = {label: median_ms(call) for label, call in willing(peers).items()}
+    row = {variant: Contest(median_ms(call), times, {}) for variant, call in ours.items()}
+    row[""].extras[COMPILING] = _compile_ms(workload)
+    return row
 
 
 def _gradient(loss: Function, arguments: tuple[Any, ...]) -> Row:
