@@ -18,8 +18,8 @@
 //! ```
 //!
 //! A kernel takes [strided](Input::strided) arrays and works [in place](Input::from_output).
-//! [`Program::check`] measures a function's error, and suggests a better formula. Every failure is an [`Error`] with a
-//! [kind](ErrorKind). The repository's `docs/guide/rust.md` has an example of each.
+//! [`Program::check`] measures a function's error, and suggests a better formula. Every failure is an
+//! [`Error`] with a [kind](ErrorKind). The repository's `docs/guide/rust.md` has an example of each.
 //!
 //! # Features
 //!
