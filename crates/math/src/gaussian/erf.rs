@@ -14,7 +14,7 @@ pub(super) static ERF: Spec = Spec {
     everyday: &[-4.0..=4.0],
     test_intervals: &[-6.0..=6.0],
     measured_f32: PerTier { precise: [0.96, 0.92], fast: [3.39, 0.92] },
-    measured_f64: PerTier { precise: [0.86, 0.92], fast: [2.71, 0.92] },
+    measured_f64: PerTier { precise: [0.85, 0.90], fast: [2.69, 0.90] },
     ..Spec::new(Opcode::Erf, Unary(erf))
 };
 

@@ -24,7 +24,7 @@ pub(super) static ASIN: Spec = Spec {
     image: with_slack(-FRAC_PI_2)..=with_slack(FRAC_PI_2),
     everyday: &[-1.0..=1.0],
     measured_f32: PerTier { precise: [0.68, 0.69], fast: [2.76, 2.76] },
-    measured_f64: PerTier { precise: [0.76, 0.78], fast: [2.50, 2.49] },
+    measured_f64: PerTier { precise: [0.76, 0.78], fast: [2.49, 2.50] },
     ..Spec::new(Opcode::Asin, Unary(asin))
 };
 
@@ -42,7 +42,7 @@ pub(super) static ACOS: Spec = Spec {
     image: 0.0..=with_slack(PI),
     everyday: &[-1.0..=1.0],
     measured_f32: PerTier { precise: [0.67, 0.69], fast: [2.54, 2.54] },
-    measured_f64: PerTier { precise: [0.74, 0.76], fast: [1.45, 1.46] },
+    measured_f64: PerTier { precise: [0.73, 0.76], fast: [1.45, 1.47] },
     ..Spec::new(Opcode::Acos, Unary(acos))
 };
 

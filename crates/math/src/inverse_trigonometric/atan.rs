@@ -58,7 +58,7 @@ pub(super) static ATAN2: Spec = Spec {
     image: with_slack(-PI)..=with_slack(PI),
     everyday: &[-10.0..=10.0, -10.0..=10.0],
     measured_f32: PerTier { precise: [0.82, 0.91], fast: [2.26, 2.26] },
-    measured_f64: PerTier { precise: [0.82, 0.88], fast: [2.09, 2.12] },
+    measured_f64: PerTier { precise: [0.82, 0.89], fast: [2.09, 2.10] },
     ..Spec::new(Opcode::Atan2, Binary(atan2))
 };
 

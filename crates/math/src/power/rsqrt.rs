@@ -14,7 +14,7 @@ pub(super) static RSQRT: Spec = Spec {
     everyday: &[0.01..=100.0],
     test_intervals: &[1.0..=4.0, 0.0..=8.0],
     measured_f32: PerTier { precise: [0.89, 0.85], fast: [1.50, 1.50] },
-    measured_f64: PerTier { precise: [0.86, 0.86], fast: [1.49, 1.50] },
+    measured_f64: PerTier { precise: [0.86, 0.86], fast: [1.48, 1.50] },
     ..Spec::new(Opcode::Rsqrt, Unary(rsqrt))
 };
 
