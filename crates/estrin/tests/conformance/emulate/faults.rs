@@ -20,10 +20,10 @@ use std::sync::LazyLock;
 use super::Emulator;
 use crate::subject::Subject;
 
-/// Only version 3 has the option `-debugger`.
+/// Its banner gives the version. Under `scripts/with-bochs-3` it prints no list of options.
 pub(super) static IS_BOCHS_3: LazyLock<bool> = LazyLock::new(|| {
     let help = Command::new("bochs-bin").arg("--help").output();
-    help.is_ok_and(|help| String::from_utf8_lossy(&help.stderr).contains("-debugger"))
+    help.is_ok_and(|help| String::from_utf8_lossy(&help.stdout).contains("Emulator 3."))
 });
 
 impl Emulator {
