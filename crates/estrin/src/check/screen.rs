@@ -3,8 +3,8 @@
 //! It is a thousand times faster than the oracle, which then judges only the worst inputs.
 
 use estrin_ir::{
-    Builder, Expr, Flags, FloatPredicate, Function, MathFeatures, Opcode, Scalar, Signature, Type,
-    Value, Values, rewrite,
+    Builder, Expr, Flags, Function, MathFeatures, Opcode, Scalar, Signature, Type, Value, Values,
+    rewrite,
 };
 use estrin_passes::inline::Cloner;
 
@@ -100,12 +100,11 @@ fn error<'s>(search: &Search, narrow: Expr<'s>, want: Expr<'s>, arguments: &[Val
     let per_ulp = exponent.like(u64::from(2046 + format.mantissa_bits()) << 52) - exponent;
     let mut ulps = at_most(distance * per_ulp.from_bits(), infinity);
 
-    let is_nan = |x: Expr<'s>| x.cmpf(FloatPredicate::Uno, x);
-    ulps = ulps.unless(is_nan(got), infinity).unless(is_nan(got) & is_nan(want), 0.0);
+    ulps = ulps.unless(got.is_nan(), infinity).unless(got.is_nan() & want.is_nan(), 0.0);
     let numbers = arguments.iter().map(|&x| scope.expr(x)).filter(|x| x.ty().is_float());
     for number in numbers.chain([want]) {
         if search.flags.contains(Flags::NNAN) {
-            ulps = ulps.unless(is_nan(number), 0.0);
+            ulps = ulps.unless(number.is_nan(), 0.0);
         }
         if search.flags.contains(Flags::NINF) {
             ulps = ulps.unless(number.abs().ge(top), 0.0);
