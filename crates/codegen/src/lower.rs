@@ -90,7 +90,10 @@ pub struct Lowering<'ir, S> {
     /// The type of the op being lowered, and so of an instruction whose rule names none.
     ty: Type,
     constants: FxHashMap<Scalar, VReg>,
-    tables: FxHashMap<(u32, bool), VReg>,
+    /// By their offset in the pool.
+    data: FxHashMap<u32, VReg>,
+    /// By the address of their entries, since a large one takes long to hash.
+    tables: FxHashMap<*const [u64], VReg>,
     /// By their hash, the scope and the position of instructions that a later rule there can share.
     emitted: FxHashMap<u32, (Block, u32)>,
     scope: Block,
@@ -106,6 +109,7 @@ pub fn lower<S: Selector>(isa: S, entry: &Function, pool: Pool) -> (Body, Pool) 
         vregs: vec![VReg::new(0); ir.value_count()],
         ty: FLAGS,
         constants: FxHashMap::default(),
+        data: FxHashMap::default(),
         tables: FxHashMap::default(),
         emitted: FxHashMap::default(),
         scope: entry.body(),
@@ -150,14 +154,15 @@ impl<S: Selector> Lowering<'_, S> {
     pub fn data(&mut self, ty: Type, bits: u32, elements: impl IntoIterator<Item = u64>) -> VReg {
         let offset = self.pool.intern(bits, elements);
         let data = VRegData { ty, source: Some(Place::Pool(offset)) };
-        *self.tables.entry((offset, false)).or_insert_with(|| self.body.vregs.push(data))
+        *self.data.entry(offset).or_insert_with(|| self.body.vregs.push(data))
     }
 
-    /// A `pointer` to `bits`-wide entries.
-    pub fn table_address(&mut self, pointer: Type, bits: u32, entries: &[u64]) -> VReg {
-        let offset = self.pool.intern(bits, entries.iter().copied());
-        let data = VRegData { ty: pointer, source: Some(Place::PoolAddress(offset)) };
-        *self.tables.entry((offset, true)).or_insert_with(|| self.body.vregs.push(data))
+    /// A `pointer` to `bits`-wide entries. Two more follow them, so that a wide load may read past the end.
+    pub fn table_address(&mut self, pointer: Type, bits: u32, entries: &'static [u64]) -> VReg {
+        *self.tables.entry(entries).or_insert_with(|| {
+            let offset = self.pool.intern(bits, entries.iter().copied().chain([0, 0]));
+            self.body.vregs.push(VRegData { ty: pointer, source: Some(Place::PoolAddress(offset)) })
+        })
     }
 
     pub fn vreg(&self, operand: impl Into<Operand>) -> VReg {

@@ -312,6 +312,13 @@ impl<'s> Expr<'s> {
             b.value(Opcode::Lookup, table.into(), &[self.value], ty)
         }))
     }
+
+    /// The row that the low bits of `self` pick, in a table of two columns that lie interleaved.
+    /// Back ends with [`MathFeatures::rows`] know these two indices by their form.
+    pub fn look_up_row(self, table: &'static Table, ty: Type) -> [Self; 2] {
+        let entry = self << 1;
+        [entry & -2i64, entry | 1].map(|index| index.look_up(table, ty))
+    }
 }
 
 macro_rules! comparisons {

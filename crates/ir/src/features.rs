@@ -42,6 +42,8 @@ pub struct MathFeatures {
     pub tables: bool,
     /// So is a `Lookup` of one of two floats.
     pub pairs: bool,
+    /// Two neighbouring entries of a table of any size are looked up together, with one load a lane.
+    pub rows: bool,
 }
 
 impl Default for MathFeatures {
@@ -57,6 +59,7 @@ impl MathFeatures {
         scale: false,
         tables: false,
         pairs: false,
+        rows: false,
     };
     pub const WITH_FMA: Self = MathFeatures { fma: true, ..Self::PLAIN };
 }

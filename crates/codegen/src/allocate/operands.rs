@@ -28,10 +28,14 @@ impl Allocator<'_> {
         operation: Operation,
         rules: Constraints,
     ) -> Placed {
+        if rules.needs_memory {
+            self.state.evict(inst.operands[0]);
+        }
         let mut locked = RegSet::default();
         inst.operands.iter().filter_map(|&at| self.state[at].reg).for_each(|at| locked.insert(at));
         for &value in &inst.operands {
-            if self.state[value].reg.is_none() && self.has_run_of_uses(value) {
+            if self.state[value].reg.is_none() && !rules.needs_memory && self.has_run_of_uses(value)
+            {
                 self.load_if_cheap(value, &mut locked);
             }
         }

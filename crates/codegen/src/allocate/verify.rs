@@ -151,7 +151,7 @@ impl Checker<'_> {
         for (index, (&place, value)) in placed.operands.iter().zip(operands()).enumerate() {
             self.read(place, value, contents)?;
             let is_allowed = match place {
-                Place::Reg(reg) => class(value) == Some(reg.class()),
+                Place::Reg(reg) => class(value) == Some(reg.class()) && !rules.needs_memory,
                 _ if place.is_address() => allows(rules.address, index),
                 _ => place.is_memory() && allows(rules.memory, index),
             };

@@ -128,7 +128,7 @@ impl Bytes {
         let Fields { reg, vvvv, rm, mask, .. } = fields;
         let (index, base) = rm.extensions();
         let x = if matches!(rm, Rm::Reg(_)) { base >> 1 } else { index & 1 };
-        let v = if row.form == Form::Indexed { index >> 1 } else { vvvv >> 4 };
+        let v = if row.form == Form::Gather { index >> 1 } else { vvvv >> 4 };
         self.code.extend_from_slice(&[
             0x62,
             !((reg >> 3 & 1) << 3 | x << 2 | (base & 1) << 1 | reg >> 4) << 4 | row.map,

@@ -121,6 +121,11 @@ impl Encoder<'_> {
         }
     }
 
+    /// `operands` are a table of `ty` and an index.
+    fn entry(&mut self, operands: &[Place], ty: Type) -> Rm {
+        self.address(operands, if ty.bits() == 64 { 3 } else { 2 }, 0)
+    }
+
     fn two(&mut self, op: MachineOp, ty: Type, reg: u8, rm: Rm) {
         self.out.put(op, ty, Fields::new(reg, 0, rm));
     }
@@ -196,7 +201,13 @@ impl Encoder<'_> {
                 let address = self.address(&operands[1..2], 0, imm as i32);
                 Fields { mask: number(2), ..Fields::new(number(0), 0, address) }
             }
-            Form::Indexed => self.indexed(placed),
+            Form::Indexed => Fields::new(result, 0, self.entry(operands, ty)),
+            Form::InsertIndexed => Fields::new(result, number(0), self.entry(&operands[1..], ty)),
+            Form::Gather => self.gather(placed),
+            Form::Lane => {
+                let Place::Stack(slot) = operands[0] else { unreachable!("it is no constant") };
+                Fields::new(result, 0, Rm::at(RSP, slot as i32 + imm as i32))
+            }
             Form::ShiftByCl(extension) => {
                 self.two(LOAD, Type::I32, RCX, Rm::Reg(number(1)));
                 Fields::new(extension, 0, Rm::Reg(result))
@@ -264,11 +275,10 @@ impl Encoder<'_> {
     }
 
     /// A gather first sets its scratch mask to all lanes, and zeroes its result so as not to wait.
-    fn indexed(&mut self, placed: &Placed) -> Fields {
+    fn gather(&mut self, placed: &Placed) -> Fields {
         let result = placed.result.expect("the form has a result").number();
-        let shift = if placed.operation.ty.bits() == 64 { 3 } else { 2 };
-        let fields = Fields::new(result, 0, self.address(&placed.operands, shift, 0));
-        let Some(all_lanes) = placed.scratch.map(Reg::number) else { return fields };
+        let fields = Fields::new(result, 0, self.entry(&placed.operands, placed.operation.ty));
+        let all_lanes = placed.scratch.expect("the form has a scratch register").number();
         self.idiom(FXOR, VECTOR, result);
         if self.out.isa.has_masks() {
             self.idiom(KXNOR, MASK, all_lanes);

@@ -16,18 +16,12 @@ pub fn features(level: Level, simd: bool) -> Features {
         (Level::V3, true) => |op| in_lanes(Level::V3, op),
         (Level::V4, true) => |op| in_lanes(Level::V4, op),
     };
+    let sse = MathFeatures { rsqrt_estimate_bits: 11, ..MathFeatures::PLAIN };
+    let avx2 = MathFeatures { fma: true, pairs: true, rows: true, ..sse };
     let math = match level {
-        Level::V4 => MathFeatures {
-            fma: true,
-            rsqrt_estimate_bits: 14,
-            scale: true,
-            tables: true,
-            pairs: true,
-        },
-        Level::V3 => {
-            MathFeatures { rsqrt_estimate_bits: 11, pairs: true, ..MathFeatures::WITH_FMA }
-        }
-        Level::V2 => MathFeatures { rsqrt_estimate_bits: 11, ..MathFeatures::PLAIN },
+        Level::V2 => sse,
+        Level::V3 => avx2,
+        Level::V4 => MathFeatures { rsqrt_estimate_bits: 14, scale: true, tables: true, ..avx2 },
     };
     Features {
         math,

@@ -7,6 +7,7 @@ mod features;
 mod frame;
 mod halves;
 mod listing;
+mod lookup;
 mod ops;
 mod row;
 mod select;

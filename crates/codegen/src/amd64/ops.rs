@@ -170,8 +170,14 @@ machine_ops! {
     FLOADAT = float("mov*", Indexed, 0x10);
     PLOADB = sse("pmovzxbd", Load, &[0x66, 0x0F, 0x38, 0x31]);
     PLOADW = sse("pmovzxwd", Load, &[0x66, 0x0F, 0x38, 0x33]);
-    GATHERD = vex("gatherdps", Indexed, &[0x66, 0x0F, 0x38, 0x92]).w(W::Zero);
-    GATHERQ = vex("gatherqpd", Indexed, &[0x66, 0x0F, 0x38, 0x93]).w(W::One);
+    /// The 32 bits that lie so many bytes into a vector.
+    LOAD_LANE = legacy("mov", Lane, &[0x8B]).w(W::Zero);
+    /// The 16 bytes from an entry on.
+    LOAD_ROW = sse("movups", Indexed, &[0x0F, 0x10]).w(W::Zero).length(16);
+    INSERT_ROW = vex("insertf128", InsertIndexed, &[0x66, 0x0F, 0x3A, 0x18]).w(W::Zero).imm8();
+    INSERT_ROW4 = evex("insertf32x4", InsertIndexed, &[0x66, 0x0F, 0x3A, 0x18]).w(W::Zero).imm8();
+    GATHERD = vex("gatherdps", Gather, &[0x66, 0x0F, 0x38, 0x92]).w(W::Zero);
+    GATHERQ = vex("gatherqpd", Gather, &[0x66, 0x0F, 0x38, 0x93]).w(W::One);
     FSTORE = float("movu*|mov*", Store, 0x11);
     STORE128 = sse("movups", Store, &[0x0F, 0x11]).w(W::Zero).length(16);
     PSTOREB = evex("pmovdb", Store, &[0xF3, 0x0F, 0x38, 0x31]).w(W::Zero);

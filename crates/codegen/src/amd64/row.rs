@@ -35,8 +35,14 @@ pub enum Form {
     MaskedLoad,
     /// `[base + immediate] {mask}, a`; the operands are `a`, the base and the mask.
     MaskedStore,
-    /// `r, [base + index * width]`. With a vector of indices, it is a gather.
+    /// `r, [base + index * width]`
     Indexed,
+    /// `r, a, [base + index * width]`
+    InsertIndexed,
+    /// `Indexed`, with a vector of indices.
+    Gather,
+    /// `r, [slot + immediate]`, where the slot is the one to which the operand is spilled.
+    Lane,
     /// `Extended`, with the amount moved to `cl`.
     ShiftByCl(u8),
     /// A division in `rdx:rax`, with the result taken from the given register.
@@ -249,11 +255,11 @@ impl Row {
             Form::Load => (0, 0, 0b01),
             Form::Store | Form::MaskedStore => (0, 0, 0b10),
             Form::MaskedLoad => (0b001, 0, 0b010),
-            Form::Extract | Form::Indexed | Form::Divide { .. } | Form::Set | Form::Branch => {
-                (0, 0, 0)
-            }
+            Form::Lane => (0, 0b1, 0),
+            Form::Indexed | Form::InsertIndexed | Form::Gather => (0, 0, 0),
+            Form::Extract | Form::Divide { .. } | Form::Set | Form::Branch => (0, 0, 0),
         };
-        let gathers = self.form == Form::Indexed && ty.is_simd();
+        let gathers = self.form == Form::Gather;
         Constraints {
             result: match self.output {
                 Output::Typed => Some(ty),
@@ -265,6 +271,7 @@ impl Row {
             },
             tied,
             memory: if self.registers_only { 0 } else { memory },
+            needs_memory: self.form == Form::Lane,
             address,
             scratch: gathers.then_some(Type::Simd(Lane::M32)),
             early_result: gathers,

@@ -17,7 +17,7 @@ const AVX512: Amd64 = Amd64 { level: Level::V4, vector_bytes: 64 };
 /// Rows that AVX-512 replaces with others.
 const NOT_IN_EVEX: &[MachineOp] = &[
     FCMP, RSQRT, PCMPEQD, PCMPEQQ, PCMPGTD, PCMPGTQ, MOVMSK, BLENDV, BLENDPS, PERM2F128, INSERT128,
-    EXTRACT128,
+    EXTRACT128, INSERT_ROW,
 ];
 /// Rows whose 64-bit variant only AVX-512 has.
 const WIDE_ONLY_IN_EVEX: &[MachineOp] = &[PMULL, PMINS, PMINU, PMAXS, PMAXU, PABS, PSRAI, PSRAV];
@@ -96,9 +96,10 @@ fn samples(row: &Row, isa: Amd64, ty: Type) -> Vec<Fields> {
         _ if row.output == Output::Mask => 1,
         _ => reg,
     };
-    let gathers = row.form == Form::Indexed && ty.is_simd();
+    let gathers = row.form == Form::Gather;
     let has_vvvv = match row.form {
         Form::Binary | Form::Fused | Form::Ternary | Form::Blend | Form::Extended(_) => true,
+        Form::InsertIndexed => true,
         Form::Merging => row.is_scalar(ty),
         _ => gathers && !isa.has_masks(),
     };
@@ -108,7 +109,8 @@ fn samples(row: &Row, isa: Amd64, ty: Type) -> Vec<Fields> {
         operands.extend([Rm::at(4, 64), Rm::at(5, 0), Rm::at(8, 0)]);
     }
     match row.form {
-        Form::Load | Form::Store | Form::MaskedLoad | Form::MaskedStore | Form::Indexed => {}
+        Form::Load | Form::Store | Form::MaskedLoad | Form::MaskedStore => {}
+        Form::Indexed | Form::InsertIndexed | Form::Gather | Form::Lane => {}
         _ if row.constraints(ty, true).memory == 0 => operands = vec![Rm::Reg(rm)],
         _ => operands.push(Rm::Reg(rm)),
     }

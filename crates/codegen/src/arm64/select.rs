@@ -71,7 +71,7 @@ impl Context<'_> {
     }
 
     /// NEON has no gather, so lanes are looked up one by one.
-    fn look_up(&mut self, index: Value, ty: Type, table: &Table) -> VReg {
+    fn look_up(&mut self, index: Value, ty: Type, table: &'static Table) -> VReg {
         let (base, index) = (self.table(ty, table), self.vreg(index));
         let mask = self.bits(I32, table.0.len() as u64 - 1);
         let entry = |cx: &mut Self, load, ty, index| {

@@ -72,6 +72,8 @@ pub struct Constraints {
     pub tied: u8,
     /// One of these may be a [`Place`] that [`is_memory`](Place::is_memory).
     pub memory: u8,
+    /// Its only operand must be, and is spilled for that.
+    pub needs_memory: bool,
     /// These may be a [`Place`] that [`is_address`](Place::is_address).
     pub address: u8,
     /// A further register that it overwrites.

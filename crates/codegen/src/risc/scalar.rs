@@ -48,7 +48,7 @@ impl<I: Risc> Lowering<'_, I> {
         I::ROWS[usize::from(op.0)].fits(value, constant.ty).then_some(value)
     }
 
-    pub fn table(&mut self, ty: Type, table: &Table) -> VReg {
+    pub fn table(&mut self, ty: Type, table: &'static Table) -> VReg {
         self.table_address(self.pointer(), ty.bits(), table.0)
     }
 }

@@ -20,6 +20,9 @@ use crate::target::Runtime;
 use crate::vulkan::Shader;
 use crate::{DType, Error, Options};
 
+#[cfg(test)]
+mod tests;
+
 /// What loading and storing an element is counted as, in ops.
 pub(super) const MEMORY: usize = 16;
 

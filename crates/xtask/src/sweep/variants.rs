@@ -172,6 +172,7 @@ fn describe(features: MathFeatures, has_estimates: bool) -> String {
         (features.scale, ", scale"),
         (features.tables, ", tables"),
         (features.pairs, ", pairs"),
+        (features.rows, ", rows"),
         (has_estimates, &estimates),
     ];
     let extras = extras.iter().filter(|it| it.0).map(|it| it.1).collect::<String>();
