@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 
 use super::liveness::Construct;
 use super::state::State;
-use crate::machine::{Class, Kind, RegSet, VReg};
+use crate::machine::{Class, Kind, Place, RegSet, VReg};
 
 /// A loop is measured only if those inside it nest no deeper, which keeps the time linear.
 const MAX_HEIGHT: u32 = 3;
@@ -121,6 +121,8 @@ impl State<'_> {
         match self[value].home {
             Some(home) if home.is_address() && allows.address >> index & 1 != 0 => 0,
             home if home.is_none_or(|at| at.is_memory()) && allows.memory >> index & 1 != 0 => 1,
+            // An operand that is overwritten must be copied, from wherever it is.
+            home if home.is_some_and(Place::is_memory) && allows.tied >> index & 1 != 0 => 1,
             _ => 4,
         }
     }

@@ -18,7 +18,7 @@ use super::{Allocator, Placed};
 use crate::machine::{Constraints, Inst, Operation, Place, Reg, RegSet, VReg};
 
 /// A use this many instructions ahead is worth a register.
-const SOON: u32 = 6;
+const SOON: u32 = 16;
 
 impl Allocator<'_> {
     /// Leaves the release of dead operands' slots to the caller.
@@ -55,7 +55,9 @@ impl Allocator<'_> {
             } else {
                 let reg = self.state.load(value, locked);
                 locked.insert(reg);
-                place = Place::Reg(reg);
+                let is_indirect = rules.indirect >> index & 1 != 0;
+                place =
+                    if is_indirect { Place::Indirect(reg, rules.offset) } else { Place::Reg(reg) };
             }
             operands.push(place);
         }

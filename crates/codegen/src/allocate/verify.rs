@@ -149,8 +149,11 @@ impl Checker<'_> {
         let operands = || inst.operands.iter().copied().filter(|&value| class(value).is_some());
         let allows = |mask: u8, index: usize| mask >> index & 1 != 0;
         for (index, (&place, value)) in placed.operands.iter().zip(operands()).enumerate() {
-            self.read(place, value, contents)?;
+            let holder =
+                if let Place::Indirect(base, _) = place { Place::Reg(base) } else { place };
+            self.read(holder, value, contents)?;
             let is_allowed = match place {
+                _ if allows(rules.indirect, index) => place != holder,
                 Place::Reg(reg) => class(value) == Some(reg.class()) && !rules.needs_memory,
                 _ if place.is_address() => allows(rules.address, index),
                 _ => place.is_memory() && allows(rules.memory, index),

@@ -104,6 +104,7 @@ impl Encoder<'_> {
             Place::Reg(reg) => Rm::Reg(reg.number()),
             Place::Stack(offset) | Place::StackAddress(offset) => Rm::at(RSP, offset as i32),
             Place::Incoming(offset) => Rm::at(RBP, self.incoming + offset),
+            Place::Indirect(base, offset) => Rm::at(base.number(), offset),
             Place::Pool(offset) | Place::PoolAddress(offset) => Rm::Pool(offset),
             Place::Constant(constant) => {
                 let lanes = 8 * u32::from(self.out.isa.vector_bytes) / constant.ty.bits();
@@ -191,7 +192,12 @@ impl Encoder<'_> {
             Form::Extended(extension) => Fields::new(extension, result, Rm::Reg(number(0))),
             Form::Extract => Fields::new(number(0), 0, Rm::Reg(result)),
             Form::Fused => self.fused(placed),
-            Form::Ternary => Fields::new(result, number(1), self.rm(operands[2])),
+            Form::Logic => return self.logic(placed),
+            Form::Permute => {
+                // vpermi2 overwrites the indices, and vpermt2 the lower table.
+                let (variant, other) = if number(0) == result { (0, 1) } else { (8, 0) };
+                Fields { variant, ..Fields::new(result, number(other), self.rm(operands[2])) }
+            }
             Form::Blend => return self.blend(placed),
             Form::Compare => Fields::new(number(0), 0, self.rm(operands[1])),
             Form::CompareExtended(extension) => Fields::new(extension, 0, self.rm(operands[0])),
@@ -258,6 +264,21 @@ impl Encoder<'_> {
         };
         let fields = Fields::new(result.reg().number(), register.reg().number(), self.rm(last));
         Fields { variant, ..fields }
+    }
+
+    /// The operand that is overwritten comes first, and one that is in memory last.
+    fn logic(&mut self, placed: &Placed) {
+        let (Operation { op, ty, imm }, operands) = (placed.operation, &placed.operands);
+        let result = Place::Reg(placed.result.expect("the form has a result"));
+        let mut order = [0, 1, 2];
+        order.sort_by_key(|&at| (operands[at] != result, operands[at].is_memory()));
+        // The first operand is the highest bit of an entry's number.
+        let before =
+            |entry: i64| (0..3).map(|at| (entry >> (2 - at) & 1) << (2 - order[at])).sum::<i64>();
+        let table = (0..8).map(|entry| (imm >> before(entry) & 1) << entry).sum();
+        let [_, middle, last] = order.map(|at| operands[at]);
+        let fields = Fields::new(result.reg().number(), middle.reg().number(), self.rm(last));
+        self.out.put(op, ty, fields.with(table));
     }
 
     fn blend(&mut self, placed: &Placed) {

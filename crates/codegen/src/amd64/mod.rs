@@ -4,6 +4,7 @@ mod bytes;
 mod dispatch;
 mod encode;
 mod features;
+mod fold;
 mod frame;
 mod halves;
 mod listing;
@@ -89,7 +90,10 @@ impl InstructionSet for Level {
         let mut simd = entry.arguments().iter().any(|&at| ir.ty(at).is_simd());
         ir.walk(entry.region, &mut |op| simd |= ir.results(op).any(|at| ir.ty(at).is_simd()));
         let isa = Amd64 { level: *self, vector_bytes: if simd { self.vector_bytes() } else { 16 } };
-        let (body, pool) = lower(isa, entry, Pool::new(false));
+        let (mut body, pool) = lower(isa, entry, Pool::new(false));
+        if simd && isa.has_vex() {
+            fold::fold_loads(&mut body);
+        }
         (body, pool, frame::registers(isa))
     }
 

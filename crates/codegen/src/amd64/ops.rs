@@ -85,7 +85,7 @@ machine_ops! {
     PANDN = sse("pandn|pandn#", Binary, &[0x66, 0x0F, 0xDF]);
     POR = sse("por|por#", Binary, &[0x66, 0x0F, 0xEB]).commutes();
     PXOR = sse("pxor|pxor#", Binary, &[0x66, 0x0F, 0xEF]).commutes();
-    TERNLOG = evex("pternlog#", Ternary, &[0x66, 0x0F, 0x3A, 0x25]).imm8();
+    TERNLOG = evex("pternlog#", Logic, &[0x66, 0x0F, 0x3A, 0x25]).imm8();
     PCMPEQD = sse("pcmpeqd", Binary, &[0x66, 0x0F, 0x76]).commutes();
     PCMPEQQ = sse("pcmpeqq", Binary, &[0x66, 0x0F, 0x38, 0x29]).commutes();
     PCMPGTD = sse("pcmpgtd", Binary, &[0x66, 0x0F, 0x66]);
@@ -155,7 +155,7 @@ machine_ops! {
     PERMPS = vex("permps", Binary, &[0x66, 0x0F, 0x38, 0x16]).w(W::Zero);
     PERM = evex("perm*", Binary, &[0x66, 0x0F, 0x38, 0x16]);
     /// `(indices, lower table, upper table)`
-    PERMI2 = evex("permi2*", Ternary, &[0x66, 0x0F, 0x38, 0x77]);
+    PERMI2 = evex("permi2*", Permute, &[0x66, 0x0F, 0x38, 0x77]);
     PERMQ = vex("permq", Unary, &[0x66, 0x0F, 0x3A, 0x00]).w(W::One).imm8();
     PERM2F128 = vex("perm2f128", Binary, &[0x66, 0x0F, 0x3A, 0x06]).w(W::Zero).imm8();
     INSERT128 = vex("insertf128", Binary, &[0x66, 0x0F, 0x3A, 0x18]).w(W::Zero).imm8();

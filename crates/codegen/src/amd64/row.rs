@@ -19,8 +19,10 @@ pub enum Form {
     Extract,
     /// `a * b + c`. The opcode is that of the 132 order; the encoder picks the order.
     Fused,
-    /// `r, b, r/m`, where `r` is also the first operand.
-    Ternary,
+    /// Any function of three bits. The encoder picks the order, and sorts the truth table to match.
+    Logic,
+    /// `r, b, r/m`. Its operands are indices and two tables, and `r` is either of the first two.
+    Permute,
     /// `Binary`, with a third operand that selects: a mask, a register in the immediate, or xmm0.
     Blend,
     /// `a, r/m`
@@ -249,8 +251,8 @@ impl Row {
                 (if overwrites { either(0b01) } else { 0 }, either(0b10), 0)
             }
             Form::Extended(_) | Form::ShiftByCl(_) => (u8::from(overwrites), 0, 0),
-            Form::Fused => (0b111, 0b111, 0),
-            Form::Ternary => (0b001, 0b100, 0),
+            Form::Fused | Form::Logic => (0b111, 0b111, 0),
+            Form::Permute => (0b011, 0b100, 0),
             Form::Compare => (0, 0b10, 0),
             Form::Load => (0, 0, 0b01),
             Form::Store | Form::MaskedStore => (0, 0, 0b10),
@@ -279,6 +281,7 @@ impl Row {
                 self.form,
                 Form::Load | Form::Store | Form::MaskedLoad | Form::MaskedStore | Form::Branch
             ),
+            ..Constraints::default()
         }
     }
 }

@@ -98,8 +98,8 @@ fn samples(row: &Row, isa: Amd64, ty: Type) -> Vec<Fields> {
     };
     let gathers = row.form == Form::Gather;
     let has_vvvv = match row.form {
-        Form::Binary | Form::Fused | Form::Ternary | Form::Blend | Form::Extended(_) => true,
-        Form::InsertIndexed => true,
+        Form::Binary | Form::Fused | Form::Blend | Form::Extended(_) => true,
+        Form::Logic | Form::Permute | Form::InsertIndexed => true,
         Form::Merging => row.is_scalar(ty),
         _ => gathers && !isa.has_masks(),
     };

@@ -74,6 +74,9 @@ pub struct Constraints {
     pub memory: u8,
     /// Its only operand must be, and is spilled for that.
     pub needs_memory: bool,
+    /// This one holds an address, and stands for the vector that lies `offset` bytes past it.
+    pub indirect: u8,
+    pub offset: i32,
     /// These may be a [`Place`] that [`is_address`](Place::is_address).
     pub address: u8,
     /// A further register that it overwrites.
@@ -246,6 +249,8 @@ pub enum Place {
     Incoming(i32),
     /// In the function's [`Pool`](crate::pool::Pool).
     Pool(u32),
+    /// At an offset from the address in a register. Only a folded load's operand is there.
+    Indirect(Reg, i32),
     /// With a SIMD type, in every lane.
     Constant(Scalar),
     StackAddress(u32),
@@ -253,10 +258,10 @@ pub enum Place {
 }
 
 impl Place {
-    /// Whether it is in aligned memory, or is a constant that belongs there.
+    /// Whether it is in memory, or is a constant that belongs there. All but `Indirect` are aligned.
     pub fn is_memory(self) -> bool {
         match self {
-            Place::Stack(_) | Place::Pool(_) => true,
+            Place::Stack(_) | Place::Pool(_) | Place::Indirect(..) => true,
             Place::Constant(constant) => !constant.ty.is_int(),
             _ => false,
         }

@@ -20,14 +20,21 @@ impl Body {
             FLAGS => format!("{}: flags", name(vreg)),
             ty => format!("{}: {ty}", name(vreg)),
         };
-        let operand = |&vreg: &VReg| match self.vregs[vreg].source {
-            Some(source) => format!(" {source}"),
-            None => format!(" {}", name(vreg)),
+        let operand = |kind: &Kind, index: usize, vreg: VReg| match (self.vregs[vreg].source, kind)
+        {
+            (Some(source), _) => format!(" {source}"),
+            (None, Kind::Op(_, rules))
+                if rules.indirect != 0 && rules.indirect >> index & 1 != 0 =>
+            {
+                format!(" [{} + {}]", name(vreg), rules.offset)
+            }
+            (None, _) => format!(" {}", name(vreg)),
         };
         let mut depth = 0;
         for Inst { kind, operands, results } in &self.insts {
             let results = results.iter().map(definition).collect::<Vec<_>>().join(", ");
-            let operands: String = operands.iter().map(operand).collect();
+            let operands: String =
+                operands.iter().enumerate().map(|(at, &it)| operand(kind, at, it)).collect();
             let (closes, text, opens) = match *kind {
                 Kind::Entry => {
                     writeln!(f, " ({results}) {{")?;
@@ -83,6 +90,7 @@ impl Display for Place {
             Place::Stack(offset) => write!(f, "stack[{offset}]"),
             Place::Incoming(offset) => write!(f, "incoming[{offset}]"),
             Place::Pool(offset) => write!(f, "pool[{offset}]"),
+            Place::Indirect(base, offset) => write!(f, "[{base} + {offset}]"),
             Place::StackAddress(offset) => write!(f, "&stack[{offset}]"),
             Place::PoolAddress(offset) => write!(f, "&pool[{offset}]"),
             Place::Constant(constant) => {

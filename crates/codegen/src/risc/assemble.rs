@@ -217,6 +217,7 @@ impl<I: Risc> Assembler<I> {
             },
             Place::Stack(offset) | Place::StackAddress(offset) => (stack, offset as i32),
             Place::Incoming(offset) => (stack, self.frame.bytes() + offset),
+            Place::Indirect(base, offset) => (base.number(), offset),
             Place::Pool(offset) | Place::PoolAddress(offset) => {
                 (self.pool_register(), offset as i32)
             }

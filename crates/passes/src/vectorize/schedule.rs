@@ -18,7 +18,7 @@
 use std::cmp::Reverse;
 
 use cranelift_entity::SecondaryMap;
-use estrin_ir::{Block, CoreModel, Function, Ir, Op, Type};
+use estrin_ir::{Block, CoreModel, Function, Ir, Op, Opcode, Type};
 use smallvec::SmallVec;
 
 use super::captures::Captures;
@@ -94,7 +94,10 @@ impl<'a> Graph<'a> {
         let mut nodes: Vec<Node> = Vec::with_capacity(ops.len());
         for (index, &op) in (0..).zip(ops) {
             indices[op] = index;
-            let producers = captures.inputs(ir, op).filter_map(|input| ir.defining_op(input));
+            // A minimum or a maximum is one instruction, so its select must follow its comparison.
+            let read = if is_min_or_max(ir, op) { 1 } else { usize::MAX };
+            let producers =
+                captures.inputs(ir, op).take(read).filter_map(|input| ir.defining_op(input));
             let local = |&producer: &Op| {
                 !is_leaf(ir, producer) && ops.get(indices[producer] as usize) == Some(&producer)
             };
@@ -149,11 +152,11 @@ impl<'a> Graph<'a> {
             }
             self.placed += 1;
             self.nodes[index].position = self.placed;
-            ready.extend(self.last_user(index));
             for input in self.nodes[index].inputs.clone() {
                 self.nodes[input as usize].unplaced_users.remove(index);
                 ready.extend(self.last_user(input as usize));
             }
+            ready.extend(self.last_user(index));
         }
     }
 
@@ -188,4 +191,13 @@ impl<'a> Graph<'a> {
         }
         keyed
     }
+}
+
+/// Whether it selects one of the two floats that its condition compares.
+fn is_min_or_max(ir: &Ir, op: Op) -> bool {
+    let (Opcode::Select, &[condition, a, b]) = (ir[op].opcode, ir.operands(op)) else {
+        return false;
+    };
+    let test = ir.defining_op(condition).filter(|&test| ir[test].opcode == Opcode::CmpF);
+    test.is_some_and(|test| ir.operands(test) == [a, b] || ir.operands(test) == [b, a])
 }

@@ -175,3 +175,24 @@ func.func @f(%y: f64) -> f64 {
 // check: after encode
 // check: OpLoopMerge
 // check: OpFOrdLessThan
+// -----
+// A load is folded into its user, though only one of two can be.
+// after: select
+// flags: --target amd64 --cpu x86-64-v3
+func.func @f(%x: f32, %y: f32) -> f32 {
+  %r = arith.subf %x, %y : f32
+  return %r : f32
+}
+// check: f_map
+// check: $(x=r\d+): simd<F32> = FLOAD
+// check: = FSUB $x [$(=r\d+) + 0]
+// -----
+// Not with SSE, whose memory operands must be aligned.
+// after: select
+// flags: --target amd64 --cpu x86-64-v2
+func.func @f(%x: f32, %y: f32) -> f32 {
+  %r = arith.subf %x, %y : f32
+  return %r : f32
+}
+// check: f_map
+// not: + 0]

@@ -45,3 +45,17 @@ func.func @f(%x: f32) -> f32 {
 // not: Rare
 // check: Store $(=.*) $result
 // not: Rare
+// -----
+// Cold code makes a short key again from the array, so that the hot path need not keep it.
+// after: build-loop
+// flags: --target amd64 --cpu x86-64-v3
+func.func @f(%x: f32) -> f32 {
+  %y = math.sin %x : f32
+  return %y : f32
+}
+// check: $(failed=$V): i1 = AnyLane
+// check: = Rare $failed
+// not: While
+// check: $(x=$V): simd<F32> = Load
+// nextln: = AbsF $x
+// check: = While

@@ -26,3 +26,20 @@ func.func @f(%x: f32) -> f32 {
 // check: = Fma
 // not: AnyLane
 // check: slow path
+// -----
+// A minimum is one instruction, and is placed as soon as it frees a register.
+// after: schedule
+// flags: --target amd64 --cpu x86-64-v3
+func.func @f(%x: f32, %y: f32) -> f32 {
+  %a = arith.addf %x, %y : f32
+  %b = arith.mulf %a, %a : f32
+  %less = arith.cmpf olt, %a, %b : f32
+  %least = arith.select %less, %a, %b : f32
+  %c = math.sqrt %b : f32
+  %d = math.sqrt %c : f32
+  %r = arith.mulf %least, %d : f32
+  return %r : f32
+}
+// check: = CmpF
+// nextln: = Select
+// nextln: = Sqrt

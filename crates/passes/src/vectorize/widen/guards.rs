@@ -8,12 +8,13 @@
 //!                                       failed = AnyLane (CmpI [sgt] farthest bound)
 //! ```
 //!
-//! That does not tell which copy failed. So the masks and keys are remembered, and cold code tests
-//! those of each copy again.
+//! That does not tell which copy failed, so cold code tests the masks and keys of each copy again. It
+//! computes them anew if that is quick. The others must be kept, which costs the hot path a spill.
 
 use estrin_ir::{Block, Imm, Lane, Op, Opcode, Type, Value, Values};
 
 use super::Widener;
+use super::recompute::recompute;
 use super::shapes::Shape;
 use crate::vectorize::emit::{Emitter, Registers};
 use crate::vectorize::speculate::is_guard;
@@ -41,7 +42,7 @@ impl Guards {
     /// Emits the test of whether one may have failed in this unrolled copy. If `any_failed` holds,
     /// so does this for some copy.
     pub fn failed_in(&self, out: &mut Emitter, copy: usize) -> Value {
-        let failures = failures_in(out, &self.outer, copy, self.copies);
+        let failures = failures_in(out, &self.outer, copy, self.copies, recompute);
         let inner_failed = self.inner.map(|inner| match inner {
             Inner::Failed(failed) => failed,
             Inner::FailedCopies(bits) => {
@@ -53,11 +54,19 @@ impl Guards {
     }
 }
 
-fn failures_in(out: &mut Emitter, guards: &[Guard], copy: usize, copies: usize) -> Failures {
+/// `obtain` gives the value of a guard's register.
+fn failures_in(
+    out: &mut Emitter,
+    guards: &[Guard],
+    copy: usize,
+    copies: usize,
+    obtain: fn(&mut Emitter, Value) -> Value,
+) -> Failures {
     let mut failures = Failures::default();
     for Guard { registers, bound } in guards {
         let count = registers.len() / copies;
         for &register in &registers[copy * count..][..count] {
+            let register = obtain(out, register);
             let mask = bound.map_or(register, |bound| bound.test(out, register));
             failures.merge(out, mask);
         }
@@ -220,8 +229,9 @@ impl Widener<'_> {
         let slot = self.guards.inner_flag.expect("the body has an inner guard");
         let mut bits = out.load(slot, Type::I32, 32, 0);
         for copy in 0..copies {
-            let failed =
-                failures_in(out, guards, copy, copies).any(out, None).expect("there is a guard");
+            let failed = failures_in(out, guards, copy, copies, |_, kept| kept)
+                .any(out, None)
+                .expect("there is a guard");
             let with_copy = out.by_constant(Opcode::OrI, bits, 1 << copy);
             bits = out.op(Opcode::Select, &[failed, with_copy, bits]);
         }

@@ -18,6 +18,7 @@ mod control;
 mod guards;
 mod invariants;
 mod order;
+mod recompute;
 mod shapes;
 
 use estrin_ir::{Block, Function, Imm, Ir, Op, Opcode, Type, Value, Values};
