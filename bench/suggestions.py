@@ -18,6 +18,9 @@ from .tools import ESTRIN, run, scratch
 
 BOUND = 16
 POINTS = 600
+_INVERSES = "sin cos tan tan2 sinh cosh tanh".split()
+# mpmath has only C's names for these.
+FUNCTIONS = vars(mpmath) | {f"arc{it}": getattr(mpmath, f"a{it}") for it in _INVERSES}
 
 Floats = NDArray[np.floating[Any]]
 
@@ -45,7 +48,7 @@ def true_values(formula: str, columns: dict[str, Floats], dtype: Any) -> list[An
     """None where the formula has no real value."""
     tree = ast.fix_missing_locations(ExactNumbers().visit(ast.parse(formula, mode="eval")))
     code = compile(tree, "formula", "eval")
-    names = vars(mpmath) | {"literal": lambda it: mpmath.mpf(float(dtype(it)))}
+    names = FUNCTIONS | {"literal": lambda it: mpmath.mpf(float(dtype(it)))}
     values = []
     for row in zip(*columns.values()):
         sizes = [abs(int(np.frexp(it)[1])) for it in row]
