@@ -1,4 +1,4 @@
-//! Arithmetic on a float or a complex number alike. The functions of formulas use it too.
+//! Arithmetic on a float or a complex number alike. The functions of formulas and of tensors use it too.
 
 use estrin_ir::Opcode::*;
 use estrin_ir::{Expr, Scope, Type};

@@ -14,6 +14,7 @@ mod reference;
 mod runner;
 mod tape;
 
+pub use exact::float::holds;
 pub use fold::fold;
 pub use interpreter::Interpreter;
 pub use operation::evaluate;

@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use estrin_eval::Oracle;
+use estrin_eval::{Oracle, holds};
 use estrin_formula::DTypeExt;
-use estrin_ir::{FloatPredicate, Opcode, Scalar, Type};
+use estrin_ir::{Opcode, Scalar, Type};
 use rustc_hash::FxHashMap;
 
 use crate::constants::Constants;
@@ -186,7 +186,7 @@ impl<'a> Sample<'a> {
                 return Some(self.points.iter().map(|it| it.input[place]).collect());
             }
             Head::Compare(predicate) => {
-                return Some(pairwise(&x, |a, b| holds(predicate, a, b).into()));
+                return Some(pairwise(&x, |a, b| holds(predicate, a.partial_cmp(&b)).into()));
             }
             Head::Number(_) => unreachable!("a number is constant"),
             Head::Op(opcode) => opcode,
@@ -225,15 +225,4 @@ impl<'a> Sample<'a> {
 
 fn pairwise(operands: &[&[f64]], op: impl Fn(f64, f64) -> f64) -> Vec<f64> {
     operands[0].iter().zip(operands[1]).map(|(&a, &b)| op(a, b)).collect()
-}
-
-fn holds(predicate: FloatPredicate, a: f64, b: f64) -> bool {
-    match predicate {
-        FloatPredicate::Oeq => a == b,
-        FloatPredicate::Olt => a < b,
-        FloatPredicate::Ole => a <= b,
-        FloatPredicate::Ogt => a > b,
-        FloatPredicate::Oge => a >= b,
-        _ => a != b,
-    }
 }

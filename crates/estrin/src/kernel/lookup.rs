@@ -108,15 +108,22 @@ unsafe fn take<T>(
         return Ok(());
     }
     for (number, &given) in indices.iter().enumerate() {
-        let index = given.wrapping_add(given >> 63 & length);
-        if index as u64 >= length as u64 {
-            return Err(refused(out_of_bounds(given, axis, length as usize)));
-        }
-        let offset = index as isize * stride + offsets.map_or(0, |it| it[number] as isize);
+        let index = position(given, axis, length)?;
+        let offset = index * stride + offsets.map_or(0, |it| it[number] as isize);
         // SAFETY: the index is in range, so this is an element of the table.
         unsafe { output.add(number).write(start.wrapping_offset(offset).cast::<T>().read()) };
     }
     Ok(())
+}
+
+/// The place that an index names along an `axis` of this `length`. A negative one counts from the end.
+#[inline(always)]
+pub(super) fn position(given: i64, axis: usize, length: i64) -> Result<isize, Error> {
+    let index = given.wrapping_add(given >> 63 & length);
+    if index as u64 >= length as u64 {
+        return Err(refused(out_of_bounds(given, axis, length as usize)));
+    }
+    Ok(index as isize)
 }
 
 /// Whether every index is from 0 to `length - 1`.

@@ -2,9 +2,9 @@
 
 #![allow(unsafe_code)]
 
-use estrin_plan::{Shape, out_of_bounds};
+use estrin_plan::Shape;
 
-use super::shape::refused;
+use super::lookup::position;
 use super::view::{Strides, View};
 use crate::Error;
 
@@ -35,12 +35,8 @@ pub(super) unsafe fn untake(
             Ok(())
         })?;
         for_each([values, indices, &firsts], |[value, index, first]| {
-            let given = index.cast::<i64>().read_unaligned();
-            let index = given.wrapping_add(given >> 63 & length as i64);
-            if index as u64 >= length as u64 {
-                return Err(refused(out_of_bounds(given, axis, length)));
-            }
-            let entry = first.wrapping_offset(index as isize * stride).cast::<f64>();
+            let index = position(index.cast::<i64>().read_unaligned(), axis, length as i64)?;
+            let entry = first.wrapping_offset(index * stride).cast::<f64>();
             entry.write_unaligned(entry.read_unaligned() + value.cast::<f64>().read_unaligned());
             Ok(())
         })

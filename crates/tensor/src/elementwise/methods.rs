@@ -1,21 +1,18 @@
 //! The steps of the ops that differ from NumPy's function, or that NumPy lacks.
 
+use estrin_derive::number::{is_inexact, like, widened};
 use estrin_formula::{Builtin, DType, DTypeExt, Kind};
 use estrin_ir::Opcode::*;
 use estrin_ir::{AttrData, Expr, Scalar, Type};
 
-use super::{Call, widened};
+use super::Call;
 use crate::attributes::{case, integer};
 use crate::{Element, Elements, constant_value};
 
 /// A small whole number in the operands' type.
 pub(super) fn whole<'s>(call: &Call<'_, 's>, number: u8) -> Expr<'s> {
-    let (scope, (part, count)) = (call.x[0].scope(), call.from.parts());
-    let real = match part {
-        Type::Float(_) => scope.constant(part, f64::from(number)),
-        _ => scope.bits(part, number.into()),
-    };
-    if count == 2 { real.binary(ComplexCreate, 0.0) } else { real }
+    let x = call.x[0];
+    if is_inexact(x.ty()) { like(x, number.into()) } else { x.scope().bits(x.ty(), number.into()) }
 }
 
 /// Integers are rounded toward zero. A division by zero sets every bit, as it does in XLA.

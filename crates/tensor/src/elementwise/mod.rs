@@ -3,6 +3,7 @@
 mod methods;
 mod table;
 
+use estrin_derive::number::widened;
 use estrin_formula::{Builtin, Kind};
 use estrin_ir::{Builder, Expr, Function, Ir, MathFeatures, Op, Opcode, Signature, Type};
 
@@ -151,11 +152,6 @@ impl<'s> Call<'_, 's> {
     fn attribute(&self, name: &str) -> Option<&estrin_ir::AttrData> {
         attribute(self.ir, self.op, name).map(|attr| self.ir.attr_data(attr))
     }
-}
-
-/// A float in at least 32 bits.
-fn widened(x: Expr<'_>) -> Expr<'_> {
-    if x.ty().is_float() && x.ty().bits() < 32 { x.cast(Opcode::ExtF, Type::F32) } else { x }
 }
 
 fn broadcasting(ir: &Ir, op: Op) -> Result<Broadcasting, String> {
