@@ -20,7 +20,24 @@ impl Room {
     pub fn new(bytes: usize) -> Result<Room, TryReserveError> {
         let mut room = Room::default();
         room.0.try_reserve_exact(bytes.saturating_add(CACHE_LINE - 1))?;
+        #[cfg(target_os = "linux")]
+        room.ask_for_huge_pages(bytes);
         Ok(room)
+    }
+
+    /// As NumPy does. A large array is new memory, and faulting it in 4 KiB at a time would take
+    /// longer than most kernels do.
+    #[cfg(target_os = "linux")]
+    fn ask_for_huge_pages(&mut self, bytes: usize) {
+        const HUGE_PAGE: usize = 2 << 20;
+        if bytes >= 2 * HUGE_PAGE {
+            let lead = self.start().addr().wrapping_neg() % HUGE_PAGE;
+            let (start, length) = (self.start().wrapping_add(lead), bytes - lead);
+            // SAFETY: the pages are the room's own, and the advice changes none of their bytes.
+            unsafe {
+                libc::madvise(start.cast(), length - length % HUGE_PAGE, libc::MADV_HUGEPAGE)
+            };
+        }
     }
 
     /// It is the first byte of a cache line.
