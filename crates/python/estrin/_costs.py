@@ -36,6 +36,8 @@ SEARCH = Cost(10.0, 3.0)
 # For a kernel to read or write an element, and for a copy to do both.
 ACCESS = 0.1
 COPY = 0.25
+# What it adds to an operation of NumPy's that an operand repeats in short rows, which it buffers.
+BROADCASTING = 0.2
 # For a copy before a foreign call, and the fusion that may be lost by it.
 PROTECTION = 0.5
 # For NumPy to gather or scatter by a mask, for each of the mask's elements.

@@ -112,6 +112,15 @@ def test_what_gains_nothing_is_left_to_the_plain_function(kernels: list[int]) ->
     assert kernels == [1]
 
 
+def test_a_broadcast_in_short_rows_is_worth_fusing(kernels: list[int]) -> None:
+    for shape, recorded in ((4096, 64), [1, 1]), ((32, 8192), [1]):
+        decay, signal = estrin.jit(lambda signal, rate: signal * np.exp(-rate)), np.ones(shape)
+        kernels.clear()
+        for _ in range(2):
+            decay(signal, signal[:, :1])
+        assert kernels == recorded
+
+
 def test_the_arrays_of_an_object_tell_its_calls_apart(kernels: list[int]) -> None:
     class Holder:
         x = X

@@ -11,6 +11,7 @@ pub struct Cost(pub f64, pub f64);
 #[pyo3(rename_all = "UPPERCASE")]
 pub struct Costs {
     pub access: f64,
+    pub broadcasting: f64,
     pub protection: f64,
     pub worth_storing: f64,
     pub hook: f64,

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::classes::{Class, SIGNED, type_address};
-use super::costs::Cost;
+use super::costs::{Cost, costs};
 use super::memo::{Key, memo, serial_number};
 use super::run::current_run;
 use super::{Object, Unfusable, address, invoke, invoke_bare};
@@ -18,6 +18,8 @@ use crate::arrays::{Array, Shape};
 
 /// A run computes a chain long before this. It bounds the recursion over what one handler makes.
 const DEEPEST: u32 = 400;
+/// NumPy takes a row of so many elements where it lies, whatever the other operands' shapes.
+const LONG_ROW: usize = 4096;
 
 /// Each is a node, a `Literal` or a number.
 pub type Operands = SmallVec<[Py<PyAny>; 3]>;
@@ -145,16 +147,22 @@ impl Node {
     ) -> PyResult<Node> {
         let size = shape.iter().fold(1, |size: usize, &length| size.saturating_mul(length));
         let (mut elements, mut depth, mut work) = (size, 0, 0.0);
+        let mut repeats = false;
         for operand in operands.iter().filter_map(|it| as_node(it.bind(dtype.py()))) {
             let operand = operand.borrow();
             elements = elements.max(operand.size);
             depth = depth.max(operand.depth + 1);
             work += operand.work;
+            repeats |= (2..size).contains(&operand.size);
         }
         if depth > DEEPEST {
             return Err(Unfusable::new_err("the chain of operations is too long"));
         }
-        let Cost(credit, cost) = unit_cost;
+        let Cost(mut credit, cost) = unit_cost;
+        let is_elementwise = op.as_ref().is_some_and(|op| !op.is_array_op);
+        if repeats && is_elementwise && shape.last() < Some(&LONG_ROW) {
+            credit += costs(dtype.py())?.broadcasting;
+        }
         let (credit, cost) = (credit * elements as f64, cost * elements as f64);
         Ok(Node {
             op,
