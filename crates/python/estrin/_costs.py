@@ -29,6 +29,8 @@ REDUCTION = Cost(0.25, 0.08)
 ROW_REDUCTION = Cost(2.0, 0.3)
 # A kernel stores a concatenation, even where NumPy would write to a slice in place.
 JOIN = Cost(0.2, 0.7)
+# Both copy the array.
+ROLL = Cost(0.25, 0.25)
 # A kernel stores a computed value that it then reads at several offsets.
 SHIFT = Cost(0, 0.2)
 SEARCH = Cost(10.0, 3.0)

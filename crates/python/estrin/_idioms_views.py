@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _layouts, _shaping
+from . import _costs, _layouts, _shaping
 from ._array_ops import Shape, outline, swapped_axes
 from ._classes import NUMBERS
 from ._idioms import as_dtype, implements, replays, require
@@ -183,3 +183,16 @@ def concatenate(
     require(len({(len(it.shape), it.shape[:axis], it.shape[axis + 1 :]) for it in parts}) == 1)
     node = _shaping.concatenate(parts, axis)
     return lazy(run, node, layout(lambda *models: np.concatenate(models, axis), arrays, node.shape))
+
+
+@replays(np.roll)
+def roll(run: Run, a: Any, shift: Any, axis: Any = None) -> Any:
+    """By the few places of a stencil. Each shift needs a kernel of its own."""
+    require(is_array(a) and type(shift) is int)
+    node = node_of(run, a)
+    require(axis is not None or len(node.shape) == 1)
+    axis = range(len(node.shape))[0 if axis is None else axis]
+    require(0 < abs(shift) < min(node.shape[axis], _shaping.SHORT_AXIS))
+    parts = [_shaping.along(node, axis, it) for it in (slice(-shift, None), slice(-shift))]
+    rolled = _shaping.concatenate(parts, axis, _costs.ROLL)
+    return lazy(run, rolled, layout(np.empty_like, [a], node.shape))

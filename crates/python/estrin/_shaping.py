@@ -95,7 +95,7 @@ def _joined_axis(node: Node, function: str) -> int | None:
     return None
 
 
-def concatenate(parts: Sequence[Node], axis: int) -> Node:
+def concatenate(parts: Sequence[Node], axis: int, cost: Cost = _costs.JOIN) -> Node:
     if len(parts) == 1:
         return parts[0]
     if sum(len(_pieces(it, axis)) for it in parts) <= MOST_PARTS:
@@ -106,7 +106,7 @@ def concatenate(parts: Sequence[Node], axis: int) -> Node:
     if is_apart and length <= SHORT_AXIS:
         return stack([it for part in parts for it in components(part, axis)], axis)
     shape = (*first.shape[:axis], length, *first.shape[axis + 1 :])
-    return array_node(f"concatenate axis={axis}", parts, first.dtype, shape, _costs.JOIN)
+    return array_node(f"concatenate axis={axis}", parts, first.dtype, shape, cost)
 
 
 def _pieces(node: Node, axis: int) -> Sequence[Node]:

@@ -92,6 +92,9 @@ IDIOMS = {
     "views of a result": "1\n        a = rgb + 1\n        return a, a.T, a[1:], a.reshape(-1)",
     "Fortran's order": "1\n        return rgb.T * 2, np.zeros_like(rgb.T), (rgb.T + 1).copy()",
     "tables": "1\n        return np.interp(x * 2, [0, 1, 3], p), np.searchsorted([0, 1], y + 1)",
+    "stencils that wrap around": """1
+        plane = np.roll(rgb, 1, 0) + np.roll(rgb * 2, -2, axis=-1) + np.roll(rgb.T, 2, 1).T
+        return np.roll(x, 1) - 2 * x + np.roll(x * y, -1), plane, np.roll(rgb.T * 2, 1, 1)""",
     "a look-up": "2\n        return rgb[:2][(x > 0) * 1, 2] + y",
     "SciPy's ufuncs": "1\n        return special.erf(x) * special.expit(y)",
     "nested functions": """1

@@ -48,7 +48,8 @@ GRAMMAR = {
         "new": """$a.copy(); $a.copy($order); np.array($a); np.copy($a); np.zeros_like($a)
             np.ones($a.shape, $type); np.full_like($a, $x); np.full($a.shape, $x); $a.flatten()
             np.stack([$b, $b + 1], $axis); np.concatenate([$b, $a], $axis); np.array([$b, $a])
-            np.roll($a, 1); np.diff($a); np.array([$b, $b > 0], $type); $a @ $a; np.sort($a)
+            np.roll($a, k, $axis); np.diff($a); np.array([$b, $b > 0], $type); $a @ $a
+            np.sort($a); np.roll($a, 1)
             $a @ np.eye(3)[::-1]; np.cumsum($a, -1); np.take($a, ($a > 0) * k); np.outer(u, $a[0])
             u[$a.astype(int)]; $a[($a > 0) * 1]; $a[($a > 0) * k, -1]
             np.searchsorted([-1, 0, 2], $a); np.interp($a, [0, 2], [1, 5])""",
