@@ -185,7 +185,7 @@ class _Rewriter(ast.NodeTransformer):
             negated = ast.copy_location(ast.UnaryOp(ast.Not(), test), node)
             return test if isinstance(op, ast.In) else negated
         elif not any(map(_is_literal, operands)):
-            node.left, *node.comparators = (_hook("settled", node, it) for it in operands)
+            node.left, *node.comparators = (_hook("identified", node, it) for it in operands)
         return node
 
     def visit_Attribute(self, node: Any) -> Any:

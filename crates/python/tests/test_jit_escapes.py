@@ -196,6 +196,9 @@ TRAPS = {
         a = x * 2
         b = np.asarray(a)
         return b is a, a[:] is a, a in [b], id(a) == id(b), a[1:].base is a""",
+    "the identity of a truth": """
+        some, each = (x > 0).any(), (x > 0).all()
+        return some is np.True_, each is not np.False_, some is (x < 0).any()""",
     "the identity of a tuple": "a = (x * 2, 1)\nreturn id(a) == id(a)",
     "a type with metadata": """
         a, b = (x.view(np.dtype(float, metadata={"k": k})) for k in range(2))

@@ -94,6 +94,15 @@ pub fn settled<'py>(thing: &Object<'py>) -> Object<'py> {
     real.unwrap_or_else(|| thing.clone())
 }
 
+/// For an operand of `is`. NumPy has just one object for each truth, so a lazy one is computed.
+#[pyfunction]
+pub fn identified<'py>(thing: &Object<'py>) -> PyResult<Object<'py>> {
+    let is_truth = as_lazy(thing).is_some_and(|it| {
+        it.borrow().is_scalar && node_of(it).borrow().dtype.bind(it.py()).kind() == b'b'
+    });
+    if is_truth { real(thing) } else { Ok(settled(thing)) }
+}
+
 /// For code that runs outside any run, as a generator that has escaped may.
 #[pyfunction]
 pub fn real<'py>(thing: &Object<'py>) -> PyResult<Object<'py>> {

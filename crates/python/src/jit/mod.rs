@@ -83,7 +83,7 @@ pub fn export(module: &Bound<PyModule>) -> PyResult<()> {
         builtins::{is_seen, iterate},
         escape::{escape, own, shown},
         foreign::{foreign_call, package_of},
-        lazy::{current, owner_of, real, settled, view_of},
+        lazy::{current, identified, owner_of, real, settled, view_of},
         metadata::{dtype_of, is_array, is_lazy_scalar, is_row_major, mask_of, ndim_of},
         metadata::{sample, shape_of},
         node::{elementwise, leaves, private_leaf},
