@@ -23,6 +23,7 @@ from ._grad_functions import COUNTING, HANDLERS
 from ._grad_indexing import Buffer, Selection, elementwise, part_of, value_of
 from ._grad_trace import ArrayTrace, is_data, read_only
 from ._stand_in import StandIn, is_stand_in, values, wrap
+from ._trace import PYTHON_NUMBERS
 
 # The modules whose functions and classes depend on their arguments alone, but for those below.
 _HOMES = (
@@ -275,7 +276,12 @@ def _describe(self: Any) -> str:
 
 
 def _operate(name: str, self: Any, *operands: Any) -> Any:
-    return elementwise(_trace_of(self), functools.partial(_stand_in.operate, name, self), *operands)
+    trace = _trace_of(self)
+    result = elementwise(trace, functools.partial(_stand_in.operate, name, self), *operands)
+    samples = (it._value.sample if is_stand_in(it) else it for it in operands)
+    gives_bool = name in _ufuncs.COMPARISONS and all(type(it) in PYTHON_NUMBERS for it in samples)
+    # As in `_stand_in.operate`, but for a number that is being differentiated.
+    return bool(result) if gives_bool and not trace.is_per_element() else result
 
 
 def _update(name: str, self: Any, other: Any) -> Any:

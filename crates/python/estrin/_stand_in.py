@@ -155,7 +155,11 @@ def operate(name: str, stand_in: StandIn, *operands: Any) -> Any:
     trace = trace_of(stand_in)
     if stand_in._value.is_weak:
         operands = tuple(it if is_stand_in(it) else as_builtin(it) for it in operands)
-    return wrap(trace, _ufuncs.operate(trace, name, *values(trace, *operands)))
+    result = _ufuncs.operate(trace, name, *values(trace, *operands))
+    if type(result.sample) is bool and result.is_known and not trace.is_lenient:
+        # No stand-in could answer `is True` or `case True`, so this is the real one.
+        return trace.guard(operator.truth, result)
+    return wrap(trace, result)
 
 
 def _update(name: str, self: StandIn, other: Any) -> StandIn:

@@ -101,6 +101,11 @@ def test_they_plug_into_scipy():
         assert_close(fit[0], [2.5, 1.3], 1e-7)
 
 
+def test_a_comparison_of_pythons_numbers_is_the_real_true_or_false():
+    slope = grad(lambda x, k: x * x if (x > k) is True else -x if (k > 0) is False else x)
+    assert [slope(*it) for it in ((3.0, 1.0), (-3.0, -1.0), (-3.0, 1.0))] == [6, -1, 1]
+
+
 def test_branches_and_loops_follow_the_values_of_each_call():
     def piecewise(x):
         return x**2 if x > 0 else 0 if x == 0 else float(-math.sin(x))

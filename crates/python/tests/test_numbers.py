@@ -98,6 +98,20 @@ def test_a_function_runs_once_for_each_path_through_its_branches() -> None:
     assert len(runs) == 2
 
 
+def test_a_comparison_of_numbers_is_the_real_true_or_false() -> None:
+    def flipped(x: Any, flip: Any) -> Any:
+        return -x if flip is True else x
+
+    def matched(x: Any, k: Any) -> Any:
+        match k > 0:
+            case False:
+                return x * 2
+        return x
+
+    for function in (lambda x, k: flipped(x, k > 0), matched):
+        assert_agrees(function, (X, 1.0), (X, -1.0), (X, 2), (X, np.float64(1)))
+
+
 @pytest.mark.parametrize("dtype", ["uint8", "int64", "uint64", "float32", "bool"])
 def test_integers_of_any_size(dtype: str) -> None:
     calls = [(np.array([0, 1, 200]).astype(dtype), n) for n in (5, -1, 256, 2**63, -(2**70), 2**70)]
