@@ -27,6 +27,8 @@ def _reduce(
     where: Any = True,
     **options: Any,
 ) -> Any:
+    if name in ("min", "max") and options.get("initial") is not None and where is True:
+        return _extreme_from(name, trace, a, axis, keepdims, **options)
     ddof, dtype = options.pop("ddof", 0), options.pop("dtype", None)
     if options:
         return NotImplemented
@@ -62,6 +64,16 @@ def _reduce(
         return wrap(trace, trace.array(head, [value], shape, to, step))
     operands = [value, value_of(trace, ddof)]
     return wrap(trace, trace.array(head, operands, shape, to, lambda x, n: step(x, ddof=n)))
+
+
+def _extreme_from(
+    name: str, trace: ArrayTrace, a: Any, axis: Any, keepdims: bool, initial: Any, **others: Any
+) -> Any:
+    """With `initial=`, as the norms of infinite order have it."""
+    if others or np.ndim(initial) or not np.size(a) or is_data(value_of(trace, a)):
+        return NotImplemented
+    extreme = _reduce(name, trace, a, axis, keepdims=keepdims)
+    return getattr(np, f"{name}imum")(extreme, as_array(trace, initial, extreme.dtype))
 
 
 for _name, _reduction in _array_ops.REDUCTIONS.items():

@@ -72,6 +72,7 @@ IDIOMS = [
     lambda p, t: np.einsum("ij,j,i->j", MATRIX, p, t) + np.einsum("i,i", p, p),
     lambda p, t: np.tensordot(MATRIX, p, 1) + np.linalg.norm(p) + np.linalg.norm(p, 1),
     lambda p, t: np.linalg.norm(MATRIX * p, axis=1),
+    lambda p, t: np.linalg.norm(MATRIX * p, np.inf, 1) + np.min(MATRIX * p, 1, initial=p[0] - 1),
     lambda p, t: p[GROUPS] * t + np.take(p, GROUPS[::-1]) + p[np.digitize(t, [0, 0.5, 1])],
     lambda p, t: (MATRIX * p)[np.arange(12), GROUPS] + (MATRIX * p)[t > 0].sum() + p[[0, 0]].sum(),
     lambda p, t: np.tile(p, 10)[::17] * np.repeat(p, 2)[3:6] * np.roll(p, 1)[1:],
