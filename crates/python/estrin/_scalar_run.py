@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 import operator
 import types
 from collections.abc import Callable, Hashable, Iterator
@@ -22,6 +23,8 @@ from ._ufuncs import lacking, python_operator
 
 # A loop over a constant range that is no longer than this is always unrolled.
 _SHORT_RANGE = 8
+# `in` makes a comparison for each.
+_MOST_MEMBERS = 10_000
 
 _EFFECT = "a kernel cannot repeat a side effect for each element"
 
@@ -133,7 +136,10 @@ class Run(Flow):
         if not is_varying(left):
             return left in right
         self.is_scalar = True
-        matches = (self.truth(self.operate("eq", left, it)) for it in right)
+        items = list(itertools.islice(right, _MOST_MEMBERS + 1))
+        if len(items) > _MOST_MEMBERS:
+            self.refuse(f"`in` searches at most {_MOST_MEMBERS} items: compare with the bounds")
+        matches = (self.truth(self.operate("eq", left, it)) for it in items)
         return functools.reduce(self.either, matches, False)
 
     def operator(self, name: str, *operands: Any) -> Any:

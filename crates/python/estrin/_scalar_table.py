@@ -49,7 +49,7 @@ def _implements(*functions: Any) -> Callable[[Callable[..., Any]], Callable[...,
 def _require(kinds: str, *operands: Any) -> None:
     for it in operands:
         if kind(it) not in kinds:
-            raise TypeError(f"a {type(sample(it)).__name__} cannot stand here")
+            raise TypeError(f"a value of type {type(sample(it)).__name__} cannot stand here")
 
 
 def _real(name: str, result: Any, run: Arithmetic, *operands: Any) -> Any:

@@ -216,6 +216,7 @@ def test_it_pickles_without_its_source() -> None:
         ("if x > 0: return x", "returns nothing"),
         ("return isinstance(n if x > 0 else x, int)", "type of a value"),
         ("return int(x) is n", "`is`"),
+        ("return x if n in range(10**9) else 0", "at most 10000 items"),
         ("return f(x - 1, n) if x > 0 else n", "calls itself"),
         ("return math.ulp(x)", "no `math.ulp`"),
         ("return int(x) ** n", "negative power"),
