@@ -14,8 +14,6 @@
 //!
 //! Nothing is a rare case. Where the logarithm is infinite, so is e, and where it is a NaN, so is m.
 
-use std::f64::consts::LOG2_E;
-
 use estrin_ir::Table;
 
 use crate::exponential::Base;
@@ -115,26 +113,6 @@ impl<'s> Tabled<'s> {
             (slope, s.fma(r.fma(-slope, (s * s).horner(&series[1..])), lo))
         };
         DoubleWord { hi: self.exponent.fma(of_two[0], hi), lo: r.fma(slope, rest) }
-    }
-
-    /// The binary logarithm, to a relative 2^-10 ULP in f32 and 2^-12 in f64. `lo` is under 2^-12 of `hi`.
-    pub fn fine_log2(self) -> DoubleWord<'s> {
-        let (r, _) = self.remainder();
-        let [hi, lo] = Constants::of(Base::Two, r).words.map(|table| self.entry(table));
-        let whole = self.exponent + hi;
-        if r.is_f32() {
-            let (leading, rest) = FINE_LOG2_F32.split_at(2);
-            let slope = r.like(leading[0]).add_product(r, leading[1]);
-            let DoubleWord { hi, lo } = whole.add_product(r, slope.hi).plus_small(lo);
-            return DoubleWord { hi, lo: r.fma(r.horner(rest) + slope.lo, lo) };
-        }
-        let s = r / (r + 2.0);
-        let square = s * s;
-        // Whatever `s` was rounded to, 2 atanh(s) lacks `remainder / (1 + s)`.
-        let remainder = r.residual(s, 2.0).residual(s, r);
-        let DoubleWord { hi, lo } = whole.add_product(s, FINE_LOG2_F64[0]).plus_small(lo);
-        let lo = remainder.fma(square - s, remainder).fma(LOG2_E, lo);
-        DoubleWord { hi, lo: s.fma(square.horner(&FINE_LOG2_F64[1..]), lo) }
     }
 
     /// r, and its low word if it has one. The inverse of c is so short that the FMA is exact.

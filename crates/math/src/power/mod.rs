@@ -3,6 +3,7 @@
 mod cbrt;
 mod hypot;
 mod pow;
+mod pow_cells;
 mod rsqrt;
 mod whole_power;
 

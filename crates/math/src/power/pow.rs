@@ -4,9 +4,10 @@ use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E};
 
 use estrin_ir::Scalar;
 
+use super::pow_cells::by_cells;
 use super::whole_power::{GREATEST_EXPONENT, invariant_whole_power, whole_power};
-use crate::exponential::{self, Base, exp2_of_product, scale_or_saturate};
-use crate::logarithmic::{self, Decomposed, double_word_log2, short_log2};
+use crate::exponential::exp2_of_product;
+use crate::logarithmic::{Decomposed, double_word_log2, short_log2};
 use crate::steps::*;
 
 include!("generated/pow.rs");
@@ -21,8 +22,8 @@ pub(super) static POW: Spec = Spec {
     everyday: &[0.01..=10.0, -5.0..=5.0],
     test_intervals: &[0.0..=10.0, -10.0..=10.0],
     hard_cases: HardCases::Powers,
-    measured_f32: PerTier { precise: [0.86, 0.90], fast: [1.77, 1.87] },
-    measured_f64: PerTier { precise: [0.88, 0.90], fast: [1.45, 2.04] },
+    measured_f32: PerTier { precise: [0.87, 0.86], fast: [2.17, 1.91] },
+    measured_f64: PerTier { precise: [0.82, 0.80], fast: [1.96, 1.86] },
     ..Spec::new(Opcode::PowF, Binary(powf))
 };
 
@@ -34,7 +35,8 @@ pub(super) static POW: Spec = Spec {
 ///
 /// `L` and the product `y L` are double words. The error of `L` grows by the factor `y`, so a small
 /// constant `y` gets a cheaper [`Logarithm`], and a small whole one needs none. The rare cases are an
-/// `x` that is not positive, normal and finite, and a 2^n that is not normal.
+/// `x` that is not positive, normal and finite, and a 2^n that is not normal. Where a table is quick to
+/// look up, `pow_cells` takes over.
 fn powf<'s>(x: Expr<'s>, y: Expr<'s>, mode: Mode) -> Expr<'s> {
     let constant = y.as_constant().and_then(Scalar::to_f64).filter(|n| n.is_finite());
     match constant {
@@ -129,8 +131,8 @@ pub(crate) fn fine_double_word_log2<'s>(exponent: Expr<'s>, mantissa: Expr<'s>) 
 
 /// `constant` is `y`, if that is known and finite.
 fn by_logarithm<'s>(x: Expr<'s>, y: Expr<'s>, constant: Option<f64>, mode: Mode) -> Expr<'s> {
-    if x.has_tables() {
-        return by_tables(x, y, constant, mode);
+    if x.scope().features.rows {
+        return by_cells(x, y, constant, mode);
     }
     let logarithm = Logarithm::choose(x, constant, mode);
     let least = logarithm.least();
@@ -150,46 +152,13 @@ fn by_logarithm<'s>(x: Expr<'s>, y: Expr<'s>, constant: Option<f64>, mode: Mode)
     exp2_of_product(factor, logarithm.of(exponent, mantissa), mode).flip_sign(sign)
 }
 
-/// As `by_logarithm`, and here a small `y` that is uniform gets the cheaper logarithm too.
-///
-/// A zero `x`, and any infinity or NaN, makes `n` infinite or a NaN. So the rare cases are an `n` far
-/// out of range, and an `x` with a sign.
-fn by_tables<'s>(x: Expr<'s>, y: Expr<'s>, constant: Option<f64>, mode: Mode) -> Expr<'s> {
-    // Then the sign of `x` needs no care: the mantissa is a NaN wherever it matters.
-    let is_fractional = constant.is_some_and(|y| y.fract() != 0.0);
-    let base = if is_fractional { x } else { x.abs() };
-    let words = |log: DoubleWord<'s>| [log.hi, log.lo];
-    let coarse = || words(logarithmic::Tabled::of(base).in_two(Base::Two, None));
-    let fine = || words(logarithmic::Tabled::of(base).fine_log2());
-    let small = greatest_small_exponent(mode);
-    let [hi, lo] = match constant {
-        Some(y) if y.abs() <= small => coarse(),
-        None if mode.second_is_invariant => x.scope().branch(y.abs().le(small), coarse, fine),
-        _ => fine(),
-    };
-    let power = exponential::Tabled::of_product(y, DoubleWord { hi, lo }, mode);
-    let is_far = power.n.abs().exceeds(1.5 * f64::from(x.exponent_bias()));
-    let magnitude = power.rounded().rarely(is_far, || {
-        let exponent = x.unary(Opcode::ExponentOf);
-        let n = power.exponent().unless(exponent.abs().eq(INF), y * exponent);
-        scale_or_saturate(power.mantissa(), n, mode).unless(y.eq(0.0) | base.eq(1.0), 1.0)
-    });
-    if is_fractional || x.bounds().low > 0.0 {
-        return magnitude;
-    }
-    magnitude.rarely(x.lt(two_to(1 - x.exponent_bias())), || {
-        let is_complex = x.lt(0.0) & x.gt(-INF) & !is_whole(y);
-        magnitude.flip_sign(sign_of_power(x, y)).unless(is_complex, f64::NAN)
-    })
-}
-
 /// The sign bit of `x` if `y` is odd, and otherwise 0.
-fn sign_of_power<'s>(x: Expr<'s>, y: Expr<'s>) -> Expr<'s> {
+pub(super) fn sign_of_power<'s>(x: Expr<'s>, y: Expr<'s>) -> Expr<'s> {
     (is_whole(y) & !is_whole(y * 0.5)).select(x.sign_bit(), 0)
 }
 
 /// What to multiply the finite logarithm of an irregular `x` by, for Annex F's special values.
-fn irregular_factor<'s>(x: Expr<'s>, y: Expr<'s>, mode: Mode) -> Expr<'s> {
+pub(super) fn irregular_factor<'s>(x: Expr<'s>, y: Expr<'s>, mode: Mode) -> Expr<'s> {
     let a = x.abs();
     let is_extreme = a.eq(0.0) | a.exceeds(a.largest());
     // Scaling by `a + inf` rather than by inf passes a NaN on.

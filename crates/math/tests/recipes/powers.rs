@@ -6,8 +6,10 @@ use crate::accuracy::check;
 use crate::variant::Variant;
 
 /// Both sides of each limit between methods, with odd, even and fractional exponents.
-const EXPONENTS: [f64; 13] =
-    [0.0, 5.0 / 12.0, -0.99, -1.0, -2.0, 2.99, 3.0, 5.0, 6.0, -23.0, 31.9, 32.0, 33.0];
+const EXPONENTS: [f64; 19] = [
+    0.0, 0.4167, -0.99, -1.0, 1.25, -2.0, -2.5, 2.99, 3.0, 3.99, 5.0, 6.0, -7.99, -23.0, 31.9,
+    32.0, 33.0, 40.0, -127.0,
+];
 
 #[test]
 fn constant_and_uniform_exponents_keep_the_bound_and_the_special_values() {
@@ -33,7 +35,9 @@ fn great_exponents_of_bases_near_one_keep_the_bound() {
     let mut random = fastrand::Rng::with_seed(1);
     for variant in Variant::all(Opcode::PowF, &[Type::F32, Type::F64]) {
         let arguments = logarithms(variant.ty, 2000).map(|z| {
-            let base = 0.7 + 0.75 * random.f64();
+            // The hardest are at the edges of the cell around 1, whatever its width.
+            let nearness = if random.bool() { 0.0 } else { 10.0 * random.f64() };
+            let base = 1.0 + (0.75 * random.f64() - 0.3) * (-nearness).exp2();
             [base, z / base.log2()]
         });
         check(&[(variant, variant.expanded())], &numbers(variant.ty, arguments));

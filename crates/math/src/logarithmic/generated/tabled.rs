@@ -15,13 +15,6 @@ pub(crate) static SHORT_INVERSES_F32: estrin_ir::Table = estrin_ir::Table(&crate
     "0x1.04p-1", "0x1p-1",
 ]));
 
-/// To a relative 2^-34.5.
-pub(crate) const FINE_LOG2_F32: &[f64] = &crate::literals::hexes([
-    "0x1.715476p0", "-0x1.715476p-1", "0x1.4ae4e8p-26",
-    "0x1.1acb2p-28", "0x1.ec709cp-2", "-0x1.71762ap-2",
-    "0x1.279b5ap-2",
-]);
-
 /// To a relative 2^-27.6.
 pub(crate) const LOG_SERIES_F32: &[f64] = &crate::literals::hexes([
     "0x1p0", "-0x1.3a393p-28", "-0x1p-1",
@@ -253,12 +246,6 @@ pub(crate) static SHORT_INVERSES_F64: estrin_ir::Table = estrin_ir::Table(&crate
     "0x1.2p-1", "0x1.1p-1", "0x1.08p-1",
     "0x1p-1",
 ]));
-
-/// To a relative 2^-68.9.
-pub(crate) const FINE_LOG2_F64: &[f64] = &crate::literals::hexes([
-    "0x1.71547652b82fep1", "0x1.7787d1039934p-55", "0x1.ec709dc3a03f8p-1",
-    "0x1.2776c50f15338p-1", "0x1.a6175cabac86fp-2", "0x1.488eefc01db02p-2",
-]);
 
 /// To a relative 2^-55.3.
 pub(crate) const LOG_SERIES_F64: &[f64] = &crate::literals::hexes([
