@@ -31,33 +31,39 @@ pub(super) fn by_cells<'s>(
     mode: Mode,
 ) -> Expr<'s> {
     let small = Cells::of(x).greatest_small_exponent(mode);
-    let small_constant = constant.map(f64::abs).filter(|&y| y <= small);
-    let logarithm = |reduced: Reduced<'s>| match small_constant {
-        Some(_) => reduced.short_log2(),
-        None => reduced.fine_log2(mode),
-    };
-    let reduced = Reduced::of(x);
+    if let Some(size) = constant.map(f64::abs).filter(|&size| size <= small) {
+        return with_small_constant(x, y, size, mode);
+    }
+    let [base, centre, cell] = place(x);
+    let usual = [base, centre, cell, y, x.like(Power::greatest_n(x))];
+    let [base, centre, cell, factor, limit] =
+        x.scope().rare(is_beyond(x, binades(x)), usual, || {
+            let [base, centre, cell] = place_of_any_magnitude(x.abs());
+            // Every n exceeds this limit, so the sign needs no test of its own.
+            [base, centre, cell, irregular_factor(x, y, mode), x.like(-1.0)]
+        });
+    let reduced = Reduced::new([base, centre, cell]);
+    let fine = || reduced.fine_log2(mode);
     let log = match constant {
         None if mode.second_is_invariant => {
-            x.scope().branch(y.abs().le(small), || reduced.short_log2(), || logarithm(reduced))
+            x.scope().branch(y.abs().le(small), || reduced.short_log2(), fine)
         }
-        _ => logarithm(reduced),
+        _ => fine(),
     };
-    let (power, greatest_n) = (Power::new(y, log, mode), Power::greatest_n(x));
-    let (usual, binades) = match small_constant {
-        // The test of `x` serves for n too.
-        Some(y) => (power.in_range(), Reduced::binades(x).min(((greatest_n - 1.0) / y) as i32)),
-        None => {
-            // Every power of 1 is 1, even where 0 * y is a NaN.
-            let far = || power.saturated(mode).unless(x.eq(1.0), 1.0);
-            let is_far = power.n.value.abs().exceeds(greatest_n);
-            (power.in_range().rarely(is_far, far), Reduced::binades(x))
-        }
-    };
-    usual.rarely(x.is_outside(two_to(-binades), two_to(binades)), || {
-        let log = logarithm(Reduced::of_any_magnitude(x.abs()));
-        let magnitude = Power::new(irregular_factor(x, y, mode), log, mode).saturated(mode);
-        magnitude.flip_sign(sign_of_power(x, y))
+    let power = Power::new(factor, log, mode);
+    power.in_range().rarely(power.n.value.abs().exceeds(limit), || {
+        // Every power of 1 is 1, even where 0 * y is a NaN.
+        power.saturated(mode).unless(x.eq(1.0), 1.0).flip_sign(sign_of_power(x, y))
+    })
+}
+
+/// `size` is `|y|`. One test of `x` serves for n too, and its cold code starts afresh.
+fn with_small_constant<'s>(x: Expr<'s>, y: Expr<'s>, size: f64, mode: Mode) -> Expr<'s> {
+    let power = |place, factor| Power::new(factor, Reduced::new(place).short_log2(), mode);
+    let in_range = ((Power::greatest_n(x) - 1.0) / size) as i32;
+    power(place(x), y).in_range().rarely(is_beyond(x, in_range.min(binades(x))), || {
+        let power = power(place_of_any_magnitude(x.abs()), irregular_factor(x, y, mode));
+        power.saturated(mode).flip_sign(sign_of_power(x, y))
     })
 }
 
@@ -104,6 +110,36 @@ impl Cells {
     }
 }
 
+/// A number, the centre of its cell, and the integer that counts that cell through all the binades.
+type Place<'s> = [Expr<'s>; 3];
+
+/// Within this many binades of 1, no sum overflows, and no remainder loses much to underflow.
+fn binades(like: Expr) -> i32 {
+    like.exponent_bias() - 7
+}
+
+/// Whether `x` is not in `[2^-binades, 2^binades]`.
+fn is_beyond(x: Expr, binades: i32) -> Expr {
+    x.is_outside(two_to(-binades), two_to(binades))
+}
+
+/// For an `x` within [`binades`] of 1.
+fn place(x: Expr) -> Place {
+    let dropped = x.mantissa_bits() - Cells::of(x).count().ilog2() as i32;
+    let moved = x.to_bits() + (1u64 << (dropped - 1));
+    [x, (moved & -1i64 << dropped).from_bits(), moved >> dropped]
+}
+
+/// The number and its centre are scaled into range, but the count is that of `a` itself. Zero comes
+/// out as a tiny number, and infinity or a NaN as a huge one.
+fn place_of_any_magnitude(a: Expr) -> Place {
+    let (is_small, lift, edge) = (a.lt(1.0), a.by_type(32, 64), binades(a));
+    let lifted = a * is_small.select(a.like(two_to(lift)), two_to(-lift));
+    let [lifted, centre, cell] = place(lifted.capped(two_to(edge)).at_least(two_to(-edge)));
+    let cells = i64::from(lift) * i64::from(Cells::of(a).count());
+    [lifted, centre, cell - is_small.select(cell.like(cells), -cells)]
+}
+
 /// The two words of L, and one float that is near enough to L to give n.
 type Log2<'s> = [Expr<'s>; 3];
 
@@ -119,39 +155,20 @@ struct Reduced<'s> {
 }
 
 impl<'s> Reduced<'s> {
-    /// Within this many binades of 1, no sum overflows, and no remainder loses much to underflow.
-    fn binades(like: Expr) -> i32 {
-        like.exponent_bias() - 7
-    }
-
-    /// An `x` within [`Reduced::binades`] of 1.
-    fn of(x: Expr<'s>) -> Self {
+    fn new([x, centre, cell]: Place<'s>) -> Self {
         let cells = Cells::of(x);
-        let dropped = x.mantissa_bits() - cells.count().ilog2() as i32;
-        let moved = x.to_bits() + (1u64 << (dropped - 1));
-        let (cell, centre) = (moved >> dropped, (moved & -1i64 << dropped).from_bits());
         let ([hi, lo], cell) = match cells.words {
             Words::Columns(columns) => {
                 (columns.map(|it| cell.look_up(it, x.ty())), cell.cast(Opcode::SIToFP, x.ty()))
             }
             // AVX2 has no conversion from i64.
             Words::Rows(rows) => {
-                let shifter = two_to(x.mantissa_bits());
-                (cell.look_up_row(rows, x.ty()), (cell | x.bits_of(shifter)).from_bits() - shifter)
+                let shifter = 1.5 * two_to(x.mantissa_bits());
+                (cell.look_up_row(rows, x.ty()), (cell + x.bits_of(shifter)).from_bits() - shifter)
             }
         };
         let log_of_centre = DoubleWord { hi: cell.fma(1.0 / f64::from(cells.count()), hi), lo };
         Reduced { centre, log_of_centre, difference: centre - x, sum: centre + x }
-    }
-
-    /// Zero comes out as a tiny number, and infinity or a NaN as a huge one.
-    fn of_any_magnitude(a: Expr<'s>) -> Self {
-        let (is_small, lift, edge) = (a.lt(1.0), a.by_type(32, 64), Reduced::binades(a));
-        let lifted = a * is_small.select(a.like(two_to(lift)), two_to(-lift));
-        let mut reduced = Reduced::of(lifted.capped(two_to(edge)).at_least(two_to(-edge)));
-        let lift = is_small.select(a.like(f64::from(lift)), f64::from(-lift));
-        reduced.log_of_centre.hi = reduced.log_of_centre.hi - lift;
-        reduced
     }
 
     /// With all of `log2(x / c)` in the low word.
