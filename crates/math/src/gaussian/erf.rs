@@ -2,9 +2,13 @@
 
 use std::f64::consts::FRAC_2_SQRT_PI;
 
+use estrin_ir::{Table, Type};
+
+use super::erf_rows;
 use crate::steps::*;
 
 include!("generated/erf.rs");
+include!("generated/erf_cells.rs");
 
 pub(super) static ERF: Spec = Spec {
     names: &["erf"],
@@ -12,9 +16,9 @@ pub(super) static ERF: Spec = Spec {
     image: -1.0..=1.0,
     transfer: keeps_sign,
     everyday: &[-4.0..=4.0],
-    test_intervals: &[-6.0..=6.0],
+    test_intervals: &[-6.0..=6.0, -0.02..=0.02],
     measured_f32: PerTier { precise: [0.96, 0.92], fast: [3.39, 0.92] },
-    measured_f64: PerTier { precise: [0.85, 0.90], fast: [2.69, 0.90] },
+    measured_f64: PerTier { precise: [0.86, 0.91], fast: [2.78, 0.91] },
     ..Spec::new(Opcode::Erf, Unary(erf))
 };
 
@@ -28,26 +32,50 @@ pub(super) static ERF: Spec = Spec {
 ///
 /// P is a polynomial, R and S are rational, and a0 is just below 1. The square root of erfc is a much
 /// shorter rational function than erfc. Squaring it also shrinks its errors as erf nears 1, and cannot
-/// carry the result past 1. There is no exponential, and nothing is a rare case.
+/// carry the result past 1. There is no exponential, and nothing is a rare case. Machines that can look
+/// things up quickly take [`by_cells`] or [`erf_rows`] instead.
 fn erf(x: Expr, mode: Mode) -> Expr {
-    let a = x.abs().at_most(x.by_type(SATURATED_F32, SATURATED_F64));
-    let y = if x.has_tables() {
-        tabled(a)
-    } else if mode.is_fast() && x.has_fma() {
-        fast(a)
+    let (features, is_fast) = (x.scope().features, mode.is_fast() && x.has_fma());
+    if x.has_tables() {
+        let fast = x.by_type(FAST_CELLS_F32, FAST_CELLS_F64);
+        let precise = x.by_type(PRECISE_CELLS_F32, PRECISE_CELLS_F64);
+        return by_cells(x, if is_fast { fast } else { precise });
+    }
+    if features.pairs && x.is_f32() && !is_fast {
+        return by_cells(x, FOUR_CELLS_F32);
+    }
+    let y = if features.rows && !x.is_f32() {
+        let a = x.abs().at_most(end_of_tables(x));
+        if is_fast { erf_rows::fast(a) } else { erf_rows::precise(a) }
     } else {
-        far(a).unless(a.lt(1.0), near(a))
+        let a = x.abs().at_most(saturated(x));
+        if is_fast { fast(a) } else { far(a).unless(a.lt(1.0), near(a)) }
     };
     y.flip_sign(x.sign_bit())
 }
 
-/// `erf a = m + m G(a)` for `m = min(a, 1)`, in both tiers. `|G| < 0.16`, so its own errors count for little.
-/// It is a polynomial on each cell, and its kink at 1 lies between two of them.
-fn tabled(a: Expr) -> Expr {
-    let density = a.by_type(DENSITY_F32, DENSITY_F64);
-    let (cell, m) = (a.round_product_to(density, 1.0), a.at_most(1.0));
-    let offset = a.product_minus(density, cell.value);
-    m.fma(offset.horner_in(cell.bits, a.by_type(CELLS_F32, CELLS_F64)), m)
+fn saturated(like: Expr) -> f64 {
+    like.by_type(SATURATED_F32, SATURATED_F64)
+}
+
+/// A point inside the last cell of every table. There erf already rounds to 1.
+fn end_of_tables(like: Expr) -> f64 {
+    saturated(like) - two_to(-7)
+}
+
+/// `erf x = m + m G(a)`, where m is x clamped at a knee. `|m G| <= 1/4`, so the errors of G count for little.
+///
+/// G is a polynomial on each of the equal cells, in the distance from its middle, and the knee lies
+/// between two cells. The first table has the middles. They are placed so that the constant terms
+/// are very nearly floats.
+fn by_cells<'s>(x: Expr<'s>, tables: &'static [Table]) -> Expr<'s> {
+    // A NaN has no cell. It reaches the result through m.
+    let (a, knee) = (x.abs().capped(end_of_tables(x)), x.by_type(1.0, 0.75));
+    let density = tables[0].0.len() as f64 / saturated(x);
+    let cell = (a * density).cast(Opcode::FPToSI, x.by_type(Type::I32, Type::I64));
+    let distance = a - cell.look_up(&tables[0], x.ty());
+    let m = x.clamped(-knee, knee);
+    m.fma(distance.horner_in(cell, &tables[1..]), m)
 }
 
 /// 2g - g^2 for g = 1 - sqrt(erfc a), which serves small and large arguments alike.

@@ -1,24 +1,25 @@
 //! The complementary error function and the normal distribution function.
 
-use std::f64::consts::FRAC_2_SQRT_PI;
+use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, LOG2_E};
 
+use super::erfc_rows;
 use crate::exponential::{Base, Reduced, Tabled};
 use crate::steps::*;
 
 include!("generated/erfc.rs");
 include!("generated/erfc_cells.rs");
+include!("generated/erfc_fast.rs");
 
 /// The area under a Gaussian to the right of a >= 0:
 ///
 /// ```text
-/// area = e^(-rate a^2) factor / h(a)
-/// precise:  h(a) = a + 1 / w(a),    w(a) = start + slope a + R(a)
-/// fast:     h(a) = a + h(0) + a S(a)
+/// precise:  area = e^(-rate a^2) factor / h(a),    h(a) = a + 1 / w(a),    w(a) = start + slope a + R(a)
+/// fast:     area = e^(-rate a^2) P(0) / g(a),      g(a) = start + slope a + a S(a)
 /// ```
 ///
 /// By Laplace's continued fraction, w is nearly a line. Only a small rest is left to the rational
 /// function R, so its rounding errors hardly count, and one formula serves every a. The square a^2 is
-/// never rounded on its way into the exponential. Nothing is a rare case.
+/// never rounded on its way into the exponential. Nothing is a rare case. P is that of [`Tail::fast_area`].
 pub(super) struct Tail {
     rate: f64,
     factor: f64,
@@ -26,11 +27,13 @@ pub(super) struct Tail {
     whole: f64,
     /// From here on the area rounds to 0.
     pub vanishes: f64,
-    /// The start and the slope of the line, both of them short.
+    /// The start and the slope of the line in w, both of them short.
     line: [f64; 2],
     /// w(a) less the line.
     precise: Rational,
-    /// (h(a) - a - h(0)) / a.
+    /// The start and the slope of the line in g.
+    fast_line: [f64; 2],
+    /// S(a).
     fast: Rational,
 }
 
@@ -39,38 +42,53 @@ pub(super) static ERFC: Spec = Spec {
     derivative: Slope(|x, _| bell(x, 1.0) * -FRAC_2_SQRT_PI),
     image: 0.0..=2.0,
     everyday: &[-3.0..=6.0],
-    test_intervals: &[-6.0..=28.0],
-    measured_f32: PerTier { precise: [0.83, 0.86], fast: [2.91, 0.86] },
-    measured_f64: PerTier { precise: [0.89, 0.86], fast: [2.74, 0.86] },
+    test_intervals: &[-6.0..=28.0, 5.0..=9.0],
+    measured_f32: PerTier { precise: [0.83, 0.86], fast: [3.01, 0.86] },
+    measured_f64: PerTier { precise: [0.90, 0.90], fast: [2.95, 0.90] },
     ..Spec::new(Opcode::Erfc, Unary(erfc))
 };
 
 /// 1 - erf x, without the cancellation.
 fn erfc(x: Expr, mode: Mode) -> Expr {
     let tail = Tail::of_erfc(x);
-    // In `fast` and in f64, the look-ups would cost as much as the rational function.
-    let is_tabled = x.has_tables() && x.is_f32() && !mode.is_fast();
-    if is_tabled { tabled(&tail, x) } else { tail.right_of(x, mode) }
+    let is_precise = !mode.is_fast();
+    if x.has_tables() && x.is_f32() && is_precise {
+        let area = by_cells(x.abs().at_most(tail.vanishes));
+        return area.unless(x.lt(0.0), tail.whole - area);
+    }
+    // Rows are fetched lane by lane, which in f32 costs more than all that `fast` would save.
+    if x.scope().features.rows && (is_precise || !x.is_f32()) {
+        return by_rows(&tail, x, mode);
+    }
+    tail.right_of(x, mode)
 }
 
-/// `erfc a = e^(-a^2) F(a)` with no division. F is a polynomial on each cell, in the distance from its middle.
-/// That is placed so that the first two coefficients are very nearly floats, and need no low words.
-fn tabled<'s>(tail: &Tail, x: Expr<'s>) -> Expr<'s> {
-    let a = x.abs().at_most(tail.vanishes);
+/// The f32 table reaches to where the result rounds to 0. The f64 one ends at 8, where erfc is 1e-29.
+/// A program may well keep to the results past that, so they are no rare case.
+fn by_rows<'s>(tail: &Tail, x: Expr<'s>, mode: Mode) -> Expr<'s> {
+    // At the low ends the result rounds to 2.
+    if x.is_f32() {
+        return erfc_rows::erfc(x.clamped(-4.0, tail.vanishes));
+    }
+    let usual = erfc_rows::erfc(x.at_least(-6.0));
+    x.gt(8.0).branch(|| tail.far_right_of(x, mode), || usual)
+}
+
+/// `erfc a = 2^(-c a^2) F(a)` with no division, where c is log2 e as an f32. F is a polynomial on each cell, in
+/// the distance from its middle. That is placed so that the first two coefficients are very nearly floats, and
+/// need no low words.
+fn by_cells(a: Expr) -> Expr {
     // The cells are quarters of the binades of a + 1.
-    let cell = (a + 1.0).to_bits() >> (x.mantissa_bits() - 2);
-    let column = |index: usize| cell.look_up(&CELLS[index], x.ty());
+    let cell = (a + 1.0).to_bits() >> (a.mantissa_bits() - 2);
+    let column = |index: usize| cell.look_up(&CELLS[index], a.ty());
     let distance = a - column(0);
     let curve = distance.horner_in(cell, &CELLS[3..]);
     let DoubleWord { hi, lo } = column(1).add_product(distance, column(2));
     let lo = (distance * distance).fma(curve, lo);
 
-    let rate = DoubleWord::constant(x, MINUS_LOG2_E);
-    let Tabled { n, entry, excess } = Tabled::of_product(a, rate.times_float(a), Mode::PRECISE);
-    let unscaled = entry.fma(hi, entry * excess.fma(hi + lo, lo));
-    // The tables hold 2^-k F, for the reason that `right_of` gives.
-    let n = (n + f64::from(exponent_offset(x))).unary(Opcode::Floor);
-    tail.on_either_side(x, unscaled, x.like(1.0).flip_sign(x.sign_bit()).scale(n))
+    let gaussian = Tabled::of_product(a.like(-LOG2_E), a.two_product(a), Mode::PRECISE);
+    let Tabled { entry, excess, .. } = gaussian;
+    entry.fma(hi, entry * excess.fma(hi + lo, lo)).scale(gaussian.exponent())
 }
 
 pub(super) static NDTR: Spec = Spec {
@@ -87,7 +105,7 @@ pub(super) static NDTR: Spec = Spec {
         (&[-INF], 0.0),
         (&[0.0], 0.5),
     ],
-    measured_f32: PerTier { precise: [0.82, 0.85], fast: [3.31, 0.85] },
+    measured_f32: PerTier { precise: [0.82, 0.85], fast: [3.17, 0.85] },
     measured_f64: PerTier { precise: [0.88, 0.87], fast: [2.93, 0.87] },
     ..Spec::new(Opcode::Ndtr, Unary(ndtr))
 };
@@ -103,7 +121,17 @@ impl Tail {
         let [factor, vanishes] = x.by_type(ERFC_F32, ERFC_F64);
         let precise = x.by_type(ERFC_PRECISE_F32, ERFC_PRECISE_F64);
         let fast = x.by_type(ERFC_FAST_F32, ERFC_FAST_F64);
-        Tail { rate: 1.0, factor, whole: 2.0, vanishes, line: [1.75, 1.0], precise, fast }
+        let fast_line = x.by_type(ERFC_LINE_F32, ERFC_LINE_F64);
+        Tail {
+            rate: 1.0,
+            factor,
+            whole: 2.0,
+            vanishes,
+            line: [1.75, 1.0],
+            precise,
+            fast_line,
+            fast,
+        }
     }
 
     /// In the type of `x`.
@@ -111,40 +139,89 @@ impl Tail {
         let [factor, vanishes] = x.by_type(NDTR_F32, NDTR_F64);
         let precise = x.by_type(NDTR_PRECISE_F32, NDTR_PRECISE_F64);
         let fast = x.by_type(NDTR_FAST_F32, NDTR_FAST_F64);
-        Tail { rate: 0.5, factor, whole: 1.0, vanishes, line: [1.25, 0.5], precise, fast }
+        let fast_line = x.by_type(NDTR_LINE_F32, NDTR_LINE_F64);
+        Tail {
+            rate: 0.5,
+            factor,
+            whole: 1.0,
+            vanishes,
+            line: [1.25, 0.5],
+            precise,
+            fast_line,
+            fast,
+        }
     }
 
+    /// The exponential is 2^n e^r, with n down to -149 in f32 and -1081 in f64. So each tier gives the area as
+    /// a multiple of 2^-k times 2^(n+k): both factors are normal, and the last product rounds once.
     pub fn right_of<'s>(&self, x: Expr<'s>, mode: Mode) -> Expr<'s> {
         let a = x.abs().at_most(self.vanishes);
-        // The exponential is 2^n e^r, with n down to -149 in f32 and -1081 in f64. So compute
-        // (factor 2^-k e^r / h) 2^(n+k): both factors are normal, and the last product rounds once.
-        let exponent_offset = exponent_offset(x);
-        let factor = self.factor * two_to(-exponent_offset);
-        let origin = x.exponent_bias() + exponent_offset;
-        let (unscaled, n) = if mode.is_fast() && x.has_fma() {
-            let gaussian = Reduced::of_square(a, -self.rate, origin);
-            let quotient = factor / self.fast_h(a);
-            ((quotient * gaussian.r).mul_add(gaussian.slope(), quotient), gaussian.n)
+        let [unscaled, scale] = if mode.is_fast() && x.has_fma() {
+            self.fast_area(a, |times| self.g(a, times))
         } else {
-            let exponent = a.two_product(a * -self.rate);
-            let gaussian = Reduced::new(exponent.hi, Base::E, origin).plus_small(exponent.lo);
-            (self.precise_product(a, factor, gaussian.power()), gaussian.n)
+            self.precise_area(a, |factor| self.quotient(a, factor))
         };
-        self.on_either_side(x, unscaled, n.power_of_two().flip_sign(x.sign_bit()))
-    }
-
-    /// The area to the right of x, where `unscaled * scale` is that to the right of |x| with the sign of x.
-    fn on_either_side<'s>(&self, x: Expr<'s>, unscaled: Expr<'s>, scale: Expr<'s>) -> Expr<'s> {
         // For a negative x the result is `whole` less the tail. A sign bit, shifted right by one place,
         // is the bits of 2.0, so `whole` below is 0 for a positive x.
         let whole = (x.sign_bit() >> 1).from_bits() * (self.whole / 2.0);
-        unscaled.mul_add(scale, whole)
+        unscaled.mul_add(scale.flip_sign(x.sign_bit()), whole)
     }
 
-    fn fast_h<'s>(&self, a: Expr<'s>) -> Expr<'s> {
+    /// From 8 on, for erfc in f64. There h and g are within a hundredth of a multiple of a. So what is left
+    /// needs no low word, and is a short rational function of a^2.
+    fn far_right_of<'s>(&self, x: Expr<'s>, mode: Mode) -> Expr<'s> {
+        let a = x.at_most(self.vanishes);
+        let beyond = a.fma(a, -64.0);
+        let [unscaled, scale] = if mode.is_fast() {
+            self.fast_area(a, |times| {
+                let [above, below] = ERFC_FAR_FAST_F64;
+                let rest = beyond.horner(&scaled_by(times, above)) / beyond.horner(below);
+                a.fma(times * self.fast_line[1], a * rest)
+            })
+        } else {
+            let h = DoubleWord { hi: a, lo: a * beyond.rational(ERFC_FAR_F64) };
+            self.precise_area(a, |factor| divided(factor, h.rounded(), h))
+        };
+        // On Zen, a plain product is slow when it underflows.
+        unscaled.fma(scale, 0.0)
+    }
+
+    /// `P(r) / (2^k g(a))` and `2^(n+k)`, where P is the multiple of e^r whose leading coefficient is 1.
+    /// `times_g` multiplies a power of two by g(a).
+    ///
+    /// One word of ln 2 is enough. Its error changes the exponent in proportion to a^2, which g takes up.
+    fn fast_area<'s>(&self, a: Expr<'s>, times_g: impl FnOnce(f64) -> Expr<'s>) -> [Expr<'s>; 2] {
+        let (k, square) = (exponent_offset(a), a.two_product(a * self.rate));
+        let n = square.hi.round_product_from(-LOG2_E, a.exponent_bias() + k);
+        let r = n.value.fma(-LN_2, -square.hi) - square.lo;
+        [r.horner(a.by_type(POWER_F32, POWER_F64)) / times_g(two_to(k)), n.power_of_two()]
+    }
+
+    /// g(a), `times` a power of two.
+    fn g<'s>(&self, a: Expr<'s>, times: f64) -> Expr<'s> {
+        let ([start, slope], [above, below]) = (self.fast_line, self.fast);
         // The Gaussian needs the square anyway.
-        let [above, below] = self.fast.map(|coefficients| a.horner_or_even_odd(coefficients));
-        a + a.mul_add(above / below, 2.0 * self.factor / self.whole)
+        let s = a.horner_or_even_odd(&scaled_by(times, above)) / a.horner_or_even_odd(below);
+        a.fma(times * slope, a.fma(s, times * start))
+    }
+
+    /// `e^r factor 2^-k / h(a)` and `2^(n+k)`. `over_h` divides a number by h(a), as [`divided`] does.
+    fn precise_area<'s>(
+        &self,
+        a: Expr<'s>,
+        over_h: impl FnOnce(f64) -> [Expr<'s>; 2],
+    ) -> [Expr<'s>; 2] {
+        let (k, exponent) = (exponent_offset(a), a.two_product(a * -self.rate));
+        let origin = a.exponent_bias() + k;
+        let gaussian = Reduced::new(exponent.hi, Base::E, origin).plus_small(exponent.lo);
+        let (power, [quotient, error]) = (gaussian.power(), over_h(self.factor * two_to(-k)));
+        let small = quotient * error.mul_add(power.rounded(), power.lo);
+        let unscaled = if a.has_fma() {
+            quotient.fma(power.hi, small)
+        } else {
+            quotient.two_product(power.hi).plus_small(small).rounded()
+        };
+        [unscaled, gaussian.n.power_of_two()]
     }
 
     /// `factor / h(a)` for any a >= 0: the area without its exponential.
@@ -170,17 +247,7 @@ impl Tail {
         )
     }
 
-    /// `power * factor / h(a)`.
-    fn precise_product<'s>(&self, a: Expr<'s>, factor: f64, power: DoubleWord<'s>) -> Expr<'s> {
-        let [quotient, error] = self.quotient(a, factor);
-        let small = error.mul_add(power.rounded(), power.lo);
-        if a.has_fma() {
-            return quotient.fma(power.hi, quotient * small);
-        }
-        quotient.two_product(power.hi).plus_small(quotient * small).rounded()
-    }
-
-    /// `factor / h(a)` to a few ULP, and the share of itself by which it falls short.
+    /// `factor / h(a)`, as [`divided`] gives it.
     fn quotient<'s>(&self, a: Expr<'s>, factor: f64) -> [Expr<'s>; 2] {
         let [start, slope] = self.line;
         let (rise, rest) = (a * slope, a.rational(self.precise));
@@ -188,13 +255,20 @@ impl Tail {
         // 1 / w is guess + shortfall / w. With only ten bits, the guess makes the first steps exact.
         let guess = inverse.leading_bits(10);
         let shortfall = guess.mul_add(-start, 1.0).residual(guess, rise).sub_product(guess, rest);
-        let h = guess.fast_two_sum(a);
-        let h_lo = shortfall.mul_add(inverse, h.lo);
-
-        let quotient = factor / (a + inverse);
-        let remainder = a.like(factor).residual(quotient, h.hi).sub_product(quotient, h_lo);
-        [quotient, remainder * (1.0 / factor)]
+        let DoubleWord { hi, lo } = guess.fast_two_sum(a);
+        divided(factor, a + inverse, DoubleWord { hi, lo: shortfall.mul_add(inverse, lo) })
     }
+}
+
+/// `factor / h` to a few ULP, and the share of itself by which it falls short. `near_h` is h to a few ULP.
+fn divided<'s>(factor: f64, near_h: Expr<'s>, h: DoubleWord<'s>) -> [Expr<'s>; 2] {
+    let quotient = factor / near_h;
+    let remainder = near_h.like(factor).residual(quotient, h.hi).sub_product(quotient, h.lo);
+    [quotient, remainder * (1.0 / factor)]
+}
+
+fn scaled_by(factor: f64, coefficients: &[f64]) -> Vec<f64> {
+    coefficients.iter().map(|coefficient| coefficient * factor).collect()
 }
 
 /// The k of [`Tail::right_of`].

@@ -2,7 +2,9 @@
 
 mod dawsn;
 mod erf;
+mod erf_rows;
 mod erfc;
+mod erfc_rows;
 mod erfcx;
 mod erfinv;
 

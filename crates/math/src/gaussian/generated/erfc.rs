@@ -14,15 +14,6 @@ pub(crate) const ERFC_PRECISE_F32: crate::steps::Rational = [&crate::literals::h
     "0x1.127b18p3", "0x1p0",
 ]), ];
 
-/// (h(a) - a - h(0)) / a. Its error is 2^-25.7 of the result.
-pub(crate) const ERFC_FAST_F32: crate::steps::Rational = [&crate::literals::hexes([
-    "-0x1.2e549ap3", "-0x1.05f7a6p3", "-0x1.a0b0fap1",
-    "-0x1.20d3a4p-1",
-]), &crate::literals::hexes([
-    "0x1.9fff86p4", "0x1.0c76eap5", "0x1.4763cp4",
-    "0x1.a9bc0ep2", "0x1p0",
-]), ];
-
 /// The factor, and an argument past which the tail rounds to 0.
 pub(crate) const ERFC_F64: [f64; 2] = crate::literals::hexes([
     "0x1.20dd750429b6dp-1", "0x1.b6p4",
@@ -41,19 +32,6 @@ pub(crate) const ERFC_PRECISE_F64: crate::steps::Rational = [&crate::literals::h
     "0x1p0",
 ]), ];
 
-/// (h(a) - a - h(0)) / a. Its error is 2^-58.5 of the result.
-pub(crate) const ERFC_FAST_F64: crate::steps::Rational = [&crate::literals::hexes([
-    "-0x1.5fcb9eba89028p14", "-0x1.55cb6fdc35a46p15", "-0x1.4a024712d68d8p15",
-    "-0x1.96f9937cbd4dbp14", "-0x1.5dcdc7c1c4c4ap13", "-0x1.b0b95850102ecp11",
-    "-0x1.80f80df60d05ep9", "-0x1.dc5619739f208p6", "-0x1.767719c1477a9p3",
-    "-0x1.20dd750422f0dp-1",
-]), &crate::literals::hexes([
-    "0x1.e40f43578f77dp15", "0x1.1e7d03204cbfep17", "0x1.4fd6d0c18dffcp17",
-    "0x1.f8455096cc482p16", "0x1.0a1c068da2d5dp16", "0x1.9acac01113c9cp14",
-    "0x1.d5228932c8506p12", "0x1.87f585c2138adp10", "0x1.cc79d5691256ap7",
-    "0x1.5a0a724717125p4", "0x1p0",
-]), ];
-
 /// The factor, and an argument past which the tail rounds to 0.
 pub(crate) const NDTR_F32: [f64; 2] = crate::literals::hexes([
     "0x1.988454p-2", "0x1.ccp3",
@@ -66,15 +44,6 @@ pub(crate) const NDTR_PRECISE_F32: crate::steps::Rational = [&crate::literals::h
 ]), &crate::literals::hexes([
     "0x1.493438p8", "0x1.9ac1aap7", "0x1.0e0aa6p6",
     "0x1.8180c8p3", "0x1p0",
-]), ];
-
-/// (h(a) - a - h(0)) / a. Its error is 2^-25.7 of the result.
-pub(crate) const NDTR_FAST_F32: crate::steps::Rational = [&crate::literals::hexes([
-    "-0x1.2df8c4p5", "-0x1.7233e2p4", "-0x1.a081a4p2",
-    "-0x1.9876b4p-1",
-]), &crate::literals::hexes([
-    "0x1.9f812ap6", "0x1.7b5426p6", "0x1.472d04p5",
-    "0x1.2cecfap3", "0x1p0",
 ]), ];
 
 /// The factor, and an argument past which the tail rounds to 0.
@@ -95,15 +64,11 @@ pub(crate) const NDTR_PRECISE_F64: crate::steps::Rational = [&crate::literals::h
     "0x1p0",
 ]), ];
 
-/// (h(a) - a - h(0)) / a. Its error is 2^-58.5 of the result.
-pub(crate) const NDTR_FAST_F64: crate::steps::Rational = [&crate::literals::hexes([
-    "-0x1.6007472b0ee8fp19", "-0x1.e3a7c45981b0cp19", "-0x1.4a2ea2a004b8fp19",
-    "-0x1.1fe87495a8ef6p18", "-0x1.5df1a8fdf52d6p16", "-0x1.3215ad49d1802p14",
-    "-0x1.811234faf374cp11", "-0x1.50e25bb61e2fcp8", "-0x1.7680e78038e52p4",
-    "-0x1.9884533d39b3ep-1",
+/// h(a) / a - 1, in a^2 - 64. Its error is 2^-62.5 of the result.
+pub(crate) const ERFC_FAR_F64: crate::steps::Rational = [&crate::literals::hexes([
+    "0x1.40af51595d7a4p17", "0x1.bec0f1c3a8cdbp12", "0x1.9e6ff200e255cp6",
+    "0x1.ffffffffffe21p-2",
 ]), &crate::literals::hexes([
-    "0x1.e46159bf9790ap20", "0x1.95664ded35cb8p21", "0x1.5005e7f549bfap21",
-    "0x1.64bfdfb098389p20", "0x1.0a39f7b87a744p19", "0x1.2295b66eb83f9p17",
-    "0x1.d549155d5f858p14", "0x1.153a3b891fdb8p12", "0x1.cc8f30eaed93p8",
-    "0x1.e96c70e86f98cp4", "0x1p0",
+    "0x1.45958574c27dap24", "0x1.32fcb5dc58bc3p20", "0x1.b1cf51c647feap14",
+    "0x1.1037f9007109bp8", "0x1p0",
 ]), ];
