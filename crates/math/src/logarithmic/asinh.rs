@@ -2,9 +2,8 @@
 
 use std::f64::consts::LN_2;
 
-use super::Tabled;
+use super::log::log_plus;
 use super::reduced::{HUGE, Reduced, or_nonfinite, twice};
-use crate::exponential::Base;
 use crate::steps::*;
 
 pub(super) static ASINH: Spec = Spec {
@@ -12,63 +11,86 @@ pub(super) static ASINH: Spec = Spec {
     derivative: Slope(|x, _| 1.0 / x.binary(Opcode::Hypot, 1.0)),
     everyday: &[-10.0..=10.0],
     test_intervals: &[-3.0..=3.0],
-    measured_f32: PerTier { precise: [0.88, 0.92], fast: [2.18, 1.77] },
-    measured_f64: PerTier { precise: [0.87, 0.91], fast: [3.04, 2.12] },
+    measured_f32: PerTier { precise: [0.98, 0.91], fast: [2.20, 2.27] },
+    measured_f64: PerTier { precise: [0.89, 0.92], fast: [3.01, 2.82] },
     ..Spec::new(Opcode::Asinh, Unary(asinh))
 };
 
-/// For `a = |x|`,
+/// For `a = |x|`, and a float `w` near `a + sqrt(1 + a^2)`,
 ///
 /// ```text
-/// asinh a = log1p(a + q),    q = sqrt(1 + a^2) - 1.
+/// asinh a = log w + step.
 /// ```
 ///
-/// One Newton step on `q (q + 2) = a^2` restores what the root and its cancellation lose. The step
-/// needs a good reciprocal only where `a` is small, and there the rough one is good. The rare case is
-/// `a > 2^60`, where the result is `log(2 a)`.
+/// Where `a` is so small that the step might be an eighth of it, the result is `x`. The rare case is
+/// `a > 2^60`, where the result is `log a + ln 2`.
 fn asinh<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
-    if x.has_tables() {
-        return by_table(x, mode);
-    }
     let a = x.abs();
-    let root = a.mul_add(a, 1.0).near_sqrt();
-    let q = root - 1.0;
-    let remainder = a.mul_add(a, -(q + q)).sub_product(q, q);
-    let reduced = if mode.is_fast() {
-        Reduced::of_one_plus(a + remainder.mul_add(root.rough_half_reciprocal(), q), None)
-    } else {
-        let step = if x.has_fma() {
-            remainder * root.rough_half_reciprocal()
-        } else {
-            remainder / (root + root) // The rounding of `a^2` has used up the slack.
-        };
-        let sum = a + (q + step);
-        Reduced::of_one_plus(sum, Some(a - sum + q + step))
+    let usual = match has_fine_estimate(x) {
+        true => by_newton(a),
+        false if mode.is_fast() => return by_log1p(a, mode).flip_sign(x.sign_bit()),
+        false => by_remainder(a),
     };
+    let slow_path = || [a, or_nonfinite(a.like(LN_2), a, mode)];
+    let [w, step] = x.scope().rare(a.exceeds(HUGE), usual, slow_path);
+    let is_tiny = a.lt(x.by_type(two_to(-11), 1.5 * two_to(-26)));
+    log_plus(w, step, mode).flip_sign(x.sign_bit()).unless(is_tiny, x)
+}
+
+/// `log1p(a + q)`, for `q = sqrt(1 + a^2) - 1`.
+fn by_log1p(a: Expr, mode: Mode) -> Expr {
+    let root = a.mul_add(a, 1.0).sqrt();
+    let q = remainder(a, root).mul_add(root.rough_half_reciprocal(), root - 1.0);
     let slow_path = || {
         let [exponent, mantissa] = twice(a);
         [or_nonfinite(exponent, a, mode), mantissa]
     };
-    reduced.rarely(a.exceeds(HUGE), slow_path).log(mode).flip_sign(x.sign_bit())
+    Reduced::of_one_plus(a + q, None).rarely(a.exceeds(HUGE), slow_path).log(mode)
 }
 
-/// `log w`, for `w = a + sqrt(1 + a^2)` as it was rounded, and one Newton step on `sinh y = a`:
+/// The step is what `w` lacks, over `w`; and `1 / w = sqrt(1 + a^2) - a`.
+fn by_remainder(a: Expr) -> [Expr; 2] {
+    let root = a.mul_add(a, 1.0).sqrt();
+    let (sum, remainder) = (root.fast_two_sum(a), remainder(a, root));
+    let lacking = if a.has_fma() {
+        remainder.fma(root.rough_half_reciprocal(), sum.lo)
+    } else {
+        remainder / (root + root) + sum.lo // The rounding of `a^2` has used up the slack.
+    };
+    [sum.hi, lacking * (root - a)]
+}
+
+/// `1 + a^2 - root^2`. Its quotient by `2 root` is what the root lacks. That needs a good reciprocal
+/// only where `a` is small, and there the rough one is good.
+fn remainder<'s>(a: Expr<'s>, root: Expr<'s>) -> Expr<'s> {
+    let q = root - 1.0;
+    a.mul_add(a, -(q + q)).sub_product(q, q)
+}
+
+/// The step is Newton's on `sinh y = a`. It squares the root's error, so half its bits are enough.
 ///
 /// ```text
-/// (a - sinh y) / cosh y = (a - v + v (a - v / 2)) / (w sqrt(1 + a^2)),    w = e^y = 1 + v.
+/// (a - sinh y) / cosh y = R / (1 + a w - R),    R = a - v + v (a - v / 2),    w = e^y = 1 + v.
 /// ```
-fn by_table(x: Expr, mode: Mode) -> Expr {
-    let a = x.abs();
-    let root = a.fma(a, 1.0).near_sqrt();
-    let w = a + root;
+fn by_newton(a: Expr) -> [Expr; 2] {
+    let w = plus_rough_root(a, a.fma(a, 1.0));
     let v = w - 1.0;
-    let step = v.fma(v.fma(-0.5, a), a - v) / (w * root);
-    let [w, step] = x.scope().rare(a.exceeds(HUGE), [w, step], || [a, a.like(LN_2)]);
-    odd_from_log(Tabled::of(w).log(Base::E, Some(step), mode), x)
+    let residual = v.fma(v.fma(-0.5, a), a - v);
+    [w, residual / (a.fma(w, 1.0) - residual)]
 }
 
-/// The result of an odd function that starts as `x`, from its magnitude. Where `x^3` is too small
-/// to count, the correction of a rounded argument would be as large as the logarithm.
-pub(super) fn odd_from_log<'s>(magnitude: Expr<'s>, x: Expr<'s>) -> Expr<'s> {
-    magnitude.flip_sign(x.sign_bit()).unless(x.abs().lt(two_to(x.by_type(-13, -27))), x)
+/// Whether the target has tables, and the estimate that [`plus_rough_root`] needs.
+pub(super) fn has_fine_estimate(like: Expr) -> bool {
+    like.has_tables() && like.scope().features.rsqrt_estimate_bits >= 14
+}
+
+/// `a + sqrt(square)`, with the root to 14 bits in f32 and 28 in f64.
+pub(super) fn plus_rough_root<'s>(a: Expr<'s>, square: Expr<'s>) -> Expr<'s> {
+    let estimate = square.unary(Opcode::RsqrtEstimate);
+    if a.is_f32() {
+        return square.fma(estimate, a);
+    }
+    // A step of Newton's, which would always fall short if it aimed at 3/2.
+    let root = square * estimate;
+    root.fma((root * estimate).fma(-0.5, 1.5 + 0.75 * two_to(-28)), a)
 }

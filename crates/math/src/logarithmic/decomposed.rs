@@ -34,16 +34,12 @@ impl<'s> Decomposed<'s> {
 
     /// Whether the number is negative, zero, subnormal or nearly so, infinite or a NaN.
     pub fn is_irregular(self) -> Expr<'s> {
-        self.is_irregular_or_above(self.number.largest())
+        self.moved.gt(self.number.bits_of(self.number.largest()) + self.offset)
     }
 
     /// Whether it is known to be regular, infinite or a NaN.
     pub fn is_never_small(self) -> bool {
         self.number.bounds().low >= two_to(lowest_exponent(self.number))
-    }
-
-    pub fn is_irregular_or_above(self, limit: f64) -> Expr<'s> {
-        self.moved.gt(self.number.bits_of(limit) + self.offset)
     }
 
     /// As a float. Zero comes out as -0, so that adding a multiple of it keeps any zero's sign.
@@ -65,9 +61,15 @@ impl<'s> Decomposed<'s> {
 
     /// `2^-exponent`, if that is normal.
     pub fn inverse_power(self) -> Expr<'s> {
-        let bias = self.number.exponent_bias() + self.field_at_one();
-        let bias = self.moved.like(i64::from(bias) << self.number.mantissa_bits());
-        (bias - self.field()).from_bits()
+        mirrored(self.number, self.least, 1.0)
+    }
+
+    /// The exponent times 2^23, and the mantissa, of an f32. This is one op shorter, for a user
+    /// that multiplies the exponent anyway.
+    pub fn in_place(self) -> [Expr<'s>; 2] {
+        let x = self.number;
+        let field = (x.to_bits() - x.bits_of(self.least)) & !self.mantissa_mask();
+        [field.cast(Opcode::SIToFP, x.ty()), (x.to_bits() - field).from_bits()]
     }
 
     /// The bits of `moved` above its mantissa, in place.
@@ -82,6 +84,32 @@ impl<'s> Decomposed<'s> {
 
     fn mantissa_mask(self) -> u64 {
         (1 << self.number.mantissa_bits()) - 1
+    }
+}
+
+/// [`Decomposed::inverse_power`] of `1 + v`. Where that sum is too large, or is not positive, this is
+/// not positive either, or it is infinite.
+pub(super) fn inverse_power_of_one_plus(v: Expr, least: f64) -> Expr {
+    // The sum is negated so that its zero, which is +0, has the sign of the sums below zero.
+    mirrored(-1.0 - v, least, -1.0)
+}
+
+/// `sign / 2^e`, where e is the exponent of `x`, with the sign of `x` too.
+fn mirrored(x: Expr, least: f64, sign: f64) -> Expr {
+    let (bits, mask) = (x.to_bits(), (1u64 << x.mantissa_bits()) - 1);
+    ((bits.like(x.bits_of(least) + x.bits_of(sign) + mask) - bits) & !mask).from_bits()
+}
+
+/// The exponent of a normal power of two. That of 1 is +0.
+pub(super) fn exponent_of_power(power: Expr) -> Expr {
+    let (width, bias) = (power.mantissa_bits(), f64::from(power.exponent_bias()));
+    if power.scope().features.scale {
+        power.unary(Opcode::ExponentOf)
+    } else if power.is_f32() {
+        power.to_bits().cast(Opcode::SIToFP, power.ty()).mul_add(two_to(-width), -bias)
+    } else {
+        (power.to_bits() >> width | power.bits_of(two_to(width))).from_bits()
+            - (two_to(width) + bias)
     }
 }
 

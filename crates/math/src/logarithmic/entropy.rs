@@ -61,7 +61,7 @@ pub(super) static XLOG1PY: Spec = Spec {
     ],
     sweep_samples: Some(200_000),
     measured_f32: PerTier { precise: [1.70, 1.70], fast: [1.70, 1.70] },
-    measured_f64: PerTier { precise: [1.62, 1.62], fast: [1.62, 1.62] },
+    measured_f64: PerTier { precise: [1.67, 1.62], fast: [1.67, 1.62] },
     ..Spec::new(Opcode::XLog1pY, Binary(xlog1py))
 };
 

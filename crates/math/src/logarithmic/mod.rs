@@ -9,20 +9,21 @@
 //! `1 + f` lies in `[1/√2, √2)`, so that `|s| < 0.172`, or for `log1p` and its kin in `[3/4, 3/2)`,
 //! so that `|s| <= 0.2`. The series in `s` is odd, and a third as long as the one in `f`. The division
 //! has a unit of its own, and costs less than the terms or the table that it saves. Where
-//! registers hold a table, `tabled` takes over.
+//! registers hold a table, `accurate` takes over.
 
+mod accurate;
 mod acosh;
 mod asinh;
 mod atanh;
 mod boxcox;
 mod decomposed;
 mod entropy;
+mod fused;
 mod log;
 mod log1p;
 mod logit;
 mod reduced;
 mod softplus;
-mod tabled;
 
 mod constants {
     include!("generated/log.rs");
@@ -34,7 +35,6 @@ pub(crate) use log::{
     double_word_log, double_word_log2, log, log_of_quotient, log_of_sum, short_log2,
 };
 pub(crate) use reduced::exponent_and_mantissa;
-pub(crate) use tabled::Tabled;
 
 pub(crate) const FAMILY: Family = Family {
     title: "logarithmic",

@@ -4,6 +4,7 @@ use std::f64::consts::{FRAC_1_SQRT_2, LN_2};
 
 use super::Decomposed;
 use super::constants::*;
+use super::decomposed::{exponent_of_power, inverse_power_of_one_plus};
 use crate::steps::*;
 
 /// The lower end of `1 + f`; the upper end is twice that.
@@ -23,14 +24,16 @@ impl Range {
 
 /// The number `2^exponent (1 + fraction + tail)`.
 ///
-/// Where the logarithm is infinite or a NaN, `exponent` is that value and the rest is finite, so
+/// Where the logarithm is infinite or a NaN, the exponent is that value and the rest is finite, so
 /// the cold code that finds such lanes need not repeat the sums.
 #[derive(Clone, Copy)]
 pub(super) struct Reduced<'s> {
-    pub exponent: Expr<'s>,
-    fraction: Expr<'s>,
+    /// The exponent is `count * unit`. The unit is a power of two, which a constant factor absorbs.
+    count: Expr<'s>,
+    unit: f64,
+    pub fraction: Expr<'s>,
     /// `2 + fraction`.
-    divisor: Expr<'s>,
+    pub divisor: Expr<'s>,
     /// At most a few ULP of the whole; `None` for zero.
     tail: Option<Expr<'s>>,
     range: Range,
@@ -39,27 +42,38 @@ pub(super) struct Reduced<'s> {
 impl<'s> Reduced<'s> {
     /// Any `x`.
     pub fn of(x: Expr<'s>, mode: Mode) -> Self {
-        let [exponent, mantissa] = exponent_and_mantissa(x, mode);
-        Reduced::from_mantissa(exponent, mantissa)
+        Reduced::with_mantissa(x, mode).0
+    }
+
+    /// Any `x`, and `1 + fraction`.
+    pub fn with_mantissa(x: Expr<'s>, mode: Mode) -> (Self, Expr<'s>) {
+        let (unit, [count, mantissa]) = if x.is_f32() {
+            let (unit, usual) = (two_to(-23), Decomposed::new(x, Range::Narrow.least()).in_place());
+            (unit, unless_irregular(usual, unit, x, mode))
+        } else {
+            (1.0, exponent_and_mantissa(x, mode))
+        };
+        (Reduced { unit, ..Reduced::from_mantissa(count, mantissa) }, mantissa)
     }
 
     /// `mantissa * 2^exponent`, with the mantissa in the narrow range.
     pub fn from_mantissa(exponent: Expr<'s>, mantissa: Expr<'s>) -> Self {
         let (fraction, divisor) = (mantissa - 1.0, mantissa + 1.0);
-        Reduced { exponent, fraction, divisor, tail: None, range: Range::Narrow }
+        Reduced { count: exponent, unit: 1.0, fraction, divisor, tail: None, range: Range::Narrow }
     }
 
     /// `1 + v + tail`, where that is positive and at most `2^(bias - 2)`.
     pub fn of_one_plus(v: Expr<'s>, tail: Option<Expr<'s>>) -> Self {
-        let decomposed = Decomposed::new(v + 1.0, Range::Broad.least());
-        let scale = decomposed.inverse_power();
+        let (reduced, scale) = Reduced::with_scale(v, Range::Broad);
+        Reduced { tail: tail.map(|tail| tail * scale), ..reduced }
+    }
+
+    /// `1 + v`, on the same terms, and `2^-exponent`. In the narrow range the fraction may be rounded.
+    pub fn with_scale(v: Expr<'s>, range: Range) -> (Self, Expr<'s>) {
+        let scale = inverse_power_of_one_plus(v, range.least());
         // This is exact until the 1 is too small to matter, and it keeps the sign of a zero.
         let fraction = v.mul_add(scale, -(1.0 - scale));
-        let exponent = match v.scope().features.scale {
-            true => -scale.unary(Opcode::ExponentOf),
-            false => decomposed.exponent(),
-        };
-        Reduced::broad(exponent, fraction, tail.map(|tail| tail * scale))
+        (Reduced { range, ..Reduced::broad(-exponent_of_power(scale), fraction, None) }, scale)
     }
 
     /// `whole + v`, for a `whole` of 0 or 1, on the terms of `of_one_plus`.
@@ -95,28 +109,33 @@ impl<'s> Reduced<'s> {
     }
 
     fn broad(exponent: Expr<'s>, fraction: Expr<'s>, tail: Option<Expr<'s>>) -> Self {
-        Reduced { exponent, fraction, divisor: fraction + 2.0, tail, range: Range::Broad }
+        let divisor = fraction + 2.0;
+        Reduced { count: exponent, unit: 1.0, fraction, divisor, tail, range: Range::Broad }
     }
 
-    /// `self`, made by `of_one_plus`, except for the rare case of `condition`. There `slow_path` gives
-    /// the exponent and a mantissa in the broad range.
+    /// `self`, which has no tail, except for the rare case of `condition`. There `slow_path` gives
+    /// the exponent and a mantissa in the same range.
     pub fn rarely(self, condition: Expr<'s>, slow_path: impl FnOnce() -> [Expr<'s>; 2]) -> Self {
-        let slow_path = || {
+        let usual = [-self.exponent(), self.fraction];
+        let [minus_exponent, fraction] = condition.scope().rare(condition, usual, || {
             let [exponent, mantissa] = slow_path();
             [-exponent, mantissa - 1.0]
-        };
-        let scope = condition.scope();
-        let Some(tail) = self.tail else {
-            let [minus_exponent, f] =
-                scope.rare(condition, [-self.exponent, self.fraction], slow_path);
-            return Reduced::broad(-minus_exponent, f, None);
-        };
-        let usual = [-self.exponent, self.fraction, tail];
-        let [minus_exponent, f, tail] = scope.rare(condition, usual, || {
-            let [minus_exponent, f] = slow_path();
-            [minus_exponent, f, f.like(0.0)]
         });
-        Reduced::broad(-minus_exponent, f, Some(tail))
+        Reduced { range: self.range, ..Reduced::broad(-minus_exponent, fraction, None) }
+    }
+
+    pub fn exponent(self) -> Expr<'s> {
+        if self.unit == 1.0 { self.count } else { self.count * self.unit }
+    }
+
+    /// `exponent * factor`.
+    pub fn exponent_product(self, factor: f64) -> Expr<'s> {
+        self.count * (factor * self.unit)
+    }
+
+    /// `exponent * factor + addend`.
+    pub fn exponent_times(self, factor: f64, addend: Expr<'s>) -> Expr<'s> {
+        self.count.mul_add(factor * self.unit, addend)
     }
 
     /// The `s` for which `1 + fraction = (1 + s) / (1 - s)`.
@@ -126,7 +145,11 @@ impl<'s> Reduced<'s> {
 
     /// The natural logarithm.
     pub fn log(self, mode: Mode) -> Expr<'s> {
-        if self.is_log_short(mode) { self.short_log(mode) } else { self.precise_log() }
+        match self.is_log_short(mode) {
+            true if mode.is_fast() => self.fast_log(mode),
+            true => self.short_log(mode),
+            false => self.precise_log(None),
+        }
     }
 
     /// In f32, ln 2 is so near a float that with FMA the short sum is within 1 ULP too.
@@ -136,18 +159,30 @@ impl<'s> Reduced<'s> {
 
     /// The natural logarithm without the tail, as `f + s (s^2 P(s^2) - f)`. In this form the
     /// rounding errors of `s` reach only a fifth of the sum.
-    fn short_log(self, mode: Mode) -> Expr<'s> {
+    pub fn short_log(self, mode: Mode) -> Expr<'s> {
         let (f, s) = (self.fraction, self.quotient());
         let square = s * s;
         let rest = square.mul_add(square.horner_or_even_odd(self.series(mode)), -f);
-        self.exponent.mul_add(LN_2, s.mul_add(rest, f))
+        self.exponent_times(LN_2, s.mul_add(rest, f))
     }
 
-    /// The exponent's leading term comes last: where it cancels the rest, the sum is exact.
-    fn precise_log(self) -> Expr<'s> {
+    /// The same with one more rounding that counts, in an order that leaves only one step to wait
+    /// for the series.
+    fn fast_log(self, mode: Mode) -> Expr<'s> {
+        let (f, s) = (self.fraction, self.quotient());
+        let square = s * s;
+        let rest = square.mul_add(square.horner(self.series(mode)), -f);
+        s.mul_add(rest, self.exponent_times(LN_2, f))
+    }
+
+    /// The natural logarithm plus `small`. The exponent's leading term comes last: where it cancels the
+    /// rest, the sum is exact.
+    pub fn precise_log(self, small: Option<Expr<'s>>) -> Expr<'s> {
         let [ln_2, ln_2_lo] = self.fraction.by_type(LN_2_F32, LN_2_F64);
-        let rest = self.fraction_log_plus(|lo| self.exponent.mul_add(ln_2_lo, lo));
-        self.exponent.mul_add(ln_2, rest.rounded())
+        let rest = self.fraction_log_plus(|lo| {
+            self.exponent_times(ln_2_lo, small.map_or(lo, |small| lo + small))
+        });
+        self.exponent_times(ln_2, rest.rounded())
     }
 
     /// `log(1 + fraction + tail)`, to about a tenth of an ULP. `lo` is under 2% of `hi`.
@@ -168,7 +203,7 @@ impl<'s> Reduced<'s> {
         DoubleWord { hi, lo: s.mul_add(square.mul_add(series, -remainder), add(remainder)) }
     }
 
-    fn series(self, mode: Mode) -> &'static [f64] {
+    pub fn series(self, mode: Mode) -> &'static [f64] {
         let (for_f32, for_f64) = match (self.range, mode.is_fast()) {
             (Range::Narrow, false) => (NARROW_F32, NARROW_F64),
             (Range::Narrow, true) => (NARROW_FAST_F32, NARROW_FAST_F64),
@@ -182,20 +217,27 @@ impl<'s> Reduced<'s> {
 /// The exponent and the narrow mantissa of any `x`. Where the logarithm is infinite or a NaN, the
 /// exponent is that value.
 pub(crate) fn exponent_and_mantissa<'s>(x: Expr<'s>, mode: Mode) -> [Expr<'s>; 2] {
-    let least = Range::Narrow.least();
-    let decomposed = Decomposed::new(x, least);
+    let decomposed = Decomposed::new(x, Range::Narrow.least());
     // Negated, the exponent keeps its sign for the multiply-add that absorbs it.
     let usual = [-decomposed.exponent(), decomposed.mantissa()];
-    let [minus_exponent, mantissa] = match decomposed.is_never_small() {
+    let [minus_exponent, mantissa] = unless_irregular(usual, -1.0, x, mode);
+    [-minus_exponent, mantissa]
+}
+
+/// The exponent over `unit` and the narrow mantissa of any `x`, from those of a regular one.
+fn unless_irregular<'s>(usual: [Expr<'s>; 2], unit: f64, x: Expr<'s>, mode: Mode) -> [Expr<'s>; 2] {
+    let least = Range::Narrow.least();
+    let decomposed = Decomposed::new(x, least);
+    match decomposed.is_never_small() {
         true if mode.no_nans && mode.no_infinities => usual,
-        // The difference is -inf or a NaN where that is wanted, and elsewhere too large to count.
-        true => [(x.largest() - x).at_most(usual[0]), usual[1]],
+        // The difference is infinite or a NaN where that is wanted, and elsewhere too far out to count.
+        true if unit < 0.0 => [(x.largest() - x).at_most(usual[0]), usual[1]],
+        true => [(x - x.largest()).at_least(usual[0]), usual[1]],
         false => x.scope().rare(decomposed.is_irregular(), usual, || {
             let (exponent, lifted) = Decomposed::of_any_magnitude(x, least);
-            [-or_special_log(exponent, x, mode), lifted.mantissa()]
+            [or_special_log(exponent, x, mode) * (1.0 / unit), lifted.mantissa()]
         }),
-    };
-    [-minus_exponent, mantissa]
+    }
 }
 
 /// The logarithm of `x` where that is infinite or a NaN, and elsewhere `usual`.

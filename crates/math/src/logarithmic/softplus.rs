@@ -38,7 +38,7 @@ fn softplus<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let result = if mode.is_fast() {
         let power =
             exponential::exp(bounded, Mode { tier: Tier::Precise, no_infinities: true, ..mode });
-        Reduced::of_one_plus(power, None).log(mode)
+        Reduced::of_one_plus(power, None).short_log(mode)
     } else {
         log_one_plus(exponential::Reduced::new(bounded, Base::E, 0), mode)
     };
@@ -137,7 +137,7 @@ fn logaddexp2<'s>(a: Expr<'s>, b: Expr<'s>, mode: Mode) -> Expr<'s> {
     let (greater, ratio) = greater_and_ratio(a, b, Base::Two, mode);
     let (sum, log_e) = (one_plus(ratio, mode), a.by_type(LOG2_E_F32, LOG2_E_F64));
     let fraction = sum.fraction_log().times(DoubleWord::constant(a, log_e));
-    greater + (sum.exponent + fraction.rounded())
+    greater + (sum.exponent() + fraction.rounded())
 }
 
 /// The greater argument `g`, and `base^(l - g)`, where `l` is the lesser.

@@ -5,5 +5,6 @@ mod bounds;
 mod correct;
 mod flags;
 mod inputs;
+mod logarithms;
 mod powers;
 mod variant;

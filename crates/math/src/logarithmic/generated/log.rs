@@ -54,6 +54,55 @@ pub(crate) const ATANH_FAST_F64: &[f64] = &crate::literals::hexes([
     "0x1.3afee3da9867ap-4",
 ]);
 
+/// Relative error 2^-30.7.
+pub(crate) const ATANH_F32: &[f64] = &crate::literals::hexes([
+    "0x1.555546p-2", "0x1.99a928p-3", "0x1.22248ep-3",
+    "0x1.091b1cp-3",
+]);
+
+/// Relative error 2^-60.2.
+pub(crate) const ATANH_F64: &[f64] = &crate::literals::hexes([
+    "0x1.555555555556cp-2", "0x1.9999999993ad9p-3", "0x1.24924928d4b49p-3",
+    "0x1.c71c6ec723d57p-4", "0x1.745dafe9be4dbp-4", "0x1.3b016fcadaccep-4",
+    "0x1.12672c581b78p-4", "0x1.c4175a34fd4abp-5", "0x1.306089bdd6b76p-4",
+]);
+
+/// Relative error 2^-28.4.
+pub(crate) const LOG2_F32: &[f64] = &crate::literals::hexes([
+    "0x1.47fe5cp-2", "0x1.79756cp-4", "0x1.19ca6ap-5",
+]);
+pub(crate) const LOG2_SLOPE_F32: [f64; 3] = crate::literals::hexes([
+    "0x1.715476p0", "0x1.62e43p-1", "0x1.62e43p-1",
+]);
+
+/// Relative error 2^-60.2.
+pub(crate) const LOG2_F64: &[f64] = &crate::literals::hexes([
+    "0x1.47fd3ffac84e9p-2", "0x1.7a3341fa87a0ap-4", "0x1.039501b799164p-5",
+    "0x1.8401fd48f67e8p-7", "0x1.3116915d4f33ap-8", "0x1.ed6e0dd1302c4p-10",
+    "0x1.cd70ce016fd2ep-11",
+]);
+pub(crate) const LOG2_SLOPE_F64: [f64; 3] = crate::literals::hexes([
+    "0x1.71547652b82fep0", "0x1.62e42fefa39efp-1", "0x1.62e42fefa39fp-1",
+]);
+
+/// Relative error 2^-27.2.
+pub(crate) const LOG10_F32: &[f64] = &crate::literals::hexes([
+    "0x1.c46b7ep1", "0x1.6884ap3", "0x1.4b9a1p5",
+]);
+pub(crate) const LOG10_SLOPE_F32: [f64; 3] = crate::literals::hexes([
+    "0x1.bcb7b2p-2", "0x1.26bb1cp1", "0x1.26bb1ap1",
+]);
+
+/// Relative error 2^-60.4.
+pub(crate) const LOG10_F64: &[f64] = &crate::literals::hexes([
+    "0x1.c46dbb4513afp1", "0x1.67cf40bf867c4p3", "0x1.54a7f18fde8e4p5",
+    "0x1.5f30a8716536dp7", "0x1.7ce8c4e3d2b35p9", "0x1.a8cc5e520206ap11",
+    "0x1.129415a311106p14",
+]);
+pub(crate) const LOG10_SLOPE_F64: [f64; 3] = crate::literals::hexes([
+    "0x1.bcb7b1526e50ep-2", "0x1.26bb1bbb55516p1", "0x1.26bb1bbb55515p1",
+]);
+
 /// Relative error 2^-26.1.
 pub(crate) const LOG2_FAST_F32: &[f64] = &crate::literals::hexes([
     "0x1.715476p1", "0x1.ec7234p-1", "0x1.26ee5ap-1",
