@@ -76,8 +76,8 @@ pub(super) static J1: Spec = Spec {
         (&[-INF], -0.0),
     ],
     sweep_samples: Some(200_000),
-    measured_f32: PerTier { precise: [2.60, 2.52], fast: [2.60, 2.52] },
-    measured_f64: PerTier { precise: [2.37, 2.51], fast: [2.37, 2.51] },
+    measured_f32: PerTier { precise: [2.54, 2.52], fast: [2.54, 2.52] },
+    measured_f64: PerTier { precise: [2.29, 2.26], fast: [2.29, 2.26] },
     ..Spec::new(Opcode::BesselJ1, Unary(|x, mode| first_kind(Order::One, x, mode)))
 };
 
@@ -110,7 +110,7 @@ pub(super) static Y0: Spec = Spec {
     ],
     sweep_samples: Some(200_000),
     measured_f32: PerTier { precise: [1.99, 2.52], fast: [1.99, 2.52] },
-    measured_f64: PerTier { precise: [1.84, 2.07], fast: [1.84, 2.07] },
+    measured_f64: PerTier { precise: [1.84, 1.98], fast: [1.84, 1.98] },
     ..Spec::new(Opcode::BesselY0, Unary(|x, mode| second_kind(Order::Zero, x, mode)))
 };
 
@@ -136,7 +136,7 @@ pub(super) static Y1: Spec = Spec {
     ],
     sweep_samples: Some(200_000),
     measured_f32: PerTier { precise: [2.43, 2.43], fast: [2.43, 2.43] },
-    measured_f64: PerTier { precise: [1.77, 1.84], fast: [1.77, 1.84] },
+    measured_f64: PerTier { precise: [1.76, 1.79], fast: [1.76, 1.79] },
     ..Spec::new(Opcode::BesselY1, Unary(|x, mode| second_kind(Order::One, x, mode)))
 };
 

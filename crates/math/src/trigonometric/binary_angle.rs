@@ -7,7 +7,7 @@ use super::huge::{
     BINARY_RATE_F32, BINARY_RATE_F64, exact_product, from_quadrants, reduce_ln_2_times,
 };
 use super::quadrant::Quadrant;
-use super::sin_cos::{Wave, waves_of};
+use super::sin_cos::sine_and_cosine_of;
 use crate::steps::*;
 
 /// Each is within 1 ULP, unless `|y|` is below `2^(2 mantissa_bits - bias)`, where the low words
@@ -23,5 +23,5 @@ pub(crate) fn sin_cos_of_ln_2_times(y: Expr) -> [Expr; 2] {
     let is_huge = y.abs().gt(y.by_type(two_to(12), two_to(32))) & y.abs().lt(INF);
     let usual = from_quadrants(n.bits, fraction).parts();
     let [count, r, excess] = y.scope().rare(is_huge, usual, || reduce_ln_2_times(y).parts());
-    waves_of(Quadrant::new(count, r, excess), [Wave::Sine, Wave::Cosine])
+    sine_and_cosine_of(Quadrant::new(count, r, excess))
 }

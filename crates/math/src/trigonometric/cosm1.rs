@@ -22,8 +22,8 @@ pub(super) static COSM1: Spec = Spec {
         (&[INF], f64::NAN),
     ],
     sweep_samples: Some(200_000),
-    measured_f32: PerTier { precise: [2.70, 3.03], fast: [2.70, 3.03] },
-    measured_f64: PerTier { precise: [2.31, 2.67], fast: [2.31, 2.67] },
+    measured_f32: PerTier { precise: [3.03, 3.03], fast: [3.03, 3.03] },
+    measured_f64: PerTier { precise: [2.60, 2.57], fast: [2.60, 2.57] },
     ..Spec::new(Opcode::Cosm1, Unary(cosm1))
 };
 

@@ -7,7 +7,7 @@ use std::f64::consts::PI;
 
 use super::huge::half_pi;
 use super::quadrant::Quadrant;
-use super::sin_cos::{Wave, waves_of};
+use super::sin_cos::sine_of;
 use crate::steps::*;
 
 pub(super) static SINPI: Spec = Spec {
@@ -18,8 +18,8 @@ pub(super) static SINPI: Spec = Spec {
     everyday: &[-10.0..=10.0],
     test_intervals: &[-0.5..=0.5, 0.0..=2e7, 0.0..=1e16],
     sweep_samples: Some(200_000),
-    measured_f32: PerTier { precise: [0.88, 0.89], fast: [0.88, 0.89] },
-    measured_f64: PerTier { precise: [0.83, 0.79], fast: [0.83, 0.79] },
+    measured_f32: PerTier { precise: [0.87, 0.89], fast: [0.87, 0.89] },
+    measured_f64: PerTier { precise: [0.80, 0.83], fast: [0.80, 0.83] },
     ..Spec::new(Opcode::SinPi, Unary(sinpi))
 };
 
@@ -28,7 +28,7 @@ fn sinpi(x: Expr, _: Mode) -> Expr {
     let (size, reach) = (x.abs(), 2 * x.mantissa_bits());
     let is_tiny = size.lt(two_to(reach - x.exponent_bias())) & size.gt(0.0);
     let lifted = || times_pi(size * two_to(reach + 8)).hi * two_to(-reach - 8);
-    wave_of_half_turns(size, Wave::Sine).rarely(is_tiny, lifted).flip_sign(x.sign_bit())
+    sine_of_half_turns(size, 0).rarely(is_tiny, lifted).flip_sign(x.sign_bit())
 }
 
 pub(super) static COSPI: Spec = Spec {
@@ -39,22 +39,22 @@ pub(super) static COSPI: Spec = Spec {
     everyday: &[-10.0..=10.0],
     test_intervals: &[-0.5..=0.5, 0.0..=2e7, 0.0..=1e16],
     sweep_samples: Some(200_000),
-    measured_f32: PerTier { precise: [0.88, 0.88], fast: [0.88, 0.88] },
-    measured_f64: PerTier { precise: [0.81, 0.85], fast: [0.81, 0.85] },
+    measured_f32: PerTier { precise: [0.85, 0.88], fast: [0.85, 0.88] },
+    measured_f64: PerTier { precise: [0.79, 0.85], fast: [0.79, 0.85] },
     ..Spec::new(Opcode::CosPi, Unary(cospi))
 };
 
 fn cospi(x: Expr, _: Mode) -> Expr {
-    wave_of_half_turns(x, Wave::Cosine)
+    sine_of_half_turns(x, 1)
 }
 
-/// A zero is +0.
-fn wave_of_half_turns(x: Expr, wave: Wave) -> Expr {
+/// `sin(π x + ahead π/2)`. A zero is +0.
+fn sine_of_half_turns(x: Expr, ahead: i32) -> Expr {
     // Without its whole turns, any finite `x` is small enough for `round_to`.
     let x = x.sub_product((x * 0.5).unary(Opcode::RoundEven), 2.0);
     let n = x.round_to(0.5);
     let angle = times_pi(x - n.value);
-    waves_of(Quadrant::new(n.bits, angle.hi, -angle.lo), [wave])[0] + 0.0
+    sine_of(Quadrant::new(n.bits, angle.hi, -angle.lo).ahead(ahead)) + 0.0
 }
 
 fn times_pi(x: Expr) -> DoubleWord {

@@ -1,20 +1,11 @@
 //! The sine and the cosine.
 //!
-//! With `x = n π/2 + r` and `|r| <= π/4`,
+//! With `x = n π/2 + r` and `|r| <= π/4`, `n mod 4` picks `sin r` or `cos r`, and its sign. A sine and a
+//! cosine together need both series. One alone needs only one in each lane, if it can look up the
+//! coefficients, and it has the same bits either way. The cosine is the sine a quadrant ahead.
 //!
-//! ```text
-//! sin r = r + r^3 P(r^2),    cos r = 1 - r^2 / 2 + r^4 Q(r^2),
-//! ```
-//!
-//! and `n mod 4` picks one and its sign. `precise` keeps the rounding error of `r`. A sine and a cosine
-//! together need both polynomials. One alone needs only one in each lane, if it can look up the coefficients.
-//!
-//! Where that is slow, `fast` with FMA takes one longer polynomial for `|r| <= π/2`:
-//!
-//! ```text
-//! sin x = sin((-1)^n (x - n π)),            n = round(x / π)
-//! cos x = sin((-1)^n (x - (n - 1/2) π)),    n = round(x / π + 1/2)
-//! ```
+//! Where looking up is slow, `fast` with FMA takes one longer series for `|r| <= π/2`. That is the quickest
+//! way to one wave anywhere, but two of them cost more than the `precise` pair.
 //!
 //! The rare cases are those of the reductions in `quadrant`.
 
@@ -22,7 +13,8 @@ use std::f64::consts::{FRAC_1_PI, FRAC_PI_2};
 
 use estrin_ir::Table;
 
-use super::quadrant::{Quadrant, bit_on_top, rounded_remainder, unless_huge};
+use super::quadrant::{Quadrant, bit_on_top, is_odd, rounded_remainder, unless_huge};
+use crate::literals::float_bits;
 use crate::steps::*;
 
 include!("generated/sin_cos.rs");
@@ -34,14 +26,14 @@ pub(super) static SIN: Spec = Spec {
     image: -1.0..=1.0,
     everyday: &[-10.0..=10.0],
     hard_cases: HardCases::Angles,
-    measured_f32: PerTier { precise: [0.89, 0.98], fast: [1.97, 0.98] },
-    measured_f64: PerTier { precise: [0.88, 0.92], fast: [1.87, 0.92] },
+    measured_f32: PerTier { precise: [0.92, 0.98], fast: [2.03, 0.98] },
+    measured_f64: PerTier { precise: [0.87, 0.91], fast: [3.19, 0.91] },
     ..Spec::new(Opcode::Sin, Unary(sin))
 };
 
 /// The sine.
 pub(super) fn sin(x: Expr, mode: Mode) -> Expr {
-    waves(x, [Wave::Sine], mode)[0]
+    sine_ahead(x, 0, mode)
 }
 
 pub(super) static COS: Spec = Spec {
@@ -51,19 +43,22 @@ pub(super) static COS: Spec = Spec {
     image: -1.0..=1.0,
     everyday: &[-10.0..=10.0],
     hard_cases: HardCases::Angles,
-    measured_f32: PerTier { precise: [0.89, 0.94], fast: [1.97, 0.94] },
-    measured_f64: PerTier { precise: [0.88, 0.90], fast: [1.91, 0.90] },
+    measured_f32: PerTier { precise: [0.89, 0.94], fast: [2.03, 0.94] },
+    measured_f64: PerTier { precise: [0.87, 0.90], fast: [3.23, 0.90] },
     ..Spec::new(Opcode::Cos, Unary(cos))
 };
 
-/// The cosine, which is the sine a quadrant ahead.
 fn cos(x: Expr, mode: Mode) -> Expr {
-    waves(x, [Wave::Cosine], mode)[0]
+    sine_ahead(x, 1, mode)
 }
 
 /// The very bits of [`sin`] and [`cos`], for less work.
 pub(crate) fn sin_cos(x: Expr, mode: Mode) -> [Expr; 2] {
-    waves(x, [Wave::Sine, Wave::Cosine], mode)
+    match Method::of(x, mode) {
+        Method::Precise => sine_and_cosine_of(Quadrant::of(x, 0, mode)),
+        Method::Quadrants => fast_sine_and_cosine(x, mode),
+        Method::HalfTurns => by_half_turns(x, [0, 1], mode),
+    }
 }
 
 /// `sin(x - π/4 + small + quadrants π/2)`, for a `small` up to π/4 in magnitude. The sum is not rounded.
@@ -73,102 +68,154 @@ pub(crate) fn sine_an_eighth_behind<'s>(
     quadrants: i32,
     mode: Mode,
 ) -> Expr<'s> {
-    let quadrant = Quadrant::of(x, mode).an_eighth_behind(small);
-    waves_of(Quadrant { count: quadrant.count + quadrants, ..quadrant }, [Wave::Sine])[0]
+    sine_of(Quadrant::of(x, 0, mode).an_eighth_behind(small).ahead(quadrants))
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Wave {
-    Sine,
-    Cosine,
-}
-
-impl Wave {
-    /// By how many quadrants it is ahead of the sine.
-    fn lead(self) -> i32 {
-        i32::from(self == Wave::Cosine)
-    }
-
-    /// This wave of an angle `count` quadrants past one whose sine and cosine are given.
-    fn turned<'s>(self, count: Expr<'s>, sine: Expr<'s>, cosine: Expr<'s>) -> Expr<'s> {
-        let odd = bit_on_top(count, 0).lt(0);
-        let y =
-            if self == Wave::Sine { odd.select(cosine, sine) } else { odd.select(sine, cosine) };
-        y.flip_sign(bit_on_top(count + self.lead(), 1).from_bits().sign_bit())
-    }
-
-    /// An angle within about π/2 of 0 whose sine is this wave of `x`, unless `x` is huge.
-    fn as_angle(self, x: Expr) -> Expr {
-        let ahead = if self == Wave::Sine { x } else { x + FRAC_PI_2 };
-        let n = ahead.round_product_to(FRAC_1_PI, 1.0);
-        let half_turns = if self == Wave::Sine { n.value } else { n.value - 0.5 };
-        rounded_remainder(x, half_turns, 2.0).flip_sign(bit_on_top(n.bits, 0))
+/// `sin(x + ahead π/2)`, where `ahead` is 0 or 1.
+fn sine_ahead(x: Expr, ahead: i32, mode: Mode) -> Expr {
+    match Method::of(x, mode) {
+        Method::Precise => sine_of(Quadrant::of(x, ahead, mode)),
+        Method::Quadrants => fast_sine(x, ahead, mode),
+        Method::HalfTurns => by_half_turns(x, [ahead], mode)[0],
     }
 }
 
-fn waves<const N: usize>(x: Expr, waves: [Wave; N], mode: Mode) -> [Expr; N] {
-    if !(mode.is_fast() && x.has_fma()) {
-        return waves_of(Quadrant::loosely(x, mode), waves);
-    }
-    if x.scope().features.pairs {
-        return fast_waves(x, waves, mode);
-    }
-    let usual = waves.map(|wave| wave.as_angle(x));
-    let angles = unless_huge(x, mode, usual, |Quadrant { count, r, .. }| {
-        waves.map(|wave| wave.turned(count, r, FRAC_PI_2 - r.abs()))
-    });
-    angles.map(wide_sine)
+enum Method {
+    /// A remainder in two words. `fast` without FMA takes it too.
+    Precise,
+    /// A remainder in one word, up to π/4.
+    Quadrants,
+    /// The same up to π/2.
+    HalfTurns,
 }
 
-/// The waves of an angle that has been reduced, within 1 ULP.
-pub(super) fn waves_of<const N: usize>(quadrant: Quadrant, waves: [Wave; N]) -> [Expr; N] {
-    let Quadrant { count, r, excess, rounded } = quadrant;
-    let looks_up = N == 1 && r.scope().features.pairs;
-    let (count, waves) =
-        if looks_up { (count + waves[0].lead(), [Wave::Sine; N]) } else { (count, waves) };
-    let tables = r.by_type(CURVES_F32, CURVES_F64);
-    let (square, p, cosine) = if r.has_fma() {
-        let square = quadrant.square();
-        let [p, q] = if looks_up {
-            [square.horner_in(count, tables); 2]
-        } else {
-            both_curves(square, count, tables)
-        };
-        (square, p, q.fma(square, -0.5).fma(square, 1.0))
+impl Method {
+    fn of(x: Expr, mode: Mode) -> Method {
+        match mode.is_fast() && x.has_fma() {
+            false => Method::Precise,
+            true if x.scope().features.pairs => Method::Quadrants,
+            true => Method::HalfTurns,
+        }
+    }
+}
+
+/// Within 1 ULP. For the angle `r - e`,
+///
+/// ```text
+/// sin = r - (e + r^3 P(r^2)),    cos = 1 - r (r/2 - (e + r^3 Q(r^2))).
+/// ```
+///
+/// The innermost brackets are the tails. They are small, so `r^2` may be rounded in them.
+pub(super) fn sine_and_cosine_of(quadrant: Quadrant) -> [Expr; 2] {
+    let Quadrant { count, r, excess } = quadrant;
+    let cosine = if r.has_fma() {
+        r.like(1.0).sub_product(r, r.fma(0.5, -tail(quadrant, count.like(1))))
     } else {
         let DoubleWord { hi: square, lo } = r.two_product(r);
-        let [p, q] = both_curves(square, count, tables);
         let parabola = r.like(1.0).fast_two_difference(square * 0.5);
-        let small = square * square * q + (r * excess - lo * 0.5);
-        (square, p, parabola.plus_small(small).rounded())
+        let small = square * square * curve(square, count.like(1)) + (r * excess - lo * 0.5);
+        parabola.plus_small(small).rounded()
     };
-    let sine = r - excess.sub_product(rounded * square, p);
-    waves.map(|wave| wave.turned(count, sine, cosine))
+    turned(count, r - tail(quadrant, count.like(0)), cosine)
 }
 
-/// Both series in one form, `first + first r^2 C(r^2)`, whose first term is `r` or 1. So a wave alone
-/// picks its first term and its coefficients, and has the bits that it would have beside the other.
-fn fast_waves<'s, const N: usize>(x: Expr<'s>, waves: [Wave; N], mode: Mode) -> [Expr<'s>; N] {
-    let [count, r] = Quadrant::roughly(x, if N == 1 { waves[0].lead() } else { 0 }, mode);
-    let (square, one, tables) = (r * r, r.like(1.0), r.by_type(FAST_CURVES_F32, FAST_CURVES_F64));
-    // Adding +0 keeps the sign of a zero `first`.
-    let series = |first: Expr<'s>, curve: Expr<'s>| first.fma(curve.fma(square, 0.0), first);
-    if N == 1 {
-        return [series(Wave::Sine.turned(count, r, one), square.horner_in(count, tables)); N];
+/// The first of [`sine_and_cosine_of`].
+pub(super) fn sine_of(quadrant: Quadrant) -> Expr {
+    let Quadrant { count, r, .. } = quadrant;
+    if !r.scope().features.pairs {
+        return sine_and_cosine_of(quadrant)[0];
     }
-    let [p, q] = both_curves(square, count, tables);
-    let (sine, cosine) = (series(r, p), series(one, q));
-    waves.map(|wave| wave.turned(count, sine, cosine))
+    let share = count.look_up(r.by_type(&SHARES_F32, &SHARES_F64), r.ty());
+    // The sine in an even quadrant, and the cosine's outer bracket in an odd one.
+    let series = r.fma(share, -tail(quadrant, count));
+    if looks_up_quadrants(r) {
+        // With s and c the sine and the cosine of `count π/2`, that times `c - r s`, plus s, is the result.
+        let [s, c] = r.by_type(&AXES_F32, &AXES_F64).each_ref().map(|it| count.look_up(it, r.ty()));
+        return series.fma(c.sub_product(r, s), s);
+    }
+    let (odd, top) = odd_and_top_bits(count);
+    series.unless(odd, r.like(1.0).sub_product(r, series)).flip_sign(top.from_bits().sign_bit())
 }
 
-/// The polynomials of the sine and of the cosine.
-fn both_curves<'s>(square: Expr<'s>, count: Expr<'s>, tables: &'static [Table]) -> [Expr<'s>; 2] {
-    [0, 1].map(|cell| square.horner_in(count.like(cell), tables))
+// The sine of 0 is -0, which changes no sum, not even a zero.
+const SINES: [&str; 4] = ["-0", "1", "0", "-1"];
+const COSINES: [&str; 4] = ["1", "0", "-1", "0"];
+static AXES_F32: [Table; 2] = [Table(&float_bits(32, SINES)), Table(&float_bits(32, COSINES))];
+static AXES_F64: [Table; 2] = [Table(&float_bits(64, SINES)), Table(&float_bits(64, COSINES))];
+
+/// That of the sine if `cell` is even, and else that of the cosine.
+fn tail<'s>(Quadrant { r, excess, .. }: Quadrant<'s>, cell: Expr<'s>) -> Expr<'s> {
+    let square = r * r;
+    (r * square).mul_add(curve(square, cell), excess)
 }
 
-fn wide_sine(r: Expr) -> Expr {
-    // The polynomial's constant term of +0 keeps the sign of a zero.
-    let y = r.mul_add((r * r).horner(r.by_type(WIDE_SINE_F32, WIDE_SINE_F64)), r);
-    // Near ±π/2 the polynomial's error could leave the image.
-    y.at_most(1.0).at_least(-1.0)
+/// P or Q.
+fn curve<'s>(square: Expr<'s>, cell: Expr<'s>) -> Expr<'s> {
+    square.horner_in(cell, square.by_type(CURVES_F32, CURVES_F64))
+}
+
+/// `sin r = r S(r^2)` and `cos r = C(r^2)`.
+fn fast_sine_and_cosine(x: Expr, mode: Mode) -> [Expr; 2] {
+    let [count, r] = Quadrant::roughly(x, 0, mode);
+    let [s, c] = [0, 1].map(|cell| fast_curve(r * r, count.like(cell)));
+    turned(count, r * s, c)
+}
+
+/// The first of [`fast_sine_and_cosine`], `ahead` quadrants on.
+fn fast_sine(x: Expr, ahead: i32, mode: Mode) -> Expr {
+    let [count, r] = Quadrant::roughly(x, ahead, mode);
+    if looks_up_quadrants(r) {
+        // With a polynomial for each quadrant, the sign is in the coefficients.
+        let curve = (r * r).horner_in(count, x.by_type(SIGNED_CURVES_F32, SIGNED_CURVES_F64));
+        return is_odd(count).select(curve, r * curve);
+    }
+    // Beside the sign, an odd count flips the exponent's top bit, which turns an infinity into 1.
+    let (odd, top) = odd_and_top_bits(count);
+    r.unless(odd, INF).flip_sign(top) * fast_curve(r * r, count)
+}
+
+/// S or C.
+fn fast_curve<'s>(square: Expr<'s>, cell: Expr<'s>) -> Expr<'s> {
+    square.horner_in(cell, square.by_type(FAST_CURVES_F32, FAST_CURVES_F64)).fma(square, 1.0)
+}
+
+/// `sin(x + ahead π/2)` for each of `aheads`, which is
+///
+/// ```text
+/// sin((-1)^n (x - (n - ahead/2) π)),    n = round(x / π + ahead/2).
+/// ```
+fn by_half_turns<const N: usize>(x: Expr, aheads: [i32; N], mode: Mode) -> [Expr; N] {
+    let usual = aheads.map(|ahead| {
+        let n = if ahead == 0 { x } else { x + FRAC_PI_2 }.round_product_to(FRAC_1_PI, 1.0);
+        let half_turns = if ahead == 0 { n.value } else { n.value - 0.5 };
+        rounded_remainder(x, half_turns, 2.0).flip_sign(bit_on_top(n.bits, 0))
+    });
+    let angles = unless_huge(x, mode, usual, |Quadrant { count, r, .. }| {
+        aheads.map(|ahead| turned(count, r, FRAC_PI_2 - r.abs())[ahead as usize])
+    });
+    // The constant term is not negative, which keeps the sign of a zero. The script says why the result
+    // needs no clamp.
+    angles.map(|r| r.fma((r * r).horner(x.by_type(WIDE_SINE_F32, WIDE_SINE_F64)), r))
+}
+
+/// The sine and the cosine of an angle `count` quadrants past one for which they are given.
+fn turned<'s>(count: Expr<'s>, sine: Expr<'s>, cosine: Expr<'s>) -> [Expr<'s>; 2] {
+    let (odd, top) = (is_odd(count), bit_on_top(count, 1));
+    let top_ahead = top + (1i64 << (count.ty().bits() - 2));
+    [
+        odd.select(cosine, sine).flip_sign(top.from_bits().sign_bit()),
+        odd.select(sine, cosine).flip_sign(top_ahead.from_bits().sign_bit()),
+    ]
+}
+
+/// Whether `count` is odd, and its two low bits moved to the top. Both come from twice the count, since
+/// that is what AVX2 looks up f64s by, and the count itself then needs no register.
+fn odd_and_top_bits(count: Expr) -> (Expr, Expr) {
+    let doubled = count + count;
+    (bit_on_top(doubled, 1).lt(0), bit_on_top(doubled, 2))
+}
+
+/// Whether a `Lookup` of one of four is one instruction.
+fn looks_up_quadrants(like: Expr) -> bool {
+    like.has_tables() || like.is_f32() && like.scope().features.pairs
 }

@@ -60,9 +60,13 @@ fn sincos_has_fewer_steps_in_fast_where_pairs_are_looked_up() {
     let fast: Vec<_> =
         variants.iter().filter(|it| it.tier == Tier::Fast && it.features.pairs).collect();
     assert!(!fast.is_empty());
+    let hot_steps = |variant: Variant| {
+        let function = variant.expanded();
+        function.ir.ops(function.body()).len()
+    };
     for &variant in fast {
         let precise = Variant { tier: Tier::Precise, ..variant };
-        assert!(variant.steps().len() < precise.steps().len(), "{variant:?}");
+        assert!(hot_steps(variant) < hot_steps(precise), "{variant:?}");
     }
 }
 

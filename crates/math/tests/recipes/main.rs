@@ -2,6 +2,7 @@
 
 mod accuracy;
 mod bounds;
+mod circular;
 mod correct;
 mod flags;
 mod inputs;

@@ -3,17 +3,32 @@
 /// The inverse of the square of the pole.
 pub(crate) const INVERSE_POLE_F32: f64 = crate::literals::hex("0x1.9f02f6p-2");
 
-/// P, which gives tan r to a relative 2^-27.7.
+/// P, which gives tan r to a relative 2^-26.8, and to 2^-28.5 from 0.7 up.
 pub(crate) const CURVE_F32: &[f64] = &crate::literals::hexes([
-    "-0x1.26b6a8p-4", "-0x1.cd6e42p-10", "-0x1.34111ap-14",
+    "-0x1.26b6bcp-4", "-0x1.cd567ap-10", "-0x1.35b268p-14",
 ]);
+
+/// M and N, which give tan r to a relative 2^-25.0.
+pub(crate) const FRACTION_F32: crate::steps::Rational = [&crate::literals::hexes([
+    "-0x1.bd69f2p1", "0x1.9f53fp-4",
+]), &crate::literals::hexes([
+    "-0x1.4e0f5p3", "0x1p0",
+]), ];
 
 /// The inverse of the square of the pole.
 pub(crate) const INVERSE_POLE_F64: f64 = crate::literals::hex("0x1.9f02f6222c72p-2");
 
-/// P, which gives tan r to a relative 2^-56.4.
+/// P, which gives tan r to a relative 2^-55.5, and to 2^-57.3 from 0.7 up.
 pub(crate) const CURVE_F64: &[f64] = &crate::literals::hexes([
-    "-0x1.26b683335c787p-4", "-0x1.cdc982db624ap-10", "-0x1.24633b49d1db6p-14",
-    "-0x1.9576d62b2f613p-19", "-0x1.20801d8e64c29p-23", "-0x1.9ba4a34c110b9p-28",
-    "-0x1.4cd8885e7bf67p-32",
+    "-0x1.26b683335c7c5p-4", "-0x1.cdc982db44e0ap-10", "-0x1.24633b5c65142p-14",
+    "-0x1.9576cb579697dp-19", "-0x1.2081b79d1c4d1p-23", "-0x1.9b68b99e2e017p-28",
+    "-0x1.4e901120c1055p-32",
 ]);
+
+/// M and N, which give tan r to a relative 2^-54.0.
+pub(crate) const FRACTION_F64: crate::steps::Rational = [&crate::literals::hexes([
+    "0x1.9ebc1924aedc5p10", "-0x1.98dc093c26be4p6", "0x1p0",
+]), &crate::literals::hexes([
+    "0x1.370d12db8326bp12", "-0x1.3f375a520936cp9", "0x1.bed38d3982f7bp3",
+    "-0x1.3102fab0c4a7fp-5",
+]), ];
