@@ -34,13 +34,13 @@ pub struct MathFeatures {
     /// `Fma` is one instruction.
     pub fma: bool,
     /// The relative error of `RsqrtEstimate` on f32 is below 2^-this; 0 if there is no such op.
-    /// From 14 up, that holds for f64 and for subnormals too.
+    /// At 11 it is at most 3/4 of that, as x86 promises. From 14 up, it holds for f64 and for subnormals too.
     pub rsqrt_estimate_bits: u32,
     /// `Scale`, `ExponentOf` and `MantissaOf` are one instruction each.
     pub scale: bool,
     /// So is a `Lookup` in 128 bytes.
     pub tables: bool,
-    /// So is a `Lookup` of one of two floats.
+    /// So is a `Lookup` of one of two floats, and one of eight takes at most four instructions.
     pub pairs: bool,
     /// Two neighbouring entries of a table of any size are looked up together, with one load a lane.
     pub rows: bool,

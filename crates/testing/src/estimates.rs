@@ -17,7 +17,8 @@ pub enum Skew {
 /// Replaces each estimate by exact ops that err by 99.9% of what `features` allow. Tells whether
 /// there was any.
 pub fn imitate(function: &mut Function, features: MathFeatures, skew: Skew) -> bool {
-    let error = 0.999 / f64::from(1 << features.rsqrt_estimate_bits);
+    let bits = features.rsqrt_estimate_bits;
+    let error = 0.999 * if bits == 11 { 0.75 } else { 1.0 } / f64::from(1 << bits);
     rewrite(&mut function.ir, function.region, &mut |builder: &mut Builder, op: Op| {
         let (Opcode::RsqrtEstimate, &[x]) = (builder.ir[op].opcode, builder.ir.operands(op)) else {
             return None;

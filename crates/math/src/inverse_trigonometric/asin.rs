@@ -8,8 +8,8 @@
 //! ```
 //!
 //! `c` is a chord of the unit circle. The rest follows from `asin x + acos x = π/2` and from the symmetry of
-//! `asin`. `precise` adds back the errors of the root and of the float π/2. No lane is rare: outside
-//! the domain the chord is a NaN.
+//! `asin`. `precise` adds back the errors of the root and of the float π/2. In f32, `acos` needs only the second
+//! form, with a longer polynomial. No lane is rare: outside the domain the chord is a NaN.
 
 use std::f64::consts::{FRAC_PI_2, PI};
 
@@ -23,16 +23,27 @@ pub(super) static ASIN: Spec = Spec {
     domain: &[-1.0..=1.0],
     image: with_slack(-FRAC_PI_2)..=with_slack(FRAC_PI_2),
     everyday: &[-1.0..=1.0],
-    measured_f32: PerTier { precise: [0.68, 0.69], fast: [2.76, 2.76] },
-    measured_f64: PerTier { precise: [0.76, 0.78], fast: [2.49, 2.50] },
+    measured_f32: PerTier { precise: [0.68, 0.70], fast: [2.36, 2.37] },
+    measured_f64: PerTier { precise: [0.76, 0.78], fast: [2.27, 2.29] },
     ..Spec::new(Opcode::Asin, Unary(asin))
 };
 
 /// The inverse sine.
 fn asin<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
-    let arc = Arc::new(x);
-    let base = arc.is_near_one.select(x.like(FRAC_PI_2), 0.0);
-    arc.added_to(base, arc.is_near_one.select(-arc.chord, x.abs()), mode).flip_sign(x.sign_bit())
+    let (a, arc) = (x.abs(), Arc::new(x));
+    if mode.is_fast() {
+        let leading = arc.is_near_one.select(arc.chord, a);
+        let angle = arc.plus_curve(leading, leading);
+        return angle.unless(arc.is_near_one, FRAC_PI_2 - angle).flip_sign(x.sign_bit());
+    }
+    // The chord is rounded again, to what `hi` really lacks of π/2. One remainder then holds both errors.
+    let hi = FRAC_PI_2 - arc.chord;
+    let chord = FRAC_PI_2 - hi;
+    let lo =
+        plus_root_error(x.like(-x.by_type(PI_LO_F32, PI_LO_F64) / 2.0), arc.chord_squared, chord);
+    let excess = arc.square * arc.series;
+    let angle = a.mul_add(excess, a).unless(arc.is_near_one, hi - chord.mul_add(excess, lo));
+    angle.flip_sign(x.sign_bit())
 }
 
 pub(super) static ACOS: Spec = Spec {
@@ -41,26 +52,49 @@ pub(super) static ACOS: Spec = Spec {
     domain: &[-1.0..=1.0],
     image: 0.0..=with_slack(PI),
     everyday: &[-1.0..=1.0],
-    measured_f32: PerTier { precise: [0.67, 0.69], fast: [2.54, 2.54] },
-    measured_f64: PerTier { precise: [0.73, 0.76], fast: [1.45, 1.47] },
+    measured_f32: PerTier { precise: [0.98, 0.79], fast: [2.54, 2.54] },
+    measured_f64: PerTier { precise: [0.80, 0.80], fast: [1.20, 1.22] },
     ..Spec::new(Opcode::Acos, Unary(acos))
 };
 
 /// The inverse cosine.
 fn acos<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
-    if mode.is_fast() && x.is_f32() {
-        return acos_in_one_piece(x);
+    if x.is_f32() && (x.has_fma() || mode.is_fast()) {
+        return acos_in_one_piece(x, mode);
     }
-    let (arc, sign) = (Arc::new(x), x.sign_bit());
-    let base = FRAC_PI_2 - arc.is_near_one.select(x.like(FRAC_PI_2).flip_sign(sign), 0.0);
-    arc.added_to(base, arc.is_near_one.select(arc.chord.flip_sign(sign), -x), mode)
+    // The result is the arc from 1/2 up. Below that it is `base` less the arc.
+    let (arc, is_difference) = (Arc::new(x), x.le(0.5));
+    let leading = arc.is_near_one.select(arc.chord, x);
+    let base = arc.is_near_one.select(x.like(PI), FRAC_PI_2);
+    let angle = if mode.is_fast() {
+        arc.plus_curve(leading, leading)
+    } else {
+        let pi_lo = x.by_type(PI_LO_F32, PI_LO_F64);
+        let lo = is_difference.select(x.like(-pi_lo), 0.0);
+        let lo = plus_root_error(lo, arc.chord_squared, arc.chord);
+        leading + arc.plus_curve(arc.is_near_one.select(lo, -pi_lo / 2.0), leading)
+    };
+    angle.unless(is_difference, base - angle)
 }
 
-/// `acos a = sqrt(1 - a) Q(a)` on all of `[0, 1]`, which spares the selects. In f64 Q would be too long.
-fn acos_in_one_piece(x: Expr) -> Expr {
-    let (a, sign) = (x.abs(), x.sign_bit());
-    let base = FRAC_PI_2 - x.like(FRAC_PI_2).flip_sign(sign);
-    (1.0 - a).sqrt().flip_sign(sign).mul_add(a.horner(OVER_ROOT_F32), base)
+/// `acos a = c + c Q(a)` on all of `[0, 1]`, which spares the selects. `fast` has the 1 and a factor of `sqrt 2`
+/// in its polynomial. In f64 Q would be too long.
+fn acos_in_one_piece<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
+    let a = x.abs();
+    if mode.is_fast() {
+        let angle = (1.0 - a).sqrt() * a.horner(OVER_ROOT_F32);
+        return angle.unless(x.to_bits().lt(0), PI - angle);
+    }
+    let (chord_squared, is_obtuse) = (2.0 - (a + a), x.lt(0.0));
+    let chord = chord_squared.sqrt();
+    let lo = plus_root_error(is_obtuse.select(x.like(-PI_LO_F32), 0.0), chord_squared, chord);
+    let angle = chord + chord.fma(a.horner(OVER_CHORD_F32), lo);
+    angle.unless(is_obtuse, PI - angle)
+}
+
+/// `addend + sqrt(square) - root`, roughly, for a `root` that is nearly right.
+fn plus_root_error<'s>(addend: Expr<'s>, square: Expr<'s>, root: Expr<'s>) -> Expr<'s> {
+    square.residual(root, root).mul_add(root.rough_half_reciprocal(), addend)
 }
 
 /// The arc over the chord if `x` is near ±1, and otherwise the arc whose sine is `x`.
@@ -69,8 +103,10 @@ struct Arc<'s> {
     is_near_one: Expr<'s>,
     chord_squared: Expr<'s>,
     chord: Expr<'s>,
-    /// The argument of the series: `chord^2` or `4 x^2`.
+    /// `chord^2` or `4 x^2`. It does not wait for the root.
     square: Expr<'s>,
+    /// P of that.
+    series: Expr<'s>,
 }
 
 impl<'s> Arc<'s> {
@@ -78,28 +114,24 @@ impl<'s> Arc<'s> {
         let a = x.abs();
         let twice = a + a;
         let chord_squared = 2.0 - twice;
+        let chord = chord_squared.sqrt();
         let square = (twice * twice).at_most(chord_squared);
-        Arc { is_near_one: a.gt(0.5), chord_squared, chord: chord_squared.sqrt(), square }
+        Arc { is_near_one: a.gt(0.5), chord_squared, chord, square, series: series(square) }
     }
 
-    /// `base`, a multiple of pi / 2, plus the arc. `leading` is the arc's first term, with the
-    /// sign that the arc is to have.
-    fn added_to(self, base: Expr<'s>, leading: Expr<'s>, mode: Mode) -> Expr<'s> {
-        let coefficients = base.by_type(SERIES_F32, SERIES_F64);
-        // Machines with tables have the registers to hide one long chain.
-        let series = match base.has_tables() {
-            true => self.square.horner(coefficients),
-            false => self.square.horner_or_even_odd(coefficients),
-        };
-        let cubic = leading * self.square;
-        if mode.is_fast() {
-            return cubic.mul_add(series, base + leading);
-        }
-        let sum = base.fast_two_sum(leading);
-        let lo = base.mul_add(base.by_type(SHORTFALL_F32, SHORTFALL_F64), sum.lo);
-        let remainder = self.chord_squared.residual(self.chord, self.chord);
-        let lo =
-            self.is_near_one.select(remainder, 0.0).mul_add(leading.rough_half_reciprocal(), lo);
-        sum.hi + cubic.mul_add(series, lo)
+    /// `addend`, plus all of the arc but its first term, which is `leading`.
+    fn plus_curve(self, addend: Expr<'s>, leading: Expr<'s>) -> Expr<'s> {
+        (leading * self.square).mul_add(self.series, addend)
     }
+}
+
+/// P. In f64 its coefficients are adapted, after Knuth, "Evaluation of polynomials by computer" (1962): a step by
+/// `z^2 + a` gains two degrees for one product, which shortens the chain and spares the multipliers.
+fn series(z: Expr) -> Expr {
+    if z.is_f32() {
+        return z.horner(SERIES_F32);
+    }
+    let square = z * z;
+    let step = |sum: _, &[a, b, c]: &[f64; 3]| Expr::mul_add(sum, square + a, b).mul_add(z, c);
+    STEPS_F64.as_chunks().0.iter().fold(z.horner(HEAD_F64), step)
 }

@@ -26,8 +26,8 @@ pub(super) static ATAN: Spec = Spec {
     transfer: keeps_sign,
     everyday: &[-10.0..=10.0],
     test_intervals: &[-5.0..=5.0],
-    measured_f32: PerTier { precise: [0.78, 0.79], fast: [2.80, 2.83] },
-    measured_f64: PerTier { precise: [0.86, 0.78], fast: [2.63, 2.67] },
+    measured_f32: PerTier { precise: [0.96, 0.79], fast: [2.80, 2.83] },
+    measured_f64: PerTier { precise: [0.88, 0.78], fast: [2.62, 2.68] },
     ..Spec::new(Opcode::Atan, Unary(atan))
 };
 
@@ -36,8 +36,8 @@ fn atan<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let (a, one) = (x.abs(), x.like(1.0));
     // From 2^60 up the result rounds to π/2, and an infinity would make NaNs of later steps.
     let finite = || a.at_most(two_to(60));
-    let angle = if x.has_tables() {
-        atan_cells::atan(finite(), mode)
+    let angle = if x.scope().features.pairs {
+        atan_cells::atan(a, finite(), mode)
     } else if mode.is_fast() {
         // Cuts at tan(π/8) and tan(3π/8) give |t| <= 0.415, and so a shorter P, but `y - x` may be rounded.
         let turned = Turned::new(a, one, [a.lt(SQRT_2 - 1.0), a.gt(SQRT_2 + 1.0)], mode);
@@ -57,17 +57,25 @@ pub(super) static ATAN2: Spec = Spec {
     ]),
     image: with_slack(-PI)..=with_slack(PI),
     everyday: &[-10.0..=10.0, -10.0..=10.0],
-    measured_f32: PerTier { precise: [0.82, 0.91], fast: [2.26, 2.26] },
-    measured_f64: PerTier { precise: [0.82, 0.89], fast: [2.09, 2.10] },
+    measured_f32: PerTier { precise: [0.94, 0.88], fast: [3.10, 2.26] },
+    measured_f64: PerTier { precise: [0.91, 0.89], fast: [2.69, 2.09] },
     ..Spec::new(Opcode::Atan2, Binary(atan2))
 };
 
-/// The angle of the point `(x, y)`.
+/// The angle of the point `(x, y)`. The rare case is a point very near the origin, or very far from it.
 fn atan2<'s>(y: Expr<'s>, x: Expr<'s>, mode: Mode) -> Expr<'s> {
-    let [up, across] = at_a_safe_distance(y.abs(), x.abs(), mode);
-    if x.has_tables() {
-        return atan_cells::atan2(up, across, x.sign_bit(), mode).flip_sign(y.sign_bit());
+    let (up, across) = (y.abs(), x.abs());
+    let moved = || at_a_safe_distance(up, across, mode);
+    if x.scope().features.pairs {
+        return atan_cells::atan2(up, x, moved, mode).flip_sign(y.sign_bit());
     }
+    let ([least, most], sum) = (safe_distances(x), up + across);
+    let is_rare = match mode.is_fast() {
+        true => sum.is_outside(least, most),
+        // The remainder of the quotient must not underflow either.
+        false => sum.exceeds(most) | across.at_most(up).lt(least),
+    };
+    let [up, across] = x.scope().rare(is_rare, [up, across], moved);
     let slope = [(up + up).lt(across), up.gt(across + across)];
     let turned = Turned::new(up, across, slope, mode).mirrored(x.sign_bit(), mode);
     let angle = if mode.is_fast() {
@@ -78,28 +86,24 @@ fn atan2<'s>(y: Expr<'s>, x: Expr<'s>, mode: Mode) -> Expr<'s> {
     angle.flip_sign(y.sign_bit())
 }
 
-/// A point of the first quadrant, moved along its ray to where its steps neither overflow nor
-/// underflow. Infinities become ones, and the origin a point on the x axis.
+/// Between these distances from the origin, no step overflows or underflows.
+pub(super) fn safe_distances(like: Expr) -> [f64; 2] {
+    let bias = like.exponent_bias();
+    [two_to(like.mantissa_bits() + 4 - bias), two_to(bias - 5)]
+}
+
+/// A point of the first quadrant, moved along its ray. Infinities become ones, and the origin a point on the x axis.
 fn at_a_safe_distance<'s>(y: Expr<'s>, x: Expr<'s>, mode: Mode) -> [Expr<'s>; 2] {
-    // The room at the top is for products with the slopes of `atan_cells`, which reach 22.
-    let least = two_to(x.mantissa_bits() + 4 - x.exponent_bias());
-    let (sum, most) = (x + y, two_to(x.exponent_bias() - 7));
-    let is_rare = match mode.is_fast() {
-        true => sum.is_outside(least, most),
-        false => sum.exceeds(most) | x.at_most(y).lt(least),
+    let (sum, far) = (x + y, two_to(x.exponent_bias() / 2 - 4));
+    let scale = x.like(1.0 / 256.0).unless(sum.lt(far), far);
+    let [y, x] = if mode.no_infinities {
+        [y * scale, x * scale]
+    } else {
+        let [y_is_infinite, x_is_infinite] = [y, x].map(|it| it.eq(f64::INFINITY));
+        let scale = scale.unless(y_is_infinite | x_is_infinite, 0.0);
+        [(y * scale).unless(y_is_infinite, 1.0), (x * scale).unless(x_is_infinite, 1.0)]
     };
-    x.scope().rare(is_rare, [y, x], || {
-        let far = two_to(x.exponent_bias() / 2 - 4);
-        let scale = x.like(1.0 / 256.0).unless(sum.lt(far), far);
-        let [y, x] = if mode.no_infinities {
-            [y * scale, x * scale]
-        } else {
-            let [y_is_infinite, x_is_infinite] = [y, x].map(|it| it.eq(f64::INFINITY));
-            let scale = scale.unless(y_is_infinite | x_is_infinite, 0.0);
-            [(y * scale).unless(y_is_infinite, 1.0), (x * scale).unless(x_is_infinite, 1.0)]
-        };
-        [y, x.unless(sum.eq(0.0), 1.0)]
-    })
+    [y, x.unless(sum.eq(0.0), 1.0)]
 }
 
 /// The angle `base + atan(rise / (run[0] + run[1]))`.

@@ -1,6 +1,7 @@
 //! Every variant of every real recipe, run by the interpreter.
 
 mod accuracy;
+mod angles;
 mod bounds;
 mod circular;
 mod correct;

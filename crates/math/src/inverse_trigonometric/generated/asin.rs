@@ -7,11 +7,22 @@ pub(crate) const SERIES_F32: &[f64] = &crate::literals::hexes([
 ]);
 
 /// Relative error 2^-55.9.
-pub(crate) const SERIES_F64: &[f64] = &crate::literals::hexes([
-    "0x1.555555555539p-5", "0x1.333333336e80fp-8", "0x1.6db6db427a4f8p-11",
-    "0x1.f1c72c38fb342p-14", "0x1.6e89f440197a8p-16", "0x1.1c6be1a68770cp-18",
-    "0x1.c6fdc1aaa597cp-21", "0x1.8ec2fca60060dp-23", "0x1.abcf5cd7f156ep-26",
-    "0x1.3ff4a9908c2fbp-26", "-0x1.09d3283359a11p-28", "0x1.056d6c811e11dp-29",
+pub(crate) const STEPS_F64: [f64; 9] = crate::literals::hexes([
+    "-0x1.f06bb5a2dd5dep3", "0x1.04a589204e9aap-20", "-0x1.72e024d6c258fp-22",
+    "-0x1.25c2928381109p3", "0x1.25ed82bcb7d1dp-15", "0x1.a5d832e7ce326p-13",
+    "0x1.241740f0a176ap4", "0x1.0a2af5cea3059p-10", "0x1.555555555539p-5",
+]);
+
+/// The innermost factor.
+pub(crate) const HEAD_F64: &[f64] = &crate::literals::hexes([
+    "0x1.09293df7de753p-25", "-0x1.09d3283757e55p-28", "0x1.056d6c82958c5p-29",
+]);
+
+/// An arc over its chord, less 1, in its cosine. Error 2^-25.3.
+pub(crate) const OVER_CHORD_F32: &[f64] = &crate::literals::hexes([
+    "0x1.c5831ap-4", "-0x1.36c61ep-3", "0x1.01c24cp-4",
+    "-0x1.2334d6p-5", "0x1.6919ecp-6", "-0x1.955c4ep-7",
+    "0x1.42d6f6p-8", "-0x1.f392fep-11",
 ]);
 
 /// acos(a) / sqrt(1 - a). Relative error 2^-25.0.
@@ -21,6 +32,6 @@ pub(crate) const OVER_ROOT_F32: &[f64] = &crate::literals::hexes([
     "0x1.d48e46p-8", "-0x1.6d1d5cp-10",
 ]);
 
-// What the float nearest pi lacks, relative to itself.
-pub(crate) const SHORTFALL_F32: f64 = crate::literals::hex("-0x1.de12cap-26");
-pub(crate) const SHORTFALL_F64: f64 = crate::literals::hex("0x1.678afae35cdd1p-55");
+// What the float nearest pi lacks.
+pub(crate) const PI_LO_F32: f64 = crate::literals::hex("-0x1.777a5cp-24");
+pub(crate) const PI_LO_F64: f64 = crate::literals::hex("0x1.1a62633145c07p-53");
