@@ -31,8 +31,8 @@ pub(super) struct Tail {
     line: [f64; 2],
     /// w(a) less the line.
     precise: Rational,
-    /// The start and the slope of the line in g. Without them, `fast` divides by h(a) = a + h(0) + a S(a).
-    fast_line: Option<[f64; 2]>,
+    /// The start and the slope of the line in g.
+    fast_line: [f64; 2],
     /// S(a).
     fast: Rational,
 }
@@ -121,7 +121,7 @@ impl Tail {
         let [factor, vanishes] = x.by_type(ERFC_F32, ERFC_F64);
         let precise = x.by_type(ERFC_PRECISE_F32, ERFC_PRECISE_F64);
         let fast = x.by_type(ERFC_FAST_F32, ERFC_FAST_F64);
-        let fast_line = Some(x.by_type(ERFC_LINE_F32, ERFC_LINE_F64));
+        let fast_line = x.by_type(ERFC_LINE_F32, ERFC_LINE_F64);
         Tail {
             rate: 1.0,
             factor,
@@ -139,7 +139,7 @@ impl Tail {
         let [factor, vanishes] = x.by_type(NDTR_F32, NDTR_F64);
         let precise = x.by_type(NDTR_PRECISE_F32, NDTR_PRECISE_F64);
         let fast = x.by_type(NDTR_FAST_F32, NDTR_FAST_F64);
-        let fast_line = x.by_type(Some(NDTR_LINE_F32), None);
+        let fast_line = x.by_type(NDTR_LINE_F32, NDTR_LINE_F64);
         Tail {
             rate: 0.5,
             factor,
@@ -157,10 +157,7 @@ impl Tail {
     pub fn right_of<'s>(&self, x: Expr<'s>, mode: Mode) -> Expr<'s> {
         let a = x.abs().at_most(self.vanishes);
         let [unscaled, scale] = if mode.is_fast() && x.has_fma() {
-            match self.fast_line {
-                Some(line) => self.fast_area(a, |times| self.g(a, line, times)),
-                None => self.fast_area_by_h(a),
-            }
+            self.fast_area(a, |times| self.g(a, times))
         } else {
             self.precise_area(a, |factor| self.quotient(a, factor))
         };
@@ -179,7 +176,7 @@ impl Tail {
             self.fast_area(a, |times| {
                 let [above, below] = ERFC_FAR_FAST_F64;
                 let rest = beyond.horner(&scaled_by(times, above)) / beyond.horner(below);
-                a.fma(times * ERFC_LINE_F64[1], a * rest)
+                a.fma(times * self.fast_line[1], a * rest)
             })
         } else {
             let h = DoubleWord { hi: a, lo: a * beyond.rational(ERFC_FAR_F64) };
@@ -201,21 +198,11 @@ impl Tail {
     }
 
     /// g(a), `times` a power of two.
-    fn g<'s>(&self, a: Expr<'s>, [start, slope]: [f64; 2], times: f64) -> Expr<'s> {
-        let [above, below] = self.fast;
+    fn g<'s>(&self, a: Expr<'s>, times: f64) -> Expr<'s> {
+        let ([start, slope], [above, below]) = (self.fast_line, self.fast);
         // The Gaussian needs the square anyway.
         let s = a.horner_or_even_odd(&scaled_by(times, above)) / a.horner_or_even_odd(below);
         a.fma(times * slope, a.fma(s, times * start))
-    }
-
-    /// As `precise_area`, with no low words.
-    fn fast_area_by_h<'s>(&self, a: Expr<'s>) -> [Expr<'s>; 2] {
-        let k = exponent_offset(a);
-        let gaussian = Reduced::of_square(a, -self.rate, a.exponent_bias() + k);
-        let [above, below] = self.fast.map(|coefficients| a.horner_or_even_odd(coefficients));
-        let h = a + a.mul_add(above / below, 2.0 * self.factor / self.whole);
-        let quotient = self.factor * two_to(-k) / h;
-        [(quotient * gaussian.r).mul_add(gaussian.slope(), quotient), gaussian.n.power_of_two()]
     }
 
     /// `e^r factor 2^-k / h(a)` and `2^(n+k)`. `over_h` divides a number by h(a), as [`divided`] does.

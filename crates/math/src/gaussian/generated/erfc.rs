@@ -64,19 +64,6 @@ pub(crate) const NDTR_PRECISE_F64: crate::steps::Rational = [&crate::literals::h
     "0x1p0",
 ]), ];
 
-/// (h(a) - a - h(0)) / a. Its error is 2^-58.5 of the result.
-pub(crate) const NDTR_FAST_F64: crate::steps::Rational = [&crate::literals::hexes([
-    "-0x1.6007472b0ee8fp19", "-0x1.e3a7c45981b0cp19", "-0x1.4a2ea2a004b8fp19",
-    "-0x1.1fe87495a8ef6p18", "-0x1.5df1a8fdf52d6p16", "-0x1.3215ad49d1802p14",
-    "-0x1.811234faf374cp11", "-0x1.50e25bb61e2fcp8", "-0x1.7680e78038e52p4",
-    "-0x1.9884533d39b3ep-1",
-]), &crate::literals::hexes([
-    "0x1.e46159bf9790ap20", "0x1.95664ded35cb8p21", "0x1.5005e7f549bfap21",
-    "0x1.64bfdfb098389p20", "0x1.0a39f7b87a744p19", "0x1.2295b66eb83f9p17",
-    "0x1.d549155d5f858p14", "0x1.153a3b891fdb8p12", "0x1.cc8f30eaed93p8",
-    "0x1.e96c70e86f98cp4", "0x1p0",
-]), ];
-
 /// h(a) / a - 1, in a^2 - 64. Its error is 2^-62.5 of the result.
 pub(crate) const ERFC_FAR_F64: crate::steps::Rational = [&crate::literals::hexes([
     "0x1.40af51595d7a4p17", "0x1.bec0f1c3a8cdbp12", "0x1.9e6ff200e255cp6",

@@ -61,6 +61,24 @@ pub(crate) const ERFC_FAST_F64: crate::steps::Rational = [&crate::literals::hexe
     "0x1.47d508f6f89ffp4", "0x1p0",
 ]), ];
 
+/// g(0), and the slope that g tends to.
+pub(crate) const NDTR_LINE_F64: [f64; 2] = crate::literals::hexes([
+    "0x1.313eef9d5e247p26", "0x1.7e91a57b61003p26",
+]);
+
+/// S(a). Its error is 2^-56.5 of the result.
+pub(crate) const NDTR_FAST_F64: crate::steps::Rational = [&crate::literals::hexes([
+    "-0x1.50e4c4889be67p45", "-0x1.ec8bc163d1da5p45", "-0x1.61b36787c9fe9p45",
+    "-0x1.4309e65f98f21p44", "-0x1.9a88d632bc6c2p42", "-0x1.77540030ade5cp40",
+    "-0x1.eded7b5745ae2p37", "-0x1.c4d85be36c87cp34", "-0x1.08a0be1c4689bp31",
+    "-0x1.313eef9dac026p26",
+]), &crate::literals::hexes([
+    "0x1.36315e0ae30c9p20", "0x1.1147bc7c226aep21", "0x1.d94be846a20fdp20",
+    "0x1.05c4bea80d2b4p20", "0x1.96ac643ad414dp18", "0x1.ce116459b603dp16",
+    "0x1.84b381113e431p14", "0x1.df1ecf2f3f74cp11", "0x1.a0207f022ee7p8",
+    "0x1.cfec4e2788ee9p4", "0x1p0",
+]), ];
+
 /// g(a) / a less its limit, in a^2 - 64. Its error is 2^-54.2 of the result.
 pub(crate) const ERFC_FAR_FAST_F64: crate::steps::Rational = [&crate::literals::hexes([
     "0x1.4c8cde11387f3p45", "0x1.5eefc3296ecb7p40", "0x1.b59c5b756e061p33",
