@@ -198,6 +198,9 @@ impl Encoder<'_> {
                 let (variant, other) = if number(0) == result { (0, 1) } else { (8, 0) };
                 Fields { variant, ..Fields::new(result, number(other), self.rm(operands[2])) }
             }
+            Form::Masked => {
+                Fields { mask: number(3), ..Fields::new(result, number(1), self.rm(operands[2])) }
+            }
             Form::Blend => return self.blend(placed),
             Form::Compare => Fields::new(number(0), 0, self.rm(operands[1])),
             Form::CompareExtended(extension) => Fields::new(extension, 0, self.rm(operands[0])),

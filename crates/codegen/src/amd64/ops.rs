@@ -71,6 +71,9 @@ machine_ops! {
     FMSUB = vex("fmsub?*", Fused, &[0x66, 0x0F, 0x38, 0x9A]).scalar_step(1);
     FNMADD = vex("fnmadd?*", Fused, &[0x66, 0x0F, 0x38, 0x9C]).scalar_step(1);
     FNMSUB = vex("fnmsub?*", Fused, &[0x66, 0x0F, 0x38, 0x9E]).scalar_step(1);
+    MADD = packed("add*", Masked, 0x58).scheme(Scheme::Evex);
+    MMUL = packed("mul*", Masked, 0x59).scheme(Scheme::Evex);
+    MSUB = packed("sub*", Masked, 0x5C).scheme(Scheme::Evex);
     FAND = packed("and*", Binary, 0x54).commutes();
     FANDN = packed("andn*", Binary, 0x55);
     FOR = packed("or*", Binary, 0x56).commutes();

@@ -25,6 +25,8 @@ pub enum Form {
     Permute,
     /// `Binary`, with a third operand that selects: a mask, a register in the immediate, or xmm0.
     Blend,
+    /// `r {mask}, a, r/m`; the operands are `r` as it was, the two others and the mask.
+    Masked,
     /// `a, r/m`
     Compare,
     /// `r/m`, with the opcode continued in the `reg` field.
@@ -252,6 +254,7 @@ impl Row {
             }
             Form::Extended(_) | Form::ShiftByCl(_) => (u8::from(overwrites), 0, 0),
             Form::Fused | Form::Logic => (0b111, 0b111, 0),
+            Form::Masked => (0b001, 0b100, 0),
             Form::Permute => (0b011, 0b100, 0),
             Form::Compare => (0, 0b10, 0),
             Form::Load => (0, 0, 0b01),

@@ -99,7 +99,7 @@ fn samples(row: &Row, isa: Amd64, ty: Type) -> Vec<Fields> {
     let gathers = row.form == Form::Gather;
     let has_vvvv = match row.form {
         Form::Binary | Form::Fused | Form::Blend | Form::Extended(_) => true,
-        Form::Logic | Form::Permute | Form::InsertIndexed => true,
+        Form::Logic | Form::Permute | Form::InsertIndexed | Form::Masked => true,
         Form::Merging => row.is_scalar(ty),
         _ => gathers && !isa.has_masks(),
     };
@@ -114,7 +114,7 @@ fn samples(row: &Row, isa: Amd64, ty: Type) -> Vec<Fields> {
         _ if row.constraints(ty, true).memory == 0 => operands = vec![Rm::Reg(rm)],
         _ => operands.push(Rm::Reg(rm)),
     }
-    let is_masked = matches!(row.form, Form::MaskedLoad | Form::MaskedStore);
+    let is_masked = matches!(row.form, Form::Masked | Form::MaskedLoad | Form::MaskedStore);
     let mask =
         if isa.has_masks() && (gathers || is_masked || row.name == "blendm*") { 5 } else { 0 };
     let vvvv = if has_vvvv { vvvv } else { 0 };
