@@ -44,6 +44,8 @@ pub struct MathFeatures {
     pub pairs: bool,
     /// Two neighbouring entries of a table of any size are looked up together, with one load a lane.
     pub rows: bool,
+    /// A division can start as often as a dozen multiplications can, and runs beside them.
+    pub quick_division: bool,
 }
 
 impl Default for MathFeatures {
@@ -60,6 +62,7 @@ impl MathFeatures {
         tables: false,
         pairs: false,
         rows: false,
+        quick_division: false,
     };
     pub const WITH_FMA: Self = MathFeatures { fma: true, ..Self::PLAIN };
 }

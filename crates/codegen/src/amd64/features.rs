@@ -17,7 +17,7 @@ pub fn features(level: Level, simd: bool) -> Features {
         (Level::V4, true) => |op| in_lanes(Level::V4, op),
     };
     let sse = MathFeatures { rsqrt_estimate_bits: 11, ..MathFeatures::PLAIN };
-    let avx2 = MathFeatures { fma: true, pairs: true, rows: true, ..sse };
+    let avx2 = MathFeatures { fma: true, pairs: true, rows: true, quick_division: true, ..sse };
     let math = match level {
         Level::V2 => sse,
         Level::V3 => avx2,

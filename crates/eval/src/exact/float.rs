@@ -139,12 +139,18 @@ fn power<F: Arithmetic>(mut base: F, exponent: i128) -> F {
 }
 
 fn scale<F: Arithmetic>(x: F, power: F) -> F {
+    use Unpacked::*;
     let encoding = F::encoding();
-    let mut scaled = encoding.unpack(x.encode());
-    if let Unpacked::Finite { exponent, .. } = &mut scaled {
-        let power = convert::to_integer(encoding.unpack(power.encode()), true, 32);
-        *exponent += i64::from(power as i32);
-    }
+    let scaled = match (encoding.unpack(x.encode()), encoding.unpack(power.encode())) {
+        (_, Nan) | (Infinite { .. }, Infinite { negative: true }) => Nan,
+        (Nan, Infinite { negative: true }) => Finite { negative: false, mantissa: 0, exponent: 0 },
+        (Nan, Infinite { negative: false }) => Infinite { negative: false },
+        (Finite { negative, mantissa, exponent }, power) => {
+            let power = convert::to_integer(power, true, 32) as i32;
+            Finite { negative, mantissa, exponent: exponent + i64::from(power) }
+        }
+        (x, _) => x,
+    };
     F::decode(encoding.pack(scaled))
 }
 

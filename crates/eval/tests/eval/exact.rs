@@ -161,6 +161,21 @@ fn a_scale_rounds_once() {
 }
 
 #[test]
+fn a_scale_saturates() {
+    for (x, n, scaled) in [
+        (1.5, 1e300, INF),
+        (1.5, -1e300, 0.0),
+        (1.5, -INF, 0.0),
+        (1.5, f64::NAN, f64::NAN),
+        (f64::NAN, 1e300, f64::NAN),
+        (f64::NAN, INF, INF),
+        (f64::NAN, -INF, 0.0),
+    ] {
+        assert_real(Type::F64, &[(Scale, &[x, n], scaled)]);
+    }
+}
+
+#[test]
 fn a_float_comes_apart_into_exponent_and_mantissa() {
     for (x, exponent, mantissa) in [
         (12.0, 3.0, 1.5),

@@ -285,6 +285,8 @@ ops! {
     Lookup "estrin.lookup": Cast(Int, IntOrFloat, Width::Any), is PURE;
     /// `x * 2^n`, rounded once. `|x|` is in [1/4, 4], or NaN; `n` is a whole number of at most twice
     /// the exponent bias less 8 in magnitude, or NaN if `x` is. Otherwise the result is any value.
+    /// Where it is one instruction, `x` may be any positive number or NaN, and `n` may have any size.
+    /// A NaN `n` then gives a NaN, and an infinite one gives 0 or infinity, even if `x` is a NaN.
     Scale "estrin.scale": Same(2, Float), is PURE;
     /// `floor(log2 |x|)`, of subnormals too. It is -inf at a zero, and +inf at either infinity.
     ExponentOf "estrin.exponent_of": Same(1, Float), is PURE;

@@ -7,13 +7,15 @@
 //! ```
 //!
 //! r comes from Cody and Waite's reduction: log_b 2 is split in two pieces, the first so short that
-//! its product with n is exact. b^r is a minimax polynomial of degree 6 in f32 and 11 in f64, or one
-//! less in `fast`. The rare case is a 2^n that is not normal. Where registers hold a table, `tabled`
-//! takes over.
+//! its product with n is exact. b^r is a minimax polynomial of degree 6 in f32 and 11 in f64.
+//!
+//! The three functions themselves want b^r only as one float, which `stretched` gives in fewer steps.
+//! Their rare case is a 2^n that is not normal. Where registers hold a table, `tabled` takes over.
 
 use std::f64::consts::{LN_2, LN_10, LOG2_10, LOG2_E};
 
-use super::Tabled;
+use super::stretched::Stretched;
+use super::tabled;
 use crate::steps::*;
 
 include!("generated/exp.rs");
@@ -24,8 +26,8 @@ pub(super) static EXP: Spec = Spec {
     image: 0.0..=INF,
     transfer: |x| Base::E.bounds_of_power(x),
     everyday: &[-20.0..=20.0],
-    measured_f32: PerTier { precise: [0.90, 0.78], fast: [1.99, 2.28] },
-    measured_f64: PerTier { precise: [0.90, 0.78], fast: [2.43, 2.62] },
+    measured_f32: PerTier { precise: [0.97, 0.78], fast: [2.67, 2.54] },
+    measured_f64: PerTier { precise: [0.93, 0.79], fast: [2.49, 2.79] },
     ..Spec::new(Opcode::Exp, Unary(exp))
 };
 
@@ -40,8 +42,8 @@ pub(super) static EXP2: Spec = Spec {
     image: 0.0..=INF,
     transfer: |x| Base::Two.bounds_of_power(x),
     everyday: &[-20.0..=20.0],
-    measured_f32: PerTier { precise: [0.89, 0.79], fast: [1.99, 2.17] },
-    measured_f64: PerTier { precise: [0.89, 0.78], fast: [2.42, 2.50] },
+    measured_f32: PerTier { precise: [0.89, 0.79], fast: [2.81, 2.17] },
+    measured_f64: PerTier { precise: [0.89, 0.78], fast: [2.43, 2.50] },
     ..Spec::new(Opcode::Exp2, Unary(exp2))
 };
 
@@ -56,8 +58,8 @@ pub(super) static EXP10: Spec = Spec {
     image: 0.0..=INF,
     transfer: |x| Base::Ten.bounds_of_power(x),
     everyday: &[-10.0..=10.0],
-    measured_f32: PerTier { precise: [0.89, 0.78], fast: [2.08, 2.28] },
-    measured_f64: PerTier { precise: [0.86, 0.81], fast: [2.50, 2.64] },
+    measured_f32: PerTier { precise: [0.95, 0.78], fast: [2.53, 2.49] },
+    measured_f64: PerTier { precise: [0.94, 0.80], fast: [2.48, 2.83] },
     ..Spec::new(Opcode::Exp10, Unary(exp10))
 };
 
@@ -108,13 +110,11 @@ impl Base {
 
     /// base^x. Without a table, there are two ways to apply 2^n, and both give the same bits.
     fn raised_to(self, x: Expr, mode: Mode) -> Expr {
+        if x.has_tables() {
+            return tabled::power(self, x, mode);
+        }
         let bias = x.exponent_bias();
         let at = |binades: i32| f64::from(binades) / self.log2();
-        // Below the low end the result rounds to 0, and above the high end it overflows.
-        let saturated = || x.clamped(at(-bias - x.mantissa_bits() - 3), at(bias + 2));
-        if x.has_tables() {
-            return Tabled::new(self, saturated(), mode).rounded();
-        }
         // If x is known to stay clear of one end of the range, no case need be rare: compute
         // (base^r 2^-k) 2^(n+k), with an offset k that keeps both factors normal. The last product
         // then rounds once, to a subnormal or to infinity if need be.
@@ -124,26 +124,53 @@ impl Base {
         let exponent_offset = match x.by_type(29, 59) {
             exponent_offset if x.bounds().high < at(bias - exponent_offset - 1) => exponent_offset,
             _ if x.bounds().low > at(5 - bias) => -3,
+            _ if self == Base::Two || !x.has_fma() => {
+                let (n, power) = self.split_power(x, 0, 0, mode);
+                return times_power_of_two(power, n, mode);
+            }
             _ => {
-                let reduced = Reduced::new(x, self, 0);
-                return times_power_of_two(reduced.rounded_power(1.0, mode), reduced.n, mode);
+                let lift = Stretched::monic_lift(x, mode);
+                let (n, lifted) = self.split_power(x, -lift, lift, mode);
+                // Short of this, |n| <= bias - 2. The hot path may have no other use for n as a float.
+                let abnormal = x.abs().exceeds(at(bias) - 1.51 * at(1));
+                return lifted.add_to_exponent(n.exponent_field()).rarely(abnormal, || {
+                    scale_or_saturate(times_two_to(lifted, -lift), n.value, mode)
+                });
             }
         };
-        let reduced = Reduced::new(saturated(), self, bias + exponent_offset);
-        reduced.rounded_power(two_to(-exponent_offset), mode) * reduced.n.power_of_two()
+        // Below the low end the result rounds to 0, and above the high end it overflows.
+        let x = x.clamped(at(-bias - x.mantissa_bits() - 3), at(bias + 2));
+        let (n, power) = self.split_power(x, bias + exponent_offset, -exponent_offset, mode);
+        power * n.power_of_two()
     }
 
-    /// The coefficients of base^r.
-    fn polynomial(self, r: Expr, fast: bool) -> &'static [f64] {
-        match (self, fast) {
-            (Base::E, false) => r.by_type(EXP_PRECISE_F32, EXP_PRECISE_F64),
-            (Base::E, true) => r.by_type(EXP_FAST_F32, EXP_FAST_F64),
-            (Base::Two, false) => r.by_type(EXP2_PRECISE_F32, EXP2_PRECISE_F64),
-            (Base::Two, true) => r.by_type(EXP2_FAST_F32, EXP2_FAST_F64),
-            (Base::Ten, false) => r.by_type(EXP10_PRECISE_F32, EXP10_PRECISE_F64),
-            (Base::Ten, true) => r.by_type(EXP10_FAST_F32, EXP10_FAST_F64),
+    /// base^x as n, whose bits count from `origin`, and 2^`lift` base^r.
+    fn split_power(self, x: Expr, origin: i32, lift: i32, mode: Mode) -> (Rounded, Expr) {
+        // Horner's rule alone stays below 1 ULP only if its last step is fused.
+        if !mode.is_fast() && !x.has_fma() {
+            let reduced = Reduced::new(x, self, origin);
+            return (reduced.n, times_two_to(reduced.power().rounded(), lift));
+        }
+        let reduced = Stretched::new(x, self, origin, mode);
+        match mode.is_fast() && !x.is_f32() && x.scope().features.quick_division {
+            true => (reduced.n, times_two_to(reduced.quotient(), lift)),
+            false => (reduced.n, reduced.horner(lift)),
         }
     }
+
+    /// The coefficients of base^r. Only 2^r has shorter ones for `fast`.
+    pub(super) fn polynomial(self, r: Expr, fast: bool) -> &'static [f64] {
+        match self {
+            Base::E => r.by_type(EXP_PRECISE_F32, EXP_PRECISE_F64),
+            Base::Two if fast => r.by_type(EXP2_FAST_F32, EXP2_FAST_F64),
+            Base::Two => r.by_type(EXP2_PRECISE_F32, EXP2_PRECISE_F64),
+            Base::Ten => r.by_type(EXP10_PRECISE_F32, EXP10_PRECISE_F64),
+        }
+    }
+}
+
+fn times_two_to(y: Expr, exponent: i32) -> Expr {
+    if exponent == 0 { y } else { y * two_to(exponent) }
 }
 
 /// base^x as 2^n base^r, where base^r is within a factor of about √2 of 1.
@@ -198,6 +225,11 @@ impl<'s> Reduced<'s> {
         Reduced { r: self.head + rest, rest, ..self }
     }
 
+    /// The same reduction, with the rounded remainder taken to be exact.
+    pub(super) fn rounded(self) -> Self {
+        Reduced { head: self.r, rest: self.r.like(-0.0), ..self }
+    }
+
     /// (base^r - 1) / r, to about 0.6 ULP.
     pub fn slope(self) -> Expr<'s> {
         self.r.horner(&self.base.polynomial(self.r, false)[1..])
@@ -219,18 +251,6 @@ impl<'s> Reduced<'s> {
             DoubleWord { hi, lo: rest.mul_add(coefficients[1], lo) }
         };
         DoubleWord { hi: linear.hi, lo: (r * r).mul_add(r.horner(&coefficients[2..]), linear.lo) }
-    }
-
-    /// base^r as one float, times `factor`, a power of two near enough to 1 to scale it exactly.
-    fn rounded_power(self, factor: f64, mode: Mode) -> Expr<'s> {
-        // Horner's rule alone stays below 1 ULP only if its last step is fused, and if the one
-        // before gives a number that is not just above 2, as ln 10 is.
-        if mode.is_fast() || self.r.has_fma() && self.base != Base::Ten {
-            let coefficients = self.base.polynomial(self.r, mode.is_fast());
-            return self.r.horner(&coefficients.iter().map(|c| c * factor).collect::<Vec<_>>());
-        }
-        let power = self.power().rounded();
-        if factor == 1.0 { power } else { power * factor }
     }
 }
 

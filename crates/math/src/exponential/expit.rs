@@ -19,7 +19,7 @@ pub(super) static EXPIT: Spec = Spec {
         (&[-1e300], 0.0),
         (&[INF], 1.0),
     ],
-    measured_f32: PerTier { precise: [0.89, 0.78], fast: [2.49, 2.49] },
+    measured_f32: PerTier { precise: [0.93, 0.78], fast: [2.65, 2.49] },
     measured_f64: PerTier { precise: [0.91, 0.82], fast: [2.50, 2.60] },
     ..Spec::new(Opcode::Expit, Unary(expit))
 };

@@ -18,20 +18,48 @@ pub(super) static EXPM1: Spec = Spec {
     transfer: |x| Bounds { low: -1.0, ..Base::E.bounds_of_power(x) },
     everyday: &[-5.0..=5.0],
     test_intervals: &[-1.5..=1.5],
-    measured_f32: PerTier { precise: [0.89, 0.92], fast: [2.11, 2.12] },
-    measured_f64: PerTier { precise: [0.91, 0.92], fast: [2.33, 2.66] },
+    measured_f32: PerTier { precise: [0.91, 0.92], fast: [2.11, 2.12] },
+    measured_f64: PerTier { precise: [0.91, 0.91], fast: [2.33, 2.66] },
     ..Spec::new(Opcode::Expm1, Unary(fastest_expm1))
 };
 
 /// In f32 a table saves `precise` nothing.
 fn fastest_expm1(x: Expr, mode: Mode) -> Expr {
-    match mode.tier {
-        Tier::Fast if x.has_tables() => tabled::fast_expm1(x.at_least(SATURATED)),
-        Tier::Precise if x.has_tables() && !x.is_f32() => {
-            tabled::precise_expm1(x.at_least(SATURATED)).rarely(is_large(x), || exp(x, mode))
+    let bounded = x.at_least(SATURATED);
+    let y = match mode.tier {
+        Tier::Fast if x.has_tables() => return tabled::fast_expm1(bounded),
+        Tier::Precise if x.has_fma() && x.is_f32() => {
+            let n = shifted_exponent(bounded);
+            let scale = n.power_of_two();
+            // This misses an S that is too small to change 1, which is harmless in a power of two.
+            let hi = 1.0 - scale;
+            let offset = DoubleWord { hi, lo: 1.0 - (hi + scale) };
+            by_parts(bounded, n, scale, offset, x.like(-0.0), CURVE_F32)
         }
-        _ => expm1(x, mode),
-    }
+        Tier::Precise if x.has_tables() => tabled::precise_expm1(bounded),
+        _ => return expm1(x, mode),
+    };
+    y.rarely(is_large(x), || exp(x, mode))
+}
+
+/// `e^x - 1 = S (e^r - 1) - offset` by FMA, for `offset = 1 - S` and `2^n = S (1 + shortfall)`.
+/// `curve` gives `(e^r - 1 - r) / r^2`.
+///
+/// The product is rounded before `offset.hi` is taken away. If the two cancel, that last step is
+/// exact, and otherwise the product is the smaller. So the two roundings cost 3/4 ULP.
+pub(super) fn by_parts<'s>(
+    x: Expr<'s>,
+    n: Rounded<'s>,
+    scale: Expr<'s>,
+    offset: DoubleWord<'s>,
+    shortfall: Expr<'s>,
+    curve: &[f64],
+) -> Expr<'s> {
+    let [hi, lo] = x.by_type(LN_2_F32, LN_2_F64);
+    let (head, rest) = (x.sub_product(n.value, hi), n.value.fma(-lo, shortfall));
+    // `rest` is so small that its factor e^head may be taken as 1 + head.
+    let beyond_linear = head.fma(head.fma(head.horner(curve), rest), rest);
+    scale.fma(head, -offset.lo.sub_product(scale, beyond_linear)) - offset.hi
 }
 
 /// With x = n ln 2 + r, as for `exp`,
@@ -103,10 +131,14 @@ fn fast(x: Expr) -> (Expr, Reduced) {
     ((scale * reduced.r).mul_add(reduced.slope(), -(1.0 - scale)), reduced)
 }
 
+/// The n that leaves r in [ln 3/4, ln 3/2]. It leaves 0 just where the result reaches -1/4 or 1/2,
+/// and so has an ULP large enough for the polynomial's greater errors.
+fn shifted_exponent(x: Expr) -> Rounded {
+    (x - SHIFT).round_product_from(LOG2_E, x.exponent_bias())
+}
+
 fn precise(x: Expr) -> (Expr, Reduced) {
-    // The shift moves r to [ln 3/4, ln 3/2]. Then n leaves 0 just where the result reaches -1/4 or
-    // 1/2, and so has an ULP large enough for the polynomial's greater errors.
-    let n = (x - SHIFT).round_product_from(LOG2_E, x.exponent_bias());
+    let n = shifted_exponent(x);
     let reduced = Reduced::by(x, Base::E, n);
     let scale = n.power_of_two();
 

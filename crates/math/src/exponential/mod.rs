@@ -5,6 +5,7 @@ mod exp;
 mod expit;
 mod expm1;
 mod sinh_cosh;
+mod stretched;
 mod tabled;
 mod tanh;
 

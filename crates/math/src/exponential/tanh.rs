@@ -13,8 +13,8 @@ pub(super) static TANH: Spec = Spec {
     transfer: keeps_sign,
     everyday: &[-5.0..=5.0],
     test_intervals: &[-3.0..=3.0],
-    measured_f32: PerTier { precise: [0.71, 0.71], fast: [2.54, 0.71] },
-    measured_f64: PerTier { precise: [0.71, 0.71], fast: [2.60, 0.71] },
+    measured_f32: PerTier { precise: [0.87, 0.72], fast: [2.93, 0.72] },
+    measured_f64: PerTier { precise: [0.72, 0.77], fast: [2.61, 0.77] },
     ..Spec::new(Opcode::Tanh, Unary(tanh))
 };
 
@@ -24,8 +24,12 @@ pub(super) static TANH: Spec = Spec {
 /// tanh x = (u + v t) / (v + u t),    u = 2^n - 1,    v = 2^n + 1,    t = tanh r,
 /// ```
 ///
-/// where t is a short odd polynomial. Nothing is a rare case.
+/// where t is a short odd polynomial, or the quotient of r by an even one. Nothing is a rare case.
 fn tanh(x: Expr, mode: Mode) -> Expr {
+    if x.has_tables() && x.is_f32() {
+        let y = if mode.is_fast() { by_halves(x.abs()) } else { by_cells(x.abs()) };
+        return y.flip_sign(x.sign_bit());
+    }
     // Here n reaches 29 in f32 and 58 in f64. Then u and v round to the same number,
     // so the result is exactly 1.
     let saturated = x.by_type(10.0, 20.0);
@@ -36,12 +40,39 @@ fn tanh(x: Expr, mode: Mode) -> Expr {
     }
 }
 
+/// The addition formula with a table, for an f32 a = n / 2 + r:
+///
+/// ```text
+/// tanh a = (T Q + r) / (Q + T r),    T = tanh(n / 2),    Q = r / tanh r.
+/// ```
+fn by_halves(a: Expr) -> Expr {
+    // Here T rounds to 1.
+    let a = a.at_most(9.5);
+    let n = a.round_to(0.5);
+    let r = a - n.value;
+    let (t, q) = (n.bits.look_up(&AT_HALVES, a.ty()), (r * r).horner(WIDE_COTANGENT_F32));
+    t.fma(q, r) / t.fma(r, q)
+}
+
+/// `tanh a = min(T, a) + r P(r)` for an f32 `a = c + r`, on sixteen cells that widen as tanh flattens.
+///
+/// From 0.6 up, c is a point whose tanh is very nearly the float T, which is less than the cell's `a`.
+/// Before that c = 0 and T = 1, so the sum is `a + a P(a)`. Either way its first term is exact.
+fn by_cells(a: Expr) -> Expr {
+    // The last cell ends at 9.05, and tanh rounds to 1 from 9.02.
+    let a = a.at_most(9.04);
+    let cell = a.fma(DENSITY, 2.0).to_bits() >> 21;
+    let [c, t] = [0, 1].map(|column| cell.look_up(&CELLS[column], a.ty()));
+    let r = a - c;
+    r.fma(r.horner_in(cell, &CELLS[2..]), t.at_most(a))
+}
+
 fn fast(x: Expr) -> Expr {
     // One constant is enough: as n multiplies its error, tanh flattens out.
     let n = x.round_product_from(2.0 * LOG2_E, x.exponent_bias());
     let r = x.sub_product(n.value, LN_2 / 2.0);
     // The polynomial's constant term of +0, and u as a negation, keep the sign of a zero.
-    let t = r.mul_add((r * r).horner(x.by_type(FAST_F32, PRECISE_F64)), r);
+    let t = r.mul_add((r * r).horner(x.by_type(TANGENT_F32, TANGENT_F64)), r);
     let (u, v) = (-(1.0 - n.power_of_two()), n.power_of_two() + 1.0);
     v.mul_add(t, u) / u.mul_add(t, v)
 }
@@ -49,12 +80,12 @@ fn fast(x: Expr) -> Expr {
 /// Adds to a short guess the quotient's difference from it, whose rounding errors hardly count.
 fn precise(a: Expr) -> Expr {
     let n = a.round_product_from(2.0 * LOG2_E, a.exponent_bias());
-    let [hi, lo] = a.by_type(HALF_LN_2_F32, HALF_LN_2_F64);
+    let [hi, lo] =
+        a.by_type(HALF_LN_2_F32, if a.has_fma() { FULL_HALF_LN_2_F64 } else { HALF_LN_2_F64 });
     let r = a.sub_product(n.value, hi);
     let square = r * r;
-    let (cube, curve) = (r * square, square.horner(&a.by_type(PRECISE_F32, PRECISE_F64)[1..]));
-    // t - r. In f32 the constant's second piece is too small to matter.
-    let bend = if a.is_f32() { cube * curve } else { cube.mul_add(curve, n.value * -lo) };
+    // t = r / (1 + bend).
+    let bend = square * square.horner(a.by_type(COTANGENT_F32, COTANGENT_F64));
 
     // Where v is rounded, it is their difference that counts.
     let v = n.power_of_two() + 1.0;
@@ -63,7 +94,15 @@ fn precise(a: Expr) -> Expr {
     let capped = a.at_most(2.0);
     let guess = (capped * capped).mul_add(-0.25, capped).leading_bits(10);
     // The numerator less `guess` times the denominator is linear in t, with exact coefficients.
+    // It and the denominator are both multiplied by 1 + bend.
     let (constant, slope) = (u.sub_product(guess, v), v.sub_product(guess, u));
-    let remainder = slope.mul_add(bend, slope.product_minus(r, -constant));
-    guess + remainder / u.mul_add(r + bend, v)
+    let remainder = constant.mul_add(bend, slope.product_minus(r, -constant));
+    let remainder = match (a.is_f32(), a.has_fma()) {
+        // The second piece of ln(2) / 2 is too small to matter.
+        (true, _) => remainder,
+        // It counts only for an n of 1 or 2, where the slope is about 3.
+        (false, true) => n.value.fma(-2.9 * lo, remainder),
+        (false, false) => slope * (n.value * -lo) + remainder,
+    };
+    guess + remainder / v.mul_add(bend, u.mul_add(r, v))
 }

@@ -86,7 +86,7 @@ fn by_cells(a: Expr) -> Expr {
     let DoubleWord { hi, lo } = column(1).add_product(distance, column(2));
     let lo = (distance * distance).fma(curve, lo);
 
-    let gaussian = Tabled::of_product(a.like(-LOG2_E), a.two_product(a), Mode::PRECISE);
+    let gaussian = Tabled::of_product(a.like(-LOG2_E), a.two_product(a));
     let Tabled { entry, excess, .. } = gaussian;
     entry.fma(hi, entry * excess.fma(hi + lo, lo)).scale(gaussian.exponent())
 }

@@ -70,6 +70,34 @@ fn sincos_has_fewer_steps_in_fast_where_pairs_are_looked_up() {
     }
 }
 
+#[test]
+fn exp2_of_a_whole_number_is_exact() {
+    for variant in Variant::all(Opcode::Exp2, &[Type::F32, Type::F64]) {
+        let exp2 = variant.interpreter();
+        for n in [-149, -126, -3, 0, 1, 10, 127] {
+            let y = exp2.call(&[Scalar::from_f64(variant.ty, n.into()).unwrap()])[0];
+            assert_eq!(y.to_f64(), Some(2f64.powi(n)), "{variant:?} at {n}");
+        }
+    }
+}
+
+/// With tables nothing clamps the argument, so the remainder of a huge one may be anything.
+#[test]
+fn huge_arguments_saturate_exponentials() {
+    use Opcode::{Cosh, Exp, Exp2, Exp10};
+    for opcode in [Exp, Exp2, Exp10, Cosh] {
+        for variant in Variant::all(opcode, &[Type::F32, Type::F64]) {
+            let (function, below) =
+                (variant.interpreter(), if opcode == Cosh { f64::INFINITY } else { 0.0 });
+            let huge = (0..300).map(|step| 2e3 * 1.37f64.powi(step)).chain([1e300, f64::MAX]);
+            for (x, want) in huge.flat_map(|x| [(x, f64::INFINITY), (-x, below)]) {
+                let y = function.call(&[Scalar::from_f64(variant.ty, x).unwrap()])[0];
+                assert_eq!(y.to_f64().unwrap().to_bits(), want.to_bits(), "{variant:?} at {x}");
+            }
+        }
+    }
+}
+
 fn check_all(types: &[Type]) {
     for spec in SPECS {
         for &ty in types {

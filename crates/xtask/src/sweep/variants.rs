@@ -97,6 +97,9 @@ impl Subject {
             // Its cold code is many times as long as the rest.
             rewrite(&mut function.ir, function.region, &mut rare_as_branch);
         }
+        if features.scale {
+            saturate_scales(&mut function, features);
+        }
         spell::for_upstream(&mut function);
         Recipe { features, has_estimates, text: estrin_mlir::print_functions(&[function]) }
     }
@@ -148,6 +151,25 @@ impl Subject {
     }
 }
 
+/// The instruction takes a power of any size, but its spelling does not.
+fn saturate_scales(function: &mut Function, features: MathFeatures) {
+    let first_new = function.ir.op_count();
+    rewrite(&mut function.ir, function.region, &mut |builder: &mut Builder, op: Op| {
+        let (Opcode::Scale, &[x, n]) = (builder.ir[op].opcode, builder.ir.operands(op)) else {
+            return None;
+        };
+        ((op.as_u32() as usize) < first_new).then(|| {
+            builder.express(features, |scope| {
+                let (x, n) = (scope.expr(x), scope.expr(n));
+                let far = if n.ty() == Type::F32 { 246.0 } else { 2038.0 };
+                let scaled = x.binary(Opcode::Scale, n).unless(n.ne(n), n);
+                let saturated = scaled.unless(n.lt(-far), 0.0).unless(n.gt(far), f64::INFINITY);
+                Values::from_slice(&[saturated.value()])
+            })
+        })
+    });
+}
+
 fn rare_as_branch(builder: &mut Builder, op: Op) -> Option<Values> {
     (builder.ir[op].opcode == Opcode::Rare).then(|| {
         let operands = Values::from_slice(builder.ir.operands(op));
@@ -173,6 +195,7 @@ fn describe(features: MathFeatures, has_estimates: bool) -> String {
         (features.tables, ", tables"),
         (features.pairs, ", pairs"),
         (features.rows, ", rows"),
+        (features.quick_division, ", quick division"),
         (has_estimates, &estimates),
     ];
     let extras = extras.iter().filter(|it| it.0).map(|it| it.1).collect::<String>();

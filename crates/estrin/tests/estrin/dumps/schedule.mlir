@@ -17,7 +17,7 @@ func.func @f(%x: f32, %y: f32) -> f32 {
 // after: schedule
 // flags: --target amd64 --cpu x86-64-v3
 func.func @f(%x: f32) -> f32 {
-  %y = math.exp %x : f32
+  %y = math.exp2 %x : f32
   return %y : f32
 }
 // not: CmpF

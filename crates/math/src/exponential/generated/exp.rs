@@ -7,12 +7,6 @@ pub(crate) const EXP_PRECISE_F32: &[f64] = &crate::literals::hexes([
     "0x1.6a604ap-10",
 ]);
 
-/// To a relative 2^-23.3.
-pub(crate) const EXP_FAST_F32: &[f64] = &crate::literals::hexes([
-    "0x1p0", "0x1.fffff6p-1", "0x1.fffdc4p-2",
-    "0x1.555a8p-3", "0x1.573afep-5", "0x1.0fa0ap-7",
-]);
-
 /// To a relative 2^-57.8.
 pub(crate) const EXP_PRECISE_F64: &[f64] = &crate::literals::hexes([
     "0x1p0", "0x1p0", "0x1.000000000000ap-1",
@@ -21,25 +15,11 @@ pub(crate) const EXP_PRECISE_F64: &[f64] = &crate::literals::hexes([
     "0x1.71df1d14542b5p-19", "0x1.28ae3e0293a12p-22", "0x1.ad8d590792a2fp-26",
 ]);
 
-/// To a relative 2^-51.9.
-pub(crate) const EXP_FAST_F64: &[f64] = &crate::literals::hexes([
-    "0x1p0", "0x1.0000000000019p0", "0x1.ffffffffffe8dp-2",
-    "0x1.555555554c586p-3", "0x1.555555558c613p-5", "0x1.1111112c69692p-7",
-    "0x1.6c16c0cb2fd3dp-10", "0x1.a0197c57856p-13", "0x1.a01b5f387bd89p-16",
-    "0x1.72f7e4e6211c7p-19", "0x1.272d9aa5a8f75p-22",
-]);
-
 /// To a relative 2^-28.0.
 pub(crate) const EXP2_PRECISE_F32: &[f64] = &crate::literals::hexes([
     "0x1p0", "0x1.62e43p-1", "0x1.ebfbd8p-3",
     "0x1.c6af74p-5", "0x1.3b3098p-7", "0x1.5f0ccap-10",
     "0x1.3fabfep-13",
-]);
-
-/// To a relative 2^-23.3.
-pub(crate) const EXP2_FAST_F32: &[f64] = &crate::literals::hexes([
-    "0x1p0", "0x1.62e42ap-1", "0x1.ebf9b8p-3",
-    "0x1.c6b69ap-5", "0x1.3cebdp-7", "0x1.5bfe92p-10",
 ]);
 
 /// To a relative 2^-57.2.
@@ -50,25 +30,11 @@ pub(crate) const EXP2_PRECISE_F64: &[f64] = &crate::literals::hexes([
     "0x1.b52527b1d2dcp-24", "0x1.e61da9b9beb59p-28", "0x1.e96c003c6ab9ep-32",
 ]);
 
-/// To a relative 2^-51.9.
-pub(crate) const EXP2_FAST_F64: &[f64] = &crate::literals::hexes([
-    "0x1p0", "0x1.62e42fefa3a12p-1", "0x1.ebfbdff82c42bp-3",
-    "0x1.c6b08d703e0dcp-5", "0x1.3b2ab6fbd79c4p-7", "0x1.5d87fe9baeb6bp-10",
-    "0x1.4309126a042dep-13", "0x1.ffcb5856b50dbp-17", "0x1.62c14b74f595ep-20",
-    "0x1.b672328aaa2c9p-24", "0x1.e3a4308d9f816p-28",
-]);
-
 /// To a relative 2^-28.3.
 pub(crate) const EXP10_PRECISE_F32: &[f64] = &crate::literals::hexes([
     "0x1p0", "0x1.26bb1cp1", "0x1.535248p1",
     "0x1.046f9ap1", "0x1.2bdbdcp0", "0x1.156bcap-1",
     "0x1.a495d6p-3",
-]);
-
-/// To a relative 2^-23.3.
-pub(crate) const EXP10_FAST_F32: &[f64] = &crate::literals::hexes([
-    "0x1p0", "0x1.26bb16p1", "0x1.5350dp1",
-    "0x1.04744p1", "0x1.2d828ap0", "0x1.12bc7p-1",
 ]);
 
 /// To a relative 2^-57.2.
@@ -79,12 +45,18 @@ pub(crate) const EXP10_PRECISE_F64: &[f64] = &crate::literals::hexes([
     "0x1.4899e55bda346p-8", "0x1.2f743a5223fefp-10", "0x1.f75f0a18b6ee8p-13",
 ]);
 
+/// To a relative 2^-23.3.
+pub(crate) const EXP2_FAST_F32: &[f64] = &crate::literals::hexes([
+    "0x1p0", "0x1.62e42ap-1", "0x1.ebf9b8p-3",
+    "0x1.c6b69ap-5", "0x1.3cebdp-7", "0x1.5bfe92p-10",
+]);
+
 /// To a relative 2^-51.9.
-pub(crate) const EXP10_FAST_F64: &[f64] = &crate::literals::hexes([
-    "0x1p0", "0x1.26bb1bbb55533p1", "0x1.53524c73ce977p1",
-    "0x1.0470591ddbdcp1", "0x1.2bd760a009102p0", "0x1.1429ffeda31aap-1",
-    "0x1.a7ed6fcc7b89p-3", "0x1.16e4862ec5778p-4", "0x1.4117b8d0a7307p-6",
-    "0x1.499247464f75ap-8", "0x1.2def8324db79ap-10",
+pub(crate) const EXP2_FAST_F64: &[f64] = &crate::literals::hexes([
+    "0x1p0", "0x1.62e42fefa3a12p-1", "0x1.ebfbdff82c42bp-3",
+    "0x1.c6b08d703e0dcp-5", "0x1.3b2ab6fbd79c4p-7", "0x1.5d87fe9baeb6bp-10",
+    "0x1.4309126a042dep-13", "0x1.ffcb5856b50dbp-17", "0x1.62c14b74f595ep-20",
+    "0x1.b672328aaa2c9p-24", "0x1.e3a4308d9f816p-28",
 ]);
 
 /// In two pieces.

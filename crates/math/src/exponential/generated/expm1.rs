@@ -16,3 +16,11 @@ pub(crate) const CURVE_F64: &[f64] = &crate::literals::hexes([
 
 /// ln(9/8) / 2.
 pub(crate) const SHIFT: f64 = crate::literals::hex("0x1.e27076e2af2e6p-5");
+
+/// In two pieces, each as long as the type allows.
+pub(crate) const LN_2_F32: [f64; 2] = crate::literals::hexes([
+    "0x1.62e43p-1", "-0x1.05c61p-29",
+]);
+pub(crate) const LN_2_F64: [f64; 2] = crate::literals::hexes([
+    "0x1.62e42fefa39efp-1", "0x1.abc9e3b39803fp-56",
+]);

@@ -61,33 +61,103 @@ pub(crate) static SURPLUSES_F64: estrin_ir::Table = estrin_ir::Table(&crate::lit
     "0x1.ff7128fd391fp-55",
 ]));
 
-/// Gives b^r to within 2^-56.9.
-pub(crate) const EXP2_FINE_F64: &[f64] = &crate::literals::hexes([
-    "0", "0x1.62e42fefa39fdp-1", "0x1.ebfbdff82c59dp-3",
-    "0x1.c6b08d6e8b5dcp-5", "0x1.3b2ab6fa93ccbp-7", "0x1.5d89be67cac96p-10",
-    "0x1.430a9c31bb80ep-13",
-]);
-
 /// (e^r - 1 - r) / r^2. e^r - 1 is within a relative 2^-59.6.
 pub(crate) const SHORT_CURVE_F64: &[f64] = &crate::literals::hexes([
     "0x1.0000000000003p-1", "0x1.555555555555dp-3", "0x1.555555549ffp-5",
     "0x1.1111111005fc1p-7", "0x1.6c1829a024f04p-10", "0x1.a01c73eff3f98p-13",
 ]);
 
-/// Gives b^r to within 2^-24.1.
-pub(crate) const EXP_FAST_F32: &[f64] = &crate::literals::hexes([
-    "0", "0x1.0000f6p0", "0x1.0000a4p-1",
+/// C b^r, to a relative 2^-24.1.
+pub(crate) const EXP_MONIC_F32: &[f64] = &crate::literals::hexes([
+    "0x1p1", "0x1.0000f6p1", "0x1p0",
 ]);
 
-/// Gives b^r to within 2^-24.1.
-pub(crate) const EXP2_FAST_F32: &[f64] = &crate::literals::hexes([
-    "0", "0x1.62e586p-1", "0x1.ebfd1cp-3",
+/// 2^(j / N) / C.
+pub(crate) static EXP_MONIC_POWERS_F32: estrin_ir::Table = estrin_ir::Table(&crate::literals::float_bits(32, [
+    "0x1p-1", "0x1.059b0ep-1", "0x1.0b5586p-1",
+    "0x1.11301ep-1", "0x1.172b84p-1", "0x1.1d4874p-1",
+    "0x1.2387a6p-1", "0x1.29e9ep-1", "0x1.306fep-1",
+    "0x1.371a74p-1", "0x1.3dea64p-1", "0x1.44e086p-1",
+    "0x1.4bfdaep-1", "0x1.5342b6p-1", "0x1.5ab07ep-1",
+    "0x1.6247ecp-1", "0x1.6a09e6p-1", "0x1.71f75ep-1",
+    "0x1.7a1148p-1", "0x1.82589ap-1", "0x1.8ace54p-1",
+    "0x1.93737cp-1", "0x1.9c4918p-1", "0x1.a5503cp-1",
+    "0x1.ae89fap-1", "0x1.b7f77p-1", "0x1.c199bep-1",
+    "0x1.cb720ep-1", "0x1.d5818ep-1", "0x1.dfc974p-1",
+    "0x1.ea4afap-1", "0x1.f50766p-1",
+]));
+
+/// Their halves.
+pub(crate) static EXP_MONIC_HALVES_F32: estrin_ir::Table = estrin_ir::Table(&crate::literals::float_bits(32, [
+    "0x1p-2", "0x1.059b0ep-2", "0x1.0b5586p-2",
+    "0x1.11301ep-2", "0x1.172b84p-2", "0x1.1d4874p-2",
+    "0x1.2387a6p-2", "0x1.29e9ep-2", "0x1.306fep-2",
+    "0x1.371a74p-2", "0x1.3dea64p-2", "0x1.44e086p-2",
+    "0x1.4bfdaep-2", "0x1.5342b6p-2", "0x1.5ab07ep-2",
+    "0x1.6247ecp-2", "0x1.6a09e6p-2", "0x1.71f75ep-2",
+    "0x1.7a1148p-2", "0x1.82589ap-2", "0x1.8ace54p-2",
+    "0x1.93737cp-2", "0x1.9c4918p-2", "0x1.a5503cp-2",
+    "0x1.ae89fap-2", "0x1.b7f77p-2", "0x1.c199bep-2",
+    "0x1.cb720ep-2", "0x1.d5818ep-2", "0x1.dfc974p-2",
+    "0x1.ea4afap-2", "0x1.f50766p-2",
+]));
+
+/// C b^r, to a relative 2^-24.1.
+pub(crate) const EXP2_MONIC_F32: &[f64] = &crate::literals::hexes([
+    "0x1.0a6a4cp2", "0x1.7155dap1", "0x1p0",
 ]);
 
-/// Gives b^r to within 2^-24.1.
-pub(crate) const EXP10_FAST_F32: &[f64] = &crate::literals::hexes([
-    "0", "0x1.26bc38p1", "0x1.535326p1",
+/// 2^(j / N) / C.
+pub(crate) static EXP2_MONIC_POWERS_F32: estrin_ir::Table = estrin_ir::Table(&crate::literals::float_bits(32, [
+    "0x1.ebfbep-3", "0x1.f6c1c8p-3", "0x1.00e208p-2",
+    "0x1.068208p-2", "0x1.0c4192p-2", "0x1.122152p-2",
+    "0x1.182202p-2", "0x1.1e4456p-2", "0x1.24890ep-2",
+    "0x1.2af0eap-2", "0x1.317caep-2", "0x1.382d24p-2",
+    "0x1.3f0318p-2", "0x1.45ff6p-2", "0x1.4d22cep-2",
+    "0x1.546e42p-2", "0x1.5be29ap-2", "0x1.6380bap-2",
+    "0x1.6b499p-2", "0x1.733e08p-2", "0x1.7b5f18p-2",
+    "0x1.83adb8p-2", "0x1.8c2aecp-2", "0x1.94d7b4p-2",
+    "0x1.9db51ep-2", "0x1.a6c43ap-2", "0x1.b0061ep-2",
+    "0x1.b97be6p-2", "0x1.c326b6p-2", "0x1.cd07b8p-2",
+    "0x1.d7201ap-2", "0x1.e17114p-2",
+]));
+
+/// C b^r, to a relative 2^-56.9.
+pub(crate) const EXP2_MONIC_F64: &[f64] = &crate::literals::hexes([
+    "0x1.95c04aa35bc87p12", "0x1.193ec9393efcbp12", "0x1.85e382d62c638p10",
+    "0x1.68556c5d8bae6p8", "0x1.f3874f6af49cdp5", "0x1.1500be09d1ed7p3",
+    "0x1p0",
 ]);
+
+/// 2^(j / N) / C.
+pub(crate) static EXP2_MONIC_POWERS_F64: estrin_ir::Table = estrin_ir::Table(&crate::literals::float_bits(64, [
+    "0x1.430912f86c788p-13", "0x1.515662e91a666p-13", "0x1.6045cc7cbb98dp-13",
+    "0x1.6fde7cf5307d4p-13", "0x1.8027f2ebfc878p-13", "0x1.912a01ec37226p-13",
+    "0x1.a2ecd6354dfc7p-13", "0x1.b578f8a867543p-13", "0x1.c8d752e2475fep-13",
+    "0x1.dd113383b153bp-13", "0x1.f23052aa52dc1p-13", "0x1.041f6b4e301bfp-12",
+    "0x1.0fa3ac548fbbcp-12", "0x1.1baa75205d6c2p-12", "0x1.28398d22e6605p-12",
+    "0x1.3556fd4d99d03p-12",
+]));
+
+/// C b^r, to a relative 2^-24.1.
+pub(crate) const EXP10_MONIC_F32: &[f64] = &crate::literals::hexes([
+    "0x1.8246dap-2", "0x1.bcb95ep-1", "0x1p0",
+]);
+
+/// 2^(j / N) / C.
+pub(crate) static EXP10_MONIC_POWERS_F32: estrin_ir::Table = estrin_ir::Table(&crate::literals::float_bits(32, [
+    "0x1.53524cp1", "0x1.5ac06cp1", "0x1.625832p1",
+    "0x1.6a1a88p1", "0x1.72085ep1", "0x1.7a22a6p1",
+    "0x1.826a5ap1", "0x1.8ae078p1", "0x1.938604p1",
+    "0x1.9c5c0ap1", "0x1.a56396p1", "0x1.ae9dc2p1",
+    "0x1.b80ba6p1", "0x1.c1ae66p1", "0x1.cb872ap1",
+    "0x1.d5972p1", "0x1.dfdf7ep1", "0x1.ea6182p1",
+    "0x1.f51e6cp1", "0x1.000bc4p2", "0x1.05a712p2",
+    "0x1.0b61dp2", "0x1.113caap2", "0x1.173858p2",
+    "0x1.1d558ep2", "0x1.23950cp2", "0x1.29f79p2",
+    "0x1.307ddep2", "0x1.3728bep2", "0x1.3df9p2",
+    "0x1.44ef74p2", "0x1.4c0ceep2",
+]));
 
 /// K 2^(j / 16), each to within 2^-1.9 ULP.
 pub(crate) static ACCURATE_POWERS_F32: estrin_ir::Table = estrin_ir::Table(&crate::literals::float_bits(32, [
@@ -97,6 +167,16 @@ pub(crate) static ACCURATE_POWERS_F32: estrin_ir::Table = estrin_ir::Table(&crat
     "0x1.7a23aep0", "0x1.8ae18cp0", "0x1.9c5d2ap0",
     "0x1.ae9eeep0", "0x1.c1afap0", "0x1.d59868p0",
     "0x1.ea62d8p0",
+]));
+
+/// Their halves.
+pub(crate) static ACCURATE_HALVES_F32: estrin_ir::Table = estrin_ir::Table(&crate::literals::float_bits(32, [
+    "0x1.000c76p-1", "0x1.0b628ap-1", "0x1.17391ap-1",
+    "0x1.2395d8p-1", "0x1.307eb2p-1", "0x1.3df9dep-1",
+    "0x1.4c0dd6p-1", "0x1.5ac15ep-1", "0x1.6a1b86p-1",
+    "0x1.7a23aep-1", "0x1.8ae18cp-1", "0x1.9c5d2ap-1",
+    "0x1.ae9eeep-1", "0x1.c1afap-1", "0x1.d59868p-1",
+    "0x1.ea62d8p-1",
 ]));
 
 /// b^r / K - 1, to within 2^-29.5.
@@ -127,11 +207,26 @@ pub(crate) static ACCURATE_POWERS_F64: estrin_ir::Table = estrin_ir::Table(&crat
     "0x1.ea4afba07babfp0",
 ]));
 
+/// Their halves.
+pub(crate) static ACCURATE_HALVES_F64: estrin_ir::Table = estrin_ir::Table(&crate::literals::float_bits(64, [
+    "0x1.000000c361e78p-1", "0x1.0b55879ba0f3dp-1", "0x1.172b849ce601p-1",
+    "0x1.2387a7c5d5f5bp-1", "0x1.306fe18b75172p-1", "0x1.3dea65b3c6623p-1",
+    "0x1.4bfdae50c3d4dp-1", "0x1.5ab07edd1e48dp-1", "0x1.6a09e77c43bc7p-1",
+    "0x1.7a11485f3bd82p-1", "0x1.8ace554ffc35p-1", "0x1.9c491964e862fp-1",
+    "0x1.ae89fade44fb9p-1", "0x1.c199bf2f79373p-1", "0x1.d5818f360f862p-1",
+    "0x1.ea4afba07babfp-1",
+]));
+
+/// A and B. The next polynomial is in A r.
+pub(crate) const EXP_FACTORS_F64: [f64; 2] = crate::literals::hexes([
+    "0x1.560a6ae86ea93p-2", "0x1.da2b4928b8p-3",
+]);
+
 /// b^r / K - 1, to within 2^-56.9.
 pub(crate) const EXP_F64: &[f64] = &crate::literals::hexes([
-    "-0x1.86c3cdd5c41eep-25", "0x1.fffffe793c337p-1", "0x1.fffffe793c335p-2",
-    "0x1.5555544f80677p-3", "0x1.5555544f96f95p-5", "0x1.11126f54e48ffp-7",
-    "0x1.6c1884b2f4ef4p-10",
+    "-0x1.86c3cdd5c2698p-25", "0x1.7f34b270ab0c6p1", "0x1.1ecf5d3df29bbp2",
+    "0x1.1e378534ac9a7p2", "0x1.ac6ffc5b6b8c4p1", "0x1.008931230afd8p1",
+    "0x1p0",
 ]);
 
 /// b^r / K - 1, to within 2^-56.9.
@@ -141,9 +236,14 @@ pub(crate) const EXP2_F64: &[f64] = &crate::literals::hexes([
     "0x1.430aa228eff1bp-13",
 ]);
 
+/// A and B. The next polynomial is in A r.
+pub(crate) const EXP10_FACTORS_F64: [f64; 2] = crate::literals::hexes([
+    "0x1.89c9f5673bd31p-1", "0x1.da2b491da8p-3",
+]);
+
 /// b^r / K - 1, to within 2^-56.9.
 pub(crate) const EXP10_F64: &[f64] = &crate::literals::hexes([
-    "-0x1.86c3cdd5c4242p-25", "0x1.26bb1ada64153p1", "0x1.53524b70d532dp1",
-    "0x1.047058561d9a7p1", "0x1.2bd75fb9e9a86p0", "0x1.142b60fc2ea6ep-1",
-    "0x1.a7ef8050a5f2p-3",
+    "-0x1.86c3cdd5c26ep-25", "0x1.7f34b2799bc4p1", "0x1.1ecf5d4b54959p2",
+    "0x1.1e378548b3be6p2", "0x1.ac6ffc83672e7p1", "0x1.008931bfbd465p1",
+    "0x1p0",
 ]);
