@@ -201,3 +201,23 @@ fn describe(features: MathFeatures, has_estimates: bool) -> String {
     let extras = extras.iter().filter(|it| it.0).map(|it| it.1).collect::<String>();
     format!("{} FMA{extras}", if features.fma { "with" } else { "without" })
 }
+
+#[cfg(test)]
+mod tests {
+    use estrin::{Input, Output};
+
+    use super::*;
+
+    /// A machine that has the instruction runs the real kernel instead, and would never notice.
+    #[test]
+    fn an_imitated_exponential_saturates() {
+        let spec = Spec::of(Opcode::Exp).unwrap();
+        let mut subject = Subject { spec, ty: Type::F32, variants: Vec::new() };
+        let features = targets::math_features().into_iter().find(|it| it.scale).unwrap();
+        subject.add_imitation(Tier::Precise, subject.recipe(Tier::Precise, features)).unwrap();
+        let (x, mut y) = ([0.0, 200.0, -200.0, 1e30, -1e30, f32::NAN], [0.0_f32; 6]);
+        subject.variants[0].kernel.run(&[Input::new(&x)], &mut [Output::new(&mut y)]).unwrap();
+        assert_eq!(y[..5], [1.0, f32::INFINITY, 0.0, f32::INFINITY, 0.0]);
+        assert!(y[5].is_nan());
+    }
+}
