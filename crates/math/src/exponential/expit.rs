@@ -20,7 +20,7 @@ pub(super) static EXPIT: Spec = Spec {
         (&[INF], 1.0),
     ],
     measured_f32: PerTier { precise: [0.93, 0.78], fast: [2.65, 2.49] },
-    measured_f64: PerTier { precise: [0.91, 0.82], fast: [2.50, 2.60] },
+    measured_f64: PerTier { precise: [0.94, 0.82], fast: [2.50, 2.69] },
     ..Spec::new(Opcode::Expit, Unary(expit))
 };
 

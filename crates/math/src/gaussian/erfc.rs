@@ -106,7 +106,7 @@ pub(super) static NDTR: Spec = Spec {
         (&[0.0], 0.5),
     ],
     measured_f32: PerTier { precise: [0.82, 0.85], fast: [3.17, 0.85] },
-    measured_f64: PerTier { precise: [0.88, 0.87], fast: [2.93, 0.87] },
+    measured_f64: PerTier { precise: [0.88, 0.88], fast: [2.95, 0.88] },
     ..Spec::new(Opcode::Ndtr, Unary(ndtr))
 };
 

@@ -26,7 +26,7 @@ pub(super) static SOFTPLUS: Spec = Spec {
         (&[1e300], 1e300),
     ],
     measured_f32: PerTier { precise: [0.82, 0.82], fast: [1.91, 1.67] },
-    measured_f64: PerTier { precise: [0.83, 0.85], fast: [2.13, 1.91] },
+    measured_f64: PerTier { precise: [0.84, 0.85], fast: [2.12, 1.91] },
     ..Spec::new(Opcode::Softplus, Unary(softplus))
 };
 
@@ -61,7 +61,7 @@ pub(super) static LOG_EXPIT: Spec = Spec {
     ],
     sweep_samples: Some(200_000),
     measured_f32: PerTier { precise: [0.82, 0.82], fast: [1.91, 1.67] },
-    measured_f64: PerTier { precise: [0.81, 0.84], fast: [2.10, 1.83] },
+    measured_f64: PerTier { precise: [0.81, 0.82], fast: [1.93, 1.83] },
     ..Spec::new(Opcode::LogExpit, Unary(log_expit))
 };
 
