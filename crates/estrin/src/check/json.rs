@@ -1,28 +1,10 @@
 //! A report as one JSON object.
 
-use serde::{Serialize, Serializer};
-use serde_json::{Value, json};
-
 use super::axis::number;
 use super::report::{Errors, Report, result_at};
 use super::words::locate;
 use super::{Culprit, Range, Suggestion};
-
-/// The arguments must stay in their order. A `Value` sorts its keys, unless a feature changes that
-/// for every crate in the program.
-enum Json<'a> {
-    Plain(Value),
-    Ordered(Vec<(&'a str, Json<'a>)>),
-}
-
-impl Serialize for Json<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self {
-            Json::Plain(value) => value.serialize(serializer),
-            Json::Ordered(entries) => serializer.collect_map(entries.iter().map(|(k, v)| (k, v))),
-        }
-    }
-}
+use crate::listed;
 
 impl Report {
     /// What `estrin check --json` prints: one object, on one line. The manual lists its keys.
@@ -30,69 +12,90 @@ impl Report {
         let Errors { worst, findings, .. } = &self.errors;
         let place = worst.verdict.place;
         let computed = number(result_at(&self.outputs, place).0, worst.results[place]);
-        let culprits = self.culprits().iter().map(|it| self.culprit_object(it));
-        let measured = self.suggestion().map(|it| self.suggestion_object(it));
-        let mut entries = vec![("name", plain(&*self.name))];
+        let mut entries = vec![("name", string(&self.name))];
         entries.extend(self.error_entries(&self.errors));
         entries.extend([
-            ("computed", plain(float(computed))),
-            ("true_value", plain(self.true_value().ok())),
-            ("exhaustive", plain(findings.is_exhaustive)),
-            ("left_out", plain(self.left_out())),
-            ("max_ulp", plain(self.max_ulp())),
-            ("good", plain(ranges(&self.good_ranges()))),
-            ("bad", plain(ranges(&self.bad_ranges()))),
-            ("culprits", Json::Plain(culprits.collect())),
-            ("suggestion", plain(self.suggestion().map(Suggestion::formula))),
-            ("suggestion_measured", measured.unwrap_or(plain(()))),
+            ("computed", float(computed)),
+            ("true_value", or_null(self.true_value().ok().as_deref().map(string))),
+            ("exhaustive", findings.is_exhaustive.to_string()),
+            ("left_out", self.left_out().to_string()),
+            ("max_ulp", float(self.max_ulp())),
+            ("good", ranges(&self.good_ranges())),
+            ("bad", ranges(&self.bad_ranges())),
+            ("culprits", array(self.culprits().iter().map(|it| self.culprit_object(it)))),
+            ("suggestion", or_null(self.suggestion().map(|it| string(it.formula())))),
+            (
+                "suggestion_measured",
+                or_null(self.suggestion().map(|it| self.suggestion_object(it))),
+            ),
         ]);
-        serde_json::to_string(&Json::Ordered(entries)).expect("every key is a string")
+        object(entries)
     }
 
-    fn error_entries(&self, errors: &Errors) -> [(&str, Json<'_>); 7] {
-        let at = errors.arguments(&self.axes).map(|(name, value)| (name, plain(float(value))));
+    fn error_entries(&self, errors: &Errors) -> [(&'static str, String); 7] {
+        let arguments = self.axes.iter().zip(&errors.worst.arguments);
+        let at = arguments.map(|(axis, &value)| (&*axis.name, float(number(axis.dtype, value))));
         [
-            ("worst_ulp", plain(float(errors.ulps))),
-            ("at", Json::Ordered(at.collect())),
-            ("median_ulp", plain(float(errors.summary().median))),
-            ("bad_share", plain(errors.summary().bad_share)),
-            ("median_ulp_of_floats", plain(errors.by_rank.map(|it| float(it.median)))),
-            ("bad_share_of_floats", plain(errors.by_rank.map(|it| it.bad_share))),
-            ("inputs", plain(errors.findings.tried)),
+            ("worst_ulp", float(errors.ulps)),
+            ("at", object(at)),
+            ("median_ulp", float(errors.summary().median)),
+            ("bad_share", float(errors.summary().bad_share)),
+            ("median_ulp_of_floats", or_null(errors.by_rank.map(|it| float(it.median)))),
+            ("bad_share_of_floats", or_null(errors.by_rank.map(|it| float(it.bad_share)))),
+            ("inputs", errors.findings.tried.to_string()),
         ]
     }
 
-    fn suggestion_object(&self, suggestion: &Suggestion) -> Json<'_> {
-        let times = [
-            ("nanoseconds", plain(suggestion.nanoseconds())),
-            ("original_nanoseconds", plain(suggestion.original_nanoseconds())),
-        ];
-        Json::Ordered(self.error_entries(&suggestion.errors).into_iter().chain(times).collect())
+    fn suggestion_object(&self, suggestion: &Suggestion) -> String {
+        object(self.error_entries(&suggestion.errors).into_iter().chain([
+            ("nanoseconds", float(suggestion.nanoseconds())),
+            ("original_nanoseconds", float(suggestion.original_nanoseconds())),
+        ]))
     }
 
-    fn culprit_object(&self, culprit: &Culprit) -> Value {
+    fn culprit_object(&self, culprit: &Culprit) -> String {
         let (line, column) = locate(&self.source, culprit.span.clone()).unzip();
-        json!({
-            "cause": culprit.cause,
-            "description": culprit.description,
-            "line": line,
-            "column": column,
-            "ranges": ranges(&culprit.ranges),
-        })
+        object([
+            ("cause", string(culprit.cause)),
+            ("description", string(&culprit.description)),
+            ("line", or_null(line.map(|line| line.to_string()))),
+            ("column", or_null(column.map(|column| column.to_string()))),
+            ("ranges", ranges(&culprit.ranges)),
+        ])
     }
 }
 
-fn plain(value: impl Into<Value>) -> Json<'static> {
-    Json::Plain(value.into())
+fn ranges(ranges: &[Range]) -> String {
+    array(ranges.iter().map(|Range { name, low, high }| {
+        object([("name", string(name)), ("low", float(*low)), ("high", float(*high))])
+    }))
 }
 
-fn ranges(ranges: &[Range]) -> Value {
-    let object =
-        |it: &Range| json!({ "name": it.name, "low": float(it.low), "high": float(it.high) });
-    ranges.iter().map(object).collect()
+fn object<'k>(entries: impl IntoIterator<Item = (&'k str, String)>) -> String {
+    let entries = entries.into_iter().map(|(key, value)| format!("{}: {value}", string(key)));
+    format!("{{{}}}", listed(entries))
+}
+
+fn array(items: impl Iterator<Item = String>) -> String {
+    format!("[{}]", listed(items))
+}
+
+fn or_null(value: Option<String>) -> String {
+    value.unwrap_or_else(|| "null".into())
 }
 
 /// JSON has no infinities and no NaN, so those are `"inf"`, `"-inf"` and `"nan"`.
-fn float(number: f64) -> Value {
-    if number.is_finite() { number.into() } else { number.to_string().to_lowercase().into() }
+fn float(number: f64) -> String {
+    let text = format!("{number:?}");
+    if number.is_finite() { text } else { string(&text.to_lowercase()) }
+}
+
+/// Not by `serde_json`, whose `PartialEq` for numbers would break type inference in the programs that use this crate.
+fn string(text: &str) -> String {
+    let escaped = text.chars().map(|c| match c {
+        '"' | '\\' => format!("\\{c}"),
+        _ if c.is_control() => format!("\\u{:04x}", u32::from(c)),
+        _ => c.to_string(),
+    });
+    format!("\"{}\"", escaped.collect::<String>())
 }

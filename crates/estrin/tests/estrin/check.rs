@@ -1,7 +1,5 @@
 //! The report of `estrin check`, without its suggestion.
 
-use serde_json::{Value, json};
-
 use crate::support::Folder;
 
 fn words<'w>(formula: &'w str, options: &'w str) -> Vec<&'w str> {
@@ -198,15 +196,15 @@ fn each_culprit_has_its_interval() {
 fn an_error_past_the_bound_fails_after_the_report() {
     let script = "estrin check -e 'f(n: i8) = 1 / float32(n)' --range n=1:4 --json --max-ulp";
     let folder = Folder::new();
-    let passed: Value = folder.shell(&format!("{script} 0.34")).parse().unwrap();
-    assert!((passed["worst_ulp"].as_f64().unwrap() - 1.0 / 3.0).abs() < 1e-8, "{passed}");
+    let passed = folder.shell(&format!("{script} 0.34"));
+    assert!(passed.starts_with(r#"{"name": "f", "worst_ulp": 0.33333333"#), "{passed}");
     let failed = folder.shell(&format!("{script} 0.33 2>&1; echo status $?"));
-    let (report, rest) = failed.split_once('\n').unwrap();
-    let report: Value = report.parse().unwrap();
-    let fields = json!(["name", "at", "median_ulp", "bad_share", "bad"].map(|key| &report[key]));
-    let bad = json!([{ "name": "n", "low": 3.0, "high": 3.0 }]);
-    assert_eq!(fields, json!(["f", { "n": 3.0 }, 0.0, 0.25, bad]));
-    assert!(rest.contains("the worst error is past 0.33 ULP\nstatus 1"), "{failed}");
+    let expected = [
+        r#""at": {"n": 3.0}, "median_ulp": 0.0, "bad_share": 0.25,"#,
+        r#""bad": [{"name": "n", "low": 3.0, "high": 3.0}]"#,
+        "the worst error is past 0.33 ULP\nstatus 1",
+    ];
+    assert!(expected.iter().all(|part| failed.contains(part)), "{failed}");
 }
 
 #[test]
@@ -218,10 +216,8 @@ fn json_keeps_names_and_infinities_as_strings() {
         return %1 : f32
     }"#;
     let printed = folder.write("f.mlir", square).shell("estrin check f.mlir --range x=1e30 --json");
-    let report: Value = printed.parse().unwrap();
-    let culprit = &report["culprits"][0];
-    let fields = json!([report["name"], report["worst_ulp"], culprit["cause"], culprit["line"]]);
-    assert_eq!(fields, json!(["a\"b\\c\n", "inf", "overflow", 2]));
+    assert!(printed.starts_with(r#"{"name": "a\"b\\c\u000a", "worst_ulp": "inf","#), "{printed}");
+    assert!(printed.contains(r#""cause": "overflow""#) && printed.contains(r#""line": 2,"#));
 }
 
 #[test]

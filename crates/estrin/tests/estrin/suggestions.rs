@@ -137,7 +137,8 @@ fn json_has_the_formula_and_the_status_is_the_originals() {
     let script =
         "estrin check -e '1 - exp(x)' --type f16 --range x=0.01:1 --json --max-ulp 4; echo $?";
     let printed = Folder::new().shell(script);
-    let report: serde_json::Value = printed.strip_suffix("\n1\n").unwrap().parse().unwrap();
-    assert_eq!(report["suggestion"], "-expm1(x)");
-    assert!(report["suggestion_measured"]["worst_ulp"].as_f64().unwrap() < 1.0, "{report}");
+    assert!(
+        printed.contains(r#""suggestion": "-expm1(x)", "suggestion_measured": {"worst_ulp": 0."#)
+    );
+    assert!(printed.ends_with("}}\n1\n"), "{printed}");
 }
