@@ -108,7 +108,7 @@ fn rough_slope<'s>(y: Expr<'s>, x: Expr<'s>, mode: Mode) -> Expr<'s> {
         return (clamped + one).from_bits().known_within(Bounds { low, high });
     }
     if x.scope().features.rsqrt_estimate_bits >= 14 {
-        let estimate = x.unary(Opcode::RsqrtEstimate);
+        let estimate = x.rough_rsqrt();
         return y * estimate * estimate;
     }
     y / x

@@ -86,7 +86,7 @@ pub(super) fn has_fine_estimate(like: Expr) -> bool {
 
 /// `a + sqrt(square)`, with the root to 14 bits in f32 and 28 in f64.
 pub(super) fn plus_rough_root<'s>(a: Expr<'s>, square: Expr<'s>) -> Expr<'s> {
-    let estimate = square.unary(Opcode::RsqrtEstimate);
+    let estimate = square.rough_rsqrt();
     if a.is_f32() {
         return square.fma(estimate, a);
     }

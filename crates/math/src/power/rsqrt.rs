@@ -52,11 +52,12 @@ fn from_estimate<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
         _ if mode.is_fast() => (estimate, SHORT_COARSE_F32),
         _ => (estimate.leading_bits(12), COARSE_F32),
     };
-    y.mul_add(x.mul_add(y * y, -1.0).horner(correction), y)
+    let e = x.mul_add(y * y, -1.0);
+    let usual = y.mul_add(e.horner(correction), y);
+    if x.has_tables() { unless_far_off(usual, e, x, mode) } else { usual }
 }
 
-/// An estimate of 14 bits is good for subnormals too, so `fast` has no rare case. That of `precise`, which is
-/// for f64, is that `y^2` overflows.
+/// An estimate of 14 bits is good for subnormals too. `precise` is for f64.
 fn from_finest_estimate<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     let estimate = x.unary(Opcode::RsqrtEstimate);
     // Cut short, the estimate has an exact square, even if that is subnormal.
@@ -65,7 +66,13 @@ fn from_finest_estimate<'s>(x: Expr<'s>, mode: Mode) -> Expr<'s> {
     // Where `e` is a NaN, `y` is the result already, and any positive correction keeps it.
     let within = x.like(-two_to(-12)).at_least(e);
     let usual = y.fma(within.horner(x.by_type(FINEST_F32, FINEST_F64)), y);
-    if mode.is_fast() { usual } else { usual.rarely(e.gt(1.0), || by_division(x, mode)) }
+    unless_far_off(usual, e, x, mode)
+}
+
+/// The rare case is that `y^2` overflows, or that Bochs has estimated the root of an odd power of two.
+/// It is the only emulator for AVX-512, so without this the code could not be tested on other machines.
+fn unless_far_off<'s>(usual: Expr<'s>, e: Expr<'s>, x: Expr<'s>, mode: Mode) -> Expr<'s> {
+    usual.rarely(e.gt(0.5), || by_division(x, mode))
 }
 
 /// For `fast`, from an estimate of 11 bits: `y - e y / 2`. The rare case is that `y` is not positive and finite.

@@ -75,6 +75,10 @@ pub(crate) trait FloatSteps<'s>: Copy {
     /// registers have no wider a divider, so a fine estimate gets there sooner.
     fn near_sqrt(self) -> Self;
 
+    /// About `1 / sqrt(self)`, and finite at zero. The operand's last bit is set for that, which also keeps
+    /// it from the powers of two at which Bochs, the emulator for AVX-512, gets the estimate wrong.
+    fn rough_rsqrt(self) -> Self;
+
     /// The sign bit alone, as an integer.
     fn sign_bit(self) -> Self;
 
@@ -166,8 +170,7 @@ impl<'s> FloatSteps<'s> for Expr<'s> {
         if self.scope().features.rsqrt_estimate_bits < 14 {
             return self.sqrt();
         }
-        // With its last bit set, zero has a finite estimate.
-        let estimate = (self.to_bits() | 1).from_bits().unary(Opcode::RsqrtEstimate);
+        let estimate = self.rough_rsqrt();
         let (mut root, mut half_inverse) = (self * estimate, estimate * 0.5);
         if !self.is_f32() {
             // A step of Goldschmidt's, which would always fall short if it aimed at a half.
@@ -175,6 +178,10 @@ impl<'s> FloatSteps<'s> for Expr<'s> {
             [root, half_inverse] = [root, half_inverse].map(|it| it.mul_add(misfit, it));
         }
         self.sub_product(root, root).mul_add(half_inverse, root)
+    }
+
+    fn rough_rsqrt(self) -> Self {
+        (self.to_bits() | 1).from_bits().unary(Opcode::RsqrtEstimate)
     }
 
     fn sign_bit(self) -> Self {

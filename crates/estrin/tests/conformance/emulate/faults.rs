@@ -12,7 +12,7 @@
 //! | The f64 FMA gives 0 for some deep cancellations, such as `fma(0x1.7034c24d2b13ap+0, 0x1.cfb872a7f2f44p+3, -0x1.4d7c5b1f2360ep+4)` | 2.7 | At rare inputs, f64 `sin`, `cos`, `tan`, `pow` and several complex functions miss their bounds, even as AVX2 code that holds them on hardware. Measure accuracy on 3.0 |
 //! | `vgetmantpd` and `vgetmantsd` are wrong for subnormals | 2.7 | Generated code that has one is not run: the logarithms and powers of f64 |
 //! | `vcvttpd2uqq` is wrong from 2^63 up | 2.7 at least | None: we do not emit it |
-//! | `vrsqrt14` gives 1 for 2, and errs alike at every odd power of two | both | None: `rsqrt` takes its slow path if the estimate is poor, and `near_sqrt` sets the operand's last bit, so that it is no power of two |
+//! | `vrsqrt14` gives 1 for 2, and errs alike at every odd power of two | both | None: `rsqrt` takes its slow path if the estimate is poor, and `rough_rsqrt` sets the operand's last bit, so that it is no power of two |
 
 use std::process::Command;
 use std::sync::LazyLock;
