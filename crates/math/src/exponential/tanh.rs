@@ -30,6 +30,9 @@ fn tanh(x: Expr, mode: Mode) -> Expr {
         let y = if mode.is_fast() { by_halves(x.abs()) } else { by_cells(x.abs()) };
         return y.flip_sign(x.sign_bit());
     }
+    if x.scope().features.pairs && x.is_f32() && !mode.is_fast() {
+        return by_eighths(x.abs()).flip_sign(x.sign_bit());
+    }
     // Here n reaches 29 in f32 and 58 in f64. Then u and v round to the same number,
     // so the result is exactly 1.
     let saturated = x.by_type(10.0, 20.0);
@@ -65,6 +68,25 @@ fn by_cells(a: Expr) -> Expr {
     let [c, t] = [0, 1].map(|column| cell.look_up(&CELLS[column], a.ty()));
     let r = a - c;
     r.fma(r.horner_in(cell, &CELLS[2..]), t.at_most(a))
+}
+
+/// The addition formula as a correction, for an f32 `a = c + r` on eight equal cells:
+///
+/// ```text
+/// tanh a = T + (1 - T^2) r / (1 + r w),    w = T + 1 / tanh r - 1 / r.
+/// ```
+///
+/// c is a point whose tanh is very nearly the float T. In the first cell both are 0.
+fn by_eighths(a: Expr) -> Expr {
+    // From here tanh rounds to 1.
+    let a = a.at_most(9.02);
+    let cell = a.round_product_to(EIGHTHS_DENSITY, 1.0).bits;
+    let [c, t] = [0, 1].map(|column| cell.look_up(&EIGHTHS[column], a.ty()));
+    let r = a - c;
+    let w = r.fma((r * r).horner(WIDEST_COTANGENT_F32), t);
+    // The quotient's difference from r is small, and so are its rounding errors.
+    let quotient = r.sub_product(r * r, w / r.fma(w, 1.0));
+    a.like(1.0).sub_product(t, t).fma(quotient, t)
 }
 
 fn fast(x: Expr) -> Expr {

@@ -56,6 +56,26 @@ pub(crate) const WIDE_COTANGENT_F32: &[f64] = &crate::literals::hexes([
     "0x1p0", "0x1.55546ap-2", "-0x1.691968p-6",
 ]);
 
+/// See `by_eighths`.
+pub(crate) const EIGHTHS_DENSITY: f64 = crate::literals::hex("0x1.a8f5c2p-1");
+
+/// c and T.
+pub(crate) static EIGHTHS: &[estrin_ir::Table] = &[estrin_ir::Table(&crate::literals::float_bits(32, [
+    "0", "0x1.1590e8p0", "0x1.25031cp1",
+    "0x1.bf3a9ap1", "0x1.2cb9bap2", "0x1.79d4acp2",
+    "0x1.c79ab8p2", "0x1.0a2b24p3",
+])), estrin_ir::Table(&crate::literals::float_bits(32, [
+    "0", "0x1.96ebb4p-1", "0x1.f59696p-1",
+    "0x1.ff0e48p-1", "0x1.ffea44p-1", "0x1.fffe0cp-1",
+    "0x1.ffffd4p-1", "0x1.fffffcp-1",
+])), ];
+
+/// r / tanh(r) in r^2, from the term in r^2 on. It is within a relative 2^-28.7.
+pub(crate) const WIDEST_COTANGENT_F32: &[f64] = &crate::literals::hexes([
+    "0x1.55554ep-2", "-0x1.6c0e22p-6", "0x1.13ddccp-9",
+    "-0x1.84b908p-13",
+]);
+
 /// See `by_cells`.
 pub(crate) const DENSITY: f64 = crate::literals::hex("0x1.a8p1");
 
