@@ -11,7 +11,7 @@ pub fn features(simd: bool) -> Features {
         vector_bits: if simd { 128 } else { 0 },
         // The engine's own on x86-64. Neither fewer nor more made kernels faster there.
         float_registers: 16,
-        core: &CoreModel::ZEN_3,
+        core: &CoreModel::V8,
         tail: TailPolicy::Buffer,
         pointer: Type::I32,
         word: Type::I64,

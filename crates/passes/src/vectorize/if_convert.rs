@@ -47,9 +47,13 @@ pub fn lanes_of(ir: &Ir, condition: Value) -> Option<Value> {
     Some(ir.operands(test)[0])
 }
 
-/// Whether the loop runs until its last lane is done.
-pub fn waits_for_lanes(ir: &Ir, the_loop: Op) -> bool {
-    let condition = ir.yielded(ir.entry_block(ir.regions(the_loop)[0]))[0];
+/// Whether `op` is a loop that runs until its last lane is done, or a branch that any lane can take.
+pub fn waits_for_lanes(ir: &Ir, op: Op) -> bool {
+    let condition = match ir[op].opcode {
+        Opcode::While => ir.yielded(ir.entry_block(ir.regions(op)[0]))[0],
+        Opcode::If => ir.operands(op)[0],
+        _ => return false,
+    };
     let terms = ir.defining_op(condition).map_or(&[][..], |op| ir.operands(op));
     std::iter::once(&condition).chain(terms).any(|&term| lanes_of(ir, term).is_some())
 }

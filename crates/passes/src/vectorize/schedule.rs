@@ -18,7 +18,7 @@
 use std::cmp::Reverse;
 
 use cranelift_entity::SecondaryMap;
-use estrin_ir::{Block, CoreModel, Function, Ir, Op, Opcode, Type};
+use estrin_ir::{Block, CoreModel, Function, Ir, Op, Opcode};
 use smallvec::SmallVec;
 
 use super::captures::Captures;
@@ -107,8 +107,7 @@ impl<'a> Graph<'a> {
                 .sort_unstable_by_key(|&input: &u32| (nodes[input as usize].depth, Reverse(input)));
             inputs.dedup();
             let depth = inputs.last().map_or(0, |&deepest| nodes[deepest as usize].depth);
-            let ty = ir.results(op).next().map_or(Type::I1, |result| ir.ty(result));
-            let latency = (core.timing)(ir[op].opcode, ty).latency as u32;
+            let latency = (core.timing)(ir, op).latency as u32;
             nodes.push(Node { inputs, depth: depth + latency, ..Node::default() });
         }
         Graph { ir, ops, nodes, placed: 0 }

@@ -49,3 +49,27 @@ func.func @f(%x: complex<f32>) -> complex<f32> {
 // nextln: $(second=$V): simd<F32> = Fetch
 // nextln: = EvenLanes $first $second
 // check: = OddLanes $first $second
+// -----
+// A loop carries its mask in the narrowest lanes that it uses, though it compares doubles.
+// after: widen
+// flags: --target amd64 --cpu x86-64-v3
+func.func @f(%c: f64) -> i32 {
+  %zero = arith.constant 0 : i32
+  %one = arith.constant 1 : i32
+  %limit = arith.constant 4.0 : f64
+  %end:2 = scf.while (%x = %c, %n = %zero) : (f64, i32) -> (f64, i32) {
+    %go = arith.cmpf ole, %x, %limit : f64
+    scf.condition(%go) %x, %n : f64, i32
+  } do {
+  ^bb0(%x: f64, %n: i32):
+    %square = arith.mulf %x, %x : f64
+    %next = arith.addf %square, %c : f64
+    %count = arith.addi %n, %one : i32
+    scf.yield %next, %count : f64, i32
+  }
+  return %end#1 : i32
+}
+// check: = While
+// check: simd<M64> = CmpF
+// check: $(running=$V): simd<M32> = AndI
+// check: Condition $(=.*) $running

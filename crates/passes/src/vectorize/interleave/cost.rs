@@ -1,9 +1,7 @@
 //! An estimate of the cycles that a batch takes on an out-of-order core.
 
 use cranelift_entity::SecondaryMap;
-use estrin_ir::{
-    Block, CoreModel, Features, Function, Ir, Op, Opcode, Timing, Type, Value, deeper,
-};
+use estrin_ir::{Block, CoreModel, Features, Function, Ir, Op, Opcode, Timing, Value, deeper};
 use smallvec::SmallVec;
 
 use super::pressure::{Pressure, TRIPS};
@@ -18,10 +16,10 @@ use crate::vectorize::varying::Varying;
 const CHAIN_WINDOW: usize = 20;
 /// Registers for temporaries, and for constants that cannot be memory operands.
 const RESERVED_REGISTERS: u32 = 1;
-/// How much longer a loop waits for its slowest lane with each further copy.
-const STRAGGLING: f32 = 0.4;
+/// How much more often a loop goes on, or a branch is taken, for one lane's sake with each further copy.
+const STRAGGLING: f32 = 0.05;
 /// The best lag, as a share of the cycles for which one copy keeps the core busy.
-const LAG: f32 = 0.9;
+const LAG: f32 = 0.75;
 
 /// Of one unrolled copy.
 #[derive(Clone, Copy, Default)]
@@ -34,6 +32,7 @@ pub struct Cost {
     latency: f32,
     /// Whether an inner loop keeps the core from starting on the next batch early.
     has_loop: bool,
+    /// Whether a loop or a branch runs if any lane wants it.
     waits_for_lanes: bool,
 }
 
@@ -49,11 +48,25 @@ impl Cost {
         Model { function, captures, varying, single, core, ready }.block(function.body())
     }
 
-    /// The cycles by which the copies are staggered, if they are. In a loop they would only wait for
-    /// each other at the end of each trip.
+    /// The cycles by which the copies are staggered, if they are. They would only wait for each other
+    /// at the end of each trip of a loop, and at a branch that asks them all.
     pub fn lag(self, core: &CoreModel) -> Option<f32> {
-        let most = core.longest_lag.filter(|_| !self.has_loop)?;
+        let most = core.longest_lag.filter(|_| !self.has_loop && !self.waits_for_lanes)?;
         Some((LAG * self.work / core.ops_per_cycle).clamp(1.0, most))
+    }
+
+    /// The most copies that can pay, for reasons that [`Cost::cycles_per_copy`] does not model.
+    pub fn most_copies(self) -> u32 {
+        match self.ops {
+            // It waits for memory whatever its copies. With at most four, the short rows that users
+            // favour, whose lengths are powers of two, have no tail.
+            ..=4 => 4,
+            // The lanes' trips may differ by any amount.
+            _ if self.has_loop && self.waits_for_lanes => 2,
+            // One long chain, which is still short enough for a core's cache of decoded instructions.
+            ..=64 if self.latency >= 60.0 && !self.has_loop => 12,
+            _ => 8,
+        }
     }
 
     pub fn cycles_per_copy(self, copies: u32, pressure: &Pressure, features: &Features) -> f32 {
@@ -73,8 +86,9 @@ impl Cost {
             spilled = excess;
         }
         let straggling = if self.waits_for_lanes { STRAGGLING * (copies - 1) as f32 } else { 0.0 };
-        // `hypot` is a soft maximum: where the two limits are near, each costs something.
-        (busy.hypot(waiting) + spills + core.loop_cycles) * (1.0 + straggling) / copies as f32
+        // A soft maximum: where the two limits are near, each costs something.
+        let limit = (busy.powi(3) + waiting.powi(3)).cbrt();
+        (limit + spills + core.loop_cycles) * (1.0 + straggling) / copies as f32
     }
 }
 
@@ -99,12 +113,11 @@ impl Model<'_> {
                 .map(|value| self.single.registers_of(ir, self.varying, value))
                 .max()
                 .unwrap_or(0);
-            let ty = ir.results(op).next().map_or(Type::I1, |result| ir.ty(result));
-            let Timing { work, mut latency } = (self.core.timing)(ir[op].opcode, ty);
+            let Timing { work, mut latency } = (self.core.timing)(ir, op);
             cost.ops += width;
             cost.work += work * width as f32;
             let is_loop = ir[op].opcode == Opcode::While;
-            cost.waits_for_lanes |= is_loop && waits_for_lanes(ir, op);
+            cost.waits_for_lanes |= waits_for_lanes(ir, op);
             let regions = ir.regions(op).iter();
             let inners: SmallVec<[Cost; 2]> =
                 regions.map(|&region| deeper(|| self.block(ir.entry_block(region)))).collect();

@@ -19,9 +19,8 @@ use cost::Cost;
 use pressure::Pressure;
 pub use timetable::Timetable;
 
-/// A body of so few ops waits for memory whatever its copies. With at most four, the short rows
-/// that users favour, whose lengths are powers of two, have no tail.
-const TRIVIAL_OPS: u32 = 4;
+/// The counts between these would leave a tail on nearly every length, and on every block of the executor's.
+const COPIES: [u32; 6] = [2, 3, 4, 6, 8, 12];
 /// No loop is interleaved to more ops than this, for the sake of compile time and of the caches.
 const MAX_OPS: u32 = 2000;
 /// A larger batch lengthens the tail and the compilation. So it is chosen only if it takes at most
@@ -50,10 +49,9 @@ pub fn choose(
     let better =
         |best, copies| if cycles(copies) < WORTHWHILE * cycles(best) { copies } else { best };
     let elements = single.elements(features.vector_bits / 8);
-    let most = if cost.ops <= TRIVIAL_OPS { 4 } else { features.core.most_copies };
-    // Seven copies would leave a tail on nearly every length, and on every block of the executor's.
-    let candidates = (2..=most).filter(|&copies| {
-        copies != 7 && copies * cost.ops <= MAX_OPS && lengths.suits(copies * elements)
+    let most = cost.most_copies().min(features.core.most_copies);
+    let candidates = COPIES.into_iter().filter(|&copies| {
+        copies <= most && copies * cost.ops <= MAX_OPS && lengths.suits(copies * elements)
     });
     let copies = candidates.fold(1, better);
     let timetable = match cost.lag(features.core) {

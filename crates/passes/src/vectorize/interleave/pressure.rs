@@ -1,9 +1,9 @@
 //! Register pressure: how many registers one unrolled copy takes as its ops run, by a backward
 //! liveness walk.
 //!
-//! Where the copies are in step, the pressure is multiplied by their number.
-//! Where a few ops need registers only briefly, they form a group: each copy runs them all before
-//! the next copy starts, so that the peaks do not add up. Only the pressure between groups counts.
+//! Where the copies are in step, a block is cut into groups. Each copy runs a whole group before the
+//! next copy starts it, so what lives only within a group takes registers once. The pressure between
+//! groups is multiplied by the number of copies, so the cuts fall where it is low.
 
 use cranelift_entity::SecondaryMap;
 use estrin_ir::{Block, Def, Function, Ir, Op, Opcode, Value, deeper};
@@ -15,8 +15,11 @@ use crate::vectorize::varying::Varying;
 
 /// How often an inner loop is taken to run.
 pub const TRIPS: f32 = 16.0;
-/// A core finds the other copies' work only within its window, so groups are short.
-const MAX_GROUP: usize = 6;
+/// A core finds the other copies' work only within its window, so groups must be short. One of n ops
+/// costs as much as n^2 times this many live registers at a cut.
+const GROUP_COST: f32 = 0.04;
+/// No longer group would be chosen at that cost.
+const MAX_GROUP: usize = 24;
 
 /// A point between groups, which all copies pass together.
 #[derive(Clone, Copy)]
@@ -65,9 +68,9 @@ impl Finder<'_> {
         let is_work = |&op: &Op| !is_leaf(ir, op);
         let ops: Vec<Op> = ir.ops(block).iter().copied().filter(is_work).collect();
         let before = self.live_before(block, &ops);
-        let mut start = 0;
+        let (mut start, ends) = (0, group_ends(ir, &ops, &before));
         while start + 1 < ops.len() {
-            let end = group_end(ir, &ops, &before, start);
+            let end = ends[start];
             ops[start..end - 1].iter().for_each(|&op| self.found.joins_next[op] = true);
             let op = ops[start];
             if matches!(ir[op].opcode, Opcode::If | Opcode::While) {
@@ -114,13 +117,26 @@ impl Finder<'_> {
     }
 }
 
-/// Past the last op of the group that begins at `start`. If that op raises the pressure, the group
-/// runs until the pressure is back down, or as near to that as it gets within `MAX_GROUP` ops.
-fn group_end(ir: &Ir, ops: &[Op], before: &[u32], start: usize) -> usize {
-    if before[start + 1] <= before[start] {
-        return start + 1;
+/// For each op but the terminator, the end of the group that begins there in the cheapest way to cut the
+/// rest of the block. This is dynamic programming, as for breaking a paragraph into lines.
+fn group_ends(ir: &Ir, ops: &[Op], before: &[u32]) -> Vec<usize> {
+    let last = ops.len() - 1;
+    let (mut costs, mut ends) = (vec![0.0; ops.len()], vec![last; ops.len()]);
+    // These take no instruction, or share one with a select.
+    let counts = |op: Op| !matches!(ir[op].opcode, Opcode::Bitcast | Opcode::NegF | Opcode::CmpF);
+    for start in (0..last).rev() {
+        // Control flow is a group by itself.
+        let plain =
+            ops[start..last].iter().take(MAX_GROUP).take_while(|&&op| ir.regions(op).is_empty());
+        let mut length = 0.0;
+        costs[start] = f32::INFINITY;
+        for end in start + 1..=start + plain.count().max(1) {
+            length += f32::from(counts(ops[end - 1]));
+            let cost = GROUP_COST * length * length + before[end] as f32 + costs[end];
+            if cost < costs[start] {
+                (costs[start], ends[start]) = (cost, end);
+            }
+        }
     }
-    let plain = ops[start..ops.len() - 1].iter().take_while(|&&op| ir.regions(op).is_empty());
-    let ends = start + 1..=start + plain.take(MAX_GROUP).count();
-    ends.min_by_key(|&end| before[end].max(before[start])).unwrap_or(start + 1)
+    ends
 }

@@ -9,7 +9,7 @@
 //! at once, and all need their most registers at once. Staggered copies spread both out.
 
 use cranelift_entity::SecondaryMap;
-use estrin_ir::{CoreModel, Function, Ir, Op, Traits, Type, Value};
+use estrin_ir::{CoreModel, Function, Ir, Op, Traits, Value};
 
 use crate::vectorize::hoist::is_leaf;
 
@@ -44,8 +44,7 @@ impl Timetable {
         each_op(function, |op| {
             now = ir.operands(op).iter().map(|&operand| ready[operand]).fold(now + 1, u32::max);
             starts[op] = now;
-            let ty = ir.results(op).next().map_or(Type::I1, |result| ir.ty(result));
-            let latency = (core.timing)(ir[op].opcode, ty).latency * TICKS;
+            let latency = (core.timing)(ir, op).latency * TICKS;
             ir.results(op).for_each(|result| ready[result] = now + latency as u32);
             now += if is_control_flow(ir, op) { copies * lag } else { 0 };
         });

@@ -14,7 +14,7 @@ impl Widener<'_> {
         let (opcode, operands) = (source[op].opcode, source.operands(op));
         let blocks: Vec<Block> =
             source.regions(op).iter().map(|&region| source.entry_block(region)).collect();
-        let mask_bits = self.compared_bits(&blocks);
+        let mask_bits = self.crossing_mask_bits(&blocks);
         let results = self.layout(source.results(op), mask_bits);
 
         let (operands, regions) = if opcode == Opcode::While {
@@ -33,16 +33,17 @@ impl Widener<'_> {
         self.bind(&results, &flat);
     }
 
-    /// The lane width for the masks that cross a branch: that of the first comparison inside it.
-    fn compared_bits(&self, blocks: &[Block]) -> u32 {
+    /// The lane width for the masks that cross a branch: the least that any comparison or select inside it
+    /// has, since narrow masks take fewer registers.
+    fn crossing_mask_bits(&self, blocks: &[Block]) -> u32 {
         let source = self.source;
-        let mut ops = blocks.iter().flat_map(|&block| source.ops(block));
-        let comparison = ops.find(|&&op| {
-            matches!(source[op].opcode, Opcode::CmpF | Opcode::CmpI)
-                && self.unrolling.varying.has(source.result(op))
+        let widths = blocks.iter().flat_map(|&block| source.ops(block)).filter_map(|&op| {
+            let has_mask =
+                matches!(source[op].opcode, Opcode::CmpF | Opcode::CmpI | Opcode::Select)
+                    && self.unrolling.varying.has(source.result(op));
+            has_mask.then(|| source.ty(source.operands(op)[1]).bits()).filter(|&bits| bits > 1)
         });
-        let bits = comparison.map_or(0, |&op| source.ty(source.operands(op)[0]).bits());
-        bits.max(self.batch.narrowest_bits)
+        widths.min().unwrap_or(0).max(self.batch.narrowest_bits)
     }
 
     fn layout(&self, values: impl Iterator<Item = Value>, mask_bits: u32) -> Layout {

@@ -335,7 +335,7 @@ fn lanes_that_a_select_discards_take_no_cold_code() {
         x.lt(-5.0).select(x, x.gt(-1.0).select(y * 2.0, 0.0))
     });
     assert_eq!(cold_runs(&function, &[3.0, -2.0, -7.0].repeat(30)), 0);
-    assert_eq!(cold_runs(&function, &[[3.0; 191].as_slice(), &[-0.5]].concat()), 1);
+    assert_eq!(cold_runs(&function, &[[3.0; 383].as_slice(), &[-0.5]].concat()), 1);
 }
 
 #[test]
