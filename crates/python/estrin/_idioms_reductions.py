@@ -101,6 +101,9 @@ def _understand(
     if asked is not None:
         require(result.kind in "fc" or name in ("sum", "prod"))
         require(result.kind != "b" and np.can_cast(dtype, result, "same_kind"))
+    # Only a plain `mean` adds float16s up in a wider type.
+    if name.endswith(("mean", "var", "std")) and (name != "mean" or asked is not None):
+        require(result != np.float16, "NumPy divides a float16 sum, which may have overflowed")
     words = _array_ops.reduction_head(name, rank, axes, keeps, asked, ddof != 0)
     lengths = _array_ops.reduced_shape(shape, axes, keeps)
     cost = _cost(name, has_short_rows=len(axes) < rank and 1 < shape[-1] < _SHORT_ROW)

@@ -188,3 +188,13 @@ def test_a_long_loop_takes_a_few_kernels() -> None:
 
     assert_agrees(diffuse, arguments()[0])
     assert count_kernels(diffuse, arguments()[0]) <= 150
+
+
+@pytest.mark.parametrize(
+    "call",
+    ["mean(y)", "mean(y, dtype=np.float16)", "nanmean(y)", "var(y)", "std(y)", "nanvar(y)"],
+)
+@pytest.mark.parametrize("dtype", [np.float16, np.uint8])
+def test_a_float16_sum_overflows_where_numpys_does(call: str, dtype: type) -> None:
+    function = from_source(f"def f(x):\n    y = x + 1\n    return np.{call}\n")
+    assert_agrees(function, np.full(30_000, 3, dtype))
