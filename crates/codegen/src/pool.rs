@@ -11,7 +11,7 @@ pub const ALIGNMENT: usize = 64;
 #[derive(Debug, Default)]
 pub struct Pool {
     bytes: Vec<u8>,
-    offsets: FxHashMap<Box<[u8]>, u32>,
+    offsets: FxHashMap<Vec<u8>, u32>,
     /// Spares each further use of a constant the spelling of its bytes.
     splats: FxHashMap<(Scalar, u32), u32>,
     big_endian: bool,
@@ -47,23 +47,23 @@ impl Pool {
 
     /// The offset of these `bits`-wide elements, aligned to their total size as far as the pool is.
     pub fn intern(&mut self, bits: u32, elements: impl IntoIterator<Item = u64>) -> u32 {
-        let width = bits as usize / 8;
-        let mut entry = smallvec::SmallVec::<[u8; 64]>::new();
+        let (width, elements) = (bits as usize / 8, elements.into_iter());
+        let mut entry = Vec::with_capacity(elements.size_hint().0 * width + 8);
         for element in elements {
-            if self.big_endian {
-                entry.extend_from_slice(&element.to_be_bytes()[8 - width..]);
-            } else {
-                entry.extend_from_slice(&element.to_le_bytes()[..width]);
-            }
+            // A copy of a fixed size is one store, where one of `width` bytes would be a call.
+            let first =
+                if self.big_endian { (element << (64 - bits)).swap_bytes() } else { element };
+            entry.extend(first.to_le_bytes());
+            entry.truncate(entry.len() - 8 + width);
         }
-        if let Some(&offset) = self.offsets.get(&*entry) {
+        if let Some(&offset) = self.offsets.get(&entry) {
             return offset;
         }
         let alignment = entry.len().next_power_of_two().min(ALIGNMENT);
         let offset = self.bytes.len().next_multiple_of(alignment);
         self.bytes.resize(offset, 0);
         self.bytes.extend_from_slice(&entry);
-        self.offsets.insert(entry[..].into(), offset as u32);
+        self.offsets.insert(entry, offset as u32);
         offset as u32
     }
 }

@@ -84,7 +84,7 @@ class Formula(Text):
                 trace.argument(value, name, declared)
             arguments.append(value)
         types = [
-            type(it).__name__ if type(it) in PYTHON_NUMBERS else it.dtype.name
+            type(it).__name__ if type(it) in PYTHON_NUMBERS else trace.type_name(it.dtype)
             for it in reading.leaves
         ]
         if "int" not in types and bool not in map(type, reading.leaves):

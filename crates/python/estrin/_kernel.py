@@ -262,9 +262,11 @@ class Kernel(Dispatcher):
             return _containers.apply(_containers.Call(self, reading), keywords)
         if by_position and self._planner.resolve(values)[0].count != by_position:
             raise TypeError(f"{self!r} takes {self.nin} arguments, not {self.nin + by_position}")
-        return self._fused(values, keywords)
+        return self._fused(values, keywords, reading)
 
-    def _fused(self, values: Sequence[Any], keywords: dict[str, Any]) -> Any:
+    def _fused(
+        self, values: Sequence[Any], keywords: dict[str, Any], reading: Reading | None = None
+    ) -> Any:
         """Any subclass of an array is taken as a ufunc takes it."""
         keywords = dict(keywords)
         dtype = keywords.pop("dtype", None)
@@ -274,7 +276,7 @@ class Kernel(Dispatcher):
             return plan.run(
                 operands, keywords | {"signature": (*(loop.inputs or "?"), *loop.outputs)}
             )
-        reading = Reading.of(values)
+        reading = reading or Reading.of(values)
         if self._untraceable and reading.key() in self._untraceable:
             with contextlib.suppress(_elementwise.NotElementwiseError):
                 return self._untraced(values, keywords)

@@ -13,18 +13,21 @@ def flatten(
 ) -> tuple[list[Any], Form]:
     """Opens the containers of `kinds` that are no longer than `longest`, and named tuples."""
     leaves: list[Any] = []
+    return leaves, _visit(tree, leaves, kinds, math.inf, longest)
 
-    def visit(item: Any) -> Form:
-        kind = type(item)
-        is_container = kind in kinds or (issubclass(kind, tuple) and hasattr(kind, "_make"))
-        if not is_container or (item is not tree and len(item) > longest):
-            leaves.append(item)
-            return None
-        if kind is dict:
-            return kind, tuple(item), tuple(map(visit, item.values()))
-        return kind, (), tuple(map(visit, item))
 
-    return leaves, visit(tree)
+def _visit(
+    item: Any, leaves: list[Any], kinds: tuple[type, ...], longest: float, longest_inside: float
+) -> Form:
+    """It is no closure, since a recursive one would keep the leaves until the next collection."""
+    kind = type(item)
+    is_container = kind in kinds or (issubclass(kind, tuple) and hasattr(kind, "_make"))
+    if not is_container or len(item) > longest:
+        leaves.append(item)
+        return None
+    keys, items = (tuple(item), item.values()) if kind is dict else ((), item)
+    forms = [_visit(it, leaves, kinds, longest_inside, longest_inside) for it in items]
+    return kind, keys, tuple(forms)
 
 
 def rebuild(form: Form, leaves: Iterable[Any]) -> Any:

@@ -59,7 +59,8 @@ mod pages {
     pub use memmap2::Mmap as Pages;
 
     pub fn executable(code: &[u8]) -> std::io::Result<Pages> {
-        let mut pages = memmap2::MmapMut::map_anon(code.len())?;
+        // Populated, so that the copy takes no page faults.
+        let mut pages = memmap2::MmapOptions::new().len(code.len()).populate().map_anon()?;
         pages.copy_from_slice(code);
         pages.make_exec()
     }
