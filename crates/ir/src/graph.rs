@@ -255,9 +255,7 @@ impl Ir {
 
     /// Of every op in `region`.
     pub fn resolve_all_operands(&mut self, region: Region) {
-        let mut ops = Vec::new();
-        self.walk(region, &mut |op| ops.push(op));
-        ops.into_iter().for_each(|op| self.resolve_operands(op));
+        self.all_ops(region).into_iter().for_each(|op| self.resolve_operands(op));
     }
 
     #[inline]
@@ -400,5 +398,23 @@ impl Ir {
                 deeper(|| self.walk(inner, visit));
             }
         }
+    }
+
+    /// In the order of [`Ir::walk`], for a caller that changes them.
+    pub fn all_ops(&self, region: Region) -> Vec<Op> {
+        let mut ops = Vec::new();
+        self.walk(region, &mut |op| ops.push(op));
+        ops
+    }
+
+    /// Whether any op of `region`, at any depth, passes the `test`.
+    pub fn any_op(&self, region: Region, test: impl Fn(Op) -> bool) -> bool {
+        let mut found = false;
+        self.walk(region, &mut |op| found = found || test(op));
+        found
+    }
+
+    pub fn has_op(&self, region: Region, opcode: Opcode) -> bool {
+        self.any_op(region, |op| self[op].opcode == opcode)
     }
 }

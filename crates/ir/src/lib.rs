@@ -38,7 +38,7 @@ pub use immediate::{Access, FloatPredicate, Imm, IntPredicate, Table};
 pub use locations::Loc;
 pub use ops::{Class, Dialect, OpInfo, Opcode, Relation, Traits, Width};
 pub use rewrite::{Rewriter, remove_dead, rewrite};
-pub use scalar::Scalar;
+pub use scalar::{Scalar, two_to};
 pub use types::{Dim, Float, Lane, Type, TypeData, TypeId};
 
 /// Runs one level of a recursion whose depth the input decides, growing the stack if it is low.

@@ -62,3 +62,9 @@ impl Scalar {
         if spare == 64 { 0 } else { (self.bits << spare) as i64 >> spare }
     }
 }
+
+/// 2^`exponent`, which must be a normal f64.
+pub const fn two_to(exponent: i32) -> f64 {
+    assert!(f64::MIN_EXP - 1 <= exponent && exponent < f64::MAX_EXP);
+    f64::from_bits(((exponent + f64::MAX_EXP - 1) as u64) << (f64::MANTISSA_DIGITS - 1))
+}

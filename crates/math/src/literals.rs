@@ -1,5 +1,7 @@
 //! Hexadecimal floats, as Sollya prints them, read while the crate compiles.
 
+use estrin_ir::two_to;
+
 /// The value of a literal such as `-0x1.62e43p-1`, which must be a normal f64 or zero.
 pub const fn hex(text: &str) -> f64 {
     let (negative, mut rest) = strip_minus(text.as_bytes());
@@ -40,12 +42,6 @@ pub const fn float_bits<const N: usize>(width: u32, texts: [&str; N]) -> [u64; N
         index += 1;
     }
     bits
-}
-
-/// 2^`exponent`, which must be a normal f64.
-pub const fn two_to(exponent: i32) -> f64 {
-    assert!(f64::MIN_EXP - 1 <= exponent && exponent < f64::MAX_EXP);
-    f64::from_bits(((exponent + f64::MAX_EXP - 1) as u64) << (f64::MANTISSA_DIGITS - 1))
 }
 
 const fn decimal(text: &[u8]) -> i32 {

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use estrin_ir::Float;
+use estrin_ir::{Float, two_to};
 use rustc_apfloat::ieee::{Double, Quad, X87DoubleExtended};
 use rustc_apfloat::{Float as _, FloatConvert};
 
@@ -56,7 +56,7 @@ impl Layout {
     fn encode(&self, value: f64) -> u64 {
         let exponent = (value.abs().to_bits() >> 52) as i32 - 1023;
         let field = (exponent + self.bias).clamp(self.lowest_field(), 1 << 9);
-        let unit = power_of_two(field - self.bias - self.mantissa_bits as i32);
+        let unit = two_to(field - self.bias - self.mantissa_bits as i32);
         let units = (value.abs() / unit).round_ties_even().min(1e15) as u64;
         // The leading one of a normal number makes up for the one taken from the field.
         let magnitude = (((field as u64) << self.mantissa_bits) + units)
@@ -79,13 +79,9 @@ impl Layout {
         }
         let field = ((magnitude >> self.mantissa_bits) as i32).max(self.lowest_field());
         let units = magnitude + (1 << self.mantissa_bits) - ((field as u64) << self.mantissa_bits);
-        let value = units as f64 * power_of_two(field - self.bias - self.mantissa_bits as i32);
+        let value = units as f64 * two_to(field - self.bias - self.mantissa_bits as i32);
         Some(if magnitude == bits { value } else { -value })
     }
-}
-
-fn power_of_two(exponent: i32) -> f64 {
-    f64::from_bits(((exponent + 1023) as u64) << 52)
 }
 
 fn widen<T: rustc_apfloat::Float>(value: f64) -> T

@@ -189,9 +189,7 @@ impl<'source> Inliner<'source> {
         let copy = self.cloner.op(&mut Builder::new(ir, scratch), callee);
         let region = ir.regions(copy)[0];
         if let Some(caller) = ir[call].location.attr {
-            let mut ops = Vec::new();
-            ir.walk(region, &mut |op| ops.push(op));
-            for op in ops {
+            for op in ir.all_ops(region) {
                 let site = ir[op].location.attr.map(|callee| Loc::CallSite { callee, caller });
                 ir[op].location.attr = site.map(|site| ir.location_attr(site));
             }
@@ -226,9 +224,7 @@ fn is_inlinable(ir: &Ir, function: Op) -> bool {
             ir[last].opcode.is(Traits::TERMINATOR) || !ir.successors(last).is_empty()
         })
     };
-    let mut is_affine = false;
-    ir.walk(region, &mut |op| is_affine |= ir.op_name(op).starts_with("affine."));
-    !is_affine
+    !ir.any_op(region, |op| ir.op_name(op).starts_with("affine."))
         && ir.property(function, "no_inline").is_none()
         && !ir.blocks(region).is_empty()
         && ir.blocks(region).iter().all(ends_plainly)

@@ -28,16 +28,11 @@ impl Allocator<'_> {
         operation: Operation,
         rules: Constraints,
     ) -> Placed {
+        let mut locked = RegSet::default();
         if rules.needs_memory {
             self.state.evict(inst.operands[0]);
-        }
-        let mut locked = RegSet::default();
-        inst.operands.iter().filter_map(|&at| self.state[at].reg).for_each(|at| locked.insert(at));
-        for &value in &inst.operands {
-            if self.state[value].reg.is_none() && !rules.needs_memory && self.has_run_of_uses(value)
-            {
-                self.load_if_cheap(value, &mut locked);
-            }
+        } else {
+            self.load_shared_operands(inst, &mut locked);
         }
         let tied = self.choose_tied(inst, rules.tied);
 
@@ -89,6 +84,16 @@ impl Allocator<'_> {
             reg
         });
         Placed { position: self.state.position, operation, result, scratch, operands }
+    }
+
+    /// Locks the operands that are in registers, and loads those that are worth one.
+    fn load_shared_operands(&mut self, inst: &Inst, locked: &mut RegSet) {
+        inst.operands.iter().filter_map(|&at| self.state[at].reg).for_each(|at| locked.insert(at));
+        for &value in &inst.operands {
+            if self.state[value].reg.is_none() && self.has_run_of_uses(value) {
+                self.load_if_cheap(value, locked);
+            }
+        }
     }
 
     /// Whether one load could serve several uses, such as the interleaved copies of an op. As memory

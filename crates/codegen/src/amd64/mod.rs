@@ -87,8 +87,9 @@ impl InstructionSet for Level {
 
     fn select(&self, entry: &Function) -> (Body, Pool, RegisterFile) {
         let ir = &entry.ir;
-        let mut simd = entry.arguments().iter().any(|&at| ir.ty(at).is_simd());
-        ir.walk(entry.region, &mut |op| simd |= ir.results(op).any(|at| ir.ty(at).is_simd()));
+        let is_simd = |value| ir.ty(value).is_simd();
+        let simd = entry.arguments().iter().copied().any(is_simd)
+            || ir.any_op(entry.region, |op| ir.results(op).any(is_simd));
         let isa = Amd64 { level: *self, vector_bytes: if simd { self.vector_bytes() } else { 16 } };
         let (mut body, pool) = lower(isa, entry, Pool::new(false));
         if simd && isa.has_vex() {

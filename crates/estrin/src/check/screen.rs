@@ -55,9 +55,8 @@ fn extend(builder: &mut Builder, value: Value) -> Value {
 fn widened(function: &Function) -> Option<Function> {
     let mut wide = function.clone();
     let (ir, region) = (&mut wide.ir, wide.region);
-    let (mut ops, mut values) = (Vec::new(), function.arguments().to_vec());
-    ir.walk(region, &mut |op| ops.push(op));
-    for op in ops {
+    let mut values = function.arguments().to_vec();
+    for op in ir.all_ops(region) {
         if matches!(ir[op].opcode, Opcode::Bitcast | Opcode::IsNormal) || ir[op].opcode.is_complex()
         {
             return None;

@@ -1,7 +1,7 @@
 //! From a typed function to exact ops. These passes decide the bits of the results, and the
 //! interpreter runs what they leave.
 
-use estrin_ir::{Diagnostic, Flags, Function, MathFeatures, Op, OpData, Opcode, Traits};
+use estrin_ir::{Diagnostic, Flags, Function, MathFeatures, OpData, Opcode, Traits};
 use estrin_math::ComplexRange;
 use estrin_passes::{expand, legalize, simplify, spell, stop};
 
@@ -91,9 +91,7 @@ pub(crate) fn expand_hot_path(
 }
 
 fn any_op(function: &Function, test: impl Fn(&OpData) -> bool) -> bool {
-    let mut found = false;
-    function.ir.walk(function.region, &mut |op| found |= test(&function.ir[op]));
-    found
+    function.ir.any_op(function.region, |op| test(&function.ir[op]))
 }
 
 fn has_recipe(opcode: Opcode) -> bool {
@@ -156,9 +154,7 @@ fn expand_for(
 
 /// Each op keeps those of its changed flags that it can carry.
 pub(crate) fn change_flags(function: &mut Function, change: impl Fn(Flags) -> Flags) {
-    let mut ops: Vec<Op> = Vec::new();
-    function.ir.walk(function.region, &mut |op| ops.push(op));
-    for op in ops {
+    for op in function.ir.all_ops(function.region) {
         let data = &mut function.ir[op];
         data.flags = change(data.flags) & data.opcode.info().flags;
     }

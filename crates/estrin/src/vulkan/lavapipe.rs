@@ -22,9 +22,8 @@ pub(super) fn check_nesting(function: &Function) -> Result<(), Error> {
 /// one, whose count of trips is a further result for [`check_canary`]. Tells whether it got one.
 pub(super) fn add_canary(function: &mut Function) -> bool {
     let (body, mut results) = (function.body(), Values::from_slice(function.returned()));
-    let (ir, mut has_loop) = (&mut function.ir, false);
-    ir.walk(function.region, &mut |op| has_loop |= ir[op].opcode == Opcode::While);
-    if !has_loop {
+    let ir = &mut function.ir;
+    if !ir.has_op(function.region, Opcode::While) {
         return false;
     }
     let old_return = ir.ops_mut(body).pop().expect("the body ends in a return");

@@ -124,9 +124,19 @@ impl<'s> Real<'s> {
         }
     }
 
-    /// Of a finite number that is not -0. It may spare the divider, for a function with other work for that.
+    /// Of a finite number that is neither -0 nor subnormal. The estimate is within 0.65 ULP, and may spare the
+    /// divider, which is no wider in AVX-512, for a function with other work for that.
     pub fn quick_sqrt(self) -> Self {
-        if self.is_refined() { self.sqrt() } else { self.like(self.hi.near_sqrt()) }
+        let x = self.hi;
+        if self.is_refined() || x.scope().features.rsqrt_estimate_bits < 14 {
+            return self.sqrt();
+        }
+        let inverse = x.rough_rsqrt();
+        let (root, half_inverse) = (x * inverse, inverse * 0.5);
+        // A step of Goldschmidt's, which would always fall short if it aimed at a half.
+        let misfit = x.like(0.5 + 0.75 * two_to(-28)).sub_product(root, half_inverse);
+        let [root, half_inverse] = [root, half_inverse].map(|it| it.mul_add(misfit, it));
+        self.like(x.sub_product(root, root).mul_add(half_inverse, root))
     }
 
     pub fn sqrt(self) -> Self {

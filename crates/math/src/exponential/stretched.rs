@@ -60,7 +60,7 @@ impl<'s> Stretched<'s> {
 
     /// 2^`lift` base^r by Horner's rule. The lift must be small enough to change no other bit.
     pub fn horner(self, lift: i32) -> Expr<'s> {
-        self.variable.horner(&self.polynomial.iter().map(|c| c * two_to(lift)).collect::<Vec<_>>())
+        self.variable.horner(&scaled_by(two_to(lift), self.polynomial))
     }
 
     /// base^r for f64 in `fast`, as (Q + A r P) / (Q - A r P). P and Q are quadratics in (A r)^2.

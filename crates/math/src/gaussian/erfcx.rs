@@ -2,7 +2,7 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, LN_2};
 
-use super::erfc::Tail;
+use super::tail::Tail;
 use crate::exponential::{Base, Reduced};
 use crate::logarithmic::log_of_sum;
 use crate::steps::*;

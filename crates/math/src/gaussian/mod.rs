@@ -7,6 +7,7 @@ mod erfc;
 mod erfc_rows;
 mod erfcx;
 mod erfinv;
+mod tail;
 
 use crate::Family;
 pub(crate) use erfcx::erfcx_of_positive;

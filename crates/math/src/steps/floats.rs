@@ -1,8 +1,6 @@
 //! Clamping, rounding, signs and exponents, each in the form that takes the fewest instructions.
 
-use estrin_ir::{Bounds, Expr, FloatPredicate, Opcode, Operand, Scalar, Type};
-
-use crate::literals::two_to;
+use estrin_ir::{Bounds, Expr, FloatPredicate, Opcode, Operand, Scalar, Type, two_to};
 
 /// A number rounded by adding a constant so large that the bits to be dropped fall off the end.
 #[derive(Clone, Copy)]
@@ -70,10 +68,6 @@ pub(crate) trait FloatSteps<'s>: Copy {
     /// `1 / (2 * self)`, or up to an eighth more, in one integer op. It is exact at powers of two,
     /// and finite at zero.
     fn rough_half_reciprocal(self) -> Self;
-
-    /// The square root to within 0.65 ULP, of any finite number but -0 and the subnormals. DoubleWord
-    /// registers have no wider a divider, so a fine estimate gets there sooner.
-    fn near_sqrt(self) -> Self;
 
     /// About `1 / sqrt(self)`, and finite at zero. The operand's last bit is set for that, which also keeps
     /// it from the powers of two at which Bochs, the emulator for AVX-512, gets the estimate wrong.
@@ -164,20 +158,6 @@ impl<'s> FloatSteps<'s> for Expr<'s> {
     fn rough_half_reciprocal(self) -> Self {
         let bits = self.to_bits();
         (bits.like(self.bits_of(1.0) + self.bits_of(0.5)) - bits).from_bits()
-    }
-
-    fn near_sqrt(self) -> Self {
-        if self.scope().features.rsqrt_estimate_bits < 14 {
-            return self.sqrt();
-        }
-        let estimate = self.rough_rsqrt();
-        let (mut root, mut half_inverse) = (self * estimate, estimate * 0.5);
-        if !self.is_f32() {
-            // A step of Goldschmidt's, which would always fall short if it aimed at a half.
-            let misfit = self.like(0.5 + 0.75 * two_to(-28)).sub_product(root, half_inverse);
-            [root, half_inverse] = [root, half_inverse].map(|it| it.mul_add(misfit, it));
-        }
-        self.sub_product(root, root).mul_add(half_inverse, root)
     }
 
     fn rough_rsqrt(self) -> Self {

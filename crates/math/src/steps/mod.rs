@@ -6,14 +6,13 @@ mod floats;
 mod polynomial;
 mod slopes;
 
-pub(crate) use estrin_ir::{Bounds, Expr, Opcode, Tier};
+pub(crate) use estrin_ir::{Bounds, Expr, Opcode, Tier, two_to};
 
-pub(crate) use crate::literals::two_to;
 pub(crate) use crate::real::Mode;
 pub(crate) use crate::spec::Derivative::{Partials, Slope};
 pub(crate) use crate::spec::Recipe::{Binary, Ternary, Unary};
 pub(crate) use crate::spec::{FINITE, HardCases, INF, PerTier, Spec, keeps_sign, with_slack};
 pub(crate) use double_word::{DoubleWord, ExactSteps};
 pub(crate) use floats::{FloatSteps, Rounded, is_whole};
-pub(crate) use polynomial::{Polynomial, Rational};
+pub(crate) use polynomial::{Polynomial, Rational, scaled_by};
 pub(crate) use slopes::*;

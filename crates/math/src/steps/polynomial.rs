@@ -57,6 +57,11 @@ impl Polynomial for Expr<'_> {
     }
 }
 
+/// The coefficients of `factor` times a polynomial. A power of two changes no rounding.
+pub(crate) fn scaled_by(factor: f64, coefficients: &[f64]) -> Vec<f64> {
+    coefficients.iter().map(|coefficient| coefficient * factor).collect()
+}
+
 fn chain<'s, 'c>(
     x: Expr<'s>,
     mut coefficients: impl DoubleEndedIterator<Item = &'c f64>,

@@ -15,9 +15,7 @@ const MAX_FOLDED: u64 = 1 << 16;
 
 /// Tells whether anything changed.
 pub fn canonicalize(ir: &mut Ir, region: Region) -> bool {
-    let mut has_any = false;
-    ir.walk(region, &mut |op| has_any |= is_tensorflow(ir, op));
-    if !has_any {
+    if !ir.any_op(region, |op| is_tensorflow(ir, op)) {
         return false;
     }
     let ends = block_ends(ir, region);

@@ -61,10 +61,8 @@ impl Invariance {
 /// Only the branch around it may keep a loop from running forever, or a division from trapping.
 fn is_safe_to_speculate(ir: &Ir, op: Op) -> bool {
     use Opcode::{DivSI, DivUI, For, RemSI, RemUI, While};
-    let is_safe = |op: Op| !matches!(ir[op].opcode, For | While | DivSI | DivUI | RemSI | RemUI);
-    let mut safe = is_safe(op);
-    ir.regions(op).iter().for_each(|&region| ir.walk(region, &mut |op| safe &= is_safe(op)));
-    safe
+    let is_unsafe = |op: Op| matches!(ir[op].opcode, For | While | DivSI | DivUI | RemSI | RemUI);
+    !is_unsafe(op) && !ir.regions(op).iter().any(|&region| ir.any_op(region, is_unsafe))
 }
 
 /// The ops with one of `opcodes` whose second operand is invariant and no constant, and whose first is not.

@@ -73,9 +73,7 @@ fn depends_on_width(ir: &Ir, op: Op) -> bool {
 }
 
 fn contains(function: &Function, wanted: impl Fn(&Ir, Op) -> bool) -> bool {
-    let mut found = false;
-    function.ir.walk(function.region, &mut |op| found = found || wanted(&function.ir, op));
-    found
+    function.ir.any_op(function.region, |op| wanted(&function.ir, op))
 }
 
 fn expand_ops(function: &mut Function, legality: Legality) {

@@ -9,9 +9,7 @@ use super::walk::is_movable;
 
 /// Has each test hand on the values that its body would compute again.
 pub fn reuse_tests(ir: &mut Ir, region: Region) {
-    let mut has_loop = false;
-    ir.walk(region, &mut |op| has_loop |= ir[op].opcode == Opcode::While);
-    if has_loop {
+    if ir.has_op(region, Opcode::While) {
         rewrite(ir, region, &mut hand_on);
     }
 }

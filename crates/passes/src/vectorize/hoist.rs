@@ -73,9 +73,7 @@ fn stand_in_for(function: &mut Function, values: &[Value]) {
         leaves.push(leaf);
     }
     ir.ops_mut(body).splice(..0, leaves);
-    let mut ops = Vec::new();
-    ir.walk(function.region, &mut |op| ops.push(op));
-    for op in ops {
+    for op in ir.all_ops(function.region) {
         let operands: Values =
             ir.operands(op).iter().map(|&it| stand_ins[it].unwrap_or(it)).collect();
         ir.set_operands(op, &operands);

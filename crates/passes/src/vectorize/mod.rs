@@ -84,8 +84,7 @@ impl Path {
     /// copies to hide that loop's latency.
     fn suits_masked_tail(&self) -> bool {
         const MAX_OPS: usize = 150;
-        let (ir, mut has_loop) = (&self.function.ir, false);
-        ir.walk(self.function.region, &mut |op| has_loop |= ir[op].opcode == Opcode::While);
+        let has_loop = self.function.ir.has_op(self.function.region, Opcode::While);
         !has_loop && widen::op_count(&self.function) <= MAX_OPS
     }
 

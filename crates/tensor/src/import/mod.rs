@@ -68,11 +68,8 @@ pub struct Imported {
 /// Whether `func` needs [`import`], since it or a callee has more than elementwise ops and splats.
 pub fn has_tensor_ops(module: &Module, func: Op) -> bool {
     let ir = &module.ir;
-    let holds = |func: Op, is_it: fn(&Ir, Op) -> bool| {
-        let mut found = false;
-        ir.walk(ir.regions(func)[0], &mut |op| found |= is_it(ir, op));
-        found
-    };
+    let holds =
+        |func: Op, is_it: fn(&Ir, Op) -> bool| ir.any_op(ir.regions(func)[0], |op| is_it(ir, op));
     let in_callees = |it: Extractor| it.functions().any(|func| holds(func, is_tensor_op));
     holds(func, is_tensor_op)
         || holds(func, |ir, op| ir[op].opcode == Opcode::Call)

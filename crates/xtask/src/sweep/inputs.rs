@@ -4,7 +4,7 @@ use std::f64::consts::{FRAC_PI_2, LN_2, LOG10_2, SQRT_2};
 use std::sync::LazyLock;
 
 use estrin_eval::Interpreter;
-use estrin_ir::{Flags, Scalar, Type};
+use estrin_ir::{Flags, Scalar, Type, two_to};
 use estrin_math::{HardCases, Interval, Spec};
 use estrin_testing::functions::{alone, between, draw, intervals, rounded, spacing};
 use fastrand::Rng;
@@ -37,7 +37,7 @@ impl Format {
 
     /// Every combination of special values.
     pub fn special_points(self, arity: usize) -> Vec<Point> {
-        let (least, normal) = (spacing(self.0, 0.0), power_of_two(2 - self.top()));
+        let (least, normal) = (spacing(self.0, 0.0), two_to(2 - self.top()));
         let largest = if self.is_single() { f32::MAX.into() } else { f64::MAX };
         let sizes = [0.0, least, normal, 0.5, 1.0, 2.0, 3.0, largest, f64::INFINITY, f64::NAN];
         let values = || sizes.into_iter().flat_map(|size| [size, -size]);
@@ -125,8 +125,8 @@ impl Format {
             1 => between(&(0.97..=1.0), rng) * (exponential * f64::from(rng.u8(1..=2))).sqrt(),
             2 => f64::from(rng.u8(1..64)) * LN_2 / 2.0,
             3 => f64::from(rng.u8(1..=128)) / 16.0,
-            4 => power_of_two(rng.i32(2 - top..top)),
-            5 => power_of_two(rng.i32(-2..3)) * SQRT_2,
+            4 => two_to(rng.i32(2 - top..top)),
+            5 => two_to(rng.i32(-2..3)) * SQRT_2,
             _ => 1.0,
         }
     }
@@ -171,10 +171,6 @@ pub fn crossings(spec: &Spec, most: usize) -> Vec<f64> {
     gaps.iter().copied().step_by(gaps.len().div_ceil(most).max(1)).map(bisect).collect()
 }
 
-fn power_of_two(exponent: i32) -> f64 {
-    f64::from_bits(((exponent + 1023) as u64) << 52)
-}
-
 fn sign(rng: &mut Rng) -> f64 {
     if rng.bool() { 1.0 } else { -1.0 }
 }
@@ -199,8 +195,7 @@ static HARDEST_ANGLES: LazyLock<Vec<f64>> = LazyLock::new(|| {
         while denominator.bits() <= 53 {
             if denominator.bits() > 44 {
                 angles.push(
-                    u64::try_from(&denominator).expect("it has 53 bits") as f64
-                        * power_of_two(exponent),
+                    u64::try_from(&denominator).expect("it has 53 bits") as f64 * two_to(exponent),
                 );
             }
             (denominator, previous) = (&a / &b * &denominator + previous, denominator);
@@ -224,6 +219,6 @@ mod tests {
 
     #[test]
     fn the_hardest_angle_of_all_is_found() {
-        assert!(HARDEST_ANGLES.contains(&(6_381_956_970_095_103.0 * power_of_two(797))));
+        assert!(HARDEST_ANGLES.contains(&(6_381_956_970_095_103.0 * two_to(797))));
     }
 }

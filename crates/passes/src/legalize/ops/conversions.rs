@@ -2,9 +2,9 @@
 //!
 //! Several rest on one fact: from 2^52 to 2^53 the low bits of an f64 are an integer's.
 
-use estrin_ir::{Expr, IntPredicate, Opcode, Type};
+use estrin_ir::{Expr, IntPredicate, Opcode, Type, two_to};
 
-use super::{resize, top_bit, two_to};
+use super::{resize, top_bit};
 use crate::legalize::known::{is_nonnegative, signed_width, unsigned_width};
 use crate::legalize::legality::Legality;
 

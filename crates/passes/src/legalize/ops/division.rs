@@ -1,8 +1,8 @@
 //! Integer division without a divide instruction.
 
-use estrin_ir::{Expr, IntPredicate, Opcode, Scalar, Type};
+use estrin_ir::{Expr, IntPredicate, Opcode, Scalar, Type, two_to};
 
-use super::{pair, two_to};
+use super::pair;
 use crate::legalize::guards::in_range;
 use crate::legalize::known::{signed_width, unsigned_width};
 

@@ -1,8 +1,8 @@
 //! Roundings, signs, comparisons, minima and maxima.
 
-use estrin_ir::{Expr, Flags, FloatPredicate, Opcode, Scalar, Type};
+use estrin_ir::{Expr, Flags, FloatPredicate, Opcode, Scalar, Type, two_to};
 
-use super::{format, larger, smaller, top_bit, two_to};
+use super::{format, larger, smaller, top_bit};
 
 /// A sum with the first power of two that has no fraction drops the fraction.
 pub(super) fn round_even(x: Expr<'_>) -> Expr<'_> {

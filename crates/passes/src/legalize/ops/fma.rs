@@ -4,9 +4,7 @@
 //! algorithms using rounding to odd", 2008. Rounding to odd keeps in the last bit whether anything
 //! was lost, so a later rounding to at least two fewer digits is as if it were the only one.
 
-use estrin_ir::{Expr, FloatPredicate, Opcode, Type};
-
-use super::two_to;
+use estrin_ir::{Expr, FloatPredicate, Opcode, Type, two_to};
 
 /// For f32 and narrower types, whose products an f64 holds.
 pub(super) fn fma_in_f64<'s>(x: Expr<'s>, y: Expr<'s>, z: Expr<'s>) -> Expr<'s> {

@@ -26,6 +26,7 @@ mod steps;
 
 use estrin_ir::{
     Builder, Expr, Flags, Float, Imm, MathFeatures, Op, OpShape, Opcode, Operand, Type, Values,
+    two_to,
 };
 use smallvec::{SmallVec, smallvec};
 
@@ -176,11 +177,6 @@ pub(super) fn resize(x: Expr<'_>, to: Type, signed: bool) -> Expr<'_> {
 
 pub(super) fn format(ty: Type) -> Float {
     ty.format().expect("the type is a float")
-}
-
-/// 2^`exponent`, for an exponent in the normal range of f64.
-pub(super) const fn two_to(exponent: i32) -> f64 {
-    f64::from_bits(((exponent + 1023) as u64) << 52)
 }
 
 /// The power of two at or just below `|x|`; 0 for a subnormal, and infinity for a NaN.

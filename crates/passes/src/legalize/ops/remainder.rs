@@ -4,10 +4,10 @@
 //! smaller than `d`, so a float holds it. One FMA therefore computes it without error, as long as `q` is
 //! small enough to be exact. A larger quotient is taken some digits at a time, in a loop in cold code.
 
-use estrin_ir::{Expr, FloatPredicate, Opcode, Type};
+use estrin_ir::{Expr, FloatPredicate, Opcode, Type, two_to};
 
 use super::fma::normalize;
-use super::{binade, format, larger, top_bit, two_to};
+use super::{binade, format, larger, top_bit};
 use crate::legalize::legality::Legality;
 
 /// One step of long division does it, unless the quotient is huge.

@@ -1,8 +1,8 @@
 //! The internal steps, in ops that every target has.
 
-use estrin_ir::{Expr, Opcode, Type};
+use estrin_ir::{Expr, Opcode, Type, two_to};
 
-use super::{format, two_to};
+use super::format;
 
 /// Multiplies by two powers that are both normal. Only the second product can round.
 pub(super) fn scale<'s>(x: Expr<'s>, n: Expr<'s>) -> Expr<'s> {

@@ -3,12 +3,12 @@
 //! An f32 has more than twice their digits plus two, so rounding its sum, product, quotient or root
 //! once more gives the correctly rounded one (Figueroa, 1995). All else is rounded just once.
 
-use estrin_ir::{Expr, Flags, Imm, Opcode, Scalar, Type};
+use estrin_ir::{Expr, Flags, Imm, Opcode, Scalar, Type, two_to};
 
 use super::Old;
 use crate::legalize::known::{operand_of, signed_width, unsigned_width};
 use crate::legalize::legality::Legality;
-use crate::legalize::ops::{binade, fit_f64, format, larger, smaller, sum_to_odd, two_to};
+use crate::legalize::ops::{binade, fit_f64, format, larger, smaller, sum_to_odd};
 
 pub(super) fn convert<'s>(legality: Legality, old: &Old<'s>) -> Expr<'s> {
     use Opcode::*;

@@ -153,16 +153,11 @@ impl GuardState {
 
 impl Widener<'_> {
     pub(super) fn prepare_guards(&mut self, body: Block) {
-        let (source, mut has_inner) = (self.source, false);
-        for &op in source.ops(body) {
-            if is_guard(source[op].opcode) {
-                self.guards.last = Some(op);
-            }
-            for &region in source.regions(op) {
-                source.walk(region, &mut |op| has_inner |= is_guard(source[op].opcode));
-            }
-        }
-        if has_inner {
+        let (source, ops) = (self.source, self.source.ops(body));
+        let is_a_guard = |op: Op| is_guard(source[op].opcode);
+        self.guards.last = ops.iter().copied().rfind(|&op| is_a_guard(op));
+        let mut regions = ops.iter().flat_map(|&op| source.regions(op));
+        if regions.any(|&region| source.any_op(region, is_a_guard)) {
             self.set_inner_flag(0);
         }
     }
