@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from . import _class_tests, _stand_in, _storing, _tree
+from . import _identity_tests, _stand_in, _storing, _tree
 from ._errors import NeedsScalarsError, TraceError, UnsupportedTypeError
 from ._frozen import freeze
 from ._native import CompileError, Program
@@ -127,7 +127,7 @@ class Function(Source):
         try:
             with opened(trace, self.name), np.errstate(all="ignore"):
                 values = reading.values([argument(*it) for it in enumerate(reading.leaves)])
-                with _class_tests.watched(trace, self.function, reading.leaves):
+                with _identity_tests.watched(trace, self.function, reading.leaves):
                     returned = way(trace, self.apply, values, self.parameters.defaults.values())
                 leaves, form = _tree.flatten(returned)
                 if returned is None or not leaves:

@@ -23,7 +23,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _frozen, _tree
+from . import _frozen, _identity_tests, _tree
 from . import _grad_indexing as indexing
 from ._function import Function, is_same
 from ._grad_functions import CREATING, HANDLERS, created
@@ -172,6 +172,8 @@ class Scope:
         if opcodes.isdisjoint(_GLOBAL_WRITES):
             names = _Globals(self, names, is_library, has_casts)
         if not is_library:
+            for message in filter(None, map(_identity_tests.truth_test, codes(code))):
+                trace.refuse(message)
             has_effects = written or names is function.__globals__ or opcodes & _EFFECTS
             trace.is_repeatable &= not has_effects and vars(function).keys() <= {"__wrapped__"}
             trace.steps.guard(lambda: function.__code__ is code)

@@ -130,3 +130,19 @@ class Helpers:
 
 def test_a_helper_that_is_reached_by_an_attribute_sees_the_true_class():
     assert estrin.vectorize(lambda x: Helpers.scaled(x) + 1)(np.ones(2)).tolist() == [3, 3]
+
+
+def test_a_comparison_of_numpys_scalars_is_one_of_its_booleans():
+    def helper(k):
+        return (k > 0) is not np.False_
+
+    def direct(x, k):
+        return 2 * x if (k > 0) is np.True_ else x
+
+    x = np.linspace(1, 2, 5)
+    for function in direct, lambda x, k: 2 * x if helper(k) else x:
+        kernel = estrin.vectorize(function)
+        for k in np.float64(1), np.float64(-1), np.array(3.0):
+            np.testing.assert_array_equal(kernel(x, k), function(x, k))
+        with pytest.raises(estrin.TraceError, match=r"is np\.True_"):
+            estrin.grad(lambda x, f=function: f(x, x.sum()).sum())(x)
