@@ -68,7 +68,7 @@ pub(super) static NDTR: Spec = Spec {
     derivative: Slope(|x, _| normal_density(x)),
     image: 0.0..=1.0,
     everyday: &[-8.0..=4.0],
-    test_intervals: &[-39.0..=9.0],
+    test_intervals: &[-39.0..=9.0, -12.0..=-7.0],
     // From mpmath, at 5,000 bits.
     known_values: &[
         (&[-37.5], 4.605353009581955e-308),
@@ -78,13 +78,19 @@ pub(super) static NDTR: Spec = Spec {
         (&[0.0], 0.5),
     ],
     measured_f32: PerTier { precise: [0.82, 0.85], fast: [3.17, 0.85] },
-    measured_f64: PerTier { precise: [0.88, 0.88], fast: [2.95, 0.88] },
+    measured_f64: PerTier { precise: [0.88, 0.89], fast: [2.95, 0.89] },
     ..Spec::new(Opcode::Ndtr, Unary(ndtr))
 };
 
 /// erfc(-x / √2) / 2, without the error of rounding that argument.
 fn ndtr(x: Expr, mode: Mode) -> Expr {
-    Tail::of_ndtr(x).right_of(-x, mode)
+    let by_tail = || Tail::of_ndtr(x).right_of(-x, mode);
+    if x.is_f32() || !x.scope().features.rows {
+        return by_tail();
+    }
+    // The result rounds to 1 from 8.3, and the table ends at -8 √2.
+    let usual = erfc_rows::ndtr(x.at_most(8.4));
+    x.lt(-11.3).branch(by_tail, || usual)
 }
 
 pub(super) fn normal_density(x: Expr) -> Expr {

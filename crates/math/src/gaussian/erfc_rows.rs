@@ -17,15 +17,29 @@ include!("generated/erfc_rows.rs");
 
 /// For x from -4 to 10.125 in f32, and from -6 to 8 in f64.
 pub(super) fn erfc(x: Expr) -> Expr {
-    // The multiple of p that the steps below want.
-    let multiple = x.by_type(0.125, 2.0);
+    let multiple = multiple(x);
     let n = x.round_product_to(multiple, multiple / 128.0);
-    let d = x.sub_product(n.value, 1.0 / multiple);
-    let [entry, word] = n.bits.look_up_row(x.by_type(&ROWS_F32, &ROWS_F64), x.ty());
+    from_point(n, x.sub_product(n.value, 1.0 / multiple))
+}
+
+/// `erfc(-x / √2) / 2`, for an f64 in the same range once it is scaled. Only its distance from p is rounded.
+pub(super) fn ndtr(x: Expr) -> Expr {
+    let (multiple, [hi, lo]) = (multiple(x), MINUS_ROOT_OF_HALF);
+    let n = x.round_product_to(multiple * hi, multiple / 128.0);
+    from_point(n, x.fma(lo, x.fma(hi, n.value * (-1.0 / multiple)))) * 0.5
+}
+
+/// The multiple of p that [`from_point`] wants as `n`.
+fn multiple(like: Expr) -> f64 {
+    like.by_type(0.125, 2.0)
+}
+
+fn from_point<'s>(n: Rounded<'s>, d: Expr<'s>) -> Expr<'s> {
+    let [entry, word] = n.bits.look_up_row(d.by_type(&ROWS_F32, &ROWS_F64), d.ty());
 
     // |W| < 1, so these bits make it -(1 + m). What multiplies m d below is M times the constant.
-    let minus_m_d = (word.to_bits() | x.bits_of(-1.0)).from_bits().fma(d, d);
-    let excess = if x.is_f32() {
+    let minus_m_d = (word.to_bits() | d.bits_of(-1.0)).from_bits().fma(d, d);
+    let excess = if d.is_f32() {
         // 1 / M = 1 + w + w^2 / 3, for w = p d + d^2 / 3.
         let eighth_of_w = d * d.fma(1.0 / 24.0, n.value);
         word + minus_m_d / eighth_of_w.horner(&[3.0 / 64.0, 3.0 / 8.0, 1.0])

@@ -2055,3 +2055,8 @@ pub(crate) static ROWS_F64: estrin_ir::Table = estrin_ir::Table(&[
     4607341172370630954, 13587551636009873567, 4607301500932445715, 4368684925298491669,
     4607261814963633247, 13592058695405791842, 4607222119304779303, 13592060435356368306,
 ]);
+
+/// -1 / sqrt(2) in two pieces.
+pub(crate) const MINUS_ROOT_OF_HALF: [f64; 2] = crate::literals::hexes([
+    "-0x1.6a09e667f3bcdp-1", "0x1.bdd3413b26456p-55",
+]);
