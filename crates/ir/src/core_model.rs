@@ -11,7 +11,7 @@ pub struct CoreModel {
     pub ops_per_cycle: f32,
     /// How many ops it looks ahead for work that is ready.
     pub window: f32,
-    /// What a loop's counting and branching cost for each trip.
+    /// What counting, the test of the guards and branching cost for each trip.
     pub loop_cycles: f32,
     /// What a store and a reload cost.
     pub spill_cycles: f32,
@@ -49,7 +49,7 @@ impl CoreModel {
         timing: zen_5_timing,
         ops_per_cycle: 3.5,
         window: 64.0,
-        loop_cycles: 1.0,
+        loop_cycles: 3.0,
         spill_cycles: 0.75,
         most_copies: 8,
         longest_lag: Some(13.0),
