@@ -17,7 +17,7 @@ pub(super) static ERF: Spec = Spec {
     transfer: keeps_sign,
     everyday: &[-4.0..=4.0],
     test_intervals: &[-6.0..=6.0, -0.02..=0.02],
-    measured_f32: PerTier { precise: [0.96, 0.92], fast: [3.39, 0.92] },
+    measured_f32: PerTier { precise: [0.96, 0.92], fast: [3.25, 0.92] },
     measured_f64: PerTier { precise: [0.86, 0.91], fast: [2.78, 0.91] },
     ..Spec::new(Opcode::Erf, Unary(erf))
 };
@@ -80,8 +80,20 @@ fn by_cells<'s>(x: Expr<'s>, tables: &'static [Table]) -> Expr<'s> {
 
 /// 2g - g^2 for g = 1 - sqrt(erfc a), which serves small and large arguments alike.
 fn fast(a: Expr) -> Expr {
-    let g = a * a.mul_add(a.rational(a.by_type(FAST_F32, FAST_F64)), FRAC_2_SQRT_PI / 2.0);
+    let slope = if a.is_f32() { short_slope(a) } else { a.rational(FAST_F64) };
+    let g = a * a.mul_add(slope, FRAC_2_SQRT_PI / 2.0);
     (g + g).sub_product(g, g)
+}
+
+/// S in f32, of degrees 4 and 5. Its coefficients are adapted, after Knuth, "Evaluation of polynomials by
+/// computer" (1962): a step by `a^2 + s` gains two degrees for one product.
+fn short_slope(a: Expr) -> Expr {
+    let square = a * a;
+    let step = |sum, s: f64, t: f64| Expr::fma(sum, square + s, t);
+    let [n4, n3, n2, s, t] = FAST_ABOVE_F32;
+    let above = step(square.fma(n4, a.fma(n3, n2)), s, t);
+    let [d4, p, r, s, t] = FAST_BELOW_F32;
+    above / step(step(a + d4, p, r), s, t)
 }
 
 /// An odd polynomial, below 1.

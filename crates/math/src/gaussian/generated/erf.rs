@@ -30,14 +30,17 @@ pub(crate) const FAR_UNFUSED_F32: crate::steps::Rational = [&crate::literals::he
     "-0x1.722648p-4", "0x1p0",
 ]), ];
 
-/// (g(a) / a - 1 / sqrt(pi)) / a, where g = 1 - sqrt(erfc). Its error is 2^-24.5 of the result.
-pub(crate) const FAST_F32: crate::steps::Rational = [&crate::literals::hexes([
-    "0x1.216114p4", "-0x1.05f372p3", "-0x1.45f4ccp2",
-    "0x1.c113f2p0", "-0x1.2c68bap-1",
-]), &crate::literals::hexes([
-    "0x1.c68f58p6", "0x1.2b63ap4", "0x1.4794cap3",
-    "0x1.415968p3", "-0x1.382ceep0", "0x1p0",
-]), ];
+/// The adapted numerator of (g(a) / a - 1 / sqrt(pi)) / a, where g = 1 - sqrt(erfc).
+pub(crate) const FAST_ABOVE_F32: [f64; 5] = crate::literals::hexes([
+    "-0x1.31306ep-1", "0x1.924932p0", "-0x1.1b6fc4p3",
+    "-0x1.dadd56p2", "-0x1.5d2894p5",
+]);
+
+/// Its denominator.
+pub(crate) const FAST_BELOW_F32: [f64; 5] = crate::literals::hexes([
+    "-0x1.66a7bp-1", "0x1.cccc94p2", "0x1.7682e8p4",
+    "0x1.b7ae68p0", "0x1.aca63p6",
+]);
 
 /// From here on erf rounds to 1.
 pub(crate) const SATURATED_F32: f64 = crate::literals::hex("0x1p2");
