@@ -26,12 +26,13 @@ pub struct Timetable {
 }
 
 impl Timetable {
-    /// All the copies finish one op or group before any starts on the next.
+    /// The copies take turns at each group. The first starts on the next group when half have had their
+    /// turn, so that the core has a mix of ops for its units.
     pub fn in_step(function: &Function, copies: u32, joins_next: &SecondaryMap<Op, bool>) -> Self {
         let (mut starts, mut now) = (SecondaryMap::with_capacity(function.ir.op_count()), 0);
         each_op(function, |op| {
             starts[op] = now;
-            now += if joins_next[op] { 0 } else { copies };
+            now += if joins_next[op] { 0 } else { copies / 2 + 1 };
         });
         Timetable { starts, lag: 1 }
     }
