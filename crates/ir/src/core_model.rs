@@ -51,7 +51,7 @@ impl CoreModel {
         window: 64.0,
         loop_cycles: 3.0,
         spill_cycles: 0.75,
-        most_copies: 8,
+        most_copies: 12,
         longest_lag: Some(13.0),
     };
 

@@ -19,7 +19,7 @@ const RESERVED_REGISTERS: u32 = 1;
 /// How much more often a loop goes on, or a branch is taken, for one lane's sake with each further copy.
 const STRAGGLING: f32 = 0.05;
 /// The best lag, as a share of the cycles for which one copy keeps the core busy.
-const LAG: f32 = 0.75;
+const LAG: f32 = 0.85;
 
 /// Of one unrolled copy.
 #[derive(Clone, Copy, Default)]
