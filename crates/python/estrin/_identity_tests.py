@@ -8,7 +8,7 @@ import itertools
 import math
 import sys
 import types
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -45,11 +45,11 @@ def watched(trace: Trace, function: Any, leaves: Iterable[Any]) -> Iterator[None
 
 
 def truth_test(code: types.CodeType) -> str | None:
-    """The reason to refuse `code`, if it may ask whether a value is one of NumPy's two booleans."""
-    if _TRUTHS.isdisjoint(code.co_names) or dis.opmap["IS_OP"] not in code.co_code[::2]:
+    """The reason to refuse `code`, if it asks whether a value is one of NumPy's two booleans."""
+    if _TRUTHS.isdisjoint(code.co_names) or not _is_operand_of_is(code, _TRUTHS):
         return None
     return (
-        f"`{code.co_name}` may ask `is np.True_` or `is np.False_`, which a traced value cannot "
+        f"`{code.co_name}` asks `is np.True_` or `is np.False_`, which a traced value cannot "
         "answer: test its truth, as in `if c:`"
     )
 
@@ -59,7 +59,7 @@ def _is_harmless(function: Any, leaves: Iterable[Any]) -> bool:
     if type(function) is not types.FunctionType or function.__closure__:
         return False
     names = names_in(function)
-    if not _TRUTHS.isdisjoint(names):
+    if names & _TRUTHS:
         return False
     named = [function.__globals__.get(it) for it in names]
     is_plain = (
@@ -72,7 +72,7 @@ def _is_harmless(function: Any, leaves: Iterable[Any]) -> bool:
 def _misleading_test(frame: types.FrameType) -> str | None:
     code = frame.f_code
     message = truth_test(code)
-    if "ndarray" in code.co_names and type(frame.f_globals) is not Globals and _tests_class(code):
+    if type(frame.f_globals) is not Globals and _tests_class(code):
         message = (
             f"`{code.co_name}` asks `type(x) is np.ndarray`, which a traced value "
             "cannot answer there: write `isinstance`, or use `estrin.jit`"
@@ -82,8 +82,22 @@ def _misleading_test(frame: types.FrameType) -> str | None:
     return message if any(issubclass(type(it), Traced) for it in frame.f_locals.values()) else None
 
 
-@functools.lru_cache(maxsize=1024)
 def _tests_class(code: types.CodeType) -> bool:
-    pairs = itertools.pairwise(dis.get_instructions(code))
-    is_tested = any(load.argval == "ndarray" and test.opname == "IS_OP" for load, test in pairs)
-    return is_tested and "type" in code.co_names
+    names = code.co_names
+    return "ndarray" in names and "type" in names and _is_operand_of_is(code, ("ndarray",))
+
+
+@functools.lru_cache(maxsize=1024)
+def _is_operand_of_is(code: types.CodeType, names: Collection[str]) -> bool:
+    """A name on the right comes just before the test, and one on the left starts where it does."""
+    instructions = list(dis.get_instructions(code))
+    starts = {_start(it) for it in instructions if it.opname == "IS_OP"}
+    return any(
+        load.argval in names and (after.opname == "IS_OP" or _start(load) in starts)
+        for load, after in itertools.pairwise(instructions)
+    )
+
+
+def _start(instruction: dis.Instruction) -> tuple[int | None, int | None] | None:
+    place = instruction.positions
+    return place and (place.lineno, place.col_offset)

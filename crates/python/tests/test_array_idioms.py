@@ -134,7 +134,7 @@ def test_a_helper_that_is_reached_by_an_attribute_sees_the_true_class():
 
 def test_a_comparison_of_numpys_scalars_is_one_of_its_booleans():
     def helper(k):
-        return (k > 0) is not np.False_
+        return np.False_ is not (k > 0)
 
     def direct(x, k):
         return 2 * x if (k > 0) is np.True_ else x
@@ -146,3 +146,10 @@ def test_a_comparison_of_numpys_scalars_is_one_of_its_booleans():
             np.testing.assert_array_equal(kernel(x, k), function(x, k))
         with pytest.raises(estrin.TraceError, match=r"is np\.True_"):
             estrin.grad(lambda x, f=function: f(x, x.sum()).sum())(x)
+
+
+def test_numpys_booleans_as_values_are_traced():
+    def sign(x, other=None):
+        return np.where(x > 0, np.True_, np.False_) * (x is not other)
+
+    assert "cmpf" in estrin.vectorize(sign).mlir()
