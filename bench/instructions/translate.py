@@ -31,6 +31,7 @@ OPS = {
     "NegF": "-{0}",
     "OrI": "{0} | {1}",
     "RoundEven": "round_even{f}({0})",
+    "SIToFP": "SIGNED({0})",
     "Scale": "scale{f}({0}, {1})",
     "Select": "{0} ? {1} : {2}",
     "ShlI": "{0} << {1}",
