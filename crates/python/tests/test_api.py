@@ -184,6 +184,7 @@ def test_a_report_tells_the_whole_story() -> None:
     assert bad.low == 2**-6 and bad.high <= good.low < 1 and good.high == 2
     assert culprit.cause == "cancellation" and culprit.ranges == [bad]
     assert json.loads(report.to_json())["worst_ulp"] == report.ulps
+    assert list(estrin.vectorize("f(y, x) = x / y").check(x=1, y=3).arguments) == ["y", "x"]
 
     page = ElementTree.fromstring(report._repr_html_())
     assert page[0].text == str(report) and "where(x < 1, " in "".join(page[1].itertext())

@@ -33,8 +33,7 @@ impl Report {
     }
 
     fn error_entries(&self, errors: &Errors) -> [(&'static str, String); 7] {
-        let arguments = self.axes.iter().zip(&errors.worst.arguments);
-        let at = arguments.map(|(axis, &value)| (&*axis.name, float(number(axis.dtype, value))));
+        let at = errors.arguments(&self.axes).map(|(name, value)| (name, float(value)));
         [
             ("worst_ulp", float(errors.ulps)),
             ("at", object(at)),

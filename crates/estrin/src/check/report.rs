@@ -65,6 +65,12 @@ impl Errors {
         Some(Errors { findings, worst, measured, ulps, by_value, by_rank })
     }
 
+    /// At the worst input: the name and the value of each axis.
+    pub fn arguments<'a>(&self, axes: &'a [Axis]) -> impl Iterator<Item = (&'a str, f64)> {
+        let arguments = axes.iter().zip(&self.worst.arguments);
+        arguments.map(|(axis, &value)| (&*axis.name, number(axis.dtype, value)))
+    }
+
     /// Over the length of the ranges if they have one, and otherwise over their values. It is of
     /// the worst input alone if the survey could judge none.
     pub fn summary(&self) -> Summary {
@@ -112,8 +118,7 @@ impl Report {
     /// Where the worst error is: each argument's name, and its value as the nearest `f64`. A complex
     /// argument is `NAME.real` and `NAME.imag`.
     pub fn arguments(&self) -> impl Iterator<Item = (&str, f64)> {
-        let arguments = self.axes.iter().zip(&self.errors.worst.arguments);
-        arguments.map(|(axis, &value)| (&*axis.name, number(axis.dtype, value)))
+        self.errors.arguments(&self.axes)
     }
 
     /// The median error in ULPs, of inputs that are spread evenly over the ranges. If a float has no
