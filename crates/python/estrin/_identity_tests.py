@@ -23,6 +23,7 @@ _OURS = ("numpy", __package__)
 # The last is the class of NumPy's functions that are not ufuncs.
 _NUMPYS = (np.ndarray, np.ufunc, type(np.where))
 _TRUTHS = frozenset({"True_", "False_"})
+_SUSPECT_NAMES = _TRUTHS | {"ndarray"}
 
 
 @contextlib.contextmanager
@@ -33,6 +34,9 @@ def watched(trace: Trace, function: Any, leaves: Iterable[Any]) -> Iterator[None
         return
 
     def on_call(frame: types.FrameType, event: str, _: Any) -> None:
+        # This runs at every call during the trace, our own too, so most must leave at once.
+        if _SUSPECT_NAMES.isdisjoint(frame.f_code.co_names):
+            return
         if message := _misleading_test(frame):
             trace.refusal = trace.refusal or TraceError(message)
 
