@@ -1,7 +1,7 @@
 //! From a typed function to exact ops. These passes decide the bits of the results, and the
 //! interpreter runs what they leave.
 
-use estrin_ir::{Diagnostic, Flags, Function, MathFeatures, OpData, Opcode, Traits};
+use estrin_ir::{Diagnostic, Flags, Function, MathFeatures, Opcode, Traits};
 use estrin_math::ComplexRange;
 use estrin_passes::{expand, legalize, simplify, spell, stop};
 
@@ -80,18 +80,17 @@ pub(crate) fn expand_hot_path(
     options: &Options,
 ) -> Result<Option<Function>, Diagnostic> {
     // What a flag permits depends on which ops share a value, those of cold code among them.
-    if any_op(function, |op| op.flags.intersects(Flags::FAST))
-        || !any_op(function, |op| has_recipe(op.opcode))
+    let (ir, region) = (&function.ir, function.region);
+    if ir.any_op(region, |op| ir[op].flags.intersects(Flags::FAST))
+        || !ir.any_op(region, |op| has_recipe(ir[op].opcode))
     {
         return Ok(None);
     }
     let mut hot = function.clone();
     expand_for(math_features(options), true, &mut hot, options)?;
-    Ok((!any_op(&hot, |op| matches!(op.opcode, Opcode::While | Opcode::For))).then_some(hot))
-}
-
-fn any_op(function: &Function, test: impl Fn(&OpData) -> bool) -> bool {
-    function.ir.any_op(function.region, |op| test(&function.ir[op]))
+    let has_loop =
+        hot.ir.any_op(hot.region, |op| matches!(hot.ir[op].opcode, Opcode::While | Opcode::For));
+    Ok((!has_loop).then_some(hot))
 }
 
 fn has_recipe(opcode: Opcode) -> bool {

@@ -50,7 +50,7 @@ impl<'s> Decomposed<'s> {
     }
 
     pub fn mantissa(self) -> Expr<'s> {
-        ((self.moved & self.mantissa_mask()) + self.number.bits_of(self.least)).from_bits()
+        ((self.moved & mantissa_mask(self.number)) + self.number.bits_of(self.least)).from_bits()
     }
 
     /// `2^exponent`.
@@ -68,22 +68,18 @@ impl<'s> Decomposed<'s> {
     /// that multiplies the exponent anyway.
     pub fn in_place(self) -> [Expr<'s>; 2] {
         let x = self.number;
-        let field = (x.to_bits() - x.bits_of(self.least)) & !self.mantissa_mask();
+        let field = (x.to_bits() - x.bits_of(self.least)) & !mantissa_mask(x);
         [field.cast(Opcode::SIToFP, x.ty()), (x.to_bits() - field).from_bits()]
     }
 
     /// The bits of `moved` above its mantissa, in place.
     fn field(self) -> Expr<'s> {
-        self.moved & !self.mantissa_mask()
+        self.moved & !mantissa_mask(self.number)
     }
 
     /// Their value when the exponent is zero.
     fn field_at_one(self) -> i32 {
         2 * (self.number.exponent_bias() + 1) - lowest_exponent(self.number)
-    }
-
-    fn mantissa_mask(self) -> u64 {
-        (1 << self.number.mantissa_bits()) - 1
     }
 }
 
@@ -96,8 +92,12 @@ pub(super) fn inverse_power_of_one_plus(v: Expr, least: f64) -> Expr {
 
 /// `sign / 2^e`, where e is the exponent of `x`, with the sign of `x` too.
 fn mirrored(x: Expr, least: f64, sign: f64) -> Expr {
-    let (bits, mask) = (x.to_bits(), (1u64 << x.mantissa_bits()) - 1);
+    let (bits, mask) = (x.to_bits(), mantissa_mask(x));
     ((bits.like(x.bits_of(least) + x.bits_of(sign) + mask) - bits) & !mask).from_bits()
+}
+
+fn mantissa_mask(like: Expr) -> u64 {
+    (1 << like.mantissa_bits()) - 1
 }
 
 /// The exponent of a normal power of two. That of 1 is +0.

@@ -43,7 +43,7 @@ pub fn legalize(function: &mut Function, features: &Features) {
     };
     let legality = Legality { is_native: &is_native, rounds_quotients: features.rounds_quotients };
 
-    if contains(function, depends_on_width) {
+    if function.ir.any_op(function.region, |op| depends_on_width(&function.ir, op)) {
         rewrite(
             &mut function.ir,
             function.region,
@@ -70,10 +70,6 @@ fn depends_on_width(ir: &Ir, op: Op) -> bool {
         Opcode::TruncF => ir[op].imm != Imm::None,
         _ => false,
     }
-}
-
-fn contains(function: &Function, wanted: impl Fn(&Ir, Op) -> bool) -> bool {
-    function.ir.any_op(function.region, |op| wanted(&function.ir, op))
 }
 
 fn expand_ops(function: &mut Function, legality: Legality) {

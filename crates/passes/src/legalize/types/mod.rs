@@ -86,7 +86,7 @@ pub(super) fn convert(function: &mut Function, representation: &impl Representat
     let ir = &function.ir;
     let mut boundary = function.arguments().iter().chain(function.returned());
     if !boundary.any(|&value| representation.changes(ir.ty(value)))
-        && !super::contains(function, |ir, op| is_affected(representation, ir, op))
+        && !ir.any_op(function.region, |op| is_affected(representation, ir, op))
     {
         return;
     }
